@@ -1,0 +1,32 @@
+"""Every metric, declared once. Labels come from small fixed sets or from the team, never from a task."""
+
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
+
+_SECONDS = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 900)
+
+TASKS = Counter("veche_tasks", "Tasks that ended.", ["route", "status"])
+TASK_SECONDS = Histogram("veche_task_seconds", "From sending a task to its result.", ["route"], buckets=_SECONDS)
+STEPS = Counter("veche_steps", "Steps by how they went: done, repeated, failed or retried.", ["role", "outcome"])
+STEP_SECONDS = Histogram("veche_step_seconds", "The time that a role spent on a step.", ["role"], buckets=_SECONDS)
+GATES = Counter("veche_gates", "Quality gates that results passed or failed.", ["gate", "outcome"])
+OBJECTIONS = Counter("veche_objections", "What the critic found.", ["concern"])
+OPEN_TASKS = Gauge("veche_open_tasks", "Accepted tasks without a result, as of this worker's last sweep.")
+SWEPT = Counter("veche_swept", "What the sweeper did: retried, expired, published or pruned.", ["action"])
+
+IN_FLIGHT = Gauge("veche_in_flight", "Messages that this worker has fetched and not settled.", ["role"])
+LAG = Gauge("veche_consumer_lag", "Messages on this worker's partitions that are not settled.", ["role"])
+STALLED = Gauge("veche_consumer_stalled", "1 while a role has work and makes no progress.", ["role"])
+DEAD_LETTERS = Counter("veche_dead_letters", "Messages that could never be handled.", ["role"])
+HALTED = Gauge("veche_halted", "1 after a flood of dead letters has stopped this worker.")
+
+CACHE = Counter("veche_cache_lookups", "Cache lookups: a hit or a miss.", ["cache", "outcome"])
+WRITEBACKS = Counter("veche_writebacks", "Memories that tasks proposed, by the policy's verdict.", ["kind", "status"])
+MEMORY_WRITES = Counter("veche_memory_writes", "All memory writes, by the policy's verdict.", ["source", "status"])
+SELECTION_SECONDS = Histogram("veche_selection_seconds", "The time to select a task's memories.", buckets=_SECONDS)
+REVIEW_QUEUE = Gauge("veche_review_queue", "Pending memories, as of this worker's last sweep.")
+
+MODEL_CALLS = Counter("veche_model_calls", "Replies from language models.", ["role"])
+MODEL_TOKENS = Counter("veche_model_tokens", "Tokens by direction: input or output.", ["role", "direction"])
+MODEL_COST = Counter("veche_model_cost", "Spending, in the currency of the team's prices.", ["role"])

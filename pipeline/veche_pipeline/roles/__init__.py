@@ -1,0 +1,1 @@
+"""The roles, as functions from a step to its outcome."""

@@ -1,0 +1,36 @@
+"""The thinking that a role hands to its engine. Roles decide what happens next; engines only produce content."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from google.protobuf.struct_pb2 import Struct
+
+from veche_pipeline.roles.step import Step
+from veche_schemas.v1.critique_pb2 import Objection
+from veche_schemas.v1.envelope_pb2 import Assignment, Finding
+from veche_schemas.v1.memory_pb2 import Memory
+from veche_schemas.v1.result_pb2 import Claim
+
+
+@dataclass(frozen=True)
+class Draft:
+    answer: str
+    output: Struct | None = None
+    proposals: Sequence[Memory] = ()
+
+
+class Engine(Protocol):
+    """Each method may raise Failure, which fails the part or the task, or Unavailable, which retries the step."""
+
+    async def plan(self, step: Step) -> Sequence[Assignment]:
+        """The parts of the question: at least one."""
+
+    async def investigate(self, step: Step, assignment: Assignment) -> Finding:
+        """Claims with their evidence. The critic trusts none of it."""
+
+    async def object_to(self, step: Step, claims: Sequence[Claim]) -> Sequence[Objection]:
+        """Objections beyond those that the critic's code finds. They can only make the review stricter."""
+
+    async def compose(self, step: Step, claims: Sequence[Claim]) -> Draft:
+        """One answer from claims that passed."""

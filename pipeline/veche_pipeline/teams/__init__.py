@@ -1,0 +1,1 @@
+"""Teams: the folders of contracts, prompts, ontology and rules that users own."""

@@ -1,0 +1,1 @@
+"""Messages generated from `schemas/proto` by `make schemas`."""
