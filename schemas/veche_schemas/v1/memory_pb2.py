@@ -27,7 +27,7 @@ from veche_schemas.v1 import error_pb2 as veche_dot_v1_dot_error__pb2
 from veche_schemas.v1 import rules_pb2 as veche_dot_v1_dot_rules__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15veche/v1/memory.proto\x12\x08veche.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14veche/v1/error.proto\x1a\x14veche/v1/rules.proto\"\xec\x03\n\x06Memory\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06tenant\x18\x02 \x01(\t\x12\x0c\n\x04user\x18\x03 \x01(\t\x12\x0f\n\x07project\x18\x04 \x01(\t\x12\x0f\n\x07session\x18\x05 \x01(\t\x12\x1c\n\x04kind\x18\x06 \x01(\x0e\x32\x0e.veche.v1.Kind\x12\x0c\n\x04text\x18\x07 \x01(\t\x12\x0b\n\x03key\x18\x08 \x01(\t\x12 \n\x06source\x18\t \x01(\x0e\x32\x10.veche.v1.Source\x12\x12\n\nsource_ref\x18\n \x01(\t\x12\x0e\n\x06\x61uthor\x18\x0b \x01(\t\x12\x0e\n\x06thread\x18\x0c \x01(\t\x12*\n\x0bsensitivity\x18\r \x01(\x0e\x32\x15.veche.v1.Sensitivity\x12/\n\x0bobserved_at\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nexpires_at\x18\x0f \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1d\n\x05\x66\x61\x63ts\x18\x10 \x03(\x0b\x32\x0e.veche.v1.Fact\x12\x0c\n\x04tags\x18\x11 \x03(\t\x12\x14\n\x0c\x64\x65rived_from\x18\x12 \x03(\t\x12\x0f\n\x07task_id\x18\x13 \x01(\t\x12&\n\x06status\x18\x14 \x01(\x0e\x32\x16.veche.v1.MemoryStatus\"m\n\x07Receipt\x12\n\n\x02id\x18\x01 \x01(\t\x12&\n\x06status\x18\x02 \x01(\x0e\x32\x16.veche.v1.MemoryStatus\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x1e\n\x05\x65rror\x18\x04 \x01(\x0b\x32\x0f.veche.v1.Error\"H\n\tCandidate\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12 \n\x06reason\x18\x03 \x01(\x0e\x32\x10.veche.v1.Reason\"i\n\x07\x43ontext\x12%\n\x08included\x18\x01 \x03(\x0b\x32\x13.veche.v1.Candidate\x12%\n\x08\x65xcluded\x18\x02 \x03(\x0b\x32\x13.veche.v1.Candidate\x12\x10\n\x08revision\x18\x03 \x01(\x04*{\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\x13\n\x0fKIND_PREFERENCE\x10\x01\x12\x13\n\x0fKIND_CONSTRAINT\x10\x02\x12\r\n\tKIND_FACT\x10\x03\x12\x10\n\x0cKIND_EPISODE\x10\x04\x12\x12\n\x0eKIND_PROCEDURE\x10\x05*y\n\x06Source\x12\x16\n\x12SOURCE_UNSPECIFIED\x10\x00\x12\x13\n\x0fSOURCE_OPERATOR\x10\x01\x12\x0f\n\x0bSOURCE_USER\x10\x02\x12\x0f\n\x0bSOURCE_TOOL\x10\x03\x12\x0e\n\nSOURCE_WEB\x10\x04\x12\x10\n\x0cSOURCE_MODEL\x10\x05*\x92\x01\n\x0bSensitivity\x12\x1b\n\x17SENSITIVITY_UNSPECIFIED\x10\x00\x12\x16\n\x12SENSITIVITY_PUBLIC\x10\x01\x12\x18\n\x14SENSITIVITY_INTERNAL\x10\x02\x12\x18\n\x14SENSITIVITY_PERSONAL\x10\x03\x12\x1a\n\x16SENSITIVITY_RESTRICTED\x10\x04*\xb8\x01\n\x0cMemoryStatus\x12\x1d\n\x19MEMORY_STATUS_UNSPECIFIED\x10\x00\x12\x18\n\x14MEMORY_STATUS_ACTIVE\x10\x01\x12\x19\n\x15MEMORY_STATUS_PENDING\x10\x02\x12\x1b\n\x17MEMORY_STATUS_DUPLICATE\x10\x03\x12\x1c\n\x18MEMORY_STATUS_SUPERSEDED\x10\x04\x12\x19\n\x15MEMORY_STATUS_REFUSED\x10\x05*\xcd\x01\n\x06Reason\x12\x16\n\x12REASON_UNSPECIFIED\x10\x00\x12\x13\n\x0fREASON_RELEVANT\x10\x01\x12\x15\n\x11REASON_CONSTRAINT\x10\x02\x12\x16\n\x12REASON_SENSITIVITY\x10\x03\x12\x15\n\x11REASON_IRRELEVANT\x10\x04\x12\x12\n\x0eREASON_EXPIRED\x10\x05\x12\x15\n\x11REASON_SUPERSEDED\x10\x06\x12\x12\n\x0eREASON_PENDING\x10\x07\x12\x11\n\rREASON_BUDGET\x10\x08\x42\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15veche/v1/memory.proto\x12\x08veche.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14veche/v1/error.proto\x1a\x14veche/v1/rules.proto\"\xb6\x04\n\x06Memory\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06tenant\x18\x02 \x01(\t\x12\x0c\n\x04user\x18\x03 \x01(\t\x12\x0f\n\x07project\x18\x04 \x01(\t\x12\x0f\n\x07session\x18\x05 \x01(\t\x12\x1c\n\x04kind\x18\x06 \x01(\x0e\x32\x0e.veche.v1.Kind\x12\x0c\n\x04text\x18\x07 \x01(\t\x12\x0b\n\x03key\x18\x08 \x01(\t\x12 \n\x06source\x18\t \x01(\x0e\x32\x10.veche.v1.Source\x12\x12\n\nsource_ref\x18\n \x01(\t\x12\x0e\n\x06\x61uthor\x18\x0b \x01(\t\x12\x0e\n\x06thread\x18\x0c \x01(\t\x12*\n\x0bsensitivity\x18\r \x01(\x0e\x32\x15.veche.v1.Sensitivity\x12/\n\x0bobserved_at\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nexpires_at\x18\x0f \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1d\n\x05\x66\x61\x63ts\x18\x10 \x03(\x0b\x32\x0e.veche.v1.Fact\x12\x0c\n\x04tags\x18\x11 \x03(\t\x12\x14\n\x0c\x64\x65rived_from\x18\x12 \x03(\t\x12\x0f\n\x07task_id\x18\x13 \x01(\t\x12&\n\x06status\x18\x14 \x01(\x0e\x32\x16.veche.v1.MemoryStatus\x12\x16\n\tcertainty\x18\x15 \x01(\x01H\x00\x88\x01\x01\x12\"\n\x08standing\x18\x16 \x01(\x0b\x32\x10.veche.v1.ChangeB\x0c\n\n_certainty\"\x80\x03\n\x06\x43hange\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\x04\x12&\n\x06status\x18\x03 \x01(\x0e\x32\x16.veche.v1.MemoryStatus\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\r\n\x05\x61\x63tor\x18\x05 \x01(\t\x12\x0c\n\x04note\x18\x06 \x01(\t\x12&\n\x02\x61t\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nconfidence\x18\x08 \x01(\x01\x12\x30\n\x0c\x63onfirmed_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x34\n\x10last_observed_at\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x11\n\twitnesses\x18\x0b \x03(\t\x12\x16\n\x0e\x63onflicts_with\x18\x0c \x03(\t\x12\x0f\n\x07\x66lagged\x18\r \x01(\x08\x12\x12\n\nversion_of\x18\x0e \x01(\t\x12\x0f\n\x07repeats\x18\x0f \x01(\r\"m\n\x07Receipt\x12\n\n\x02id\x18\x01 \x01(\t\x12&\n\x06status\x18\x02 \x01(\x0e\x32\x16.veche.v1.MemoryStatus\x12\x0e\n\x06reason\x18\x03 \x01(\t\x12\x1e\n\x05\x65rror\x18\x04 \x01(\x0b\x32\x0f.veche.v1.Error\"H\n\tCandidate\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x01\x12 \n\x06reason\x18\x03 \x01(\x0e\x32\x10.veche.v1.Reason\"i\n\x07\x43ontext\x12%\n\x08included\x18\x01 \x03(\x0b\x32\x13.veche.v1.Candidate\x12%\n\x08\x65xcluded\x18\x02 \x03(\x0b\x32\x13.veche.v1.Candidate\x12\x10\n\x08revision\x18\x03 \x01(\x04*{\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\x13\n\x0fKIND_PREFERENCE\x10\x01\x12\x13\n\x0fKIND_CONSTRAINT\x10\x02\x12\r\n\tKIND_FACT\x10\x03\x12\x10\n\x0cKIND_EPISODE\x10\x04\x12\x12\n\x0eKIND_PROCEDURE\x10\x05*y\n\x06Source\x12\x16\n\x12SOURCE_UNSPECIFIED\x10\x00\x12\x13\n\x0fSOURCE_OPERATOR\x10\x01\x12\x0f\n\x0bSOURCE_USER\x10\x02\x12\x0f\n\x0bSOURCE_TOOL\x10\x03\x12\x0e\n\nSOURCE_WEB\x10\x04\x12\x10\n\x0cSOURCE_MODEL\x10\x05*\x92\x01\n\x0bSensitivity\x12\x1b\n\x17SENSITIVITY_UNSPECIFIED\x10\x00\x12\x16\n\x12SENSITIVITY_PUBLIC\x10\x01\x12\x18\n\x14SENSITIVITY_INTERNAL\x10\x02\x12\x18\n\x14SENSITIVITY_PERSONAL\x10\x03\x12\x1a\n\x16SENSITIVITY_RESTRICTED\x10\x04*\x8b\x02\n\x0cMemoryStatus\x12\x1d\n\x19MEMORY_STATUS_UNSPECIFIED\x10\x00\x12\x18\n\x14MEMORY_STATUS_ACTIVE\x10\x01\x12\x19\n\x15MEMORY_STATUS_PENDING\x10\x02\x12\x1b\n\x17MEMORY_STATUS_DUPLICATE\x10\x03\x12\x1c\n\x18MEMORY_STATUS_SUPERSEDED\x10\x04\x12\x19\n\x15MEMORY_STATUS_REFUSED\x10\x05\x12\x1b\n\x17MEMORY_STATUS_RETRACTED\x10\x06\x12\x1a\n\x16MEMORY_STATUS_ARCHIVED\x10\x07\x12\x18\n\x14MEMORY_STATUS_ERASED\x10\x08*\xb2\x02\n\x06Reason\x12\x16\n\x12REASON_UNSPECIFIED\x10\x00\x12\x13\n\x0fREASON_RELEVANT\x10\x01\x12\x15\n\x11REASON_CONSTRAINT\x10\x02\x12\x16\n\x12REASON_SENSITIVITY\x10\x03\x12\x15\n\x11REASON_IRRELEVANT\x10\x04\x12\x12\n\x0eREASON_EXPIRED\x10\x05\x12\x15\n\x11REASON_SUPERSEDED\x10\x06\x12\x12\n\x0eREASON_PENDING\x10\x07\x12\x11\n\rREASON_BUDGET\x10\x08\x12\x14\n\x10REASON_NEIGHBOUR\x10\t\x12\x11\n\rREASON_LINKED\x10\n\x12\x14\n\x10REASON_RETRACTED\x10\x0b\x12\x13\n\x0fREASON_ARCHIVED\x10\x0c\x12\x0f\n\x0bREASON_KIND\x10\rB\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,22 +35,24 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'veche_schemas.v1.memory_pb2
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014dev.veche.v1P\001'
-  _globals['_KIND']._serialized_start=899
-  _globals['_KIND']._serialized_end=1022
-  _globals['_SOURCE']._serialized_start=1024
-  _globals['_SOURCE']._serialized_end=1145
-  _globals['_SENSITIVITY']._serialized_start=1148
-  _globals['_SENSITIVITY']._serialized_end=1294
-  _globals['_MEMORYSTATUS']._serialized_start=1297
-  _globals['_MEMORYSTATUS']._serialized_end=1481
-  _globals['_REASON']._serialized_start=1484
-  _globals['_REASON']._serialized_end=1689
+  _globals['_KIND']._serialized_start=1360
+  _globals['_KIND']._serialized_end=1483
+  _globals['_SOURCE']._serialized_start=1485
+  _globals['_SOURCE']._serialized_end=1606
+  _globals['_SENSITIVITY']._serialized_start=1609
+  _globals['_SENSITIVITY']._serialized_end=1755
+  _globals['_MEMORYSTATUS']._serialized_start=1758
+  _globals['_MEMORYSTATUS']._serialized_end=2025
+  _globals['_REASON']._serialized_start=2028
+  _globals['_REASON']._serialized_end=2334
   _globals['_MEMORY']._serialized_start=113
-  _globals['_MEMORY']._serialized_end=605
-  _globals['_RECEIPT']._serialized_start=607
-  _globals['_RECEIPT']._serialized_end=716
-  _globals['_CANDIDATE']._serialized_start=718
-  _globals['_CANDIDATE']._serialized_end=790
-  _globals['_CONTEXT']._serialized_start=792
-  _globals['_CONTEXT']._serialized_end=897
+  _globals['_MEMORY']._serialized_end=679
+  _globals['_CHANGE']._serialized_start=682
+  _globals['_CHANGE']._serialized_end=1066
+  _globals['_RECEIPT']._serialized_start=1068
+  _globals['_RECEIPT']._serialized_end=1177
+  _globals['_CANDIDATE']._serialized_start=1179
+  _globals['_CANDIDATE']._serialized_end=1251
+  _globals['_CONTEXT']._serialized_start=1253
+  _globals['_CONTEXT']._serialized_end=1358
 # @@protoc_insertion_point(module_scope)

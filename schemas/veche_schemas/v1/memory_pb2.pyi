@@ -121,6 +121,12 @@ class _MemoryStatusEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_MemorySt
     """A more trusted or a later memory replaced it. It stays in history."""
     MEMORY_STATUS_REFUSED: _MemoryStatus.ValueType  # 5
     """It was not stored."""
+    MEMORY_STATUS_RETRACTED: _MemoryStatus.ValueType  # 6
+    """A review turned it down, it was marked wrong, or a revert undid it. It stays in history."""
+    MEMORY_STATUS_ARCHIVED: _MemoryStatus.ValueType  # 7
+    """It expired, faded or was consolidated. It stays in history."""
+    MEMORY_STATUS_ERASED: _MemoryStatus.ValueType  # 8
+    """Its content is gone, by erasure or by retention."""
 
 class MemoryStatus(_MemoryStatus, metaclass=_MemoryStatusEnumTypeWrapper):
     """Where a memory stands."""
@@ -136,6 +142,12 @@ MEMORY_STATUS_SUPERSEDED: MemoryStatus.ValueType  # 4
 """A more trusted or a later memory replaced it. It stays in history."""
 MEMORY_STATUS_REFUSED: MemoryStatus.ValueType  # 5
 """It was not stored."""
+MEMORY_STATUS_RETRACTED: MemoryStatus.ValueType  # 6
+"""A review turned it down, it was marked wrong, or a revert undid it. It stays in history."""
+MEMORY_STATUS_ARCHIVED: MemoryStatus.ValueType  # 7
+"""It expired, faded or was consolidated. It stays in history."""
+MEMORY_STATUS_ERASED: MemoryStatus.ValueType  # 8
+"""Its content is gone, by erasure or by retention."""
 Global___MemoryStatus: _TypeAlias = MemoryStatus  # noqa: Y015
 
 class _Reason:
@@ -157,6 +169,16 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     REASON_PENDING: _Reason.ValueType  # 7
     REASON_BUDGET: _Reason.ValueType  # 8
     """Out: better ones took the room."""
+    REASON_NEIGHBOUR: _Reason.ValueType  # 9
+    """In: it is next to a relevant memory in its thread."""
+    REASON_LINKED: _Reason.ValueType  # 10
+    """In: its triples name an individual that the task or a relevant memory names."""
+    REASON_RETRACTED: _Reason.ValueType  # 11
+    """Out: it was turned down or marked wrong."""
+    REASON_ARCHIVED: _Reason.ValueType  # 12
+    """Out: it faded or was consolidated."""
+    REASON_KIND: _Reason.ValueType  # 13
+    """Out: the reader's contract does not open this kind."""
 
 class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper):
     """Why a memory is in a context or was left out of it."""
@@ -174,6 +196,16 @@ REASON_SUPERSEDED: Reason.ValueType  # 6
 REASON_PENDING: Reason.ValueType  # 7
 REASON_BUDGET: Reason.ValueType  # 8
 """Out: better ones took the room."""
+REASON_NEIGHBOUR: Reason.ValueType  # 9
+"""In: it is next to a relevant memory in its thread."""
+REASON_LINKED: Reason.ValueType  # 10
+"""In: its triples name an individual that the task or a relevant memory names."""
+REASON_RETRACTED: Reason.ValueType  # 11
+"""Out: it was turned down or marked wrong."""
+REASON_ARCHIVED: Reason.ValueType  # 12
+"""Out: it faded or was consolidated."""
+REASON_KIND: Reason.ValueType  # 13
+"""Out: the reader's contract does not open this kind."""
 Global___Reason: _TypeAlias = Reason  # noqa: Y015
 
 @_typing.final
@@ -202,6 +234,8 @@ class Memory(_message.Message):
     DERIVED_FROM_FIELD_NUMBER: _builtins.int
     TASK_ID_FIELD_NUMBER: _builtins.int
     STATUS_FIELD_NUMBER: _builtins.int
+    CERTAINTY_FIELD_NUMBER: _builtins.int
+    STANDING_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique within the tenant. A repeated write with the same id takes effect once."""
     tenant: _builtins.str
@@ -232,6 +266,8 @@ class Memory(_message.Message):
     """The task that produced it, if one did. Set by Veche."""
     status: Global___MemoryStatus.ValueType
     """Set by Veche."""
+    certainty: _builtins.float
+    """How sure the writer is, from 0 to 1. It can only lower the confidence. Absent means sure."""
     @_builtins.property
     def observed_at(self) -> _timestamp_pb2.Timestamp:
         """When it was so. Absent means when it was sent."""
@@ -251,6 +287,10 @@ class Memory(_message.Message):
     @_builtins.property
     def derived_from(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The ids of the memories that it was derived from."""
+
+    @_builtins.property
+    def standing(self) -> Global___Change:
+        """Its latest change, which gives its confidence and the reason for its status. Set by Veche."""
 
     def __init__(
         self,
@@ -275,14 +315,106 @@ class Memory(_message.Message):
         derived_from: _abc.Iterable[_builtins.str] | None = ...,
         task_id: _builtins.str = ...,
         status: Global___MemoryStatus.ValueType = ...,
+        certainty: _builtins.float | None = ...,
+        standing: Global___Change | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["expires_at", b"expires_at", "observed_at", b"observed_at"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_certainty", b"_certainty", "certainty", b"certainty", "expires_at", b"expires_at", "observed_at", b"observed_at", "standing", b"standing"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["author", b"author", "derived_from", b"derived_from", "expires_at", b"expires_at", "facts", b"facts", "id", b"id", "key", b"key", "kind", b"kind", "observed_at", b"observed_at", "project", b"project", "sensitivity", b"sensitivity", "session", b"session", "source", b"source", "source_ref", b"source_ref", "status", b"status", "tags", b"tags", "task_id", b"task_id", "tenant", b"tenant", "text", b"text", "thread", b"thread", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_certainty", b"_certainty", "author", b"author", "certainty", b"certainty", "derived_from", b"derived_from", "expires_at", b"expires_at", "facts", b"facts", "id", b"id", "key", b"key", "kind", b"kind", "observed_at", b"observed_at", "project", b"project", "sensitivity", b"sensitivity", "session", b"session", "source", b"source", "source_ref", b"source_ref", "standing", b"standing", "status", b"status", "tags", b"tags", "task_id", b"task_id", "tenant", b"tenant", "text", b"text", "thread", b"thread", "user", b"user"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__certainty: _TypeAlias = _typing.Literal["certainty"]  # noqa: Y015
+    _WhichOneofArgType__certainty: _TypeAlias = _typing.Literal["_certainty", b"_certainty"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__certainty) -> _WhichOneofReturnType__certainty | None: ...
+
+Global___Memory: _TypeAlias = Memory  # noqa: Y015
+
+@_typing.final
+class Change(_message.Message):
+    """One entry of a tenant's log: how one memory stands from this revision on."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    STATUS_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    ACTOR_FIELD_NUMBER: _builtins.int
+    NOTE_FIELD_NUMBER: _builtins.int
+    AT_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    CONFIRMED_AT_FIELD_NUMBER: _builtins.int
+    LAST_OBSERVED_AT_FIELD_NUMBER: _builtins.int
+    WITNESSES_FIELD_NUMBER: _builtins.int
+    CONFLICTS_WITH_FIELD_NUMBER: _builtins.int
+    FLAGGED_FIELD_NUMBER: _builtins.int
+    VERSION_OF_FIELD_NUMBER: _builtins.int
+    REPEATS_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """The memory's id."""
+    revision: _builtins.int
+    """Counts the tenant's changes, from 1."""
+    status: Global___MemoryStatus.ValueType
+    """The status from here on."""
+    reason: _builtins.str
+    """Why, in Veche's words. It holds ids and no content."""
+    actor: _builtins.str
+    """Who decided: a person, "auditor", or "policy"."""
+    note: _builtins.str
+    """Why, in the actor's words. Left out of events."""
+    confidence: _builtins.float
+    """From 0 to 1, as of `confirmed_at`. It decays from then."""
+    flagged: _builtins.bool
+    """It stays active, and a person should look at it."""
+    version_of: _builtins.str
+    """The memory that this one repeats or corrects. Erasing either erases both."""
+    repeats: _builtins.int
+    """How many episodes were consolidated into this one."""
+    @_builtins.property
+    def at(self) -> _timestamp_pb2.Timestamp:
+        """When it was recorded."""
+
+    @_builtins.property
+    def confirmed_at(self) -> _timestamp_pb2.Timestamp:
+        """When the memory was written or last confirmed."""
+
+    @_builtins.property
+    def last_observed_at(self) -> _timestamp_pb2.Timestamp:
+        """The latest `observed_at` of the memory and its confirmations. Conflicts are settled by this."""
+
+    @_builtins.property
+    def witnesses(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Digests of the independent parties that have said the same, its own writer first."""
+
+    @_builtins.property
+    def conflicts_with(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Memories that a model guesses it to contradict. Of the two, the newer ranks first."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        revision: _builtins.int = ...,
+        status: Global___MemoryStatus.ValueType = ...,
+        reason: _builtins.str = ...,
+        actor: _builtins.str = ...,
+        note: _builtins.str = ...,
+        at: _timestamp_pb2.Timestamp | None = ...,
+        confidence: _builtins.float = ...,
+        confirmed_at: _timestamp_pb2.Timestamp | None = ...,
+        last_observed_at: _timestamp_pb2.Timestamp | None = ...,
+        witnesses: _abc.Iterable[_builtins.str] | None = ...,
+        conflicts_with: _abc.Iterable[_builtins.str] | None = ...,
+        flagged: _builtins.bool = ...,
+        version_of: _builtins.str = ...,
+        repeats: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "confirmed_at", b"confirmed_at", "last_observed_at", b"last_observed_at"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor", b"actor", "at", b"at", "confidence", b"confidence", "confirmed_at", b"confirmed_at", "conflicts_with", b"conflicts_with", "flagged", b"flagged", "id", b"id", "last_observed_at", b"last_observed_at", "note", b"note", "reason", b"reason", "repeats", b"repeats", "revision", b"revision", "status", b"status", "version_of", b"version_of", "witnesses", b"witnesses"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___Memory: _TypeAlias = Memory  # noqa: Y015
+Global___Change: _TypeAlias = Change  # noqa: Y015
 
 @_typing.final
 class Receipt(_message.Message):
