@@ -1,0 +1,1 @@
+"""Development scripts. None of them is part of the distribution."""
