@@ -1,0 +1,60 @@
+"""The contents of team.yaml. Every key is optional."""
+
+from functools import cached_property
+from typing import Literal, get_args
+
+from pydantic import Field
+
+from veche_pipeline.teams.contract import Agent, Contract, Name, RoleName, Section
+from veche_pipeline.teams.output import OutputField
+
+
+class Gates(Section):
+    context_precision: float = Field(default=0.5, ge=0, le=1)
+    """The least share of the context that must bear on the question."""
+    evidence_coverage: float = Field(default=0.5, ge=0, le=1)
+    """The least share of the plan that supported claims must cover."""
+    conflict_resolution: float = Field(default=1, ge=0, le=1)
+    """The least share of conflicts that must be resolved."""
+    writeback_quality: float = Field(default=0.5, ge=0, le=1)
+    """The least share of proposed memories that the input must support."""
+
+
+class Price(Section):
+    input: float = Field(ge=0)
+    """For a million tokens sent."""
+    output: float = Field(ge=0)
+    """For a million tokens received."""
+
+
+class TeamConfig(Section):
+    description: str = ""
+    """What the team is for."""
+    route: Literal["auto", "single", "team"] = "auto"
+    """The route of a question whose task names none. With "auto", the router picks."""
+    deadline_seconds: float = Field(default=300, gt=0, le=7 * 86400)
+    """The time limit of a task that has no deadline of its own, counted from intake."""
+    max_parts: int = Field(default=4, ge=1, le=32)
+    """The most parts that the planner may split a question into, beside the specialists' duties."""
+    rework_rounds: int = Field(default=2, ge=0, le=10)
+    """How often the critic may send work back."""
+    agents: dict[Name, Contract] = {}
+    """Contracts by agent name. A role with no agent here gets one with the defaults, named after the role."""
+    gates: Gates = Gates()
+    """The thresholds that a result must reach to be answered."""
+    output: dict[Name, OutputField] = {}
+    """The fields of the typed output."""
+    prices: dict[str, Price] = {}
+    """Prices by model name. A model that is not listed costs nothing."""
+
+    @cached_property
+    def roster(self) -> dict[str, Agent]:
+        """Every agent by name, highest rank first and then as written."""
+        missing = [role for role in get_args(RoleName) if all(c.role != role for c in self.agents.values())]
+        contracts = self.agents | {role: Contract(role=role) for role in missing}
+        ranked = sorted(contracts.items(), key=lambda named: -named[1].rank)
+        return {name: Agent(name=name, **dict(contract)) for name, contract in ranked}
+
+    def agents_of(self, role: RoleName) -> list[Agent]:
+        """At least one, highest rank first."""
+        return [agent for agent in self.roster.values() if agent.role == role]

@@ -1,0 +1,99 @@
+"""What one agent may read, do and spend. Code enforces each field; a prompt does not."""
+
+from collections.abc import Iterable
+from typing import Annotated, Literal, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from veche_schemas.enums import short_name
+from veche_schemas.v1.memory_pb2 import SENSITIVITY_INTERNAL, Memory, Sensitivity
+
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
+RoleName = Literal["planner", "specialist", "critic", "synthesis"]
+KindName = Literal["preference", "constraint", "fact", "episode", "procedure"]
+ScopeName = Literal["tenant", "project", "user", "session"]
+
+
+class Section(BaseModel):
+    """A part of team.yaml. A misspelt key is an error, since it would otherwise leave a limit unset."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
+
+
+class Readable(Section):
+    kinds: tuple[KindName, ...] = get_args(KindName)
+    """The kinds of memory that the agent sees."""
+    scopes: tuple[ScopeName, ...] = get_args(ScopeName)
+    """The scopes that it sees. A memory narrowed in two ways needs both; "tenant" is one not narrowed at all."""
+    clearance: Literal["public", "internal", "personal", "restricted"] = "internal"
+    """The highest sensitivity that it sees."""
+
+    @property
+    def sensitivity(self) -> Sensitivity.ValueType:
+        return Sensitivity.Value(f"SENSITIVITY_{self.clearance.upper()}")
+
+    def allows(self, memory: Memory) -> bool:
+        scopes = [scope for scope in ("project", "user", "session") if getattr(memory, scope)] or ["tenant"]
+        return (
+            (memory.sensitivity or SENSITIVITY_INTERNAL) <= self.sensitivity
+            and all(scope in self.scopes for scope in scopes)
+            and short_name(memory, "kind") in self.kinds
+        )
+
+
+class Budget(Section):
+    steps: int = Field(default=6, ge=1, le=100)
+    """Model calls for one piece of work, with tool rounds and repairs."""
+    tokens: int = Field(default=200_000, ge=100)
+    """Tokens sent and received for one piece of work."""
+    seconds: float = Field(default=120, gt=0)
+    """Time for one piece of work."""
+    cost: float | None = Field(default=None, gt=0)
+    """Spending on one piece of work, in the currency of `prices`."""
+
+
+class Output(Section):
+    claims: int = Field(default=8, ge=1, le=100)
+    """The most claims that a specialist reports."""
+    facts: tuple[str, ...] = ()
+    """The classes and properties that a specialist's model may assert. Proofs mark such facts as a model's."""
+    tokens: int = Field(default=2048, ge=16)
+    """The longest reply that the model may write."""
+
+
+class Contract(Section):
+    role: RoleName = "specialist"
+    """The work that the agent does."""
+    objective: str = ""
+    """What it is for. This leads its prompt, and tells the planner whom to ask."""
+    duty: str = ""
+    """A question that this specialist is given on every task of the team route, whatever else is planned."""
+    engine: Literal["llm", "extractive"] = "llm"
+    """With no model endpoint set, "llm" runs as "extractive"."""
+    endpoint: Name | None = None
+    """A name from VECHE_MODEL_ENDPOINTS. Absent means VECHE_MODEL_URL."""
+    model: str | None = None
+    """The model to ask. Absent means the endpoint's default."""
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    """Absent leaves it to the endpoint."""
+    reads: Readable = Readable()
+    """The memory that it may read."""
+    output: Output = Output()
+    """What it may return."""
+    tools: tuple[Name, ...] = ()
+    """The only tools that it can run."""
+    budget: Budget = Budget()
+    """What it may spend."""
+    rank: int = 0
+    """The higher rank is asked first and breaks ties."""
+    on_failure: Literal["release", "escalate", "fail"] = "release"
+    """When it fails: release the work to the role's next agent, escalate the task to a person, or fail the task."""
+
+
+class Agent(Contract):
+    """A contract under its name."""
+
+    name: str
+
+    def readable(self, memories: Iterable[Memory]) -> list[Memory]:
+        return [memory for memory in memories if self.reads.allows(memory)]
