@@ -1,0 +1,86 @@
+"""Texts to vectors, by a local model or by an OpenAI-compatible endpoint."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from veche_pipeline.models.small.network import Floats, Network
+from veche_pipeline.models.small.settings import SmallModelSettings
+from veche_schemas.errors import Failure, Unavailable
+from veche_schemas.v1.error_pb2 import ERROR_CODE_MODEL
+
+if TYPE_CHECKING:
+    from openai import AsyncOpenAI
+
+_TEXTS_PER_REQUEST = 64
+_LONGEST_TEXT = 4000
+
+
+class Embedder(Protocol):
+    name: str  # Vectors are comparable only when this is the same.
+    dimensions: int
+
+    async def embed(self, texts: Sequence[str]) -> Floats:
+        """One row of unit length for each text. Only the beginning of a long text counts."""
+
+
+class LocalEmbedder:
+    def __init__(self, name: str, network: Network) -> None:
+        self.name = name
+        self.dimensions = 384
+        self._network = network
+
+    async def embed(self, texts: Sequence[str]) -> Floats:
+        return await self._network(texts, width=self.dimensions)
+
+
+class EndpointEmbedder:
+    """Raises Unavailable while the endpoint is away or busy, and Failure when it refuses or its reply is unusable."""
+
+    def __init__(self, settings: SmallModelSettings) -> None:
+        self.name = settings.embedding_model
+        self.dimensions = settings.embedding_dimensions
+        self._settings = settings
+        self._client: AsyncOpenAI | None = None
+
+    async def embed(self, texts: Sequence[str]) -> Floats:
+        rows = np.empty((len(texts), self.dimensions), np.float32)
+        for start in range(0, len(texts), _TEXTS_PER_REQUEST):
+            batch = [text[:_LONGEST_TEXT] or " " for text in texts[start : start + _TEXTS_PER_REQUEST]]
+            vectors = await self._request(batch)
+            if [len(vector) for vector in vectors] != [self.dimensions] * len(batch):
+                lengths = sorted({len(vector) for vector in vectors})
+                raise Failure(
+                    ERROR_CODE_MODEL,
+                    f"The embedding endpoint gave {len(vectors)} vectors of length {lengths} for {len(batch)} texts, "
+                    f"and VECHE_EMBEDDING_DIMENSIONS is {self.dimensions}.",
+                )
+            rows[start : start + len(batch)] = vectors
+        rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
+        return rows
+
+    async def close(self) -> None:
+        if self._client:
+            await self._client.close()
+
+    async def _request(self, texts: list[str]) -> list[list[float]]:
+        import openai  # Slow to import, and most deployments embed locally.
+
+        key = self._settings.embedding_key
+        self._client = self._client or openai.AsyncOpenAI(
+            base_url=str(self._settings.embedding_url),
+            api_key=key.get_secret_value() if key else "none",  # Left out, the client would send OPENAI_API_KEY.
+            http_client=openai.DefaultAioHttpClient(),
+            timeout=30,
+            max_retries=0,
+        )
+        try:
+            reply = await self._client.embeddings.create(model=self.name, input=texts, encoding_format="float")
+            return [row.embedding for row in sorted(reply.data, key=lambda row: row.index)]
+        except (openai.APIConnectionError, openai.RateLimitError, openai.InternalServerError) as error:
+            raise Unavailable(f"The embedding endpoint is away or busy ({type(error).__name__}).") from error
+        except openai.APIStatusError as error:
+            raise Failure(ERROR_CODE_MODEL, f"The embedding endpoint answered HTTP {error.status_code}.") from error
+        except (AttributeError, TypeError, ValueError) as error:
+            raise Failure(ERROR_CODE_MODEL, "The embedding endpoint's reply holds no embeddings.") from error
