@@ -5,6 +5,7 @@ from typing import Literal, get_args
 
 from pydantic import Field
 
+from veche_pipeline.memory.policy import MemoryPolicy
 from veche_pipeline.teams.contract import Agent, Contract, Name, RoleName, Section
 from veche_pipeline.teams.output import OutputField
 
@@ -38,13 +39,15 @@ class TeamConfig(Section):
     """The most parts that the planner may split a question into, beside the specialists' duties."""
     rework_rounds: int = Field(default=2, ge=0, le=10)
     """How often the critic may send work back."""
-    agents: dict[Name, Contract] = {}
+    agents: dict[Name, Contract] = Field(default_factory=dict)
     """Contracts by agent name. A role with no agent here gets one with the defaults, named after the role."""
+    memory: MemoryPolicy = MemoryPolicy()
+    """What is remembered, and how much of it a task sees."""
     gates: Gates = Gates()
     """The thresholds that a result must reach to be answered."""
-    output: dict[Name, OutputField] = {}
+    output: dict[Name, OutputField] = Field(default_factory=dict)
     """The fields of the typed output."""
-    prices: dict[str, Price] = {}
+    prices: dict[str, Price] = Field(default_factory=dict)
     """Prices by model name. A model that is not listed costs nothing."""
 
     @cached_property
@@ -53,8 +56,12 @@ class TeamConfig(Section):
         missing = [role for role in get_args(RoleName) if all(c.role != role for c in self.agents.values())]
         contracts = self.agents | {role: Contract(role=role) for role in missing}
         ranked = sorted(contracts.items(), key=lambda named: -named[1].rank)
-        return {name: Agent(name=name, **dict(contract)) for name, contract in ranked}
+        return {name: self._agent(name, contract) for name, contract in ranked}
 
     def agents_of(self, role: RoleName) -> list[Agent]:
         """At least one, highest rank first."""
         return [agent for agent in self.roster.values() if agent.role == role]
+
+    def _agent(self, name: str, contract: Contract) -> Agent:
+        reads = contract.reads.model_copy(update={"clearance": contract.reads.clearance or self.memory.clearance})
+        return Agent(**dict(contract) | {"name": name, "reads": reads})

@@ -5,12 +5,12 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
+from veche_pipeline.memory.policy import KindName, SensitivityName
 from veche_schemas.enums import short_name
 from veche_schemas.v1.memory_pb2 import SENSITIVITY_INTERNAL, Memory, Sensitivity
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
 RoleName = Literal["planner", "specialist", "critic", "synthesis"]
-KindName = Literal["preference", "constraint", "fact", "episode", "procedure"]
 ScopeName = Literal["tenant", "project", "user", "session"]
 
 
@@ -25,12 +25,12 @@ class Readable(Section):
     """The kinds of memory that the agent sees."""
     scopes: tuple[ScopeName, ...] = get_args(ScopeName)
     """The scopes that it sees. A memory narrowed in two ways needs both; "tenant" is one not narrowed at all."""
-    clearance: Literal["public", "internal", "personal", "restricted"] = "internal"
-    """The highest sensitivity that it sees."""
+    clearance: SensitivityName | None = None
+    """The highest sensitivity that it sees: at most the team's `memory.clearance`, which is the default."""
 
     @property
     def sensitivity(self) -> Sensitivity.ValueType:
-        return Sensitivity.Value(f"SENSITIVITY_{self.clearance.upper()}")
+        return Sensitivity.Value(f"SENSITIVITY_{(self.clearance or 'internal').upper()}")
 
     def allows(self, memory: Memory) -> bool:
         scopes = [scope for scope in ("project", "user", "session") if getattr(memory, scope)] or ["tenant"]

@@ -1,8 +1,21 @@
 """A team's typed output. A field with an `ask` belongs to the rules, and no model is consulted about it."""
 
-from typing import Literal
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, Literal, Self
+
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.struct_pb2 import Struct
+from pydantic import FiniteFloat, TypeAdapter, ValidationError, model_validator
 
 from veche_pipeline.teams.contract import Section
+from veche_schemas.errors import Failure
+from veche_schemas.v1.error_pb2 import ERROR_CODE_INCONSISTENT
+from veche_schemas.v1.rules_pb2 import TRUTH_FALSE, TRUTH_TRUE, Conclusion
+from veche_schemas.v1.task_pb2 import Task
+
+_VALUE = re.compile(r"\?value\b")
 
 
 class OutputField(Section):
@@ -11,8 +24,76 @@ class OutputField(Section):
     description: str = ""
     """What it means. A model that fills the field reads this."""
     choices: tuple[str, ...] = ()
-    """The values that a string may take. When the rules prove several, the earliest here wins."""
+    """The strings that it may hold. When the rules prove several for one string, the earliest here wins."""
     ask: str = ""
     """Gives the field to the rules. `?value` is its value and `?task` is the task's id. A boolean needs no `?value`."""
-    default: str | int | float | bool | None = None
-    """The value when the rules prove none, or no model gives one."""
+    default: bool | int | float | str | None = None
+    """The value when the rules prove none, or no model gives one. Absent means null."""
+
+    @property
+    def annotation(self) -> Any:
+        """The Python type of its values."""
+        string: Any = Literal[self.choices] if self.choices else str
+        types = {"string": string, "integer": int, "number": FiniteFloat, "boolean": bool, "list": list[string]}
+        return types[self.type]
+
+    @cached_property
+    def adapter(self) -> TypeAdapter[Any]:
+        return TypeAdapter(self.annotation)
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        if self.choices and self.type not in ("string", "list"):
+            raise ValueError("only a string or a list has choices.")
+        if self.ask and self.type != "boolean" and not _VALUE.search(self.ask):
+            raise ValueError("the ask must bind ?value, as in priority(?task, ?value).")
+        try:
+            if self.default is not None:
+                self.adapter.validate_python(self.default, strict=True)
+        except ValidationError:
+            raise ValueError(f"the default, {self.default!r}, is not a value that this field may hold.") from None
+        return self
+
+
+def output_asks(fields: Mapping[str, OutputField], task: Task) -> list[str]:
+    """What to ask the rules for `bind_output`."""
+    return [field.ask for field in fields.values() if field.ask]
+
+
+def bind_output(
+    fields: Mapping[str, OutputField], task: Task, conclusions: Sequence[Conclusion], *, proposed: Struct | None = None
+) -> Struct | None:
+    """Every field, from the conclusions of `output_asks` or else from what a model `proposed`. None without fields.
+
+    Raises Failure when the rules prove a value that a field cannot hold, since any other value would contradict them.
+    """
+    if not fields:
+        return None
+    values = MessageToDict(proposed) if proposed else {}
+    ruled = [name for name, field in fields.items() if field.ask]
+    for name, conclusion in zip(ruled, conclusions, strict=True):
+        values[name] = _proven(name, fields[name], conclusion, task.id)
+    output = Struct()
+    output.update({name: field.default if values.get(name) is None else values[name] for name, field in fields.items()})
+    return output
+
+
+def _proven(name: str, field: OutputField, conclusion: Conclusion, task_id: str) -> Any:
+    # The id is compared with the bindings, never written into the ask, so that it cannot be read as syntax.
+    answers = conclusion.answers if conclusion.truth == TRUTH_TRUE else ()
+    own = [answer.bindings for answer in answers if answer.bindings.get("task", task_id) == task_id]
+    if not _VALUE.search(field.ask):
+        return True if own else False if conclusion.truth == TRUTH_FALSE else None
+    values = sorted({bindings["value"] for bindings in own})
+    if field.choices and set(values) <= set(field.choices):
+        values.sort(key=field.choices.index)
+        values = values if field.type == "list" else values[:1]
+    try:
+        if field.type == "list":
+            return field.adapter.validate_python(values)
+        if len(values) <= 1:
+            return field.adapter.validate_python(values[0]) if values else None
+    except ValidationError:
+        pass
+    problem = f"The rules give it {', '.join(map(repr, values[:5]))}, which it cannot hold."
+    raise Failure(ERROR_CODE_INCONSISTENT, problem, field=f"output.{name}")
