@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from veche_schemas.v1 import error_pb2 as _error_pb2
 from veche_schemas.v1 import result_pb2 as _result_pb2
 import builtins as _builtins
 import sys
@@ -59,26 +60,60 @@ class Objection(_message.Message):
     CONCERN_FIELD_NUMBER: _builtins.int
     DETAIL_FIELD_NUMBER: _builtins.int
     PART_FIELD_NUMBER: _builtins.int
+    CLAIM_FIELD_NUMBER: _builtins.int
     concern: Global___Concern.ValueType
     """Which part of the rubric."""
     detail: _builtins.str
     """The finding, in a sentence."""
     part: _builtins.int
     """The part of the plan that it is about, from 1. Zero means the whole task."""
+    claim: _builtins.int
+    """For an engine's objection, the claim to drop, from 1 among those that it was shown. Zero means none."""
     def __init__(
         self,
         *,
         concern: Global___Concern.ValueType = ...,
         detail: _builtins.str = ...,
         part: _builtins.int = ...,
+        claim: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["concern", b"concern", "detail", b"detail", "part", b"part"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "concern", b"concern", "detail", b"detail", "part", b"part"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Objection: _TypeAlias = Objection  # noqa: Y015
+
+@_typing.final
+class Rework(_message.Message):
+    """Work that the critic sends back."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AGENT_FIELD_NUMBER: _builtins.int
+    PART_FIELD_NUMBER: _builtins.int
+    INTENT_FIELD_NUMBER: _builtins.int
+    agent: _builtins.str
+    """The specialist that gets it."""
+    part: _builtins.int
+    """The part of the plan, from 1."""
+    intent: _builtins.str
+    """"rework" to mend a finding, "follow_up" to pursue its leads, or "release" to take over from another agent."""
+    def __init__(
+        self,
+        *,
+        agent: _builtins.str = ...,
+        part: _builtins.int = ...,
+        intent: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "intent", b"intent", "part", b"part"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Rework: _TypeAlias = Rework  # noqa: Y015
 
 @_typing.final
 class Critique(_message.Message):
@@ -92,6 +127,12 @@ class Critique(_message.Message):
     PASSED_FIELD_NUMBER: _builtins.int
     OBJECTIONS_FIELD_NUMBER: _builtins.int
     TRUNCATED_FIELD_NUMBER: _builtins.int
+    CONFLICTS_FIELD_NUMBER: _builtins.int
+    REWORK_FIELD_NUMBER: _builtins.int
+    GATES_FIELD_NUMBER: _builtins.int
+    ESCALATION_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    CAVEATS_FIELD_NUMBER: _builtins.int
     task_id: _builtins.str
     """The task's id."""
     tenant: _builtins.str
@@ -100,6 +141,8 @@ class Critique(_message.Message):
     """From 0. Each rework adds one."""
     truncated: _builtins.bool
     """True when detail was cut to fit the broker's limit."""
+    escalation: _builtins.str
+    """Why a person must decide, whatever the gates say. Usually empty."""
     @_builtins.property
     def passed(self) -> _containers.RepeatedCompositeFieldContainer[_result_pb2.Claim]:
         """The claims that passed."""
@@ -107,6 +150,26 @@ class Critique(_message.Message):
     @_builtins.property
     def objections(self) -> _containers.RepeatedCompositeFieldContainer[Global___Objection]:
         """What is wrong or risky. Empty means that the critic looked and found nothing."""
+
+    @_builtins.property
+    def conflicts(self) -> _containers.RepeatedCompositeFieldContainer[_result_pb2.Conflict]:
+        """Every conflict among the findings so far, settled or open."""
+
+    @_builtins.property
+    def rework(self) -> _containers.RepeatedCompositeFieldContainer[Global___Rework]:
+        """Empty in the last critique of a task."""
+
+    @_builtins.property
+    def gates(self) -> _containers.RepeatedCompositeFieldContainer[_result_pb2.Gate]:
+        """The gates that the findings decide, as they stand. Synthesis adds writeback quality."""
+
+    @_builtins.property
+    def error(self) -> _error_pb2.Error:
+        """Set when a specialist's failure fails the task."""
+
+    @_builtins.property
+    def caveats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The result's caveats."""
 
     def __init__(
         self,
@@ -117,10 +180,16 @@ class Critique(_message.Message):
         passed: _abc.Iterable[_result_pb2.Claim] | None = ...,
         objections: _abc.Iterable[Global___Objection] | None = ...,
         truncated: _builtins.bool = ...,
+        conflicts: _abc.Iterable[_result_pb2.Conflict] | None = ...,
+        rework: _abc.Iterable[Global___Rework] | None = ...,
+        gates: _abc.Iterable[_result_pb2.Gate] | None = ...,
+        escalation: _builtins.str = ...,
+        error: _error_pb2.Error | None = ...,
+        caveats: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["error", b"error"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["objections", b"objections", "passed", b"passed", "round", b"round", "task_id", b"task_id", "tenant", b"tenant", "truncated", b"truncated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["caveats", b"caveats", "conflicts", b"conflicts", "error", b"error", "escalation", b"escalation", "gates", b"gates", "objections", b"objections", "passed", b"passed", "rework", b"rework", "round", b"round", "task_id", b"task_id", "tenant", b"tenant", "truncated", b"truncated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -158,23 +158,83 @@ class Assignment(_message.Message):
 
     QUESTION_FIELD_NUMBER: _builtins.int
     AGENT_FIELD_NUMBER: _builtins.int
+    PART_FIELD_NUMBER: _builtins.int
+    OBJECTIONS_FIELD_NUMBER: _builtins.int
+    TRIED_FIELD_NUMBER: _builtins.int
+    KNOWN_FIELD_NUMBER: _builtins.int
+    LEADS_FIELD_NUMBER: _builtins.int
+    DISPUTED_FIELD_NUMBER: _builtins.int
     question: _builtins.str
     """What to find out."""
     agent: _builtins.str
     """The agent that should do it."""
+    part: _builtins.int
+    """The part of the plan that it serves, from 1. An envelope's `part` counts within one round. Set by the roles."""
+    @_builtins.property
+    def objections(self) -> _containers.RepeatedCompositeFieldContainer[_critique_pb2.Objection]:
+        """Why the critic sent the work back. Empty in the first round."""
+
+    @_builtins.property
+    def tried(self) -> _containers.RepeatedCompositeFieldContainer[Global___Attempt]:
+        """Earlier work on this part, oldest first."""
+
+    @_builtins.property
+    def known(self) -> _containers.RepeatedCompositeFieldContainer[_result_pb2.Claim]:
+        """The claims of this part that have passed so far. Those of a follow-up replace them, so it repeats what still counts."""
+
+    @_builtins.property
+    def leads(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For a follow-up, the names to pursue."""
+
+    @_builtins.property
+    def disputed(self) -> _containers.RepeatedCompositeFieldContainer[_result_pb2.Claim]:
+        """Claims that contradict each other. The specialist should look for what settles it."""
+
     def __init__(
         self,
         *,
         question: _builtins.str = ...,
         agent: _builtins.str = ...,
+        part: _builtins.int = ...,
+        objections: _abc.Iterable[_critique_pb2.Objection] | None = ...,
+        tried: _abc.Iterable[Global___Attempt] | None = ...,
+        known: _abc.Iterable[_result_pb2.Claim] | None = ...,
+        leads: _abc.Iterable[_builtins.str] | None = ...,
+        disputed: _abc.Iterable[_result_pb2.Claim] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "question", b"question"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "disputed", b"disputed", "known", b"known", "leads", b"leads", "objections", b"objections", "part", b"part", "question", b"question", "tried", b"tried"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Assignment: _TypeAlias = Assignment  # noqa: Y015
+
+@_typing.final
+class Attempt(_message.Message):
+    """One earlier try at a part."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AGENT_FIELD_NUMBER: _builtins.int
+    OUTCOME_FIELD_NUMBER: _builtins.int
+    agent: _builtins.str
+    """Who tried."""
+    outcome: _builtins.str
+    """What came of it, in a sentence."""
+    def __init__(
+        self,
+        *,
+        agent: _builtins.str = ...,
+        outcome: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "outcome", b"outcome"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Attempt: _TypeAlias = Attempt  # noqa: Y015
 
 @_typing.final
 class Finding(_message.Message):
@@ -185,6 +245,11 @@ class Finding(_message.Message):
     AGENT_FIELD_NUMBER: _builtins.int
     CLAIMS_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    FACTS_FIELD_NUMBER: _builtins.int
+    EXTRACTED_FIELD_NUMBER: _builtins.int
+    OBSERVATIONS_FIELD_NUMBER: _builtins.int
+    RECALLED_FIELD_NUMBER: _builtins.int
+    LEADS_FIELD_NUMBER: _builtins.int
     agent: _builtins.str
     """The agent that did the work."""
     @_builtins.property
@@ -195,16 +260,41 @@ class Finding(_message.Message):
     def error(self) -> _error_pb2.Error:
         """Set when the part failed. A failed part still counts as arrived."""
 
+    @_builtins.property
+    def facts(self) -> _containers.RepeatedCompositeFieldContainer[_rules_pb2.Fact]:
+        """From the code of a tool. The rules trust them as they do the task's own."""
+
+    @_builtins.property
+    def extracted(self) -> _containers.RepeatedCompositeFieldContainer[_rules_pb2.Fact]:
+        """From a model. Proofs mark them, and they never clear a violation."""
+
+    @_builtins.property
+    def observations(self) -> _containers.RepeatedCompositeFieldContainer[_result_pb2.Claim]:
+        """Written by the code of a tool, never by a model. The critic checks only that their quotes are verbatim."""
+
+    @_builtins.property
+    def recalled(self) -> _containers.RepeatedCompositeFieldContainer[_memory_pb2.Memory]:
+        """Memories beyond the Brief that a search gave the agent, so that its claims can cite them. Never from a model."""
+
+    @_builtins.property
+    def leads(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Names that came up and may lead to the rest of the answer. On the team route they earn one follow-up."""
+
     def __init__(
         self,
         *,
         agent: _builtins.str = ...,
         claims: _abc.Iterable[_result_pb2.Claim] | None = ...,
         error: _error_pb2.Error | None = ...,
+        facts: _abc.Iterable[_rules_pb2.Fact] | None = ...,
+        extracted: _abc.Iterable[_rules_pb2.Fact] | None = ...,
+        observations: _abc.Iterable[_result_pb2.Claim] | None = ...,
+        recalled: _abc.Iterable[_memory_pb2.Memory] | None = ...,
+        leads: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["error", b"error"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "claims", b"claims", "error", b"error"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "claims", b"claims", "error", b"error", "extracted", b"extracted", "facts", b"facts", "leads", b"leads", "observations", b"observations", "recalled", b"recalled"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

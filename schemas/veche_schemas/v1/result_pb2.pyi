@@ -64,6 +64,66 @@ STATUS_ERASED: Status.ValueType  # 7
 """An erasure removed the content."""
 Global___Status: _TypeAlias = Status  # noqa: Y015
 
+class _Resolution:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ResolutionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Resolution.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    RESOLUTION_UNSPECIFIED: _Resolution.ValueType  # 0
+    RESOLUTION_OPEN: _Resolution.ValueType  # 1
+    """It was not. Neither claim is used."""
+    RESOLUTION_RULES: _Resolution.ValueType  # 2
+    """The rules say otherwise."""
+    RESOLUTION_TRUST: _Resolution.ValueType  # 3
+    """One source is more trusted."""
+    RESOLUTION_RECENCY: _Resolution.ValueType  # 4
+    """One memory was observed later."""
+    RESOLUTION_CORROBORATION: _Resolution.ValueType  # 5
+    """More sources agree with one claim."""
+    RESOLUTION_RANK: _Resolution.ValueType  # 6
+    """One specialist has the higher rank."""
+
+class Resolution(_Resolution, metaclass=_ResolutionEnumTypeWrapper):
+    """How a conflict was settled."""
+
+RESOLUTION_UNSPECIFIED: Resolution.ValueType  # 0
+RESOLUTION_OPEN: Resolution.ValueType  # 1
+"""It was not. Neither claim is used."""
+RESOLUTION_RULES: Resolution.ValueType  # 2
+"""The rules say otherwise."""
+RESOLUTION_TRUST: Resolution.ValueType  # 3
+"""One source is more trusted."""
+RESOLUTION_RECENCY: Resolution.ValueType  # 4
+"""One memory was observed later."""
+RESOLUTION_CORROBORATION: Resolution.ValueType  # 5
+"""More sources agree with one claim."""
+RESOLUTION_RANK: Resolution.ValueType  # 6
+"""One specialist has the higher rank."""
+Global___Resolution: _TypeAlias = Resolution  # noqa: Y015
+
+class _Verdict:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _VerdictEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Verdict.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    VERDICT_UNSPECIFIED: _Verdict.ValueType  # 0
+    VERDICT_SUPPORTED: _Verdict.ValueType  # 1
+    VERDICT_CONTRADICTED: _Verdict.ValueType  # 2
+    VERDICT_UNSUPPORTED: _Verdict.ValueType  # 3
+    """The evidence says neither, or bears out only some of the claim."""
+
+class Verdict(_Verdict, metaclass=_VerdictEnumTypeWrapper):
+    """What the evidence check says of a claim."""
+
+VERDICT_UNSPECIFIED: Verdict.ValueType  # 0
+VERDICT_SUPPORTED: Verdict.ValueType  # 1
+VERDICT_CONTRADICTED: Verdict.ValueType  # 2
+VERDICT_UNSUPPORTED: Verdict.ValueType  # 3
+"""The evidence says neither, or bears out only some of the claim."""
+Global___Verdict: _TypeAlias = Verdict  # noqa: Y015
+
 @_typing.final
 class Evidence(_message.Message):
     """The words that a claim rests on."""
@@ -117,6 +177,102 @@ class Claim(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Claim: _TypeAlias = Claim  # noqa: Y015
+
+@_typing.final
+class Conflict(_message.Message):
+    """Statements that cannot both stand, although each has evidence."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLAIMS_FIELD_NUMBER: _builtins.int
+    RESOLUTION_FIELD_NUMBER: _builtins.int
+    DETAIL_FIELD_NUMBER: _builtins.int
+    resolution: Global___Resolution.ValueType
+    """How it was settled."""
+    detail: _builtins.str
+    """The same, in a sentence."""
+    @_builtins.property
+    def claims(self) -> _containers.RepeatedCompositeFieldContainer[Global___Claim]:
+        """The claim that stands comes first. When the rules stand, these are the claims that they overrule."""
+
+    def __init__(
+        self,
+        *,
+        claims: _abc.Iterable[Global___Claim] | None = ...,
+        resolution: Global___Resolution.ValueType = ...,
+        detail: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claims", b"claims", "detail", b"detail", "resolution", b"resolution"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Conflict: _TypeAlias = Conflict  # noqa: Y015
+
+@_typing.final
+class VerifyRequest(_message.Message):
+    """A record for `veche verify`."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CLAIM_FIELD_NUMBER: _builtins.int
+    EVIDENCE_FIELD_NUMBER: _builtins.int
+    claim: _builtins.str
+    """The statement to check."""
+    evidence: _builtins.str
+    """The text that should support it."""
+    def __init__(
+        self,
+        *,
+        claim: _builtins.str = ...,
+        evidence: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claim", b"claim", "evidence", b"evidence"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___VerifyRequest: _TypeAlias = VerifyRequest  # noqa: Y015
+
+@_typing.final
+class Verification(_message.Message):
+    """What `veche verify` says of one record."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VERDICT_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    QUOTES_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    verdict: Global___Verdict.ValueType
+    """Unspecified when the record was invalid."""
+    reason: _builtins.str
+    """Why, in a sentence."""
+    @_builtins.property
+    def quotes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The sentences of the evidence that come closest to the claim, verbatim."""
+
+    @_builtins.property
+    def error(self) -> _error_pb2.Error:
+        """Set when the record was invalid."""
+
+    def __init__(
+        self,
+        *,
+        verdict: Global___Verdict.ValueType = ...,
+        reason: _builtins.str = ...,
+        quotes: _abc.Iterable[_builtins.str] | None = ...,
+        error: _error_pb2.Error | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["error", b"error"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "quotes", b"quotes", "reason", b"reason", "verdict", b"verdict"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Verification: _TypeAlias = Verification  # noqa: Y015
 
 @_typing.final
 class Gate(_message.Message):
@@ -212,6 +368,8 @@ class Result(_message.Message):
     ERROR_FIELD_NUMBER: _builtins.int
     TEAM_VERSION_FIELD_NUMBER: _builtins.int
     TRUNCATED_FIELD_NUMBER: _builtins.int
+    CONFLICTS_FIELD_NUMBER: _builtins.int
+    CAVEATS_FIELD_NUMBER: _builtins.int
     task_id: _builtins.str
     """The task's id."""
     tenant: _builtins.str
@@ -260,6 +418,14 @@ class Result(_message.Message):
     def error(self) -> _error_pb2.Error:
         """Set when the status is failed or invalid, and when a deadline ended the task."""
 
+    @_builtins.property
+    def conflicts(self) -> _containers.RepeatedCompositeFieldContainer[Global___Conflict]:
+        """Every conflict that the critic found, settled or open."""
+
+    @_builtins.property
+    def caveats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What a reader should know beside the answer: unanswered parts, and the constraints in force."""
+
     def __init__(
         self,
         *,
@@ -279,10 +445,12 @@ class Result(_message.Message):
         error: _error_pb2.Error | None = ...,
         team_version: _builtins.str = ...,
         truncated: _builtins.bool = ...,
+        conflicts: _abc.Iterable[Global___Conflict] | None = ...,
+        caveats: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "error", b"error", "output", b"output", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "claims", b"claims", "conclusions", b"conclusions", "context", b"context", "error", b"error", "gates", b"gates", "output", b"output", "route", b"route", "route_reason", b"route_reason", "status", b"status", "task_id", b"task_id", "team_version", b"team_version", "tenant", b"tenant", "truncated", b"truncated", "usage", b"usage", "violations", b"violations"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "caveats", b"caveats", "claims", b"claims", "conclusions", b"conclusions", "conflicts", b"conflicts", "context", b"context", "error", b"error", "gates", b"gates", "output", b"output", "route", b"route", "route_reason", b"route_reason", "status", b"status", "task_id", b"task_id", "team_version", b"team_version", "tenant", b"tenant", "truncated", b"truncated", "usage", b"usage", "violations", b"violations"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
