@@ -42,12 +42,15 @@ class Brief(_message.Message):
     SENT_AT_FIELD_NUMBER: _builtins.int
     DEADLINE_FIELD_NUMBER: _builtins.int
     TURNS_FIELD_NUMBER: _builtins.int
+    DIGEST_FIELD_NUMBER: _builtins.int
     route: _task_pb2.Route.ValueType
     """The route taken."""
     route_reason: _builtins.str
     """Why."""
     team_version: _builtins.str
     """The version of the team that the task keeps to its end."""
+    digest: _builtins.bytes
+    """The task's digest before redaction. The same id with another digest is a reuse."""
     @_builtins.property
     def task(self) -> _task_pb2.Task:
         """The task, with secrets redacted."""
@@ -94,10 +97,11 @@ class Brief(_message.Message):
         sent_at: _timestamp_pb2.Timestamp | None = ...,
         deadline: _timestamp_pb2.Timestamp | None = ...,
         turns: _abc.Iterable[Global___Turn] | None = ...,
+        digest: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "deadline", b"deadline", "sent_at", b"sent_at", "task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusions", b"conclusions", "context", b"context", "deadline", b"deadline", "memories", b"memories", "route", b"route", "route_reason", b"route_reason", "sent_at", b"sent_at", "task", b"task", "team_version", b"team_version", "turns", b"turns", "violations", b"violations"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusions", b"conclusions", "context", b"context", "deadline", b"deadline", "digest", b"digest", "memories", b"memories", "route", b"route", "route_reason", b"route_reason", "sent_at", b"sent_at", "task", b"task", "team_version", b"team_version", "turns", b"turns", "violations", b"violations"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -248,8 +252,9 @@ class Finding(_message.Message):
     FACTS_FIELD_NUMBER: _builtins.int
     EXTRACTED_FIELD_NUMBER: _builtins.int
     OBSERVATIONS_FIELD_NUMBER: _builtins.int
-    RECALLED_FIELD_NUMBER: _builtins.int
+    MEMORIES_FIELD_NUMBER: _builtins.int
     LEADS_FIELD_NUMBER: _builtins.int
+    SOURCES_FIELD_NUMBER: _builtins.int
     agent: _builtins.str
     """The agent that did the work."""
     @_builtins.property
@@ -273,12 +278,16 @@ class Finding(_message.Message):
         """Written by the code of a tool, never by a model. The critic checks only that their quotes are verbatim."""
 
     @_builtins.property
-    def recalled(self) -> _containers.RepeatedCompositeFieldContainer[_memory_pb2.Memory]:
+    def memories(self) -> _containers.RepeatedCompositeFieldContainer[_memory_pb2.Memory]:
         """Memories beyond the Brief that a search gave the agent, so that its claims can cite them. Never from a model."""
 
     @_builtins.property
     def leads(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Names that came up and may lead to the rest of the answer. On the team route they earn one follow-up."""
+
+    @_builtins.property
+    def sources(self) -> _containers.RepeatedCompositeFieldContainer[_task_pb2.Document]:
+        """What the team's own tools returned, so that claims can cite it. Never from a model."""
 
     def __init__(
         self,
@@ -289,12 +298,13 @@ class Finding(_message.Message):
         facts: _abc.Iterable[_rules_pb2.Fact] | None = ...,
         extracted: _abc.Iterable[_rules_pb2.Fact] | None = ...,
         observations: _abc.Iterable[_result_pb2.Claim] | None = ...,
-        recalled: _abc.Iterable[_memory_pb2.Memory] | None = ...,
+        memories: _abc.Iterable[_memory_pb2.Memory] | None = ...,
         leads: _abc.Iterable[_builtins.str] | None = ...,
+        sources: _abc.Iterable[_task_pb2.Document] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["error", b"error"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "claims", b"claims", "error", b"error", "extracted", b"extracted", "facts", b"facts", "leads", b"leads", "observations", b"observations", "recalled", b"recalled"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "claims", b"claims", "error", b"error", "extracted", b"extracted", "facts", b"facts", "leads", b"leads", "memories", b"memories", "observations", b"observations", "sources", b"sources"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
