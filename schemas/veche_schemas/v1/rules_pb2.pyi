@@ -46,6 +46,56 @@ TRUTH_UNKNOWN: Truth.ValueType  # 3
 """Neither can be shown."""
 Global___Truth: _TypeAlias = Truth  # noqa: Y015
 
+class _Origin:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _OriginEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Origin.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    ORIGIN_UNSPECIFIED: _Origin.ValueType  # 0
+    ORIGIN_RULE: _Origin.ValueType  # 1
+    """A rule or an axiom derived it from earlier steps."""
+    ORIGIN_TASK: _Origin.ValueType  # 2
+    """The task stated it."""
+    ORIGIN_MEMORY: _Origin.ValueType  # 3
+    """A memory stated it."""
+    ORIGIN_ONTOLOGY: _Origin.ValueType  # 4
+    """The team's ontology states it."""
+    ORIGIN_MODEL: _Origin.ValueType  # 5
+    """A language model read it out of text."""
+    ORIGIN_ABSENCE: _Origin.ValueType  # 6
+    """A `not`: no such fact is known."""
+    ORIGIN_BUILTIN: _Origin.ValueType  # 7
+    """A built-in computed it."""
+    ORIGIN_ASSUMPTION: _Origin.ValueType  # 8
+    """It was supposed, to see what would follow."""
+    ORIGIN_HIDDEN: _Origin.ValueType  # 9
+    """It is above the reader's clearance. The step shows neither the fact nor its memory."""
+
+class Origin(_Origin, metaclass=_OriginEnumTypeWrapper):
+    """Where a step of a proof comes from."""
+
+ORIGIN_UNSPECIFIED: Origin.ValueType  # 0
+ORIGIN_RULE: Origin.ValueType  # 1
+"""A rule or an axiom derived it from earlier steps."""
+ORIGIN_TASK: Origin.ValueType  # 2
+"""The task stated it."""
+ORIGIN_MEMORY: Origin.ValueType  # 3
+"""A memory stated it."""
+ORIGIN_ONTOLOGY: Origin.ValueType  # 4
+"""The team's ontology states it."""
+ORIGIN_MODEL: Origin.ValueType  # 5
+"""A language model read it out of text."""
+ORIGIN_ABSENCE: Origin.ValueType  # 6
+"""A `not`: no such fact is known."""
+ORIGIN_BUILTIN: Origin.ValueType  # 7
+"""A built-in computed it."""
+ORIGIN_ASSUMPTION: Origin.ValueType  # 8
+"""It was supposed, to see what would follow."""
+ORIGIN_HIDDEN: Origin.ValueType  # 9
+"""It is above the reader's clearance. The step shows neither the fact nor its memory."""
+Global___Origin: _TypeAlias = Origin  # noqa: Y015
+
 @_typing.final
 class Fact(_message.Message):
     """One statement in the vocabulary of the team's ontology."""
@@ -95,6 +145,8 @@ class Conclusion(_message.Message):
     ASK_FIELD_NUMBER: _builtins.int
     TRUTH_FIELD_NUMBER: _builtins.int
     ANSWERS_FIELD_NUMBER: _builtins.int
+    REFUTATION_FIELD_NUMBER: _builtins.int
+    GAPS_FIELD_NUMBER: _builtins.int
     ask: _builtins.str
     """The ask as it was written."""
     truth: Global___Truth.ValueType
@@ -103,20 +155,54 @@ class Conclusion(_message.Message):
     def answers(self) -> _containers.RepeatedCompositeFieldContainer[Global___Answer]:
         """One for each distinct binding. For a false general claim, its counter-examples."""
 
+    @_builtins.property
+    def refutation(self) -> _containers.RepeatedCompositeFieldContainer[Global___ProofStep]:
+        """For a false ask that is no general claim: how assuming it leads to a contradiction."""
+
+    @_builtins.property
+    def gaps(self) -> _containers.RepeatedCompositeFieldContainer[Global___Gap]:
+        """For an unknown ask: up to three ways to make it true, the shortest first."""
+
     def __init__(
         self,
         *,
         ask: _builtins.str = ...,
         truth: Global___Truth.ValueType = ...,
         answers: _abc.Iterable[Global___Answer] | None = ...,
+        refutation: _abc.Iterable[Global___ProofStep] | None = ...,
+        gaps: _abc.Iterable[Global___Gap] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "ask", b"ask", "truth", b"truth"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "ask", b"ask", "gaps", b"gaps", "refutation", b"refutation", "truth", b"truth"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Conclusion: _TypeAlias = Conclusion  # noqa: Y015
+
+@_typing.final
+class Gap(_message.Message):
+    """Facts that are not known, and that together would make an ask true."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FACTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def facts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """In the syntax of rules. A variable stands for any individual or value."""
+
+    def __init__(
+        self,
+        *,
+        facts: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["facts", b"facts"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Gap: _TypeAlias = Gap  # noqa: Y015
 
 @_typing.final
 class Answer(_message.Message):
@@ -178,12 +264,15 @@ class ProofStep(_message.Message):
     RULE_FIELD_NUMBER: _builtins.int
     PREMISES_FIELD_NUMBER: _builtins.int
     MEMORY_ID_FIELD_NUMBER: _builtins.int
+    ORIGIN_FIELD_NUMBER: _builtins.int
     fact: _builtins.str
     """The fact, in the syntax of rules."""
     rule: _builtins.str
     """The rule or axiom that derived it. Empty for a fact that was given."""
     memory_id: _builtins.str
     """The memory that gave this fact, if one did."""
+    origin: Global___Origin.ValueType
+    """Where the fact comes from."""
     @_builtins.property
     def premises(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The positions in the proof of the steps that the rule used."""
@@ -195,10 +284,11 @@ class ProofStep(_message.Message):
         rule: _builtins.str = ...,
         premises: _abc.Iterable[_builtins.int] | None = ...,
         memory_id: _builtins.str = ...,
+        origin: Global___Origin.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fact", b"fact", "memory_id", b"memory_id", "premises", b"premises", "rule", b"rule"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fact", b"fact", "memory_id", b"memory_id", "origin", b"origin", "premises", b"premises", "rule", b"rule"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -235,3 +325,49 @@ class Violation(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Violation: _TypeAlias = Violation  # noqa: Y015
+
+@_typing.final
+class Assessment(_message.Message):
+    """What `veche reason` says of a set of ontology files."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONSISTENT_FIELD_NUMBER: _builtins.int
+    ENTAILED_FIELD_NUMBER: _builtins.int
+    CLASH_FIELD_NUMBER: _builtins.int
+    UNPROVEN_FIELD_NUMBER: _builtins.int
+    OUTSIDE_PROFILE_FIELD_NUMBER: _builtins.int
+    consistent: _builtins.bool
+    """False when the files contradict themselves."""
+    entailed: _builtins.bool
+    """Whether the goal was shown to follow. Absent when no goal was given."""
+    @_builtins.property
+    def clash(self) -> _containers.RepeatedCompositeFieldContainer[Global___ProofStep]:
+        """For inconsistent files, how the first contradiction follows."""
+
+    @_builtins.property
+    def unproven(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The goal's statements that could not be shown."""
+
+    @_builtins.property
+    def outside_profile(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Axioms that are outside OWL 2 RL, and so are used in part or not at all."""
+
+    def __init__(
+        self,
+        *,
+        consistent: _builtins.bool = ...,
+        entailed: _builtins.bool | None = ...,
+        clash: _abc.Iterable[Global___ProofStep] | None = ...,
+        unproven: _abc.Iterable[_builtins.str] | None = ...,
+        outside_profile: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_entailed", b"_entailed", "entailed", b"entailed"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_entailed", b"_entailed", "clash", b"clash", "consistent", b"consistent", "entailed", b"entailed", "outside_profile", b"outside_profile", "unproven", b"unproven"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__entailed: _TypeAlias = _typing.Literal["entailed"]  # noqa: Y015
+    _WhichOneofArgType__entailed: _TypeAlias = _typing.Literal["_entailed", b"_entailed"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__entailed) -> _WhichOneofReturnType__entailed | None: ...
+
+Global___Assessment: _TypeAlias = Assessment  # noqa: Y015
