@@ -5,7 +5,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from veche_pipeline.memory.policy import KindName, SensitivityName
+from veche_pipeline.memory.policy import KindName
 from veche_schemas.enums import short_name
 from veche_schemas.v1.memory_pb2 import SENSITIVITY_INTERNAL, Memory, Sensitivity
 
@@ -25,12 +25,14 @@ class Readable(Section):
     """The kinds of memory that the agent sees."""
     scopes: tuple[ScopeName, ...] = get_args(ScopeName)
     """The scopes that it sees. A memory narrowed in two ways needs both; "tenant" is one not narrowed at all."""
-    clearance: SensitivityName | None = None
-    """The highest sensitivity that it sees: at most the team's `memory.clearance`, which is the default."""
+    clearance: Literal["public", "internal", "personal", "restricted"] = "internal"
+    """The highest sensitivity that it sees."""
+    document_tokens: int = Field(default=8000, ge=100)
+    """How much of the task's documents goes into a prompt. Past that, it gets the passages nearest its question."""
 
     @property
     def sensitivity(self) -> Sensitivity.ValueType:
-        return Sensitivity.Value(f"SENSITIVITY_{(self.clearance or 'internal').upper()}")
+        return Sensitivity.Value(f"SENSITIVITY_{self.clearance.upper()}")
 
     def allows(self, memory: Memory) -> bool:
         scopes = [scope for scope in ("project", "user", "session") if getattr(memory, scope)] or ["tenant"]
