@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
 
+from veche_schemas.v1.memory_pb2 import Sensitivity
+
 KindName = Literal["preference", "constraint", "fact", "episode", "procedure"]
 SourceName = Literal["operator", "user", "tool", "web", "model"]
 SensitivityName = Literal["public", "internal", "personal", "restricted"]
@@ -44,3 +46,7 @@ class MemoryPolicy(BaseModel):
     """How long after its last change a memory that is no longer active is deleted. Left out means never."""
     task_episode_days: PositiveFloat = 90
     """How long the episodes that summarise tasks are kept."""
+
+    @property
+    def highest_sensitivity(self) -> Sensitivity.ValueType:
+        return Sensitivity.Value(f"SENSITIVITY_{self.clearance.upper()}")

@@ -1,0 +1,54 @@
+"""The rules, over a task's facts and every triple in its scope."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from veche_pipeline.memory.standing import Shelf
+from veche_schemas.v1.rules_pb2 import Fact
+
+if TYPE_CHECKING:
+    from veche_ontology import Knowledge, Verdict
+    from veche_pipeline.teams.team import Team
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    verdict: Verdict
+    revision: int
+    # The memories that the proofs rest on.
+    memory_ids: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Triples:
+    """What the rules read in one scope."""
+
+    tenant_wide: Knowledge
+    narrower: dict[str, Sequence[Fact]]
+    hidden: set[str]
+
+
+def triples_in(shelves: Mapping[str, Shelf], tenant_scope: str, team: Team) -> Triples:
+    base = shelves[tenant_scope].reading(team) if tenant_scope in shelves else None
+    narrower: dict[str, Sequence[Fact]] = {}
+    hidden = base.hidden if base else set()
+    for scope, shelf in shelves.items():
+        if scope != tenant_scope:
+            reading = shelf.reading(team)
+            narrower |= reading.facts
+            hidden = hidden | reading.hidden if reading.hidden else hidden
+    return Triples(base.knowledge if base else team.ontology.knowledge(), narrower, hidden)
+
+
+def decide(
+    triples: Triples, facts: Sequence[Fact], asks: Sequence[str], *, extracted: Sequence[Fact], revision: int
+) -> Decision:
+    verdict = triples.tenant_wide.decide(
+        facts, asks, memories=triples.narrower, extracted=extracted, hidden=triples.hidden
+    )
+    proofs = [answer.proof for conclusion in verdict.conclusions for answer in conclusion.answers]
+    proofs += [violation.proof for violation in verdict.violations]
+    return Decision(verdict, revision, sorted({step.memory_id for proof in proofs for step in proof} - {""}))

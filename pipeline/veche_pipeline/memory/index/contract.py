@@ -1,0 +1,96 @@
+"""What a Qdrant server and a Qdrant Edge replica both do for us."""
+
+import zlib
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+from uuid import UUID
+
+from veche_pipeline.memory.rows import Floats, Place
+from veche_pipeline.text import terms
+
+DENSE, LEXICAL = "dense", "lexical"
+# Stands for "never" in `expires`, and for "not active" in `gate`.
+BEYOND = 10**12
+
+_K1, _B, _TYPICAL_TERMS = 1.2, 0.5, 16
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    place: Place
+    dense: Floats
+    # BM25 weights by term number, without IDF.
+    lexical: dict[int, float]
+    scope: str
+    # The clearance that opens it: its sensitivity while it is active, and otherwise BEYOND.
+    gate: int
+    kind: int
+    expires: float
+
+    def payload(self) -> dict[str, object]:
+        return {"scope": self.scope, "gate": self.gate, "kind": self.kind, "expires": self.expires}
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    scopes: Sequence[str]
+    dense: Floats
+    terms: Sequence[int]
+    clearance: int
+    # None means all.
+    kinds: Collection[int] | None
+    now: float
+    limit: int
+    near_limit: int
+    # To read the past: points that count as eligible although they no longer are, and the reverse.
+    admit: Sequence[Place] = ()
+    bar: Sequence[Place] = ()
+
+
+class Index(Protocol):
+    """Raises Unavailable while a server is away. Every write is safe to repeat."""
+
+    # Whether other processes write to it too.
+    shared: bool
+
+    async def revision(self, scope: str) -> int:
+        """How far it has followed the log for this scope. Zero at first."""
+
+    async def apply(self, scope: str, revision: int, points: Sequence[Point], removed: Sequence[Place]) -> None:
+        """The revision is recorded last."""
+
+    async def search(self, search: Search) -> tuple[list[Place], list[Place]]:
+        """The best eligible points by dense and lexical rank fused, and the nearest ineligible ones in scope."""
+
+    async def holds(self, places: Sequence[Place]) -> int:
+        """How many of these it has."""
+
+    async def drop(self) -> None:
+        """Deletes all that it holds. Only `close` may follow."""
+
+    async def close(self) -> None: ...
+
+
+def point_id(place: Place) -> UUID:
+    return UUID(int=place.thread << 32 | place.position)
+
+
+def place_at(id_: UUID) -> Place:
+    return Place(id_.int >> 32, id_.int & 0xFFFFFFFF)
+
+
+def term_weights(text: str) -> dict[str, float]:
+    counts = Counter(terms(text, unigrams=True))
+    damping = _K1 * (1 - _B + _B * counts.total() / _TYPICAL_TERMS)
+    return {term: count * (_K1 + 1) / (count + damping) for term, count in counts.items()}
+
+
+def term_number(term: str, tenant_salt: int) -> int:
+    return zlib.crc32(term.encode(), tenant_salt)
+
+
+def salt_of(tenant: str) -> int:
+    """Gives each tenant its own posting lists, so that a large one does not slow a small one."""
+    return zlib.crc32(tenant.encode())

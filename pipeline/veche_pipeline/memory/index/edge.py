@@ -1,0 +1,113 @@
+"""A Qdrant Edge replica that lives as long as its process."""
+
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import qdrant_edge as q
+from filelock import FileLock, Timeout
+
+from veche_pipeline.memory.index.contract import DENSE, LEXICAL, Point, Search, place_at, point_id
+from veche_pipeline.memory.rows import Place
+
+
+class EdgeIndex:
+    shared = False
+
+    def __init__(self, replicas: Path, dimensions: int) -> None:
+        """Takes a folder of its own under `replicas`, since a shard has one opener."""
+        replicas.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with FileLock(replicas / "lock"):
+            _remove_abandoned(replicas)
+            self._folder = Path(tempfile.mkdtemp(dir=replicas))
+            self._owner = FileLock(self._folder / "owner", thread_local=False)
+            self._owner.acquire()
+        (self._folder / "shard").mkdir()
+        config = q.EdgeConfig(
+            vectors={DENSE: q.EdgeVectorParams(dimensions, q.Distance.Dot)},
+            sparse_vectors={LEXICAL: q.EdgeSparseVectorParams(modifier=q.Modifier.Idf)},
+            on_disk_payload=False,
+            wal_enabled=False,  # Postgres is the log.
+            max_search_threads=1,
+        )
+        self._shard = q.EdgeShard.create(str(self._folder / "shard"), config)
+        for field, schema in (
+            ("scope", q.PayloadSchemaType.Keyword),
+            ("gate", q.PayloadSchemaType.Integer),
+            ("kind", q.PayloadSchemaType.Integer),
+            ("expires", q.PayloadSchemaType.Float),
+        ):
+            self._shard.update(q.UpdateOperation.create_field_index(field, schema))
+        self._revisions: dict[str, int] = {}
+
+    async def revision(self, scope: str) -> int:
+        return self._revisions.get(scope, 0)
+
+    async def apply(self, scope: str, revision: int, points: Sequence[Point], removed: Sequence[Place]) -> None:
+        if points:
+            self._shard.update(q.UpdateOperation.upsert_points([_point(point) for point in points]))
+        if removed:
+            self._shard.update(q.UpdateOperation.delete_points([point_id(place) for place in removed]))
+        self._revisions[scope] = revision
+
+    async def search(self, search: Search) -> tuple[list[Place], list[Place]]:
+        in_scope = q.FieldCondition("scope", match=q.MatchAny(list(search.scopes)))
+        shut = _shut(search)
+        eligible = q.Filter(must=[in_scope], must_not=[shut])
+        dense = q.Query.Nearest(search.dense.tolist(), DENSE)
+        lexical = q.Query.Nearest(q.SparseVector(list(search.terms), [1.0] * len(search.terms)), LEXICAL)
+        own_idf = q.SearchParams(idf=q.IdfParams(q.Filter(must=[in_scope])))
+        best = q.QueryRequest(
+            limit=search.limit,
+            query=q.Fusion.Rrf(k=10),
+            prefetches=[
+                q.Prefetch(limit=search.limit, query=dense, filter=eligible),
+                q.Prefetch(limit=search.limit, query=lexical, filter=eligible, params=own_idf),
+            ],
+        )
+        near = q.QueryRequest(limit=search.near_limit, query=dense, filter=q.Filter(must=[in_scope, shut]))
+        return self._places(best), self._places(near) if search.near_limit else []
+
+    async def holds(self, places: Sequence[Place]) -> int:
+        return len(self._shard.retrieve([point_id(place) for place in places], with_payload=False, with_vector=False))
+
+    async def drop(self) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        if self._owner.is_locked:
+            self._shard.close()
+            self._owner.release()
+            shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _places(self, request: q.QueryRequest) -> list[Place]:
+        return [place_at(point.id) for point in self._shard.query(request)]  # type: ignore[arg-type]
+
+
+def _point(point: Point) -> q.Point:
+    lexical = q.SparseVector(list(point.lexical), list(point.lexical.values()))
+    return q.Point(point_id(point.place), {DENSE: point.dense.tolist(), LEXICAL: lexical}, point.payload())
+
+
+def _shut(search: Search) -> q.Filter:
+    reasons: list[q.ConditionType] = [
+        q.FieldCondition("gate", range=q.RangeFloat(gt=search.clearance)),
+        q.FieldCondition("expires", range=q.RangeFloat(lte=search.now)),
+    ]
+    if search.kinds is not None:
+        reasons.append(q.FieldCondition("kind", match=q.MatchExcept(list(search.kinds) or [0])))
+    if search.bar:
+        reasons.append(q.HasIdCondition({point_id(place) for place in search.bar}))
+    admitted = q.HasIdCondition({point_id(place) for place in search.admit})
+    return q.Filter(should=reasons, must_not=[admitted] if search.admit else None)
+
+
+def _remove_abandoned(replicas: Path) -> None:
+    """Those of processes that were killed."""
+    for folder in filter(Path.is_dir, replicas.iterdir()):
+        try:
+            with FileLock(folder / "owner", blocking=False):
+                shutil.rmtree(folder, ignore_errors=True)
+        except (Timeout, FileNotFoundError):
+            continue

@@ -1,0 +1,142 @@
+"""A collection on a Qdrant server, which every process shares."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from uuid import UUID
+
+from qdrant_client import AsyncQdrantClient
+from qdrant_client import models as q
+from qdrant_client.common.client_exceptions import ResourceExhaustedResponse
+from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
+
+from veche_pipeline.memory.index.contract import DENSE, LEXICAL, Point, Search, place_at, point_id
+from veche_pipeline.memory.rows import Place
+from veche_pipeline.memory.settings import MemorySettings
+from veche_schemas.errors import CannotStart, Unavailable
+
+_FIELDS: dict[str, q.PayloadSchemaType | q.KeywordIndexParams] = {
+    "scope": q.KeywordIndexParams(type=q.KeywordIndexType.KEYWORD, is_tenant=True),
+    "gate": q.PayloadSchemaType.INTEGER,
+    "kind": q.PayloadSchemaType.INTEGER,
+    "expires": q.PayloadSchemaType.FLOAT,
+}
+
+
+def connect(settings: MemorySettings) -> AsyncQdrantClient:
+    key = settings.qdrant_key.get_secret_value() if settings.qdrant_key else None
+    return AsyncQdrantClient(url=settings.qdrant, api_key=key, timeout=10, check_compatibility=False)
+
+
+class ServerIndex:
+    """Each scope's revision is a point in the collection itself, so a collection that was lost fills up again."""
+
+    shared = True
+
+    def __init__(self, client: AsyncQdrantClient, collection: str, dimensions: int) -> None:
+        self._client = client
+        self._collection = collection
+        self._dimensions = dimensions
+        self._exists = False
+
+    async def revision(self, scope: str) -> int:
+        with self._outages():
+            await self._create()
+            marks = await self._client.retrieve(self._collection, [str(UUID(scope))])
+        return int(marks[0].payload["revision"]) if marks and marks[0].payload else 0
+
+    async def apply(self, scope: str, revision: int, points: Sequence[Point], removed: Sequence[Place]) -> None:
+        with self._outages():
+            await self._create()
+            if points:
+                await self._client.upsert(self._collection, [_point(point) for point in points])
+            if removed:
+                await self._client.delete(self._collection, q.PointIdsList(points=_ids(removed)))
+            mark = q.PointStruct(id=str(UUID(scope)), vector={}, payload={"revision": revision})
+            await self._client.upsert(self._collection, [mark])
+
+    async def search(self, search: Search) -> tuple[list[Place], list[Place]]:
+        in_scope = q.FieldCondition(key="scope", match=q.MatchAny(any=list(search.scopes)))
+        shut = _shut(search)
+        eligible = q.Filter(must=[in_scope], must_not=[shut])
+        dense = search.dense.tolist()
+        lexical = q.SparseVector(indices=list(search.terms), values=[1.0] * len(search.terms))
+        own_idf = q.SearchParams(idf=q.IdfCorpusParams(corpus=q.Filter(must=[in_scope])))
+        best = q.QueryRequest(
+            limit=search.limit,
+            query=q.RrfQuery(rrf=q.Rrf(k=10)),
+            prefetch=[
+                q.Prefetch(limit=search.limit, query=dense, using=DENSE, filter=eligible),
+                q.Prefetch(limit=search.limit, query=lexical, using=LEXICAL, filter=eligible, params=own_idf),
+            ],
+        )
+        near = q.QueryRequest(
+            limit=search.near_limit or 1, query=dense, using=DENSE, filter=q.Filter(must=[in_scope, shut])
+        )
+        with self._outages():
+            await self._create()
+            replies = await self._client.query_batch_points(self._collection, [best, near])
+        found, nearest = ([place_at(UUID(str(point.id))) for point in reply.points] for reply in replies)
+        return found, nearest[: search.near_limit]
+
+    async def holds(self, places: Sequence[Place]) -> int:
+        with self._outages():
+            await self._create()
+            return len(await self._client.retrieve(self._collection, _ids(places), with_payload=False))
+
+    async def drop(self) -> None:
+        with self._outages():
+            await self._client.delete_collection(self._collection)
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def _create(self) -> None:
+        if self._exists:
+            return
+        # If another process creates it at the same moment, we get a conflict, which counts as an outage.
+        if not await self._client.collection_exists(self._collection):
+            await self._client.create_collection(
+                self._collection,
+                vectors_config={DENSE: q.VectorParams(size=self._dimensions, distance=q.Distance.DOT)},
+                sparse_vectors_config={LEXICAL: q.SparseVectorParams(modifier=q.Modifier.IDF)},
+                # Every search names its scopes, so the graphs are built for each scope and not for the whole.
+                hnsw_config=q.HnswConfigDiff(m=0, payload_m=16),
+            )
+        for field, schema in _FIELDS.items():
+            await self._client.create_payload_index(self._collection, field, schema)
+        self._exists = True
+
+    @contextmanager
+    def _outages(self) -> Iterator[None]:
+        try:
+            yield
+        except UnexpectedResponse as error:
+            self._exists = False
+            if error.status_code in (401, 403):
+                raise CannotStart(f"VECHE_QDRANT_KEY: Qdrant answered HTTP {error.status_code}.") from error
+            raise Unavailable(f"Qdrant answered HTTP {error.status_code}.") from error
+        except (ResponseHandlingException, ResourceExhaustedResponse) as error:
+            raise Unavailable("Qdrant is away or busy. Check VECHE_QDRANT.") from error
+
+
+def _ids(places: Sequence[Place]) -> list[q.ExtendedPointId]:
+    return [str(point_id(place)) for place in places]
+
+
+def _point(point: Point) -> q.PointStruct:
+    lexical = q.SparseVector(indices=list(point.lexical), values=list(point.lexical.values()))
+    vectors = {DENSE: point.dense.tolist(), LEXICAL: lexical}
+    return q.PointStruct(id=str(point_id(point.place)), vector=vectors, payload=point.payload())
+
+
+def _shut(search: Search) -> q.Filter:
+    reasons: list[q.Condition] = [
+        q.FieldCondition(key="gate", range=q.Range(gt=search.clearance)),
+        q.FieldCondition(key="expires", range=q.Range(lte=search.now)),
+    ]
+    if search.kinds is not None:
+        opened = q.FieldCondition(key="kind", match=q.MatchAny(any=list(search.kinds) or [0]))
+        reasons.append(q.Filter(must_not=[opened]))
+    if search.bar:
+        reasons.append(q.HasIdCondition(has_id=_ids(search.bar)))
+    return q.Filter(should=reasons, must_not=[q.HasIdCondition(has_id=_ids(search.admit))] if search.admit else None)

@@ -1,0 +1,52 @@
+"""Scopes, and the other digests by which memories find each other. A digest is never a pattern or a prefix."""
+
+import hashlib
+import itertools
+import unicodedata
+
+from veche_schemas.v1.memory_pb2 import Memory
+from veche_schemas.v1.task_pb2 import Task
+
+NARROWINGS = ("user", "project", "session")
+
+
+def digest(*parts: str) -> bytes:
+    return hashlib.blake2b("".join(f"{len(part)}:{part}" for part in parts).encode(), digest_size=16).digest()
+
+
+def scope_of(memory: Memory) -> str:
+    return digest(memory.tenant, memory.user, memory.project, memory.session).hex()
+
+
+def scopes_open_to(reader: Task | Memory) -> list[str]:
+    """The reader's own scope and every wider one. The whole tenant's comes first."""
+    choices = (("", name) if name else ("",) for name in (reader.user, reader.project, reader.session))
+    return [digest(reader.tenant, *names).hex() for names in itertools.product(*choices)]
+
+
+def is_tenant_wide(memory: Memory) -> bool:
+    return not (memory.user or memory.project or memory.session)
+
+
+def covers(wide: Memory, narrow: Memory) -> bool:
+    """Whether every task that may read `narrow` may read `wide`. Both are of one tenant."""
+    return all(getattr(wide, part) in ("", getattr(narrow, part)) for part in NARROWINGS)
+
+
+def can_meet(one: Memory, other: Memory) -> bool:
+    """Whether some task may read both. Both are of one tenant."""
+    return all(len({getattr(one, part), getattr(other, part)} - {""}) < 2 for part in NARROWINGS)
+
+
+def plain(text: str) -> str:
+    """Without the differences that change no meaning: case, width, spacing and a closing full stop."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".。! ")
+
+
+def slot_of(scope: str, key: str) -> bytes:
+    return digest(scope, plain(key))
+
+
+def thread_of(memory: Memory) -> int:
+    name = ("thread", memory.thread) if memory.thread else ("alone", memory.id)
+    return int.from_bytes(digest(scope_of(memory), *name)[:8]) >> 1

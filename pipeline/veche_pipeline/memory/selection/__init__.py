@@ -1,0 +1,1 @@
+"""Chooses a task's working memory: permission, relevance, freshness, conflict, budget."""

@@ -1,0 +1,77 @@
+"""The memories that a search brought up, laid out as arrays."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from veche_pipeline.memory.rows import Floats
+from veche_pipeline.memory.selection.blocks import Block
+from veche_pipeline.memory.selection.traits import EXPIRES, KIND, POSITION, SENSITIVITY, STATUS
+from veche_schemas.v1 import memory_pb2
+from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE, Memory, Reason
+
+Numbers = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+_BY_STATUS = {
+    memory_pb2.MEMORY_STATUS_PENDING: memory_pb2.REASON_PENDING,
+    memory_pb2.MEMORY_STATUS_SUPERSEDED: memory_pb2.REASON_SUPERSEDED,
+    memory_pb2.MEMORY_STATUS_RETRACTED: memory_pb2.REASON_RETRACTED,
+    memory_pb2.MEMORY_STATUS_ARCHIVED: memory_pb2.REASON_ARCHIVED,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Permission:
+    """What a reader may see within its scopes."""
+
+    clearance: int
+    kinds: Collection[int] | None
+    now: float
+
+    def objection(self, memory: Memory, expires: float) -> Reason.ValueType | None:
+        if expires <= self.now:
+            return memory_pb2.REASON_EXPIRED
+        if memory.status != MEMORY_STATUS_ACTIVE:
+            return _BY_STATUS[memory.status]
+        if memory.sensitivity > self.clearance:
+            return memory_pb2.REASON_SENSITIVITY
+        return None if self.kinds is None or memory.kind in self.kinds else memory_pb2.REASON_KIND
+
+    def allows(self, traits: Numbers) -> Mask:
+        allowed: Mask = (traits[STATUS] == MEMORY_STATUS_ACTIVE) & (traits[SENSITIVITY] <= self.clearance)
+        allowed &= traits[EXPIRES] > self.now
+        return allowed if self.kinds is None else allowed & np.isin(traits[KIND], list(self.kinds))
+
+
+class Candidates:
+    """In thread order. Each array has one column for each memory."""
+
+    def __init__(self, blocks: Sequence[Block], terms: Sequence[str], permission: Permission) -> None:
+        self.memories = [memory for block in blocks for memory in block.memories]
+        self.traits: Numbers = np.concatenate([block.traits for block in blocks]).T
+        self.vectors: Floats = np.concatenate([block.vectors for block in blocks])
+        self.allowed = permission.allows(self.traits)
+        numbers: dict[int, int] = {}
+        threads = [numbers.setdefault(block.start.thread, len(numbers)) for block in blocks]
+        self.threads = np.repeat(threads, [len(block.memories) for block in blocks])
+        # The distance between two of these is that in their thread, or huge.
+        self.places: Numbers = self.threads * 2.0**32 + self.traits[POSITION]
+        # One row for each term of the question: its BM25 weight in each memory.
+        self.matches = _matches(blocks, terms, len(self.memories))
+
+
+def _matches(blocks: Sequence[Block], terms: Sequence[str], count: int) -> Numbers:
+    rows = {term: at * count for at, term in enumerate(terms)}
+    cells, weights, offset = [], [], 0
+    for block in blocks:
+        for term in rows.keys() & block.postings.keys():
+            for at, weight in block.postings[term]:
+                cells.append(rows[term] + offset + at)
+                weights.append(weight)
+        offset += len(block.memories)
+    matches = np.zeros(len(terms) * count)
+    matches[cells] = weights
+    return matches.reshape(len(terms), count)

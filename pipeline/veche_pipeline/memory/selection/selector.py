@@ -1,0 +1,115 @@
+"""From a task to its context."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from cachetools import LRUCache
+
+from veche_pipeline import metrics
+from veche_pipeline.memory.heads import Head
+from veche_pipeline.memory.index.contract import Search, salt_of, term_number
+from veche_pipeline.memory.index.view import IndexView
+from veche_pipeline.memory.policy import MemoryPolicy
+from veche_pipeline.memory.rows import Floats, Place
+from veche_pipeline.memory.scopes import digest
+from veche_pipeline.memory.selection.blocks import Block, HotMemories
+from veche_pipeline.memory.selection.candidates import Candidates, Permission
+from veche_pipeline.memory.selection.context import Selection, assemble
+from veche_pipeline.memory.selection.question import Question
+from veche_pipeline.memory.selection.ranking import rank
+from veche_pipeline.memory.standing import Shelf
+from veche_pipeline.memory.write_policy import expiry
+from veche_pipeline.models.small import SmallModels
+from veche_schemas.v1.task_pb2 import Task
+
+_HITS = 24
+_NEAR_HITS = 8
+_EMBEDDINGS = 4096
+_MOST_LINKS = 16
+_HIT, _MISS = metrics.CACHE.labels("embeddings", "hit"), metrics.CACHE.labels("embeddings", "miss")
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    task: Task
+    head: Head
+    shelves: Mapping[str, Shelf]
+    permission: Permission
+    policy: MemoryPolicy
+    limit: int
+    # None reads the head.
+    revision: int | None
+
+
+class Selector:
+    def __init__(self, index: IndexView, hot: HotMemories, models: SmallModels) -> None:
+        self._index = index
+        self._hot = hot
+        self._models = models
+        self._embeddings: LRUCache[bytes, Floats] = LRUCache(_EMBEDDINGS)
+
+    async def select(self, request: Request) -> Selection:
+        """Raises Failure if the constraints do not fit."""
+        ranking = None
+        if request.head.scopes and request.task.question.strip() and request.limit:
+            request.head.store.require(self._models.embedder.name)
+            question = Question.parse(request.task.question, await self._embed(request.task))
+            if blocks := await self._blocks(await self._search(request, question), request):
+                ranking = rank(
+                    question,
+                    Candidates(blocks, question.terms, request.permission),
+                    request.policy,
+                    request.permission.now,
+                )
+        constraints = [memory for shelf in request.shelves.values() for memory in shelf.constraints.values()]
+        revision = request.head.revision if request.revision is None else request.revision
+        return assemble(
+            constraints,
+            ranking,
+            request.permission,
+            limit=request.limit,
+            tokens=request.policy.tokens,
+            revision=revision,
+        )
+
+    def forget(self) -> None:
+        self._embeddings.clear()
+
+    async def _embed(self, task: Task) -> Floats:
+        # Keyed by tenant too, or the time of an answer would tell what others have asked.
+        key = digest(task.tenant, task.question)
+        if (vector := self._embeddings.get(key)) is not None:
+            _HIT.inc()
+            return vector
+        _MISS.inc()
+        fresh: Floats = (await self._models.embedder.embed([task.question]))[0]
+        self._embeddings[key] = fresh
+        return fresh
+
+    async def _search(self, request: Request, question: Question) -> list[Place]:
+        head, permission = request.head, request.permission
+        index = await self._index.level_with(head.store.generation, head.scopes)
+        changed = {} if request.revision is None else await self._hot.changed_since(list(head.scopes), request.revision)
+        allowed = {place for place, then in changed.items() if then and not permission.objection(then, expiry(then))}
+        salt = salt_of(request.task.tenant)
+        search = Search(
+            scopes=list(head.scopes),
+            dense=question.vector,
+            terms=sorted({term_number(term, salt) for term in question.terms}),
+            clearance=permission.clearance,
+            kinds=permission.kinds,
+            now=permission.now,
+            limit=max(_HITS, 2 * request.limit),
+            near_limit=_NEAR_HITS,
+            admit=list(allowed),
+            bar=list(changed.keys() - allowed),
+        )
+        found, near = await index.search(search)
+        return found + near
+
+    async def _blocks(self, places: Sequence[Place], request: Request) -> list[Block]:
+        if request.revision is None:
+            return await self._hot.around(places, request.head.scopes)
+        return await self._hot.around_as_of(places, list(request.head.scopes), request.revision)

@@ -1,0 +1,166 @@
+"""The view of what holds whatever the question: each scope's active constraints and triples."""
+
+from __future__ import annotations
+
+import asyncio
+import heapq
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cachetools import LRUCache
+
+from veche_pipeline.database.pool import Connection, Pool, statements
+from veche_pipeline.memory.heads import Head
+from veche_pipeline.memory.rows import Place, memory_then, place_of
+from veche_pipeline.memory.write_policy import expiry, individuals, rule_facts
+from veche_schemas.errors import Invalid
+from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT, MEMORY_STATUS_ACTIVE, Memory
+from veche_schemas.v1.rules_pb2 import Fact
+
+if TYPE_CHECKING:
+    from veche_ontology import Knowledge
+    from veche_pipeline.teams.team import Team
+
+SQL = statements(Path(__file__).with_suffix(".sql"))
+_SHELVES = 20_000
+_TEAM_VERSIONS = 3
+
+
+class Reading:
+    """A shelf's triples as one version of a team reads them."""
+
+    def __init__(self, team: Team) -> None:
+        self._team = team
+        self.facts: dict[str, Sequence[Fact]] = {}
+        self.hidden: set[str] = set()
+
+    @cached_property
+    def knowledge(self) -> Knowledge:
+        """Closed on first use and maintained from then on. Only a tenant-wide shelf needs it."""
+        knowledge = self._team.ontology.knowledge()
+        for id_, facts in self.facts.items():
+            knowledge.add(id_, facts)
+        return knowledge
+
+    def add(self, memory: Memory) -> None:
+        if not (facts := self._declared(rule_facts(memory, self._team.config.memory))):
+            return
+        self.facts[memory.id] = facts
+        if memory.sensitivity > self._team.config.memory.highest_sensitivity:
+            self.hidden.add(memory.id)
+        if "knowledge" in vars(self):
+            self.knowledge.add(memory.id, facts)
+
+    def remove(self, memory: Memory) -> None:
+        self.hidden.discard(memory.id)
+        if self.facts.pop(memory.id, None) and "knowledge" in vars(self):
+            self.knowledge.retract(memory.id)
+
+    def _declared(self, facts: Sequence[Fact]) -> Sequence[Fact]:
+        """Another version of the team may have written triples that this one has no words for."""
+        try:
+            self._team.ontology.validate(facts)
+        except Invalid:
+            return [kept for fact in facts for kept in self._declared([fact])] if len(facts) > 1 else ()
+        return facts
+
+
+class Shelf:
+    """One scope."""
+
+    def __init__(self) -> None:
+        self.revision = 0
+        self.following = asyncio.Lock()
+        self.constraints: dict[Place, Memory] = {}
+        self.naming: dict[str, set[Place]] = defaultdict(set)
+        self._memories: dict[Place, Memory] = {}
+        self._expiries: list[tuple[float, Place]] = []
+        self._readings: LRUCache[str, Reading] = LRUCache(_TEAM_VERSIONS)
+
+    def reading(self, team: Team) -> Reading:
+        if (reading := self._readings.get(team.version)) is None:
+            reading = self._readings[team.version] = Reading(team)
+            for memory in self._memories.values():
+                reading.add(memory)
+        return reading
+
+    def set(self, place: Place, memory: Memory | None) -> None:
+        """Anything but an active memory empties the place."""
+        if old := self._memories.pop(place, None):
+            self._remove(place, old)
+        if memory and memory.status == MEMORY_STATUS_ACTIVE:
+            self._add(place, memory)
+
+    def expire(self, now: datetime) -> None:
+        while self._expiries and self._expiries[0][0] <= now.timestamp():
+            expires, place = heapq.heappop(self._expiries)
+            if place in self._memories and expiry(self._memories[place]) == expires:
+                self.set(place, None)
+
+    def _add(self, place: Place, memory: Memory) -> None:
+        self._memories[place] = memory
+        if memory.kind == KIND_CONSTRAINT:
+            self.constraints[place] = memory
+        if memory.HasField("expires_at"):
+            heapq.heappush(self._expiries, (expiry(memory), place))
+        for name in individuals(memory.facts):
+            self.naming[name].add(place)
+        for reading in self._readings.values():
+            reading.add(memory)
+
+    def _remove(self, place: Place, memory: Memory) -> None:
+        self.constraints.pop(place, None)
+        for name in individuals(memory.facts):
+            self.naming[name].discard(place)
+            if not self.naming[name]:
+                del self.naming[name]
+        for reading in self._readings.values():
+            reading.remove(memory)
+
+
+class StandingView:
+    def __init__(self) -> None:
+        self._shelves: LRUCache[str, Shelf] = LRUCache(_SHELVES)
+
+    async def shelves(self, database: Pool | Connection, head: Head, now: datetime) -> dict[str, Shelf]:
+        """By scope, at least as new as `head`. Scopes that hold nothing are left out."""
+        shelves = {scope: self.shelf(scope) for scope in head.standing}
+        for scope, shelf in shelves.items():
+            if shelf.revision < head.standing[scope]:
+                await _follow(database, scope, shelf, head.standing[scope])
+            shelf.expire(now)
+        return shelves
+
+    def shelf(self, scope: str) -> Shelf:
+        if (shelf := self._shelves.get(scope)) is None:
+            shelf = self._shelves[scope] = Shelf()
+        return shelf
+
+    def forget(self, scopes: Sequence[str]) -> None:
+        for scope in scopes:
+            self._shelves.pop(scope, None)
+
+    def held(self) -> list[str]:
+        return list(self._shelves)
+
+
+async def _follow(database: Pool | Connection, scope: str, shelf: Shelf, revision: int) -> None:
+    async with shelf.following:
+        if shelf.revision < revision:
+            for row in await database.fetch(SQL["since"], scope, shelf.revision):
+                shelf.set(place_of(row), Memory.FromString(row["body"]) if row["body"] else None)
+                shelf.revision = row["revision"]
+
+
+async def shelves_as_of(database: Pool, head: Head, revision: int, now: datetime) -> dict[str, Shelf]:
+    """Built afresh from the log. What has been erased since is missing."""
+    shelves = {scope: Shelf() for scope in head.standing}
+    for scope, shelf in shelves.items():
+        for row in await database.fetch(SQL["as_of"], scope, revision):
+            shelf.set(place_of(row), memory_then(row))
+        shelf.expire(now)
+    return shelves
