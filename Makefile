@@ -4,14 +4,15 @@ PYTHON ?= python3
 VENV := .venv
 PEERS := .cache/peers
 BENCHMARKS ?= $(patsubst benchmarks/%/__main__.py,%,$(wildcard benchmarks/*/__main__.py)) throughput
-BASE ?= HEAD
+# Every field that `make schemas` has seen. To break the contract on purpose, delete this file first.
+CONTRACT := schemas/contract.binpb
 INSTALLED := $(VENV)/.installed
 
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 # macOS's make looks a bare command up in the PATH that it started with, unless a shell is named.
 SHELL := /usr/bin/env bash
 
-.PHONY: help demo test lint format schemas kafka faults bench constraints
+.PHONY: help demo test lint format schemas dashboards kafka faults bench constraints
 
 help: ## List the targets.
 	@awk -F ':.*## ' 'NF == 2 { printf "%-12s %s\n", $$1, $$2 }' Makefile
@@ -22,14 +23,14 @@ demo: $(INSTALLED) ## Show the bundled teams' decisions.
 test: $(INSTALLED) ## Run the tests. ARGS goes to pytest.
 	pytest $(ARGS)
 
-lint: $(INSTALLED) ## Check style, types, layers, and the Protobuf contract against the commit BASE.
+lint: $(INSTALLED) ## Check style, types, layers, and that the Protobuf contract is not broken.
 	ruff check
 	ruff format --check
 	mypy
 	lint-imports
 	buf lint schemas
 	buf format --diff --exit-code schemas
-	buf breaking schemas --against '.git#ref=$(BASE),subdir=schemas'
+	buf breaking schemas --against $(CONTRACT)
 
 format: $(INSTALLED) ## Format the Python and the Protobuf.
 	ruff check --fix-only
@@ -37,7 +38,12 @@ format: $(INSTALLED) ## Format the Python and the Protobuf.
 	buf format --write schemas
 
 schemas: $(INSTALLED) ## Regenerate the Python messages from the .proto files.
+	if [ -f $(CONTRACT) ]; then buf breaking schemas --against $(CONTRACT); fi
+	buf build schemas --exclude-source-info --output $(CONTRACT)
 	schemas/generate.sh
+
+dashboards: $(INSTALLED) ## Regenerate the Grafana dashboards from tools/dashboards.py.
+	python -m tools.dashboards
 
 kafka: $(INSTALLED) ## Run Apache Kafka on 127.0.0.1:9092. Needs Java 17 and Maven.
 	@python -m tools.kafka $(ARGS)
@@ -45,12 +51,21 @@ kafka: $(INSTALLED) ## Run Apache Kafka on 127.0.0.1:9092. Needs Java 17 and Mav
 faults: $(INSTALLED) ## Kill workers and servers under load, then check that nothing was lost.
 	python -m tests.faults $(ARGS)
 
-constraints: $(INSTALLED) ## Pin every dependency in constraints.txt. ARGS=--upgrade moves the pins.
+bench: $(PEERS)/.installed ## Run the benchmarks, or those that BENCHMARKS names, beside their peers.
+	set -e; for name in $(BENCHMARKS); do PATH="$(CURDIR)/$(PEERS)/bin:$$PATH" python -m benchmarks.$$name $(ARGS); done
+
+constraints: $(VENV)/bin/uv ## Pin every dependency in constraints.txt. ARGS=--upgrade moves the pins.
 	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-annotate \
 		--custom-compile-command 'make constraints' --output-file constraints.txt pyproject.toml $(ARGS)
 
 $(INSTALLED): pyproject.toml constraints.txt | $(VENV)/bin/uv
 	uv pip install --quiet --python $(VENV) --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+# The peers have requirements of their own, which constraints.txt must not bind.
+$(PEERS)/.installed: pyproject.toml benchmarks/requirements.txt | $(VENV)/bin/uv
+	uv venv --quiet --allow-existing --python $(VENV)/bin/python $(PEERS)
+	uv pip install --quiet --python $(PEERS) --editable '.[dev]' --requirement benchmarks/requirements.txt
 	@touch $@
 
 $(VENV)/bin/uv:

@@ -1,0 +1,99 @@
+{{/*
+The pod template of any workload. Takes:
+  root, component
+  values     scheduling, resources and env, shaped like `worker`
+  env        the chart's own variables for this workload
+  team       whether it needs the team's files
+  container  more fields of the container: args, ports, probes
+  spec       more fields of the pod
+*/}}
+{{- define "veche.pod" -}}
+{{- $chart := .root.Values }}
+{{- $team := ternary $chart.team dict .team }}
+{{- $mountsTeam := or $team.files $team.configMap $team.image }}
+{{- $files := include "veche.secretFiles" .root | fromYaml }}
+{{- $env := set (deepCopy .env) "VECHE_TEAM" (ternary "/etc/veche/team" ($team.name | default "") (not (empty $mountsTeam))) }}
+{{- $annotations := deepCopy .values.podAnnotations }}
+{{- with $team.files }}{{ $_ := set $annotations "checksum/team" (toJson . | sha256sum) }}{{ end -}}
+metadata:
+  labels: {{- merge (include "veche.labels" . | fromYaml) .values.podLabels | toYaml | nindent 4 }}
+  {{- with $annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  {{- toYaml .spec | nindent 2 }}
+  automountServiceAccountToken: false
+  # A Service named veche would otherwise give the pod VECHE_PORT and other variables that read as settings.
+  enableServiceLinks: false
+  securityContext: {{- toYaml $chart.podSecurityContext | nindent 4 }}
+  {{- with $chart.serviceAccountName }}
+  serviceAccountName: {{ quote . }}
+  {{- end }}
+  {{- with $chart.image.pullSecrets }}
+  imagePullSecrets:
+    {{- range . }}
+    - name: {{ quote . }}
+    {{- end }}
+  {{- end }}
+  {{- range $field, $value := pick .values "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
+  {{- with $value }}
+  {{ $field }}: {{ toJson . }}
+  {{- end }}
+  {{- end }}
+  {{- if $team.image }}
+  initContainers:
+    - name: team
+      image: {{ quote $team.image }}
+      command: [cp, -RL, {{ printf "%s/." $team.imagePath | quote }}, /etc/veche/team]
+      securityContext: {{- toYaml $chart.securityContext | nindent 8 }}
+      resources: {{- toYaml .values.resources | nindent 8 }}
+      volumeMounts:
+        - { name: team, mountPath: /etc/veche/team }
+  {{- end }}
+  containers:
+    - name: veche
+      {{- with $chart.image }}
+      image: {{ ternary (printf "%s:%s" .repository (.tag | default $.root.Chart.AppVersion)) (printf "%s@%s" .repository .digest) (empty .digest) | quote }}
+      imagePullPolicy: {{ .pullPolicy }}
+      {{- end }}
+      command: [veche]
+      {{- toYaml .container | nindent 6 }}
+      env: {{- include "veche.env" (dict "root" .root "own" $env "extra" .values.env) | trim | nindent 8 }}
+      {{- with .values.envSecrets }}
+      envFrom:
+        {{- range . }}
+        - secretRef: { name: {{ quote . }} }
+        {{- end }}
+      {{- end }}
+      terminationMessagePolicy: FallbackToLogsOnError
+      securityContext: {{- toYaml $chart.securityContext | nindent 8 }}
+      resources: {{- toYaml .values.resources | nindent 8 }}
+      volumeMounts:
+        - { name: data, mountPath: /var/lib/veche }
+        - { name: tmp, mountPath: /tmp }
+        {{- if $files }}
+        - { name: secrets, mountPath: /etc/veche/secrets, readOnly: true }
+        {{- end }}
+        {{- if $mountsTeam }}
+        - { name: team, mountPath: /etc/veche/team, readOnly: true }
+        {{- end }}
+  volumes:
+    - { name: data, emptyDir: {} }
+    - { name: tmp, emptyDir: {} }
+    {{- with $files }}
+    - name: secrets
+      projected:
+        sources:
+          {{- range $variable, $file := . }}
+          - secret:
+              name: {{ quote $file.secret }}
+              items: [{ key: {{ quote $file.key }}, path: {{ lower $variable }} }]
+          {{- end }}
+    {{- end }}
+    {{- if $team.image }}
+    - { name: team, emptyDir: {} }
+    {{- else if $mountsTeam }}
+    - name: team
+      configMap: { name: {{ $team.configMap | default (printf "%s-team" (include "veche.name" .root)) | quote }} }
+    {{- end }}
+{{- end }}

@@ -1,0 +1,33 @@
+{{/* The ports in the addresses that the values give, separated by spaces. */}}
+{{- define "veche.ports" -}}
+{{- $ports := list }}
+{{- range splitList "," .Values.kafka.bootstrapServers }}
+  {{- $ports = append $ports (splitList ":" . | last) }}
+{{- end }}
+{{- range list .Values.qdrant.url .Values.model.url .Values.tracing.url | compact }}
+  {{- $url := urlParse . }}
+  {{- $ports = append $ports (regexFind ":[0-9]+$" $url.host | trimPrefix ":" | default (ternary "443" "80" (eq $url.scheme "https"))) }}
+{{- end }}
+{{- uniq $ports | join " " }}
+{{- end }}
+
+{{/* A NetworkPolicy's spec. Takes `root` and, for one workload, `component`. */}}
+{{- define "veche.policy" -}}
+podSelector:
+  matchLabels: {{- include "veche.selector" . | nindent 4 }}
+policyTypes: [Ingress, Egress]
+{{- with .root.Values.networkPolicy.metricsFrom }}
+ingress:
+  - ports: [{ port: metrics }]
+    from: {{- toYaml . | nindent 6 }}
+{{- end }}
+egress:
+  - ports: [{ port: 53, protocol: UDP }, { port: 53, protocol: TCP }]
+  - ports:
+      {{- range include "veche.ports" .root | splitList " " }}
+      - port: {{ . }}
+      {{- end }}
+  {{- with .root.Values.networkPolicy.egress }}
+  {{- toYaml . | nindent 2 }}
+  {{- end }}
+{{- end }}

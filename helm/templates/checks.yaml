@@ -1,0 +1,35 @@
+{{/* Values that are missing or contradict each other. values.schema.json checks each value by itself. */}}
+{{- with .Values }}
+{{- $_ := required "image.repository is required: build the Dockerfile and push the image" .image.repository }}
+{{- $_ = required "kafka.bootstrapServers is required" .kafka.bootstrapServers }}
+{{- $_ = required "postgres.url.secret is required: name a Secret that holds the database's URL" .postgres.url.secret }}
+{{- if and (not .kafka.tls) (or .kafka.ca.secret .kafka.clientCertificate.secret) }}
+  {{- fail "kafka.tls is false, but kafka.ca or kafka.clientCertificate is set" }}
+{{- end }}
+{{- if and (eq .postgres.sslMode "disable") (or .postgres.ca.secret .postgres.clientCertificate.secret) }}
+  {{- fail "postgres.sslMode is disable, but postgres.ca or postgres.clientCertificate is set" }}
+{{- end }}
+{{- if and .qdrant.apiKey.secret (not .qdrant.url) }}
+  {{- fail "qdrant.apiKey is set, but qdrant.url is not" }}
+{{- end }}
+{{- if and (or .model.url .model.name .model.apiKey.secret) (not (and .model.url .model.name)) }}
+  {{- fail "a model needs both model.url and model.name" }}
+{{- end }}
+{{- if gt (list .team.name .team.files .team.configMap .team.image | compact | len) 1 }}
+  {{- fail "set only one of team.name, team.files, team.configMap and team.image" }}
+{{- end }}
+{{- end }}
+
+{{- range $name, $group := include "veche.groups" . | fromYaml }}
+{{- with $group.autoscaling }}
+{{- if and (ne .mode "none") (gt (int .minReplicas) (int .maxReplicas)) }}
+  {{- fail (printf "%s: autoscaling.minReplicas is above maxReplicas" $name) }}
+{{- end }}
+{{- if and (eq .mode "lag") (not (without $group.roles "auditor")) }}
+  {{- fail (printf "%s: the auditor reads no topic, so it cannot scale on lag" $name) }}
+{{- end }}
+{{- if and (eq .mode "cpu") (not (dig "resources" "requests" "cpu" "" $group)) }}
+  {{- fail (printf "%s: scaling on cpu needs resources.requests.cpu" $name) }}
+{{- end }}
+{{- end }}
+{{- end }}

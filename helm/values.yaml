@@ -1,0 +1,169 @@
+# Three values are required: image.repository, kafka.bootstrapServers and postgres.url.secret.
+# The chart holds no credential. Each `secret` names an existing Secret in the release's namespace.
+
+image:
+  # Where you pushed the image that the Dockerfile builds.
+  repository: ""
+  # Empty means the chart's appVersion.
+  tag: ""
+  # Such as sha256:..., which then takes the tag's place.
+  digest: ""
+  pullPolicy: IfNotPresent
+  # Names of Secrets, for this image and the team's.
+  pullSecrets: []
+
+kafka:
+  # host:port, separated by commas. KEDA connects from its own namespace, so give a Service's full name.
+  bootstrapServers: ""
+  # The start of every topic's and consumer group's name. One prefix serves one team.
+  prefix: veche
+  # Partitions of each new topic. No more pods than this can share a role's work.
+  partitions: 12
+  # Copies of each new topic. At most the number of brokers.
+  replication: 3
+  # Tenants that get topics of their own, on which no message can speak for another tenant.
+  tenantTopics: []
+  # The only topics that a task may name as its reply_topic.
+  replyTopics: []
+  # Encrypts the connection and checks the brokers' certificates.
+  tls: true
+  # The authorities to trust, in PEM. Without a secret, the system's.
+  ca: { secret: "", key: ca.crt }
+  # A Secret with tls.crt and tls.key, for mutual TLS.
+  clientCertificate: { secret: "" }
+  sasl:
+    # Setting it turns SASL on.
+    secret: ""
+    usernameKey: username
+    passwordKey: password
+    # SCRAM-SHA-512, SCRAM-SHA-256 or PLAIN.
+    mechanism: SCRAM-SHA-512
+
+postgres:
+  # Holds postgresql://user:password@host:5432/database.
+  url: { secret: "", key: uri }
+  # verify-full, verify-ca, require or disable. An sslmode in the URL wins.
+  sslMode: verify-full
+  # The authorities to trust, in PEM. Without a secret, the system's.
+  ca: { secret: "", key: ca.crt }
+  # A Secret with tls.crt and tls.key, where the server wants a client certificate.
+  clientCertificate: { secret: "" }
+
+qdrant:
+  # Such as https://qdrant.search:6333. Without it, each pod builds its own index from Postgres when it starts.
+  url: ""
+  apiKey: { secret: "", key: api-key }
+
+model:
+  # An OpenAI-compatible endpoint. Without it, roles answer by quotation and need no language model.
+  url: ""
+  # The model to ask. Required with url.
+  name: ""
+  apiKey: { secret: "", key: api-key }
+
+# The authorities to trust for Qdrant and the model, in PEM. They replace the system's.
+httpsCa: { secret: "", key: ca.crt }
+
+tracing:
+  # An OTLP/HTTP collector, such as http://collector.monitoring:4318.
+  url: ""
+
+# Set at most one of name, files, configMap and image. With none, the team is `research`.
+team:
+  # A bundled team (research, support or review), or a folder that you added to the image.
+  name: ""
+  # File names and their contents. A change replaces the pods, and a rollback restores the old team.
+  files: {}
+  # An existing ConfigMap. Pods read it when they start.
+  configMap: ""
+  # An image that has `cp`, and the team's folder at imagePath.
+  image: ""
+  imagePath: /team
+
+# The Deployment that runs every role which no group names, and the defaults of each group.
+worker:
+  # Unused while autoscaling is on.
+  replicas: 2
+  resources:
+    requests: { cpu: "1", memory: 1Gi }
+    limits: { memory: 2Gi }
+  autoscaling:
+    # none, lag (KEDA, on the roles' consumer lag) or cpu (a HorizontalPodAutoscaler).
+    mode: none
+    minReplicas: 2
+    maxReplicas: 12
+    # The unsettled messages of one role that call for one more pod. Steps in flight count.
+    lagPerPod: 500
+    # The share of the CPU request to aim for.
+    cpuPercent: 80
+  # How long a stopping pod may finish its steps. Its grace period is 20 seconds longer.
+  drainSeconds: 25
+  # How long a pod may take to load its models and its index before it is restarted.
+  startupSeconds: 300
+  # How many pods, or what percentage, an eviction may take at once.
+  maxUnavailable: 1
+  # More VECHE_* settings and other variables, by name.
+  env: {}
+  # Secrets whose keys all become variables, such as those that a team's tools read.
+  envSecrets: []
+  podAnnotations: {}
+  podLabels: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  # Empty spreads a Deployment's pods over nodes where it can.
+  topologySpreadConstraints: []
+  priorityClassName: ""
+
+# A Deployment for each entry, with its `roles` and any value of `worker`. The roles are intake, planner, specialist,
+# critic, synthesis, writeback, memory and auditor.
+#
+#   specialists:
+#     roles: [specialist]
+#     autoscaling: { mode: lag }
+groups: {}
+
+setup:
+  # A job applies migrations and creates topics before each install and upgrade. If it fails, no pod is replaced.
+  enabled: true
+  resources:
+    requests: { cpu: 100m, memory: 256Mi }
+    limits: { memory: 512Mi }
+
+# An existing ServiceAccount. Veche does not call Kubernetes, so no token is mounted.
+serviceAccountName: ""
+
+# These two meet the restricted Pod Security Standard. On OpenShift, set the three ids to null.
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 10001
+  runAsGroup: 10001
+  fsGroup: 10001
+  seccompProfile: { type: RuntimeDefault }
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: { drop: [ALL] }
+
+networkPolicy:
+  enabled: true
+  # Who may read /metrics, as NetworkPolicy peers. Nothing else gets in.
+  metricsFrom:
+    - namespaceSelector: {}
+  # Pods may reach DNS, the ports in the Kafka, Qdrant, model and tracing addresses above, and what these rules allow.
+  # A policy sees a pod's own port, so add that where a Service maps it, and any other port that brokers advertise.
+  egress:
+    - ports: [{ port: 5432 }]
+
+monitoring:
+  # A ServiceMonitor and a PrometheusRule. Both need the Prometheus Operator.
+  serviceMonitor: false
+  alerts: false
+  # The labels by which your Prometheus selects them, such as `release: kube-prometheus-stack`.
+  labels: {}
+  scrapeInterval: 30s
+  # Where your people can read docs/runbook.md. Each alert links to its entry.
+  runbookUrl: docs/runbook.md
+  # A ConfigMap with the dashboards, and the labels by which Grafana's sidecar finds it.
+  dashboards: false
+  dashboardLabels: { grafana_dashboard: "1" }

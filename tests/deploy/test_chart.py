@@ -1,0 +1,96 @@
+import pytest
+
+from tests.deploy.chart import EVERYTHING, container, render, template, variables
+
+ROLES = ["auditor", "critic", "intake", "memory", "planner", "specialist", "synthesis", "writeback"]
+
+
+def roles(deployment):
+    return container(deployment)["args"][2::2]
+
+
+@pytest.mark.parametrize(
+    ("groups", "deployments"),
+    [({}, 1), ({"heavy": {"roles": ["specialist", "critic"]}}, 2), ({role: {"roles": [role]} for role in ROLES}, 8)],
+)
+def test_each_role_runs_in_exactly_one_deployment(groups, deployments):
+    found = render({"groups": groups})["Deployment"].values()
+    assert len(found) == deployments
+    assert sorted(role for deployment in found for role in roles(deployment)) == ROLES
+
+
+def test_a_group_inherits_what_it_does_not_set():
+    worker = {"drainSeconds": 100, "env": {"VECHE_NLI": True, "VECHE_MEMORY_CACHE": 2_000_000}}
+    groups = {"paused": {"roles": ["auditor"], "replicas": 0, "env": {"VECHE_NLI": False}}}
+    found = render({"worker": worker, "groups": groups})["Deployment"]
+    paused = found["veche-paused"]
+    assert (paused["spec"]["replicas"], found["veche-worker"]["spec"]["replicas"]) == (0, 2)
+    assert (variables(paused)["VECHE_NLI"], variables(found["veche-worker"])["VECHE_NLI"]) == ("false", "true")
+    assert variables(paused)["VECHE_MEMORY_CACHE"] == "2000000"
+    assert variables(paused)["VECHE_DRAIN_SECONDS"] == "100"
+    assert paused["spec"]["template"]["spec"]["terminationGracePeriodSeconds"] > 100
+
+
+def test_connections_are_encrypted_and_verified_unless_switched_off():
+    found = variables(render()["Deployment"]["veche-worker"])
+    assert (found["VECHE_KAFKA_TLS"], found["PGSSLMODE"]) == ("true", "verify-full")
+
+
+def test_pods_may_reach_only_the_ports_in_use():
+    policy = render(EVERYTHING)["NetworkPolicy"]["veche"]["spec"]
+    assert {port["port"] for rule in policy["egress"] for port in rule["ports"]} == {53, 9093, 6333, 443, 4318, 5432}
+    assert [rule["ports"] for rule in policy["ingress"]] == [[{"port": "metrics"}]]
+
+
+def test_a_scaler_follows_the_consumer_group_of_each_role_and_owns_the_replicas():
+    found = render(EVERYTHING, {"kafka": {"prefix": "shop"}})
+    scaler = found["ScaledObject"]["veche-specialists"]["spec"]
+    groups = [trigger["metadata"]["consumerGroup"] for trigger in scaler["triggers"]]
+    assert groups == ["shop.role.specialist", "shop.role.critic"]
+    login = found["TriggerAuthentication"][scaler["triggers"][0]["authenticationRef"]["name"]]["spec"]
+    assert {each["parameter"] for each in login["secretTargetRef"]} == {"username", "password", "ca", "cert", "key"}
+    assert not any("replicas" in deployment["spec"] for deployment in found["Deployment"].values())
+
+
+def test_alerts_watch_only_their_own_release():
+    found = render(EVERYTHING, {"monitoring": {"runbookUrl": "https://wiki.example/veche"}}, release="shop")
+    [job] = found["Service"]
+    for rule in found["PrometheusRule"]["shop-veche"]["spec"]["groups"][0]["rules"]:
+        assert rule["expr"].count(f'{{job="{job}", namespace="decisions"') == rule["expr"].count("{") > 0
+        assert rule["annotations"]["runbook_url"].startswith("https://wiki.example/veche#")
+
+
+def test_the_longest_names_stay_valid_and_apart():
+    groups = {"g" * 20: {"roles": ["critic"]}}
+    first, second = (set(render({"groups": groups}, release="r" * 52 + last)["Deployment"]) for last in "ab")
+    assert not first & second
+    assert max(map(len, first)) <= 63
+
+
+@pytest.mark.parametrize(
+    ("values", "named"),
+    [
+        ({"image": {"repository": ""}}, "image.repository is required"),
+        ({"kafka": {"bootstrapServers": ""}}, "kafka.bootstrapServers is required"),
+        ({"kafka": {"bootstrapServers": "kafka"}}, "bootstrapServers"),
+        ({"kafka": {"bootstrapServer": "kafka:9092"}}, "bootstrapServer'"),
+        ({"kafka": {"tls": False, "ca": {"secret": "ca"}}}, "kafka.tls is false"),
+        ({"postgres": {"url": {"secret": ""}}}, "postgres.url.secret is required"),
+        ({"postgres": {"sslMode": "disable", "ca": {"secret": "ca"}}}, "postgres.sslMode is disable"),
+        ({"qdrant": {"apiKey": {"secret": "key"}}}, "qdrant.url"),
+        ({"model": {"url": "https://model.example/v1"}}, "model.name"),
+        ({"team": {"name": "support", "configMap": "team"}}, "only one of team."),
+        ({"groups": {"a": {"roles": ["critic"]}, "b": {"roles": ["critic"]}}}, "groups.b: the role critic"),
+        ({"groups": {"a": {"roles": ["critics"]}}}, "/groups/a/roles/0"),
+        ({"groups": {"a": {"replicas": 1}}}, "roles"),
+        ({"groups": {"a": {"roles": ["auditor"], "autoscaling": {"mode": "lag"}}}}, "cannot scale on lag"),
+        ({"worker": {"autoscaling": {"mode": "cpu", "minReplicas": 20}}}, "minReplicas is above"),
+        ({"worker": {"autoscaling": {"mode": "cpu"}, "resources": {"requests": None}}}, "resources.requests.cpu"),
+        ({"worker": {"env": {"VECHE_KAFKA": "other:9092"}}}, "env.VECHE_KAFKA"),
+    ],
+    ids=str,
+)
+def test_a_wrong_value_fails_the_render_by_name(values, named):
+    helm = template(values)
+    assert helm.returncode != 0
+    assert named in helm.stderr
