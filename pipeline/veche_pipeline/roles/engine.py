@@ -16,15 +16,15 @@ from veche_schemas.v1.result_pb2 import Claim
 @dataclass(frozen=True)
 class Draft:
     answer: str
-    output: Struct | None = None
-    proposals: Sequence[Memory] = ()
+    output: Struct | None = None  # Only the fields that do not belong to the rules.
+    proposals: Sequence[Memory] = ()  # Only their kind, key and text are read.
 
 
 class Engine(Protocol):
     """Each method may raise Failure, which fails the part or the task, or Unavailable, which retries the step."""
 
     async def plan(self, step: Step) -> Sequence[Assignment]:
-        """The parts of the question: at least one."""
+        """The parts of the question. One that names no specialist of the team is given to one."""
 
     async def investigate(self, step: Step, assignment: Assignment) -> Finding:
         """Claims with their evidence. The critic trusts none of it."""

@@ -2,21 +2,20 @@
 
 import re
 
-from veche_pipeline.text.lexicon import STOP_WORDS, UNSPACED, words
+from veche_pipeline.text.lexicon import STOP_WORDS, UNSPACED, terms, words
 
 _SAMPLE_CHARACTERS = 2000
 _UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 
 # Function words of the larger languages in Latin script that are not also English words.
-_FOREIGN = (
-    frozenset(
-        """der das und ist nicht ein eine einen ich wie wann wer wo welche wird werden mit von fur auf sind kann im zu dem
-    le les des une est et que qui quel quelle dans pour avec sur pas du au je vous nous sont il elle ou quand
-    el los las una es cual cuando donde como por para se lo su esta um uma nao os em qual quando onde
-    che di della gli sono quale het een niet zijn wat hoe voor och att ar det som inte jest nie sie czy jak
-    bir ve bu icin yang dan ini itu apa""".split()  # noqa: SIM905
-    )
-    - STOP_WORDS
+_FOREIGN_WORDS = """der das und ist nicht ein eine einen ich wie wann wer wo welche wird werden mit von fur auf sind
+    kann im zu dem le les des une est et que qui quel quelle dans pour avec sur pas du au je vous nous sont il elle ou
+    quand el los las una es cual cuando donde como por para se lo su esta um uma nao os em qual quando onde che di della
+    gli sono quale het een niet zijn wat hoe voor och att ar det som inte jest nie sie czy jak bir ve bu icin yang dan
+    ini itu apa"""
+_FOREIGN = frozenset(_FOREIGN_WORDS.split()) - STOP_WORDS
+_FOREIGN_TERMS = frozenset(
+    terms(f"{_FOREIGN_WORDS} die den de la en un 什么 哪里 哪个 哪些 多少 怎么 是 谁 的 吗", unigrams=True)
 )
 
 
@@ -32,3 +31,8 @@ def estimate_tokens(text: str) -> int:
     """About what a language model would count: four characters to a token, or one in scripts without spaces."""
     dense = 0 if text.isascii() else _UNSPACED_CHARACTER.subn("", text)[1]
     return dense + (len(text) - dense + 3) // 4
+
+
+def without_foreign_stop_words(found: list[str], text: str) -> list[str]:
+    """The terms `found` in `text`, less those that carry no meaning in its language."""
+    return found if is_english(text) else [term for term in found if term not in _FOREIGN_TERMS]

@@ -1,0 +1,57 @@
+"""Puts an agent to work under its contract: on its engine, within its time, and with its failure state."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from veche_pipeline.extractive.engine import ExtractiveEngine
+from veche_pipeline.roles.engine import Engine
+from veche_pipeline.roles.step import Step
+from veche_pipeline.teams.contract import Agent, RoleName
+from veche_schemas.errors import Failure
+from veche_schemas.v1.envelope_pb2 import Outcome
+from veche_schemas.v1.error_pb2 import ERROR_CODE_DEADLINE
+from veche_schemas.v1.result_pb2 import STATUS_ESCALATED, Result
+
+T = TypeVar("T")
+
+
+def uses_model(step: Step, agent: Agent) -> bool:
+    return agent.engine == "llm" and step.services.chat is not None
+
+
+def engine_of(step: Step, agent: Agent) -> Engine:
+    if not uses_model(step, agent):
+        return ExtractiveEngine(agent)
+    from veche_pipeline.llm.engine import LlmEngine  # Its client is slow to import.
+
+    return LlmEngine(agent)
+
+
+async def in_time(agent: Agent, work: Awaitable[T]) -> T:
+    """Raises Failure when `work` outlasts the agent's budget."""
+    try:
+        async with asyncio.timeout(agent.budget.seconds) as limit:
+            return await work
+    except TimeoutError:
+        if not limit.expired():
+            raise
+        raise Failure(ERROR_CODE_DEADLINE, f"{agent.name} ran out of its {agent.budget.seconds:g} seconds.") from None
+
+
+async def consult(step: Step, role: RoleName, work: Callable[[Engine], Awaitable[T]]) -> T | Outcome:
+    """What `work` gives on the role's highest-ranked agent, or on the next one if that one fails and releases it.
+
+    The Outcome escalates the task. Raises Failure when an agent's failure fails the task, or no agent is left.
+    """
+    agents = step.team.config.agents_of(role)
+    while True:
+        agent, *agents = agents
+        try:
+            return await in_time(agent, work(engine_of(step, agent)))
+        except Failure as failure:
+            if agent.on_failure == "escalate":
+                answer = f"A person must decide, because {agent.name} failed."
+                return Outcome(result=Result(status=STATUS_ESCALATED, answer=answer, error=failure.error))
+            if agent.on_failure == "fail" or not agents:
+                raise

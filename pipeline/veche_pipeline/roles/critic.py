@@ -1,0 +1,100 @@
+"""The critic reviews each round, and either sends work back or passes its critique to synthesis."""
+
+from collections.abc import Iterator
+
+from veche_pipeline import metrics
+from veche_pipeline.roles.agents import consult
+from veche_pipeline.roles.router import assign, question_of
+from veche_pipeline.roles.rubric.parts import Part
+from veche_pipeline.roles.rubric.review import Review, apply_rubric
+from veche_pipeline.roles.rubric.rework import rework_for
+from veche_pipeline.roles.step import Step
+from veche_pipeline.roles.verdicts import in_words
+from veche_pipeline.text import terms
+from veche_schemas.enums import short_name
+from veche_schemas.v1.critique_pb2 import CONCERN_CONFLICT, CONCERN_COVERAGE, CONCERN_RISK, Critique, Objection, Rework
+from veche_schemas.v1.envelope_pb2 import Envelope, Outcome
+from veche_schemas.v1.error_pb2 import Error
+from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT
+from veche_schemas.v1.task_pb2 import ROUTE_TEAM
+
+
+async def review(step: Step) -> Outcome:
+    """Each round is judged afresh from the task's history. Rework ends with the team's rounds, whatever is found."""
+    found = await apply_rubric(step)
+    if shown := [backed.claim for backed in found.passed]:
+        objections = await consult(step, "critic", lambda engine: engine.object_to(step, shown))
+        if isinstance(objections, Outcome):
+            return objections
+        found.heed(objections)
+    critique = _critique(step, found)
+    for objection in critique.objections:
+        metrics.OBJECTIONS.labels(short_name(objection, "concern")).inc()
+
+    round_ = step.envelope.round
+    may_rework = step.brief.route == ROUTE_TEAM and round_ < step.team.config.rework_rounds and not _is_stopped(found)
+    if may_rework and (work := list(filter(None, (rework_for(step, part, found.rulings) for part in found.parts)))):
+        critique.rework.extend(Rework(agent=given.agent, part=given.part, intent=intent) for intent, given in work)
+        return Outcome(critique=critique, envelopes=assign(step.brief, work, round=round_ + 1))
+    cited = (source.ref for backed in found.passed for source in backed.sources if source.memory)
+    onward = Envelope(
+        receiver="synthesis", intent="synthesize", round=round_, memory_ids=dict.fromkeys(cited), critique=critique
+    )
+    return Outcome(critique=critique, envelopes=[onward])
+
+
+def _critique(step: Step, found: Review) -> Critique:
+    gaps = [Objection(concern=CONCERN_COVERAGE, detail=_gap(step, part), part=part.number) for part in found.uncovered]
+    constraints = [
+        f"The constraint {memory.id} applies: {memory.text}"
+        for memory in step.team.config.agents_of("critic")[0].readable(step.brief.memories)
+        if memory.kind == KIND_CONSTRAINT
+    ]
+    risks = [*in_words((), found.verdicts.violations), *constraints]
+    raised = {(given.part, given.detail): given for part in found.parts for given in part.objections}
+    return Critique(
+        task_id=step.brief.task.id,
+        tenant=step.brief.task.tenant,
+        round=step.envelope.round,
+        passed=[backed.claim for backed in found.passed],
+        objections=[
+            *raised.values(),
+            *(Objection(concern=CONCERN_CONFLICT, detail=ruling.conflict.detail) for ruling in found.rulings),
+            *gaps,
+            *(Objection(concern=CONCERN_RISK, detail=risk) for risk in risks),
+        ],
+        conflicts=[ruling.conflict for ruling in found.rulings],
+        gates=found.gates(step.team.config.gates),
+        escalation=next(_reasons_to_escalate(found), ""),
+        error=_fatal_error(found),
+        caveats=[*(gap.detail for gap in gaps), *constraints],
+    )
+
+
+def _gap(step: Step, part: Part) -> str:
+    # This reaches the result, so it repeats a planner's wording only when that adds nothing to the user's.
+    own_words = part.is_duty or set(terms(part.question)) <= set(terms(question_of(step.brief)))
+    subject = f'"{part.question[:300]}"' if own_words else f"part {part.number} of the plan"
+    return f"{part.latest.agent.name} failed on {subject}" if part.failed else f"No supported answer to {subject}"
+
+
+def _is_stopped(found: Review) -> bool:
+    return any(part.failed and part.latest.agent.on_failure != "release" for part in found.parts)
+
+
+def _reasons_to_escalate(found: Review) -> Iterator[str]:
+    for part in found.parts:
+        if part.failed and (part.is_duty or part.latest.agent.on_failure == "escalate"):
+            yield f"{part.latest.agent.name} failed: {part.latest.finding.error.message}"
+    for doubt in found.doubts:
+        if doubt.concern in (CONCERN_CONFLICT, CONCERN_RISK):
+            yield f"The critic still sees a {short_name(doubt, 'concern')}. Its critique has the detail."
+
+
+def _fatal_error(found: Review) -> Error | None:
+    """A contract can ask for it. And when nothing was found because of a failure, abstaining would hide that."""
+    failed = [part.latest for part in found.parts if part.failed]
+    fatal = [work for work in failed if work.agent.on_failure == "fail"]
+    if not (found.claims or found.verdicts.decisive or any(_reasons_to_escalate(found))):
+        fatal += failed
+    return fatal[0].finding.error if fatal else None

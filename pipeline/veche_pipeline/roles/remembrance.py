@@ -1,0 +1,79 @@
+"""What an answered task proposes to remember: its episode, and the keyed memories that its input supports."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from veche_pipeline.roles.rubric.parts import Part
+from veche_pipeline.roles.rubric.support import check_support
+from veche_pipeline.roles.sources import Source
+from veche_pipeline.roles.step import Step
+from veche_pipeline.text import sentences
+from veche_pipeline.text.questions import is_question
+from veche_schemas.v1.memory_pb2 import KIND_EPISODE, KIND_FACT, KIND_PREFERENCE, KIND_PROCEDURE, SOURCE_MODEL, Memory
+from veche_schemas.v1.result_pb2 import Claim
+
+MOST_PROPOSALS = 8
+_LONGEST_KEY = 100
+_EPISODE_CHARACTERS = 600  # For each of the question, the plan and the answer.
+
+
+@dataclass(frozen=True)
+class Vetted:
+    memories: Sequence[Memory] = ()
+    unsupported: int = 0
+
+
+async def vet(step: Step, proposals: Sequence[Memory], claims: Sequence[Claim]) -> Vetted:
+    """A proposal must follow from what the user stated or from the quotes that passed. A recalled memory is not new."""
+    if not proposals:
+        return Vetted()
+    task, recalled = step.brief.task, step.envelope.memory_ids
+    stated = [sentence for sentence in sentences(task.question) if not is_question(sentence)]
+    inputs = [
+        Source("", f"The user {task.user} says", "\n\n".join(stated)),
+        *(Source(evidence.ref, "", evidence.quote) for claim in claims for evidence in claim.evidence),
+    ]
+    kept: dict[str, Memory] = {}
+    unsupported = 0
+    for proposal in proposals[:MOST_PROPOSALS]:
+        well_formed = (
+            proposal.kind in (KIND_PREFERENCE, KIND_FACT, KIND_PROCEDURE) and 0 < len(proposal.key) <= _LONGEST_KEY
+        )
+        # A document cannot say what the user prefers.
+        sources = inputs[:1] if proposal.kind == KIND_PREFERENCE else inputs
+        support = await check_support(proposal.text, sources, step.services.models.nli) if well_formed else None
+        if not (support and support.holds):
+            unsupported += 1
+        elif len(refs := {source.ref for source, _ in support.places}) > 1 or refs.isdisjoint(recalled):
+            memory = Memory(kind=proposal.kind, key=proposal.key, text=proposal.text)
+            kept.setdefault(
+                proposal.key, _from_task(step, memory, f"key {proposal.key}", sorted(refs.intersection(recalled)))
+            )
+    return Vetted(list(kept.values()), unsupported)
+
+
+def episode(step: Step, parts: Sequence[Part], answer: str, *, read: Sequence[str]) -> Memory:
+    """It informs the planning of later tasks of the same type."""
+    plan = "; ".join(f"{part.latest.agent.name}: {part.question}" for part in parts)
+    lines = {"Asked": step.brief.task.question, "Plan": plan, "Answered": answer}
+    text = "\n".join(f"{label}: {line[:_EPISODE_CHARACTERS]}" for label, line in lines.items())
+    return _from_task(step, Memory(kind=KIND_EPISODE, key=step.brief.task.type, text=text), "episode", read)
+
+
+def _from_task(step: Step, memory: Memory, name: str, derived_from: Sequence[str]) -> Memory:
+    task = step.brief.task
+    memory.MergeFrom(
+        Memory(
+            id="task-" + hashlib.sha256(f"{task.id}\0{name}".encode()).hexdigest()[:24],
+            tenant=task.tenant,
+            user=task.user,
+            project=task.project,
+            session=task.session,
+            source=SOURCE_MODEL,
+            task_id=task.id,
+            observed_at=step.brief.sent_at,
+            derived_from=derived_from,
+        )
+    )
+    return memory

@@ -1,0 +1,130 @@
+"""Conflict: each one is settled by a stated rule, or reported as open."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from veche_pipeline.roles.rubric.evidence import mention
+from veche_pipeline.roles.rubric.parts import Backed
+from veche_pipeline.text import terms
+from veche_pipeline.text.statements import is_negated, numbers
+from veche_schemas.v1.result_pb2 import (
+    RESOLUTION_CORROBORATION,
+    RESOLUTION_OPEN,
+    RESOLUTION_RANK,
+    RESOLUTION_RECENCY,
+    RESOLUTION_RULES,
+    RESOLUTION_TRUST,
+    Conflict,
+    Resolution,
+)
+from veche_schemas.v1.rules_pb2 import TRUTH_FALSE, TRUTH_TRUE, Conclusion
+
+_VARIABLE = re.compile(r"\?\w+")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+
+
+@dataclass(frozen=True)
+class Ruling:
+    conflict: Conflict
+    sides: Sequence[Backed]
+    dropped: Sequence[Backed]
+
+    @property
+    def dispute(self) -> str:
+        return f"{' contradicts '.join(map(mention, self.conflict.claims))}. Look for what settles it."
+
+
+def settle(pairs: Sequence[tuple[Backed, Backed]]) -> list[Ruling]:
+    """One ruling for each pair of contradicting statements, however many sources and specialists repeat them."""
+    rivals: dict[Backed, list[Backed]] = {}
+    for one, other in pairs:
+        rivals.setdefault(one, []).append(other)
+        rivals.setdefault(other, []).append(one)
+
+    def camp(member: Backed, rival: Backed) -> list[Backed]:
+        """`member` first, then those that also contradict `rival` and do not contradict `member`."""
+        return [member, *(ally for ally in rivals[rival] if ally is not member and ally not in rivals[member])]
+
+    rulings: dict[frozenset[Backed], Ruling] = {}
+    for one, other in pairs:
+        camps = camp(one, other), camp(other, one)
+        rulings.setdefault(frozenset(camps[0] + camps[1]), _rule(*camps))
+    return list(rulings.values())
+
+
+def _rule(first: list[Backed], second: list[Backed]) -> Ruling:
+    sides = first + second
+    measures: list[tuple[Resolution.ValueType, str, Callable[[list[Backed]], int]]] = [
+        (RESOLUTION_TRUST, "its source is more trusted", _trust),
+        (
+            RESOLUTION_RECENCY,
+            "it was observed later",
+            _observed if _observed(first) and _observed(second) else _nothing,
+        ),
+        (RESOLUTION_CORROBORATION, "more sources agree with it", _witnesses),
+        (RESOLUTION_RANK, "its specialist has the higher rank", _rank if _apart(first, second) else _nothing),
+    ]
+    for resolution, because, measure in measures:
+        if measure(first) != measure(second):
+            losers, winners = sorted((first, second), key=measure)
+            winner, loser = max(winners, key=lambda backed: measure([backed])).claim, losers[0].claim
+            detail = f"{mention(winner)} stands against {mention(loser)}, because {because}."
+            return Ruling(Conflict(claims=[winner, loser], resolution=resolution, detail=detail), sides, losers)
+    claims = [first[0].claim, second[0].claim]
+    detail = f"Nothing decides between {mention(claims[0])} and {mention(claims[1])}."
+    return Ruling(Conflict(claims=claims, resolution=RESOLUTION_OPEN, detail=detail), sides, sides)
+
+
+def _trust(camp: list[Backed]) -> int:
+    return max(min(source.trust for source in backed.sources) for backed in camp)
+
+
+def _observed(camp: list[Backed]) -> int:
+    memories = [source.memory for backed in camp for source in backed.sources if source.memory]
+    return max((memory.observed_at.ToMicroseconds() for memory in memories), default=0)
+
+
+def _witnesses(camp: list[Backed]) -> int:
+    return len({backed.sources[0].text for backed in camp})  # A copy of a document is no second witness.
+
+
+def _rank(camp: list[Backed]) -> int:
+    return max(backed.agent.rank for backed in camp)
+
+
+def _apart(first: list[Backed], second: list[Backed]) -> bool:
+    """A specialist that reported both sides has taken neither."""
+    leaders = [max(camp, key=lambda backed: backed.agent.rank).agent.name for camp in (first, second)]
+    return all(backed.agent.name != leaders[0] for backed in second) or all(b.agent.name != leaders[1] for b in first)
+
+
+def _nothing(camp: list[Backed]) -> int:
+    return 0
+
+
+def overrule(claims: Sequence[Backed], conclusions: Sequence[Conclusion]) -> list[Ruling]:
+    """Claims that use an ask's own words to say the opposite of what the rules concluded."""
+    rulings = []
+    for conclusion in conclusions:
+        if conclusion.truth not in (TRUTH_TRUE, TRUTH_FALSE) or is_negated(conclusion.ask):
+            continue
+        if "?" in conclusion.ask and "->" not in conclusion.ask:
+            continue
+        wording = {_root(term) for term in terms(_HUMP.sub(" ", _VARIABLE.sub("", conclusion.ask)))}
+        for backed in claims:
+            text = backed.claim.text
+            said = {_root(term) for term in terms(text) if not is_negated(term)}
+            opposite = is_negated(text) == (conclusion.truth == TRUTH_TRUE)
+            same_words = wording <= said and len(said - wording) <= 1 and numbers(text) <= numbers(conclusion.ask)
+            if opposite and same_words and not backed.observed:
+                truth = "true" if conclusion.truth == TRUTH_TRUE else "false"
+                detail = f"{mention(backed.claim)} is overruled, because the rules find {conclusion.ask} {truth}."
+                conflict = Conflict(claims=[backed.claim], resolution=RESOLUTION_RULES, detail=detail)
+                rulings.append(Ruling(conflict, (), [backed]))
+    return rulings
+
+
+def _root(term: str) -> str:
+    """Classes are nouns where prose has verbs: a Flier flies."""
+    return term.removesuffix("er")

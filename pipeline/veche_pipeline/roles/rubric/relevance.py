@@ -1,0 +1,38 @@
+"""Which claims bear on the question. A true sentence about something else does not answer it."""
+
+from collections.abc import Sequence
+
+from veche_pipeline.roles.router import question_of
+from veche_pipeline.roles.rubric.parts import Backed, Part
+from veche_pipeline.roles.step import Step
+from veche_pipeline.text import terms
+from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT
+
+_LEAST_COSINE = 0.2
+
+
+async def off_topic(step: Step, parts: Sequence[Part]) -> list[Backed]:
+    """The claims that share no term with the question or with a claim that does, and are far from it in meaning.
+
+    The planner's wording does not count, since a model wrote it. Tools and selection have already judged their own.
+    """
+    claims = [backed for part in parts for backed in part.claims]
+    doubtful = [backed for backed in claims if not backed.observed and not _was_selected(backed)]
+    if not doubtful:
+        return []
+    question = question_of(step.brief)
+    asked = set(terms(" ".join([question, *(part.question for part in parts if part.is_duty)]), unigrams=True))
+    wording = {backed: _wording(backed) for backed in claims}
+    linked = asked.union(*(found for backed, found in wording.items() if backed not in doubtful or found & asked))
+    if not (unlinked := [backed for backed in doubtful if not wording[backed] & linked]):
+        return []
+    vectors = await step.services.models.embedder.embed([question, *(backed.claim.text for backed in unlinked)])
+    return [backed for backed, vector in zip(unlinked, vectors[1:], strict=True) if vector @ vectors[0] < _LEAST_COSINE]
+
+
+def _was_selected(backed: Backed) -> bool:
+    return any(source.memory and source.memory.kind != KIND_CONSTRAINT for source in backed.sources)
+
+
+def _wording(backed: Backed) -> set[str]:
+    return set(terms(backed.claim.text, unigrams=True)).union(*(source.title_terms for source in backed.sources))

@@ -1,0 +1,104 @@
+"""Applies the rubric to everything that the specialists have handed in so far."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, zip_longest
+
+from veche_pipeline.roles.gates import gate
+from veche_pipeline.roles.router import question_of
+from veche_pipeline.roles.rubric.conflicts import Ruling, overrule, settle
+from veche_pipeline.roles.rubric.contradictions import contradictions
+from veche_pipeline.roles.rubric.evidence import check_evidence
+from veche_pipeline.roles.rubric.parts import Backed, Part, Work, parts_of
+from veche_pipeline.roles.rubric.relevance import off_topic
+from veche_pipeline.roles.step import Step
+from veche_pipeline.roles.verdicts import Verdicts, consult_rules
+from veche_pipeline.teams.config import Gates
+from veche_schemas.v1.critique_pb2 import CONCERN_CONFLICT, CONCERN_EVIDENCE, Objection
+from veche_schemas.v1.result_pb2 import RESOLUTION_OPEN, RESOLUTION_RULES, Conflict, Gate
+
+
+@dataclass
+class Review:
+    parts: list[Part]
+    verdicts: Verdicts
+    gathered: int = 0
+    irrelevant: int = 0
+    rulings: list[Ruling] = field(default_factory=list)
+    doubts: list[Objection] = field(default_factory=list)  # The engine's objections to more than one claim.
+
+    @property
+    def claims(self) -> list[Backed]:
+        return [backed for part in self.parts for backed in part.claims]
+
+    @property
+    def passed(self) -> list[Backed]:
+        """Each statement once: what tools observed, then the best claim of each part, then the second best..."""
+        ranks = zip_longest(*([backed for backed in part.claims if not backed.observed] for part in self.parts))
+        distinct: dict[str, Backed] = {}
+        for backed in chain((backed for backed in self.claims if backed.observed), filter(None, chain(*ranks))):
+            distinct.setdefault(backed.claim.text, backed)
+        return list(distinct.values())
+
+    @property
+    def uncovered(self) -> list[Part]:
+        doubted = {doubt.part for doubt in self.doubts}
+        return [part for part in self.parts if not part.is_answered or doubted & {0, part.number}]
+
+    def gates(self, thresholds: Gates) -> list[Gate]:
+        ruled = self.verdicts.decisive  # The rules' verdict counts as one more part, and an answered one.
+        parts = len(self.parts) + ruled
+        settled = sum(ruling.conflict.resolution != RESOLUTION_OPEN for ruling in self.rulings)
+        return [
+            gate("context_precision", thresholds, good=self.gathered - self.irrelevant, of=self.gathered),
+            gate("evidence_coverage", thresholds, good=parts - len(self.uncovered), of=parts),
+            gate("conflict_resolution", thresholds, good=settled, of=len(self.rulings)),
+        ]
+
+    def drop(self, claims: Collection[Backed]) -> None:
+        for part in self.parts:
+            part.claims = [backed for backed in part.claims if backed not in claims]
+
+    def heed(self, objections: Sequence[Objection]) -> None:
+        """Takes in an engine's objections to `passed`. They cannot remove what a tool observed."""
+        shown = self.passed
+        for given in objections:
+            objection = Objection(concern=given.concern or CONCERN_EVIDENCE, detail=given.detail)
+            if not given.claim:
+                objection.part = given.part if given.part <= len(self.parts) else 0
+                self.doubts.append(objection)
+            elif given.claim <= len(shown) and not (target := shown[given.claim - 1]).observed:
+                objection.part = target.work.assignment.part
+                self.drop([backed for backed in self.claims if backed.claim.text == target.claim.text])
+            else:
+                continue
+            for part in self.parts:
+                if objection.part in (0, part.number):
+                    part.objections.append(objection)
+
+
+async def apply_rubric(step: Step) -> Review:
+    """The checks that code makes. None of them believes anything that a model wrote."""
+    parts = parts_of(step)
+    await check_evidence(step, parts)
+    review = Review(parts, await consult_rules(step, parts))
+    irrelevant = await off_topic(step, parts)
+    review.gathered, review.irrelevant = len(review.claims), len(irrelevant)
+    review.drop(irrelevant)
+
+    review.rulings = [_refute(work, parts) for work in review.verdicts.refuted]
+    review.rulings += overrule(review.claims, review.verdicts.conclusions)
+    review.drop([backed for ruling in review.rulings for backed in ruling.dropped])
+    review.rulings += settle(await contradictions(question_of(step.brief), review.claims, step.services.models.nli))
+    review.drop([backed for ruling in review.rulings for backed in ruling.dropped])
+    return review
+
+
+def _refute(work: Work, parts: Sequence[Part]) -> Ruling:
+    part = parts[work.assignment.part - 1]
+    detail = f"The facts that {work.agent.name} stated contradict the rules, so its finding is set aside."
+    if work is part.latest:
+        part.objections.append(Objection(concern=CONCERN_CONFLICT, detail=detail, part=part.number))
+    dropped = [backed for backed in part.claims if backed.work is work and not backed.observed]
+    conflict = Conflict(claims=[backed.claim for backed in dropped], resolution=RESOLUTION_RULES, detail=detail)
+    return Ruling(conflict, (), dropped)

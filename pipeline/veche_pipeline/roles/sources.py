@@ -1,0 +1,82 @@
+"""What may be quoted as evidence."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from veche_pipeline.teams.contract import Agent
+from veche_pipeline.text import sentences, terms
+from veche_schemas.v1.envelope_pb2 import Brief, Finding
+from veche_schemas.v1.memory_pb2 import KIND_EPISODE, SOURCE_OPERATOR, SOURCE_TOOL, SOURCE_USER, Memory
+
+T = TypeVar("T")
+
+_TRUST = {SOURCE_OPERATOR: 2, SOURCE_USER: 1, SOURCE_TOOL: 1}
+_CHARACTERS_ON_THE_LOOP = 30_000  # About three milliseconds of reading.
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A document or a memory. A memory's title is its author."""
+
+    ref: str
+    title: str
+    text: str
+    trust: int = 0
+    memory: Memory | None = None
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        return sentences(self.text)
+
+    @cached_property
+    def sentence_terms(self) -> list[list[str]]:
+        return [terms(sentence, unigrams=True) for sentence in self.sentences]
+
+    @cached_property
+    def title_terms(self) -> list[str]:
+        return terms(self.title, unigrams=True)
+
+    def sentences_around(self, quote: str) -> list[int]:
+        """The positions of the whole sentences that `quote` is cut from. Empty when it is not verbatim."""
+        if quote in self.sentences:
+            return [self.sentences.index(quote)]
+        start = self.text.find(quote) if quote.strip() else -1
+        around, end = [], 0
+        for position, sentence in enumerate(self.sentences if start >= 0 else ()):
+            begin = self.text.index(sentence, end)
+            end = begin + len(sentence)
+            if begin >= start + len(quote):
+                break
+            if end > start:
+                around.append(position)
+        return around
+
+
+def sources_of(brief: Brief, agent: Agent, finding: Finding | None = None) -> list[Source]:
+    """What `agent` could read: the documents, what its tools fetched, and its memories, best first."""
+    documents = [*brief.task.documents, *(finding.sources if finding else ())]
+    memories = {
+        memory.id: memory for memory in agent.readable([*brief.memories, *(finding.memories if finding else ())])
+    }
+    return [
+        *(
+            Source(doc.id or f"d{n}", doc.title, doc.text, _TRUST.get(doc.source, 0))
+            for n, doc in enumerate(documents, 1)
+        ),
+        *(
+            Source(memory.id, memory.author, memory.text, _TRUST.get(memory.source, 0), memory)
+            for memory in memories.values()
+            # Veche's own episodes would let yesterday's answer vouch for today's.
+            if not (memory.kind == KIND_EPISODE and memory.task_id)
+        ),
+    ]
+
+
+async def reading(sources: Iterable[Source], work: Callable[[], T]) -> T:
+    """Runs `work` over `sources`: at once when they are short, and in a thread when it would hold up other steps."""
+    if sum(len(source.text) for source in sources) <= _CHARACTERS_ON_THE_LOOP:
+        return work()
+    return await asyncio.to_thread(work)

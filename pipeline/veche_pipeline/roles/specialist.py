@@ -1,0 +1,40 @@
+"""A specialist gathers evidence for one part of the plan, without seeing the others' work."""
+
+from veche_pipeline.roles.agents import engine_of, in_time, uses_model
+from veche_pipeline.roles.step import Step
+from veche_pipeline.teams.contract import Agent
+from veche_pipeline.tools.inspection import inspect
+from veche_schemas.errors import Failure
+from veche_schemas.v1.envelope_pb2 import Envelope, Finding, Outcome
+
+
+async def investigate(step: Step) -> Outcome:
+    """Always sends a Finding, since the critic waits for every part. A failure or a deadline becomes its error."""
+    received = step.envelope
+    agent = step.team.config.roster[received.assignment.agent]
+    finding = Finding()
+    try:
+        await in_time(agent, _gather(step, agent, finding))
+    except Failure as failure:
+        finding.error.CopyFrom(failure.error)
+    finding.agent = agent.name
+    del finding.claims[agent.output.claims :]
+    cited = {evidence.ref for claim in finding.claims for evidence in claim.evidence}
+    report = Envelope(
+        receiver="critic",
+        intent="report",
+        round=received.round,
+        part=received.part,
+        parts=received.parts,
+        memory_ids=[id_ for id_ in received.memory_ids if id_ in cited] + [memory.id for memory in finding.memories],
+        finding=finding,
+    )
+    return Outcome(envelopes=[report])
+
+
+async def _gather(step: Step, agent: Agent, finding: Finding) -> None:
+    """Fills `finding` as it goes, so that what the tools found survives a failure of the model."""
+    finding.MergeFrom(await inspect(step, agent))
+    # Beside what a tool has established, sentences picked by their words are noise.
+    if uses_model(step, agent) or not (finding.observations or finding.facts):
+        finding.MergeFrom(await engine_of(step, agent).investigate(step, step.envelope.assignment))
