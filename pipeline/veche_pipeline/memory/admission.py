@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from veche_pipeline.memory.personal import is_personal
-from veche_pipeline.memory.scopes import digest, plain
+from veche_pipeline.memory.scopes import digest, fingerprint_of, plain, scope_of
 from veche_schemas.enums import short_names
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.memory_pb2 import KIND_EPISODE, SENSITIVITY_INTERNAL, SENSITIVITY_PERSONAL, SOURCE_MODEL, Memory
@@ -40,8 +39,6 @@ class Proposal:
     # Of the record as it was sent, to tell a repeat from a reused id.
     fingerprint: bytes
     sent_at: datetime
-    # Tells two happenings with the same words apart. Empty for anything but an episode.
-    occasion: str
     vector: bytes | None = None
 
 
@@ -60,17 +57,18 @@ def admit(record: Memory, *, ontology: Ontology, sent_at: datetime) -> Proposal:
     memory.ClearField("standing")
     memory.DiscardUnknownFields()
     memory.sensitivity = memory.sensitivity or SENSITIVITY_INTERNAL
-    fingerprint = hashlib.blake2b(memory.SerializeToString(deterministic=True), digest_size=16).digest()
-    occasion = f"{memory.thread} {memory.author} {memory.observed_at.seconds}" if memory.kind == KIND_EPISODE else ""
+    fingerprint = fingerprint_of(memory)
     if not memory.HasField("observed_at"):
         memory.observed_at.FromDatetime(sent_at)
     if memory.sensitivity < SENSITIVITY_PERSONAL and is_personal("\n".join(contents(memory))):
         memory.sensitivity = SENSITIVITY_PERSONAL
-    return Proposal(memory, fingerprint, sent_at, occasion)
+    return Proposal(memory, fingerprint, sent_at)
 
 
-def wording_of(memory: Memory, scope: str, occasion: str) -> bytes:
-    return digest(scope, str(memory.kind), plain(memory.text), occasion)
+def wording_of(memory: Memory) -> bytes:
+    """Equal for memories that say the same. The same words in another conversation are another episode."""
+    occasion = (memory.thread, memory.author) if memory.kind == KIND_EPISODE and memory.thread else ()
+    return digest(scope_of(memory), str(memory.kind), plain(memory.text), *occasion)
 
 
 def contents(memory: Memory) -> Iterator[str]:

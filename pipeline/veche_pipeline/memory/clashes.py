@@ -17,7 +17,7 @@ from veche_pipeline.memory.rows import Place
 from veche_pipeline.memory.scopes import can_meet, scope_of, scopes_open_to, thread_of
 from veche_pipeline.memory.standing import Shelf, StandingView
 from veche_pipeline.memory.write_policy import expiry, individuals, rule_facts
-from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE, Memory
+from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE, SENSITIVITY_RESTRICTED, Memory
 from veche_schemas.v1.rules_pb2 import Fact
 
 if TYPE_CHECKING:
@@ -61,7 +61,9 @@ class Clashes:
         if not (facts := rule_facts(memory, team.config.memory)):
             return []
         scopes = scopes_open_to(memory)
-        triples = triples_in(await self._draft(edit, memory.tenant).shelves(memory), scopes[0], team)
+        triples = triples_in(
+            await self._draft(edit, memory.tenant).shelves(memory), scopes[0], team, SENSITIVITY_RESTRICTED
+        )
         ids = set(triples.tenant_wide.clashes(facts, memories=triples.narrower))
         for elsewhere in await _neighbouring_scopes(edit, memory, scopes, team):
             ids |= elsewhere.keys() & set(triples.tenant_wide.clashes(facts, memories=triples.narrower | elsewhere))

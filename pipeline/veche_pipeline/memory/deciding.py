@@ -31,15 +31,15 @@ class Triples:
     hidden: set[str]
 
 
-def triples_in(shelves: Mapping[str, Shelf], tenant_scope: str, team: Team) -> Triples:
+def triples_in(shelves: Mapping[str, Shelf], tenant_scope: str, team: Team, clearance: int) -> Triples:
     base = shelves[tenant_scope].reading(team) if tenant_scope in shelves else None
     narrower: dict[str, Sequence[Fact]] = {}
-    hidden = base.hidden if base else set()
+    hidden = base.hidden[clearance] if base else set()
     for scope, shelf in shelves.items():
         if scope != tenant_scope:
             reading = shelf.reading(team)
             narrower |= reading.facts
-            hidden = hidden | reading.hidden if reading.hidden else hidden
+            hidden = hidden | reading.hidden[clearance] if reading.hidden[clearance] else hidden
     return Triples(base.knowledge if base else team.ontology.knowledge(), narrower, hidden)
 
 

@@ -61,3 +61,8 @@ async def read_heads(database: Pool | Connection, readers: Sequence[Task | Memor
         )
         for reader, scopes in zip(readers, opened, strict=True)
     ]
+
+
+async def read_store(database: Pool | Connection) -> Store:
+    (row,) = await database.fetch(SQL["store"])
+    return Store(*row)

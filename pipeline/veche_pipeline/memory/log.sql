@@ -1,6 +1,6 @@
 -- name: lock
 -- In a fixed order, so that two batches cannot deadlock.
-INSERT INTO memory_tenants AS known (tenant) SELECT tenant FROM unnest($1::text[]) AS tenant ORDER BY tenant
+INSERT INTO memory_tenants AS known (tenant) SELECT tenant FROM unnest($1::text[]) AS tenant ORDER BY tenant COLLATE "C"
 ON CONFLICT (tenant) DO UPDATE SET revision = known.revision
 RETURNING tenant, revision;
 
@@ -25,7 +25,7 @@ WITH saved AS (
     ON CONFLICT (tenant, id) DO UPDATE SET
         revision = excluded.revision, status = excluded.status, flagged = excluded.flagged,
         parents = excluded.parents, confidence = excluded.confidence, confirmed_at = excluded.confirmed_at,
-        changed_at = excluded.changed_at, body = excluded.body,
+        changed_at = excluded.changed_at, expires_at = excluded.expires_at, body = excluded.body,
         audited = memories.audited AND memories.status = excluded.status
     RETURNING scope, revision, standing, task_episode
 ), scopes AS (

@@ -4,6 +4,8 @@ import hashlib
 import itertools
 import unicodedata
 
+from google.protobuf.message import Message
+
 from veche_schemas.v1.memory_pb2 import Memory
 from veche_schemas.v1.task_pb2 import Task
 
@@ -12,6 +14,10 @@ NARROWINGS = ("user", "project", "session")
 
 def digest(*parts: str) -> bytes:
     return hashlib.blake2b("".join(f"{len(part)}:{part}" for part in parts).encode(), digest_size=16).digest()
+
+
+def fingerprint_of(message: Message) -> bytes:
+    return hashlib.blake2b(message.SerializeToString(deterministic=True), digest_size=16).digest()
 
 
 def scope_of(memory: Memory) -> str:

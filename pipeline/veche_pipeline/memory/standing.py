@@ -18,7 +18,7 @@ from veche_pipeline.memory.heads import Head
 from veche_pipeline.memory.rows import Place, memory_then, place_of
 from veche_pipeline.memory.write_policy import expiry, individuals, rule_facts
 from veche_schemas.errors import Invalid
-from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT, MEMORY_STATUS_ACTIVE, Memory
+from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT, MEMORY_STATUS_ACTIVE, Memory, Sensitivity
 from veche_schemas.v1.rules_pb2 import Fact
 
 if TYPE_CHECKING:
@@ -36,7 +36,8 @@ class Reading:
     def __init__(self, team: Team) -> None:
         self._team = team
         self.facts: dict[str, Sequence[Fact]] = {}
-        self.hidden: set[str] = set()
+        # By clearance, the memories that are above it.
+        self.hidden: dict[int, set[str]] = {clearance: set() for clearance in Sensitivity.values()[1:]}
 
     @cached_property
     def knowledge(self) -> Knowledge:
@@ -50,13 +51,14 @@ class Reading:
         if not (facts := self._declared(rule_facts(memory, self._team.config.memory))):
             return
         self.facts[memory.id] = facts
-        if memory.sensitivity > self._team.config.memory.highest_sensitivity:
-            self.hidden.add(memory.id)
+        for clearance in range(1, memory.sensitivity):
+            self.hidden[clearance].add(memory.id)
         if "knowledge" in vars(self):
             self.knowledge.add(memory.id, facts)
 
     def remove(self, memory: Memory) -> None:
-        self.hidden.discard(memory.id)
+        for hidden in self.hidden.values():
+            hidden.discard(memory.id)
         if self.facts.pop(memory.id, None) and "knowledge" in vars(self):
             self.knowledge.retract(memory.id)
 
@@ -143,9 +145,6 @@ class StandingView:
     def forget(self, scopes: Sequence[str]) -> None:
         for scope in scopes:
             self._shelves.pop(scope, None)
-
-    def held(self) -> list[str]:
-        return list(self._shelves)
 
 
 async def _follow(database: Pool | Connection, scope: str, shelf: Shelf, revision: int) -> None:

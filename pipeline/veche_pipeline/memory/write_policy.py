@@ -49,8 +49,8 @@ class Verdict(NamedTuple):
 
 def judge(memory: Memory, policy: MemoryPolicy) -> Verdict:
     """The verdict that needs no other memory: active, pending or refused."""
-    if secret := first_secret("\n".join([*contents(memory), memory.source_ref, memory.key, *memory.tags])):
-        return Verdict(REFUSED, f"It holds a secret ({secret}).")
+    if reason := secret_in(memory):
+        return Verdict(REFUSED, reason)
     if memory.source == SOURCE_TOOL and not memory.source_ref.strip():
         return Verdict(REFUSED, "A tool's memory needs a source_ref.")
     verdict = _by_table(memory)
@@ -59,6 +59,12 @@ def judge(memory: Memory, policy: MemoryPolicy) -> Verdict:
     if verdict.status == ACTIVE and is_critical(memory, policy):
         return Verdict(PENDING, "It touches one of the team's critical subjects.")
     return verdict
+
+
+def secret_in(memory: Memory) -> str | None:
+    """The reason to refuse it, if it holds one."""
+    secret = first_secret("\n".join([*contents(memory), memory.source_ref, memory.key, *memory.tags]))
+    return secret and f"It holds a secret ({secret})."
 
 
 def _by_table(memory: Memory) -> Verdict:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from veche_pipeline.models.small import Embedder
     from veche_pipeline.teams.team import Team
 
+# Told how many more records are done.
+Progress = Callable[[int], object] | None
+
 PAGE = 256
 _STATUSES, _SOURCES = short_names(MemoryStatus.DESCRIPTOR), short_names(Source.DESCRIPTOR)
 _SHARED = (*OUTAGES, Unavailable, CannotStart)
@@ -34,17 +37,21 @@ _SHARED = (*OUTAGES, Unavailable, CannotStart)
 class Writer:
     def __init__(self, log: Log, embedder: Embedder, clashes: Clashes) -> None:
         self._log = log
-        self._embedder = embedder
+        self.embedder = embedder
         self._clashes = clashes
         self._commit = Batcher(self._commit_together, most=64, shared=_SHARED)
 
-    async def add(self, records: Sequence[Memory], *, team: Team, sent_at: datetime) -> list[Receipt]:
+    async def add(
+        self, records: Sequence[Memory], *, team: Team, sent_at: datetime, progress: Progress
+    ) -> list[Receipt]:
         receipts: list[Receipt] = []
         for start in range(0, len(records), PAGE):
             prepared = await self.prepare(records[start : start + PAGE], team=team, sent_at=sent_at)
             proposals = [item for item in prepared if isinstance(item, Proposal)]
             written = iter(await self._commit((team, proposals)) if proposals else ())
             receipts += [next(written) if isinstance(item, Proposal) else item for item in prepared]
+            if progress:
+                progress(len(prepared))
         for record, receipt in zip(records, receipts, strict=True):
             metrics.MEMORY_WRITES.labels(_SOURCES.get(record.source, "unspecified"), _STATUSES[receipt.status]).inc()
         return receipts
@@ -57,7 +64,7 @@ class Writer:
             for at, item in enumerate(prepared)
             if isinstance(item, Proposal) and not is_task_episode(item.memory)
         }
-        vectors = await embed(self._embedder, [proposal.memory for proposal in searchable.values()])
+        vectors = await embed(self.embedder, [proposal.memory for proposal in searchable.values()])
         for (at, proposal), vector in zip(searchable.items(), vectors, strict=True):
             if isinstance(vector, Failure):
                 prepared[at] = failed(proposal.memory.id, vector)
@@ -69,7 +76,7 @@ class Writer:
         receipts: list[Receipt] = []
         async with self._log.edit({p.memory.tenant for _, proposals in calls for p in proposals}) as edit:
             for team, run in itertools.groupby(calls, key=lambda call: call[0]):
-                writing = Writing(Contest(edit, self._clashes, team), self._embedder.name)
+                writing = Writing(Contest(edit, self._clashes, team), self.embedder.name)
                 receipts += await writing.apply([proposal for _, proposals in run for proposal in proposals])
                 await edit.save()
         in_order = iter(receipts)

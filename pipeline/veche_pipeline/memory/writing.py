@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from pathlib import Path
 
 from veche_pipeline.database.pool import Connection, statements
 from veche_pipeline.memory import confidence, write_policy
 from veche_pipeline.memory.admission import Proposal, is_task_episode, wording_of
 from veche_pipeline.memory.conflicts import Contest
-from veche_pipeline.memory.heads import Store
+from veche_pipeline.memory.heads import read_store
 from veche_pipeline.memory.log import Edit, Entry, is_open
-from veche_pipeline.memory.scopes import digest, scope_of, thread_of
+from veche_pipeline.memory.scopes import digest, thread_of
 from veche_pipeline.memory.write_policy import ACTIVE, PENDING, REFUSED, Verdict
 from veche_schemas.enums import short_name
 from veche_schemas.errors import Failure
@@ -44,10 +45,16 @@ def failed(id_: str, failure: Failure) -> Receipt:
 
 async def claim_store(connection: Connection, embedder: str) -> None:
     """Raises unless this embedder's vectors may be stored."""
-    (row,) = await connection.fetch(SQL["store"])
-    if row["embedder"] is None:
-        (row,) = await connection.fetch(SQL["claim_store"], embedder)
-    Store(*row).require(embedder)
+    if (store := await read_store(connection)).embedder is None:
+        await connection.execute(SQL["claim_store"], embedder)
+        store = await read_store(connection)
+    store.require(embedder)
+
+
+async def bars(connection: Connection, memories: Sequence[Memory], sent_at: Sequence[datetime]) -> list[str | None]:
+    """For each memory, the reason why an erasure or its user's wish forbids it."""
+    sent = [(memory.tenant, memory.user, memory.id, memory.task_id) for memory in memories]
+    return [_BARS.get(row["bar"]) for row in await connection.fetch(SQL["bars"], *zip(*sent, strict=True), sent_at)]
 
 
 class Positions:
@@ -85,9 +92,8 @@ class Writing:
         await self._edit.load((m.tenant, id_) for m in memories for id_ in (m.id, *m.derived_from))
         entries = self._with_inheritance(proposals)
         await self._prepare([entry for entry in entries if not is_task_episode(entry.memory)])
-        sent = [(e.memory.tenant, e.memory.user, e.memory.id, e.memory.task_id) for e in entries]
-        bars = await self._edit.connection.fetch(SQL["bars"], *zip(*sent, strict=True), [p.sent_at for p in proposals])
-        return [await self._write(entry, row["bar"]) for entry, row in zip(entries, bars, strict=True)]
+        barred = await bars(self._edit.connection, [e.memory for e in entries], [p.sent_at for p in proposals])
+        return [await self._write(entry, bar) for entry, bar in zip(entries, barred, strict=True)]
 
     def _with_inheritance(self, proposals: Sequence[Proposal]) -> list[Entry]:
         known = {name: entry.memory for name, entry in self._edit.entries.items()}
@@ -99,8 +105,7 @@ class Writing:
                 if parent := known.get((memory.tenant, id_)):
                     write_policy.inherit(memory, parent)
             known.setdefault((memory.tenant, memory.id), memory)
-            wording = wording_of(memory, scope_of(memory), proposal.occasion)
-            entries.append(Entry(memory, proposal.fingerprint, wording, 0, proposal.vector, self._embedder))
+            entries.append(Entry(memory, proposal.fingerprint, wording_of(memory), 0, proposal.vector, self._embedder))
         return entries
 
     async def _prepare(self, entries: list[Entry]) -> None:
@@ -121,7 +126,7 @@ class Writing:
             return failed(
                 memory.id, Failure(ERROR_CODE_ID_REUSED, "belongs to a memory with other content", field="id")
             )
-        verdict = Verdict(REFUSED, _BARS[bar]) if bar else self._judge(memory)
+        verdict = Verdict(REFUSED, bar) if bar else self._judge(memory)
         if verdict.status == REFUSED:
             return refusal(memory.id, verdict.reason)
         try:

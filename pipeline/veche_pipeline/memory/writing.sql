@@ -1,6 +1,6 @@
 -- name: bars
--- Everything that forbids a write, by the write's position in the batch.
-SELECT sent.at, CASE
+-- What forbids each write, if anything does.
+SELECT CASE
     WHEN EXISTS (
         SELECT FROM tombstones
         WHERE tenant = sent.tenant AND (whole_tenant OR user_id = sent.user_id OR sent.id = ANY(memory_ids))
@@ -10,7 +10,8 @@ SELECT sent.at, CASE
     WHEN (SELECT true FROM memory_opt_outs WHERE tenant = sent.tenant AND user_id = sent.user_id) THEN 'consent'
 END AS bar
 FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::timestamptz[])
-    WITH ORDINALITY AS sent (tenant, user_id, id, task_id, sent_at, at);
+    WITH ORDINALITY AS sent (tenant, user_id, id, task_id, sent_at, at)
+ORDER BY sent.at;
 
 -- name: records
 SELECT * FROM memory_writers WHERE writer = ANY($1::text[]);
@@ -19,8 +20,5 @@ SELECT * FROM memory_writers WHERE writer = ANY($1::text[]);
 SELECT thread, (SELECT max(position) FROM memories WHERE thread = wanted.thread AND NOT task_episode) AS position
 FROM unnest($1::bigint[]) AS wanted (thread);
 
--- name: store
-SELECT generation, embedder, reindexing FROM memory_store;
-
 -- name: claim_store
-UPDATE memory_store SET embedder = coalesce(embedder, $1) RETURNING generation, embedder, reindexing;
+UPDATE memory_store SET embedder = coalesce(embedder, $1);

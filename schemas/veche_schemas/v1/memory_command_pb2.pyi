@@ -401,10 +401,16 @@ class ExportRecord(_message.Message):
     MEMORY_FIELD_NUMBER: _builtins.int
     HISTORY_FIELD_NUMBER: _builtins.int
     OPTED_OUT_FIELD_NUMBER: _builtins.int
+    POSITION_FIELD_NUMBER: _builtins.int
+    FINGERPRINT_FIELD_NUMBER: _builtins.int
     tenant: _builtins.str
     """The tenant that was exported."""
     opted_out: _builtins.str
     """Set instead of `memory`: a user who opted out."""
+    position: _builtins.int
+    """The memory's place in its thread, from 0."""
+    fingerprint: _builtins.bytes
+    """A digest of the record as it was first sent, so that sending it again still takes no effect."""
     @_builtins.property
     def memory(self) -> _memory_pb2.Memory:
         """A memory as it stands now."""
@@ -420,10 +426,12 @@ class ExportRecord(_message.Message):
         memory: _memory_pb2.Memory | None = ...,
         history: _abc.Iterable[_memory_pb2.Change] | None = ...,
         opted_out: _builtins.str = ...,
+        position: _builtins.int = ...,
+        fingerprint: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["memory", b"memory"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["history", b"history", "memory", b"memory", "opted_out", b"opted_out", "tenant", b"tenant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fingerprint", b"fingerprint", "history", b"history", "memory", b"memory", "opted_out", b"opted_out", "position", b"position", "tenant", b"tenant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -55,7 +55,7 @@ CREATE TYPE memory_row AS (
     embedder     text
 );
 
--- Each memory as it stands now. Its content never changes. Erasure leaves a husk, without id or content, from which
+-- Each memory as it stands now. Its text never changes. Erasure leaves a husk, without id or content, from which
 -- the views learn to drop it.
 CREATE TABLE memories (
     tenant       text NOT NULL,
@@ -109,6 +109,7 @@ CREATE INDEX memories_by_individual ON memories USING gin (individuals) WHERE in
 CREATE INDEX memories_to_review ON memories (tenant, revision) WHERE status = 2 OR flagged;
 CREATE INDEX memories_to_audit ON memories (status DESC, changed_at)
     WHERE NOT audited AND (status = 2 OR status = 1 AND kind IN (1, 3));
+CREATE INDEX memories_husks ON memories (changed_at) WHERE status = 8;
 CREATE INDEX memories_precedents ON memories (slot, revision) WHERE task_episode AND status = 1;
 CREATE INDEX memories_by_key ON memories (slot) WHERE slot IS NOT NULL AND status = 1 AND NOT task_episode;
 
@@ -147,6 +148,8 @@ CREATE TABLE memory_commands (
     fingerprint bytea NOT NULL,
     -- A veche.v1.MemoryEvent.
     event       bytea NOT NULL,
+    -- False while an erasure is still to be checked.
+    complete    boolean NOT NULL,
     published   boolean NOT NULL DEFAULT false,
     PRIMARY KEY (tenant, id)
 );

@@ -4,7 +4,7 @@ A block is served only if it was checked at the reader's revision or later, so i
 """
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -81,9 +81,8 @@ class HotMemories:
             place_of(row): memory_then(row) for row in await self._pool.fetch(SQL["changed_since"], scopes, revision)
         }
 
-    def forget(self, scopes: Sequence[str]) -> None:
-        gone = set(scopes)
-        for start in [start for start, block in self._blocks.items() if block.scope in gone]:
+    def forget(self, scopes: Collection[str]) -> None:
+        for start in [start for start, block in self._blocks.items() if block.scope in scopes]:
             del self._blocks[start]
 
     async def _fetch(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from cachetools import LRUCache
@@ -74,7 +74,8 @@ class Selector:
             revision=revision,
         )
 
-    def forget(self) -> None:
+    def forget(self, scopes: Collection[str]) -> None:
+        self._hot.forget(scopes)
         self._embeddings.clear()
 
     async def _embed(self, task: Task) -> Floats:

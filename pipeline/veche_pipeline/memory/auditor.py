@@ -1,0 +1,188 @@
+"""The auditor settles the pending memories that evidence or the rules can settle, and flags likely conflicts."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from veche_pipeline.database.pool import statements
+from veche_pipeline.memory import confidence, write_policy
+from veche_pipeline.memory.clashes import Clashes
+from veche_pipeline.memory.conflicts import AUDITOR, Contest
+from veche_pipeline.memory.log import Edit, Entry, Log
+from veche_pipeline.memory.review import vouch
+from veche_pipeline.memory.write_policy import ACTIVE, PENDING, TRUST
+from veche_pipeline.models.small import CONTRADICTION, Nli
+from veche_pipeline.roles.rubric.support import check_support
+from veche_pipeline.roles.sources import Source
+from veche_pipeline.text import is_english, terms
+from veche_schemas.errors import Failure
+from veche_schemas.v1.memory_pb2 import (
+    KIND_EPISODE,
+    KIND_FACT,
+    MEMORY_STATUS_RETRACTED,
+    SOURCE_USER,
+    Change,
+    Memory,
+)
+from veche_schemas.v1.result_pb2 import VERDICT_CONTRADICTED
+
+if TYPE_CHECKING:
+    from veche_pipeline.teams.team import Team
+
+SQL = statements(Path(__file__).with_suffix(".sql"))
+_SURE = 0.9
+_MOST_GUESSES = 3
+_LONGEST_STATEMENT = 400
+
+
+@dataclass(frozen=True)
+class Auditor:
+    log: Log
+    clashes: Clashes
+    nli: Nli | None
+    # The active memories that bear on this one and that its readers may read.
+    related: Callable[[Memory, Team], Awaitable[Sequence[Memory]]]
+
+    async def run(self, team: Team, *, limit: int, tenant: str | None = None) -> tuple[int, list[Change]]:
+        """Looks at up to `limit` memories, each once. Returns how many, and what it recorded."""
+        rows = await self.log.pool.fetch(SQL["next"], tenant, limit, self.nli is not None)
+        changes = []
+        for memory in (Memory.FromString(row["body"]) for row in rows):
+            changes += await (self._audit if memory.status == PENDING else self._guess_conflicts)(memory, team)
+            await self.log.pool.execute(SQL["done"], memory.tenant, memory.id, memory.status)
+        return len(rows), changes
+
+    async def reopen(self, tenant: str) -> None:
+        """Lets it look at the tenant's pending memories again, since new evidence may have come."""
+        await self.log.pool.execute(SQL["reopen"], tenant)
+
+    async def _audit(self, memory: Memory, team: Team) -> list[Change]:
+        evidence, finding = await self._cross_check(memory, team)
+        async with self.log.edit([memory.tenant]) as edit:
+            entry, *witnesses = await _unchanged(edit, [memory, *evidence]) or [None]
+            if entry is None:
+                return []
+            contest = Contest(edit, self.clashes, team)
+            await contest.load([entry])
+            if objection := await _against_the_rules(contest, entry):
+                edit.retire(entry, MEMORY_STATUS_RETRACTED, objection, actor=AUDITOR)
+            elif witnesses and _may_approve(memory, team) and not await contest.rivals(entry):
+                await _approve(contest, entry, evidence, finding)
+            elif finding and finding not in memory.standing.reason:
+                edit.record(entry, PENDING, f"{memory.standing.reason} {finding}", actor=AUDITOR)
+            else:
+                return []
+        return [entry.memory.standing]
+
+    async def _cross_check(self, memory: Memory, team: Team) -> tuple[list[Memory], str]:
+        """The independent memories that bear it out, and a sentence on what was found."""
+        independent = [other for other in await self.related(memory, team) if _is_independent(other, of=memory)]
+        sources = [Source(other.id, other.author, other.text, memory=other) for other in independent]
+        support = await check_support(memory.text, sources, self.nli)
+        cited = [source.memory for source in dict.fromkeys(source for source, _ in support.places) if source.memory]
+        names = ", ".join(other.id for other in cited)
+        if support.holds:
+            return cited, f"It is borne out by {names}."
+        return [], f"It seems to be contradicted by {names}." if support.verdict == VERDICT_CONTRADICTED else ""
+
+    async def _guess_conflicts(self, memory: Memory, team: Team) -> list[Change]:
+        if not self.nli or not _is_statement(memory):
+            return []
+        related = await self.related(memory, team)
+        suspects = [other for other in related if _may_conflict(memory, other)][:_MOST_GUESSES]
+        changes = []
+        for other in suspects:
+            odds = await self.nli.judge([(memory.text, other.text), (other.text, memory.text)])
+            if odds[:, CONTRADICTION].min() > _SURE:
+                async with self.log.edit([memory.tenant]) as edit:
+                    changes += _flag(edit, await _unchanged(edit, [memory, other]))
+        return changes
+
+
+async def _unchanged(edit: Edit, memories: Sequence[Memory]) -> list[Entry]:
+    """Their entries, or none if one of them has changed its status while we looked."""
+    await edit.load((memory.tenant, memory.id) for memory in memories)
+    entries = [entry for memory in memories if (entry := edit.entries.get((memory.tenant, memory.id)))]
+    now, before = ([(m.status, m.text) for m in each] for each in ([e.memory for e in entries], memories))
+    return entries if now == before else []
+
+
+async def _against_the_rules(contest: Contest, entry: Entry) -> str | None:
+    try:
+        rivals = await contest.rivals(entry)
+    except Failure:
+        return "Its triples contradict the ontology."
+    for rival in (rival.memory for rival in rivals):
+        if TRUST[rival.source] > TRUST[entry.memory.source] and not write_policy.beats(
+            entry.memory, rival, contest.edit.now
+        ):
+            return f"It conflicts with {rival.id}, which has a more trusted source."
+    return None
+
+
+def _may_approve(memory: Memory, team: Team) -> bool:
+    """Evidence can show that something is so. It cannot show what to do, or give someone the right to speak for all."""
+    policy = team.config.memory
+    return (
+        memory.kind in (KIND_FACT, KIND_EPISODE)
+        and not (memory.source == SOURCE_USER and not memory.user)
+        and not write_policy.rule_facts(memory, policy)
+        and not write_policy.tightened(memory, policy)
+        and not write_policy.is_critical(memory, policy)
+    )
+
+
+async def _approve(contest: Contest, entry: Entry, evidence: Sequence[Memory], finding: str) -> None:
+    edit, memory = contest.edit, entry.memory
+    await edit.load((memory.tenant, id_) for id_ in memory.derived_from)
+    parents = (edit.entries.get((memory.tenant, id_)) for id_ in memory.derived_from)
+    if not all(parent and parent.memory.status == ACTIVE for parent in parents):
+        return
+    # It now rests on its evidence, and goes when that goes.
+    for witness in evidence:
+        memory.derived_from.append(witness.id)
+        if write_policy.expiry(witness) < write_policy.expiry(memory):
+            memory.expires_at.CopyFrom(witness.expires_at)
+    policy = contest.team.config.memory
+    vouch(memory, policy, edit.now, by=min(confidence.current(witness, policy, edit.now) for witness in evidence))
+    await contest.enter(entry, finding, actor=AUDITOR)
+
+
+def _is_independent(other: Memory, *, of: Memory) -> bool:
+    return (
+        TRUST[other.source] >= TRUST[SOURCE_USER]
+        and confidence.writer_of(other) != confidence.writer_of(of)
+        and other.id not in of.derived_from
+        and not other.derived_from
+    )
+
+
+def _is_statement(memory: Memory) -> bool:
+    return len(memory.text) <= _LONGEST_STATEMENT and is_english(memory.text)
+
+
+def _may_conflict(memory: Memory, other: Memory) -> bool:
+    """The model calls half of all unrelated pairs contradictions, so the two must begin with the same subject."""
+    if other.id == memory.id or other.kind != memory.kind or other.id in memory.standing.conflicts_with:
+        return False
+    if (memory.user, memory.project, memory.session) != (other.user, other.project, other.session):
+        return False
+    mine, theirs = terms(memory.text), terms(other.text)
+    alike = 2 * len(set(mine) & set(theirs)) >= min(len(mine), len(theirs))
+    return alike and mine[:2] == theirs[:2] and not (memory.key and other.key) and _is_statement(other)
+
+
+def _flag(edit: Edit, pair: Sequence[Entry]) -> list[Change]:
+    if not pair or pair[1].memory.id in pair[0].memory.standing.conflicts_with:
+        return []
+    older, newer = sorted(
+        pair, key=lambda entry: (write_policy.last_observed(entry.memory), entry.memory.standing.revision)
+    )
+    older.memory.standing.flagged = True
+    for entry, other, age in ((older, newer, "newer"), (newer, older, "older")):
+        entry.memory.standing.conflicts_with.append(other.memory.id)
+        edit.record(entry, ACTIVE, f"It may conflict with {other.memory.id}, which is {age}.", actor=AUDITOR)
+    return [older.memory.standing]

@@ -1,0 +1,170 @@
+"""Carries out each MemoryCommand once, and stores its answer in the same transaction."""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from veche_pipeline.database.pool import statements
+from veche_pipeline.memory import history, review
+from veche_pipeline.memory.admission import LONGEST_REFERENCE, MOST_ITEMS, check_name
+from veche_pipeline.memory.clashes import Clashes
+from veche_pipeline.memory.conflicts import AUDITOR, Contest
+from veche_pipeline.memory.erasure import Purger, erase
+from veche_pipeline.memory.log import POLICY, Edit, Log
+from veche_pipeline.memory.scopes import digest, fingerprint_of
+from veche_pipeline.memory.secrets import redact
+from veche_pipeline.memory.writer import Writer
+from veche_schemas.errors import Failure, Invalid
+from veche_schemas.v1.error_pb2 import ERROR_CODE_ID_REUSED
+from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
+from veche_schemas.v1.memory_pb2 import Memory, Receipt
+
+if TYPE_CHECKING:
+    from veche_pipeline.teams.team import Team
+
+SQL = statements(Path(__file__).with_suffix(".sql"))
+# An event must fit in a Kafka message.
+_MOST_LISTED = 2000
+
+Action = Callable[[Edit], Awaitable[MemoryEvent]]
+
+
+class Commands:
+    def __init__(self, log: Log, writer: Writer, clashes: Clashes, purger: Purger) -> None:
+        self._log = log
+        self._writer = writer
+        self._clashes = clashes
+        self._purger = purger
+
+    async def execute(
+        self, command: MemoryCommand, *, team: Team, sent_at: datetime, kafka_retention: timedelta | None
+    ) -> MemoryEvent:
+        check_name(command.tenant, "tenant", required=True)
+        check_name(command.id, "id", required=True)
+        event = await self._answered_before(command)
+        if event is None:
+            try:
+                event = await self._once(command, await self._prepare(_checked(command), team, sent_at))
+            except Failure as failure:
+                event = await self._once(command, _answer(MemoryEvent(error=failure.error)))
+        if event.HasField("erasure") and not event.erasure.checked:
+            await self._purger.check(command.tenant, event.erasure)
+            if kafka_retention:
+                event.erasure.kafka_copies_expire_at.FromDatetime(
+                    event.erasure.erased_at.ToDatetime(UTC) + kafka_retention
+                )
+            await self._log.pool.execute(SQL["answer_again"], command.tenant, command.id, event.SerializeToString())
+        return event
+
+    async def _answered_before(self, command: MemoryCommand) -> MemoryEvent | None:
+        """Queues the answer again, since whoever repeats a command waits for it."""
+        stored = await self._log.pool.fetchrow(SQL["stored"], command.tenant, command.id)
+        if stored is None:
+            return None
+        if stored["fingerprint"] != fingerprint_of(command):
+            failure = Failure(ERROR_CODE_ID_REUSED, "belongs to a command with other content", field="id")
+            event = MemoryEvent(tenant=command.tenant, command_id=command.id, error=failure.error)
+            await self._log.pool.execute(
+                SQL["store"], command.tenant, uuid.uuid4().hex, b"", event.SerializeToString(), True
+            )
+            return event
+        if stored["complete"]:
+            await self._log.pool.execute(SQL["answer_again"], command.tenant, command.id, stored["event"])
+        return MemoryEvent.FromString(stored["event"])
+
+    async def _once(self, command: MemoryCommand, action: Action) -> MemoryEvent:
+        async with self._log.edit([command.tenant]) as edit:
+            if stored := await edit.connection.fetchrow(SQL["stored"], command.tenant, command.id):
+                return MemoryEvent.FromString(stored["event"])
+            event = await action(edit)
+            event.tenant, event.command_id = command.tenant, command.id
+            del event.affected_tasks[:-_MOST_LISTED], event.receipts[_MOST_LISTED:]
+            row = command.tenant, command.id, fingerprint_of(command), event.SerializeToString()
+            await edit.connection.execute(SQL["store"], *row, not event.HasField("erasure"))
+        return event
+
+    async def _prepare(self, command: MemoryCommand, team: Team, sent_at: datetime) -> Action:
+        """Does what is slow before the tenant is locked."""
+        if command.HasField("add"):
+            receipts = await self._writer.add(_records(command), team=team, sent_at=sent_at, progress=None)
+            return _answer(MemoryEvent(receipts=receipts))
+        if command.HasField("correct"):
+            return await self._correction(command, team, sent_at)
+        tenant, actor = command.tenant, command.actor
+
+        async def erasure(edit: Edit) -> MemoryEvent:
+            return MemoryEvent(erasure=await erase(edit, tenant, command.erase, actor=actor, requested_at=sent_at))
+
+        actions: dict[str | None, Action] = {
+            "approve": lambda edit: review.approve(Contest(edit, self._clashes, team), command),
+            "retract": lambda edit: review.retract(edit, command),
+            "feedback": lambda edit: review.feedback(edit, command, team.config.memory),
+            "consent": lambda edit: _consent(edit, command),
+            "revert": lambda edit: history.revert(edit, command),
+            "erase": erasure,
+        }
+        return actions[command.WhichOneof("action")]
+
+    async def _correction(self, command: MemoryCommand, team: Team, sent_at: datetime) -> Action:
+        old = await history.History(self._log.pool).memory(command.tenant, command.correct.id)
+        record = review.corrected(old, command.correct.replacement, id_=_derived_id(command, 0))
+        (proposal,) = await self._writer.prepare([record], team=team, sent_at=sent_at)
+        if isinstance(proposal, Receipt):
+            raise Failure(
+                proposal.error.code, proposal.error.message, field=f"correct.replacement.{proposal.error.field}"
+            )
+        embedder = self._writer.embedder.name
+        return lambda edit: review.correct(Contest(edit, self._clashes, team), command, proposal, embedder=embedder)
+
+
+def _checked(sent: MemoryCommand) -> MemoryCommand:
+    """A copy with its note redacted. Raises Invalid."""
+    command = MemoryCommand.FromString(sent.SerializeToString())
+    if not (action := command.WhichOneof("action")):
+        raise Invalid("is required", field="action")
+    check_name(command.actor, "actor", required=action != "add")
+    if command.actor in (POLICY, AUDITOR):
+        raise Invalid(f"'{command.actor}' is reserved for Veche's own decisions", field="actor")
+    for field, size, most in (
+        ("note", len(command.note), LONGEST_REFERENCE),
+        ("add.memories", len(command.add.memories), _MOST_LISTED),
+        ("feedback.ids", len(command.feedback.ids), MOST_ITEMS),
+    ):
+        if size > most:
+            raise Invalid(f"has a length of {size:,}, and the limit is {most:,}", field=field)
+    for id_ in (command.approve.id, command.retract.id, command.correct.id, *command.feedback.ids):
+        check_name(id_, f"{action}.id")
+    command.note = redact(command.note)
+    return command
+
+
+def _records(command: MemoryCommand) -> list[Memory]:
+    for at, record in enumerate(command.add.memories):
+        if record.tenant not in ("", command.tenant):
+            raise Invalid("differs from the command's tenant", field=f"add.memories[{at}].tenant")
+        record.tenant, record.id = command.tenant, record.id or _derived_id(command, at)
+        record.ClearField("task_id")
+    return list(command.add.memories)
+
+
+def _derived_id(command: MemoryCommand, at: int) -> str:
+    return digest(command.id, str(at)).hex()[:16]
+
+
+def _answer(event: MemoryEvent) -> Action:
+    async def action(_: Edit) -> MemoryEvent:
+        return event
+
+    return action
+
+
+async def _consent(edit: Edit, command: MemoryCommand) -> MemoryEvent:
+    check_name(command.consent.user, "consent.user", required=True)
+    await edit.connection.execute(
+        SQL["opt_in" if command.consent.remember else "opt_out"], command.tenant, command.consent.user
+    )
+    return MemoryEvent()

@@ -1,0 +1,136 @@
+"""Removes memories for good: from Postgres in one transaction, then from the views, and then looks again."""
+
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from veche_pipeline.clock import Clock
+from veche_pipeline.database.pool import Pool, statements
+from veche_pipeline.ledger.erasure import erase_tasks
+from veche_pipeline.memory.admission import check_name
+from veche_pipeline.memory.clashes import Clashes
+from veche_pipeline.memory.heads import read_store
+from veche_pipeline.memory.index.view import IndexView
+from veche_pipeline.memory.log import Edit
+from veche_pipeline.memory.rows import place_of
+from veche_pipeline.memory.selection.selector import Selector
+from veche_pipeline.memory.standing import StandingView
+from veche_schemas.errors import Invalid, Unavailable
+from veche_schemas.v1.memory_command_pb2 import Erase, ErasureReceipt
+from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ERASED, Change
+
+SQL = statements(Path(__file__).with_suffix(".sql"))
+# An erasure bears the time at which it began, by its own worker's clock, and shows only when it commits.
+_LOOK_BACK = timedelta(minutes=15)
+
+
+async def erase(edit: Edit, tenant: str, target: Erase, *, actor: str, requested_at: datetime) -> ErasureReceipt:
+    """Erases in Postgres, and leaves the tombstone. The receipt is not yet checked."""
+    if target.memory_id:
+        check_name(target.memory_id, "erase.memory_id")
+        ids, tasks = await _with_relatives(edit, tenant, target.memory_id)
+    elif target.user or target.whole_tenant:
+        check_name(target.user, "erase.user")
+        # What derives from a user's memory has that user's scope, and only that user's tasks can read it.
+        ids = {row["id"] for row in await edit.connection.fetch(SQL["of_owner"], tenant, target.user or None)}
+        tasks = set(
+            await erase_tasks(
+                edit.connection, tenant, whole_tenant=target.whole_tenant, user=target.user, memory_ids=[]
+            )
+        )
+    else:
+        raise Invalid("must name a memory, a user or the whole tenant", field="erase")
+    readable = await remove(edit, tenant, sorted(ids), reason="It was erased.", actor=actor)
+    edit.revisions[tenant] = revision = edit.revisions[tenant] + 1
+    await edit.connection.execute(
+        SQL["bury"], tenant, revision, target.whole_tenant, target.user or None, readable, edit.now, requested_at
+    )
+    receipt = ErasureReceipt(memories=len(ids), tasks=len(tasks), revision=revision)
+    receipt.erased_at.FromDatetime(edit.now)
+    return receipt
+
+
+async def remove(edit: Edit, tenant: str, ids: Sequence[str], *, reason: str, actor: str) -> list[str]:
+    """Deletes the memories with their history. Returns those that a task could have read."""
+    changes = [Change(id=id_, status=MEMORY_STATUS_ERASED, reason=reason, actor=actor) for id_ in ids]
+    for change in changes:
+        edit.log(tenant, change)
+    rows = await edit.connection.fetch(SQL["remove"], tenant, ids, [change.revision for change in changes], edit.now)
+    await edit.save()
+    return [row["id"] for row in rows]
+
+
+async def _with_relatives(edit: Edit, tenant: str, id_: str) -> tuple[set[str], set[str]]:
+    """The memories and the tasks that its text may have reached. The tasks are erased on the way."""
+    first = (await edit.require(tenant, id_)).memory
+    seen = {first.id}
+    while (earlier := first.standing.version_of) and earlier not in seen:
+        await edit.load([(tenant, earlier)])
+        seen.add(earlier)
+        first = edit.entries[tenant, earlier].memory if (tenant, earlier) in edit.entries else first
+    ids: set[str] = set()
+    tasks: set[str] = set()
+    fresh = {name for name in seen if (tenant, name) in edit.entries}
+    # The task that wrote a memory holds its text too.
+    authors = {edit.entries[tenant, name].memory.task_id for name in fresh} - {""}
+    await edit.connection.execute(SQL["erase_authors"], tenant, authors)
+    while fresh:
+        ids |= fresh
+        reached = await erase_tasks(edit.connection, tenant, whole_tenant=False, user=None, memory_ids=list(fresh))
+        tasks |= {*reached, *authors}
+        rows = await edit.connection.fetch(SQL["relatives"], tenant, fresh | seen, tasks)
+        fresh = {row["id"] for row in rows} - ids
+    return ids, tasks
+
+
+class Purger:
+    """Takes what was erased out of this process's views and caches, and out of the index."""
+
+    def __init__(
+        self, pool: Pool, clock: Clock, index: IndexView, selector: Selector, standing: StandingView, clashes: Clashes
+    ) -> None:
+        self._pool = pool
+        self._clock = clock
+        self._index = index
+        self._selector = selector
+        self._standing = standing
+        self._clashes = clashes
+        self._looked_at = clock()
+        self._purged: dict[str, int] = {}
+
+    async def catch_up(self) -> None:
+        """For erasures by any process. Reading never depends on this: it only stops copies from lingering."""
+        now = self._clock()
+        await self._purge(self._looked_at - _LOOK_BACK)
+        self._looked_at = now
+
+    async def check(self, tenant: str, receipt: ErasureReceipt) -> None:
+        """Fills in `checked`. Raises Unavailable if anything remains."""
+        erased_at = receipt.erased_at.ToDatetime(UTC)
+        await self._purge(erased_at)
+        self._selector.forget(())
+        (remains,) = await self._pool.fetch(SQL["remains"], tenant, receipt.revision)
+        husks = await self._pool.fetch(SQL["husks"], tenant, erased_at)
+        generation = (await read_store(self._pool)).generation
+        index = await self._index.purge(generation, {})
+        indexed = await index.holds([place_of(husk) for husk in husks]) if index and husks else 0
+        if remains["memories"] or remains["tasks"] or indexed:
+            raise Unavailable(
+                f"The erasure is incomplete: {remains['memories']} memories, {remains['tasks']} tasks "
+                f"and {indexed} points of the index remain."
+            )
+        receipt.checked[:] = ["memories", "tasks", *(["index"] if index else [])]
+
+    async def _purge(self, since: datetime) -> None:
+        rows = await self._pool.fetch(SQL["emptied_scopes"], since)
+        if fresh := [row for row in rows if row["revision"] > self._purged.get(row["scope"], 0)]:
+            scopes = {row["scope"]: row["revision"] for row in fresh}
+            self._forget({row["tenant"] for row in fresh}, scopes, [row["scope"] for row in fresh if row["standing"]])
+            await self._index.purge((await read_store(self._pool)).generation, scopes)
+        self._purged = {row["scope"]: row["revision"] for row in rows}
+
+    def _forget(self, tenants: Collection[str], scopes: Collection[str], with_triples: Sequence[str]) -> None:
+        self._selector.forget(scopes)
+        self._standing.forget(with_triples)
+        for tenant in tenants:
+            self._clashes.forget(tenant)

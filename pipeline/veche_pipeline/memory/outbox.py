@@ -1,0 +1,57 @@
+"""Events that Kafka has not yet acknowledged: answers to commands, and the log itself."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from veche_pipeline.database.pool import Pool, statements
+from veche_schemas.v1.memory_command_pb2 import MemoryEvent
+from veche_schemas.v1.memory_pb2 import Change
+
+SQL = statements(Path(__file__).with_suffix(".sql"))
+_EVENTS = 64
+_CHANGES_PER_EVENT = 250
+
+
+@dataclass(frozen=True)
+class Unpublished:
+    events: list[MemoryEvent]
+    answers: list[int]
+    revisions: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Outbox:
+    """Two workers may fetch the same events, so an event can be published twice and never not at all."""
+
+    pool: Pool
+
+    async def unpublished(self) -> Unpublished:
+        """The next batch. It has no events when there is nothing to do."""
+        answers = await self.pool.fetch(SQL["answers"], _EVENTS)
+        tenants = await self.pool.fetch(SQL["changes"], _EVENTS, _CHANGES_PER_EVENT)
+        events = [
+            MemoryEvent(tenant=row["tenant"], changes=[_without_text(body) for body in row["bodies"]])
+            for row in tenants
+            if row["bodies"]
+        ]
+        events += [MemoryEvent.FromString(row["event"]) for row in answers]
+        # An erasure ends on a revision that has no entry.
+        reached = {
+            row["tenant"]: row["last"] if len(row["bodies"] or ()) == _CHANGES_PER_EVENT else row["revision"]
+            for row in tenants
+        }
+        return Unpublished(events, [row["number"] for row in answers], reached)
+
+    async def published(self, batch: Unpublished) -> None:
+        if batch.answers:
+            await self.pool.execute(SQL["answered"], batch.answers)
+        if batch.revisions:
+            # In the order in which writers lock them.
+            await self.pool.executemany(SQL["advance"], sorted(batch.revisions.items()))
+
+
+def _without_text(body: bytes) -> Change:
+    change = Change.FromString(body)
+    change.ClearField("note")
+    change.ClearField("witnesses")
+    return change

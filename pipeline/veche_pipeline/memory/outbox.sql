@@ -1,0 +1,17 @@
+-- name: answers
+SELECT number, event FROM memory_commands WHERE NOT published AND complete ORDER BY number LIMIT $1;
+
+-- name: changes
+SELECT behind.tenant, behind.revision, entries.bodies, entries.last
+FROM (SELECT * FROM memory_tenants WHERE published < revision ORDER BY random() LIMIT $1) AS behind, LATERAL (
+    SELECT array_agg(body ORDER BY revision) AS bodies, max(revision) AS last FROM (
+        SELECT revision, body FROM memory_changes
+        WHERE tenant = behind.tenant AND revision > behind.published ORDER BY revision LIMIT $2
+    ) AS next
+) AS entries;
+
+-- name: answered
+UPDATE memory_commands SET published = true WHERE number = ANY($1::bigint[]) AND NOT published;
+
+-- name: advance
+UPDATE memory_tenants SET published = greatest(published, $2) WHERE tenant = $1;

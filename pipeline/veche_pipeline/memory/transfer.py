@@ -1,0 +1,154 @@
+"""A tenant's memory out to records and back, with every status and the whole log."""
+
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from veche_pipeline.database.pool import Connection, statements
+from veche_pipeline.memory import confidence
+from veche_pipeline.memory.admission import check, check_name, is_task_episode, wording_of
+from veche_pipeline.memory.history import History
+from veche_pipeline.memory.log import Edit, Entry, Log
+from veche_pipeline.memory.rows import memory_then
+from veche_pipeline.memory.write_policy import secret_in
+from veche_pipeline.memory.writer import PAGE, Progress, embed
+from veche_pipeline.memory.writing import claim_store
+from veche_pipeline.models.small import Embedder
+from veche_schemas.errors import Failure, Invalid
+from veche_schemas.v1 import memory_pb2
+from veche_schemas.v1.memory_command_pb2 import ExportRecord
+from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_DUPLICATE, MEMORY_STATUS_RETRACTED, Change, Memory
+
+SQL = statements(Path(__file__).with_suffix(".sql"))
+_NEVER_STORED = (
+    memory_pb2.MEMORY_STATUS_UNSPECIFIED,
+    memory_pb2.MEMORY_STATUS_REFUSED,
+    memory_pb2.MEMORY_STATUS_ERASED,
+)
+
+
+@dataclass(frozen=True)
+class Imported:
+    memories: int
+    # Left out, because they or their user were erased here after they were written.
+    erased: int
+
+
+@dataclass(frozen=True)
+class Transfer:
+    log: Log
+    embedder: Embedder
+
+    async def export(self, tenant: str, *, user: str | None = None) -> AsyncIterator[ExportRecord]:
+        """As of one revision. Vectors are left out, so any embedder can take it in."""
+        for row in await self.log.pool.fetch(SQL["opted_out"], tenant, user):
+            yield ExportRecord(tenant=tenant, opted_out=row["user_id"])
+        async for row in History(self.log.pool).rows(tenant, user=user, whole=True):
+            if memory := memory_then(row):
+                history = [Change.FromString(body) for body in row["history"]]
+                yield ExportRecord(
+                    tenant=tenant,
+                    memory=memory,
+                    history=history,
+                    position=row["position"],
+                    fingerprint=row["fingerprint"],
+                )
+
+    async def restore(self, tenant: str, records: Sequence[ExportRecord], progress: Progress = None) -> Imported:
+        """Into a tenant that holds no memory: everything or nothing. Each record must have passed `check_record`."""
+        check_name(tenant, "tenant", required=True)
+        kept = [record for record in records if record.HasField("memory")]
+        _check_together(kept)
+        async with self.log.pool.acquire() as connection:
+            await _require_empty(connection, tenant)
+        entries = await self._entries(tenant, kept, progress)
+        async with self.log.edit([tenant]) as edit:
+            await _require_empty(edit.connection, tenant)
+            await claim_store(edit.connection, self.embedder.name)
+            await edit.connection.execute(SQL["opt_out"], tenant, [r.opted_out for r in records if r.opted_out])
+            erased = await _erased_here(edit.connection, tenant, kept)
+            wanted = [pair for pair in zip(entries, kept, strict=True) if pair[1].memory.id not in erased]
+            await _write(edit, tenant, sorted(wanted, key=lambda pair: pair[1].memory.standing.revision))
+        return Imported(len(wanted), len(erased))
+
+    async def _entries(self, tenant: str, records: Sequence[ExportRecord], progress: Progress) -> list[Entry]:
+        entries = []
+        for record in records:
+            memory = Memory.FromString(record.memory.SerializeToString())
+            memory.tenant = tenant
+            entries.append(Entry(memory, record.fingerprint, wording_of(memory), record.position))
+        for start in range(0, len(entries), PAGE):
+            page = entries[start : start + PAGE]
+            searchable = [
+                e for e in page if e.memory.status != MEMORY_STATUS_DUPLICATE and not is_task_episode(e.memory)
+            ]
+            for entry, vector in zip(
+                searchable, await embed(self.embedder, [e.memory for e in searchable]), strict=True
+            ):
+                if isinstance(vector, Failure):
+                    raise vector
+                entry.vector, entry.embedder = vector, self.embedder.name
+            if progress:
+                progress(len(page))
+        return entries
+
+
+def check_record(record: ExportRecord) -> None:
+    """Raises Invalid unless it could be a line of an export."""
+    if not record.HasField("memory"):
+        check_name(record.opted_out, "memory", required=True)
+        return
+    memory = record.memory
+    check(memory)
+    if secret := secret_in(memory):
+        raise Invalid(secret, field="memory")
+    if not record.history or record.history[-1] != memory.standing or memory.status != memory.standing.status:
+        raise Invalid("must end with the memory's standing", field="history")
+    if memory.status in _NEVER_STORED or any(c.id != memory.id or not 0 < c.revision < 2**62 for c in record.history):
+        raise Invalid("is not this memory's", field="history")
+    if record.position >= 2**31 - 2**16:
+        raise Invalid("is too large", field="position")
+
+
+def _check_together(records: Sequence[ExportRecord]) -> None:
+    revisions = [change.revision for record in records for change in record.history]
+    if len({record.memory.id for record in records}) < len(records) or len(set(revisions)) < len(revisions):
+        raise Invalid("an id or a revision occurs twice, so this is not one tenant's export")
+
+
+async def _require_empty(connection: Connection, tenant: str) -> None:
+    if held := await connection.fetchval(SQL["held"], tenant):
+        raise Invalid(f"'{tenant}' already holds {held:,} memories, and an import needs an empty one", field="tenant")
+
+
+async def _erased_here(connection: Connection, tenant: str, records: Sequence[ExportRecord]) -> set[str]:
+    users: dict[str, datetime] = {}
+    ids: dict[str, datetime] = {}
+    for stone in await connection.fetch(SQL["erasures"], tenant):
+        users[stone["user_id"]] = stone["erased_at"]
+        ids |= dict.fromkeys(stone["memory_ids"], stone["erased_at"])
+    return {
+        record.memory.id
+        for record in records
+        for erased_at in (users.get(record.memory.user), *map(ids.get, [record.memory.id, *record.memory.derived_from]))
+        if erased_at and record.memory.standing.at.ToDatetime(UTC) <= erased_at
+    }
+
+
+async def _write(edit: Edit, tenant: str, pairs: Sequence[tuple[Entry, ExportRecord]]) -> None:
+    """In the order of their last changes. A tenant that was emptied goes on from its own revision."""
+    offset = edit.revisions[tenant]
+    for count, (entry, record) in enumerate(pairs, start=1):
+        memory = entry.memory
+        for earlier in record.history:
+            change = Change.FromString(earlier.SerializeToString())
+            change.revision += offset
+            edit.keep(tenant, change)
+        memory.standing.revision += offset
+        edit.put(entry)
+        if entry.vector:
+            edit.written[confidence.writer_of(memory)] += 1
+            edit.wrong[confidence.writer_of(memory)] += memory.status == MEMORY_STATUS_RETRACTED
+        if count % PAGE == 0:
+            await edit.save()

@@ -1,0 +1,21 @@
+-- name: due
+-- The memories that time has caught up with, of tenant $1 or of all. Half-lives and retention are in seconds, by kind.
+SELECT tenant, id, chore FROM (
+    SELECT tenant, id, CASE
+        WHEN task_episode THEN CASE WHEN extract(epoch FROM $2 - confirmed_at) > $6::float8 THEN 'delete' END
+        WHEN status NOT IN (1, 2) THEN CASE WHEN extract(epoch FROM $2 - changed_at) > ($5::float8[])[kind] THEN 'delete' END
+        WHEN expires_at <= $2 THEN 'expire'
+        WHEN status = 1 AND NOT flagged AND confidence * power(
+            0.5, least(100, greatest(0, extract(epoch FROM $2 - confirmed_at)) / ($4::float8[])[kind])
+        ) < $3::float8 AND ($4::float8[])[kind] IS NOT NULL THEN 'fade'
+    END AS chore
+    FROM memories WHERE id IS NOT NULL AND ($7::text[] IS NULL OR tenant = $1 AND id = ANY($7))
+) AS judged WHERE chore IS NOT NULL ORDER BY tenant LIMIT $8;
+
+-- name: repeated
+-- Task episodes with the same scope and words, the latest first.
+SELECT tenant, (array_agg(id ORDER BY revision DESC))[:$2] AS ids FROM memories
+WHERE task_episode AND status = 1 AND confirmed_at < $1 GROUP BY tenant, wording HAVING count(*) > 1 LIMIT $2;
+
+-- name: waiting
+SELECT count(*) FROM memories WHERE status = 2 OR flagged;
