@@ -1,0 +1,81 @@
+"""Answers asks: true with proofs, false with a refutation or counter-examples, or unknown with what is missing."""
+
+from veche_ontology.engine.closure import Closure
+from veche_ontology.explanation import Explainer
+from veche_ontology.gaps import Gaps
+from veche_ontology.hypotheses import Hypotheses, Witnesses
+from veche_ontology.limits import LimitReached
+from veche_ontology.rules import THING, Binding, Body, ground
+from veche_ontology.syntax import Sentence
+from veche_ontology.values import Term, plain
+from veche_schemas.v1.rules_pb2 import TRUTH_FALSE, TRUTH_TRUE, TRUTH_UNKNOWN, Answer, Conclusion
+
+
+class Inquiry:
+    """Asks put to a settled closure, which is left as it was."""
+
+    def __init__(self, closure: Closure, explainer: Explainer, witnesses: Witnesses, *, names_differ: bool) -> None:
+        self._closure = closure
+        self._explainer = explainer
+        self._hypotheses = Hypotheses(closure, explainer, witnesses, names_differ=names_differ)
+
+    def conclude(self, text: str, ask: Sentence) -> Conclusion:
+        conclusion = Conclusion(ask=text, truth=TRUTH_TRUE)
+        if ask.head is None:
+            self._query(ask.body, conclusion)
+        else:
+            self._claim(ask.body, ask.head, conclusion)
+        return conclusion
+
+    def _query(self, body: Body, conclusion: Conclusion) -> None:
+        for bindings, match in self._matches(body):
+            self._explainer.prove_match(conclusion.answers.add(bindings=bindings).proof, body, match)
+        if conclusion.answers:
+            return
+        answer = Answer()
+        if (
+            len(body.atoms) == 1
+            and not (body.absent or body.calls)
+            and self._hypotheses.by_identity(body.atoms[0], answer.proof)
+        ):
+            conclusion.answers.append(answer)
+        elif self._hypotheses.refute(body, {}, conclusion.refutation):
+            conclusion.truth = TRUTH_FALSE
+        else:
+            conclusion.truth = TRUTH_UNKNOWN
+            for facts in Gaps(self._closure, self._explainer).of(body):
+                conclusion.gaps.add(facts=facts)
+
+    def _claim(self, body: Body, head: Body, conclusion: Conclusion) -> None:
+        answer = Answer()
+        if self._hypotheses.establish(body, head, answer.proof):
+            conclusion.answers.append(answer)
+            return
+        for bindings, match in self._matches(body):
+            answer = Answer(bindings=bindings)
+            self._explainer.prove_match(answer.proof, body, match)
+            if self._hypotheses.refute(head, match, answer.proof):
+                conclusion.answers.append(answer)
+        conclusion.truth = TRUTH_FALSE if conclusion.answers else TRUTH_UNKNOWN
+
+    def _matches(self, body: Body) -> list[tuple[dict[str, str], Binding]]:
+        """One for each distinct binding that the reader may see, in the order of their values."""
+        limit, is_secret = self._closure.meter.limits.answers, self._explainer.is_secret
+        names = body.variables()
+        found: dict[tuple[Term, ...], Binding] = {}
+        for match in self._closure.matcher.matches(body, {}):
+            if not any([is_secret(ground(atom, match)) for atom in body.atoms]):
+                found.setdefault(tuple([match[name] for name in names]), match)
+            if len(found) > limit:
+                raise LimitReached(f"an ask passed the limit of {limit:,} answers; make it more specific")
+        keys = [str(name)[1:] for name in names]
+        rows = sorted(((list(map(plain, values)), match) for values, match in found.items()), key=lambda row: row[0])
+        return [(dict(zip(keys, shown, strict=True)), match) for shown, match in rows]
+
+
+def without_things(body: Body) -> Body:
+    """Drops owl:Thing where it says nothing. Raises ValueError where it would list every individual."""
+    rest = body._replace(atoms=tuple(atom for atom in body.atoms if atom[0] != THING))
+    if len(rest.variables()) < len(body.variables()):
+        raise ValueError("owl:Thing cannot list every individual: name a class")
+    return rest if any(rest) else body

@@ -1,0 +1,1 @@
+"""The SWRL built-ins: comparison, arithmetic, text, dates and durations."""

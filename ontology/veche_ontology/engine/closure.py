@@ -1,0 +1,213 @@
+"""Everything that follows from a set of facts, kept up to date as facts come and go.
+
+Each fact records one reason, whose premises are older than it, so reasons never run in a circle. When a fact goes,
+so does whatever recorded it as a premise, and what has another derivation comes back. Rules without `not` fire at
+once. Rules with `not` wait on an agenda, lowest stratum first, until nothing else is left to do.
+
+Changes are logged. `rollback` undoes them, which is how a task's overlay costs only what the task touches.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from veche_ontology.engine.joins import Trigger
+from veche_ontology.engine.matching import Matcher
+from veche_ontology.engine.program import Program
+from veche_ontology.engine.relations import Relations
+from veche_ontology.limits import LimitReached, Meter
+from veche_ontology.rules import (
+    Binding,
+    Derivation,
+    Given,
+    Reason,
+    Rule,
+    Triple,
+    absences,
+    derive,
+    premises,
+    unify,
+)
+
+Mark = tuple[int, int]
+
+_STEPS_PER_FACT = 5
+
+
+class _Triggers(dict[str, Trigger]):
+    def __init__(self, closure: "Closure") -> None:
+        self._closure = closure
+
+    def __missing__(self, predicate: str) -> Trigger:
+        trigger = self[predicate] = self._closure.program.source(predicate).bind(self._closure)
+        return trigger
+
+
+class Closure:
+    def __init__(self, program: Program, shared: "Closure | None" = None) -> None:
+        """`shared` must be settled and must never change again."""
+        self.program = program
+        self.relations: Relations = Relations(shared.relations if shared else None)
+        self.added: list[Triple] = []
+        """The log of additions, and from `_drawn` on the queue of facts whose consequences are still to be drawn."""
+        self.arrived: list[Triple] = []
+        """New facts that some `not` may have counted on being absent."""
+        self.meter = Meter(self.added)
+        self.matcher = Matcher(self.relations, self.meter)
+        self._drawn = 0
+        self._replaced: list[tuple[int, Triple, Reason]] = []
+        self._agenda: defaultdict[int, list[tuple[Triple, Derivation]]] = defaultdict(list)
+        self._triggers = _Triggers(self)
+
+    def give(self, facts: Iterable[Triple], reason: Reason) -> list[Triple]:
+        """Adds facts, to take effect at `settle`. Returns those that were already there, and leaves them as they are."""
+        relations, added, known = self.relations, self.added, []
+        for fact in facts:
+            present = relations[fact[0]].facts
+            if fact in present:
+                known.append(fact)
+            else:
+                present[fact] = reason
+                added.append(fact)
+        return known
+
+    def credit(self, fact: Triple, reason: Given) -> None:
+        """Changes the reason of a fact that is present."""
+        present = self.relations[fact[0]].facts
+        self._replaced.append((len(self.added), fact, present[fact]))
+        present[fact] = reason
+
+    def fire_unconditional(self) -> None:
+        """Runs the rules that no fact would ever trigger."""
+        for rule in self.program.rules:
+            if not rule.body.atoms:
+                self._fire(rule, {})
+
+    def settle(self, withdrawn: Iterable[Triple] = ()) -> None:
+        """Draws all consequences. After LimitReached the closure is unusable until it is rolled back."""
+        try:
+            self._propagate()
+            if withdrawn:
+                self._withdraw(withdrawn)
+            while self._drawn < len(self.added) or self.arrived or self._agenda:
+                if self._drawn < len(self.added):
+                    self._propagate()
+                elif self.arrived:
+                    self._withdraw(self._defeated())
+                else:
+                    self._apply_defaults(self._agenda.pop(min(self._agenda)))
+        except LimitReached as limit:
+            reason = self.relations.reason(self.added[-1]) if self.added else None
+            if reason is None or isinstance(reason, Given):
+                raise
+            raise LimitReached(f"{limit}; the last rule to fire was `{reason[0].name}`") from None
+
+    def mark(self) -> Mark:
+        return len(self.added), len(self._replaced)
+
+    def new_since(self, mark: Mark, predicate: str) -> list[Triple]:
+        """The facts of one predicate that hold now and did not at the mark."""
+        present = self.relations[predicate].facts
+        if not present:
+            return []
+        first_added: dict[Triple, int] = {}
+        for n in range(mark[0], len(self.added)):
+            if self.added[n][0] == predicate:
+                first_added.setdefault(self.added[n], n)
+        old = {fact for at, fact, _ in self._replaced[mark[1] :] if at <= first_added.get(fact, -1)}
+        return [fact for fact in first_added if fact in present and fact not in old]
+
+    def rollback(self, mark: Mark) -> None:
+        """Returns to a mark that was taken while the closure was settled."""
+        while len(self._replaced) > mark[1]:
+            position, fact, reason = self._replaced.pop()
+            self._remove_added(position)
+            self.relations[fact[0]].restore(fact, reason)
+        self._remove_added(mark[0])
+        self._drawn = mark[0]
+        self.arrived.clear()
+        self._agenda.clear()
+
+    def commit(self) -> None:
+        self.added.clear()
+        self._replaced.clear()
+        self._drawn = 0
+
+    def defer(self, fact: Triple, derivation: Derivation) -> None:
+        self.meter.spend(4 * _STEPS_PER_FACT)
+        self._agenda[self.program.levels[derivation[0]]].append((fact, derivation))
+
+    def interpret(self, rule: Rule, seed: int, fact: Triple) -> None:
+        self._fire(rule, unify(rule.body.atoms[seed][1:], fact[1:], {}))
+
+    def _propagate(self) -> None:
+        added, triggers = self.added, self._triggers
+        while batch := added[self._drawn : self._drawn + 1024]:
+            self._drawn += len(batch)
+            for fact in batch:
+                triggers[fact[0]](fact)
+            self.meter.spend(_STEPS_PER_FACT * len(batch))
+
+    def _fire(self, rule: Rule, binding: Binding | None) -> None:
+        for fact, derivation in list(self._derivations(rule, binding)):
+            if rule.body.absent:
+                self.defer(fact, derivation)
+            else:
+                self.give([fact], derivation)
+
+    def _derivations(self, rule: Rule, binding: Binding | None) -> Iterator[tuple[Triple, Derivation]]:
+        if binding is not None:
+            for match in self.matcher.candidates(rule.body, binding):
+                yield derive(rule, match)
+
+    def _apply_defaults(self, waiting: list[tuple[Triple, Derivation]]) -> None:
+        reason, any_match = self.relations.reason, self.relations.any_match
+        for fact, derivation in waiting:
+            if not any(map(any_match, absences(derivation))) and all(map(reason, premises(derivation))):
+                self.give([fact], derivation)
+
+    def _denials(self, fact: Triple) -> Iterator[tuple[Rule, Binding]]:
+        """Each rule with a `not` that covers the fact, and what the fact fixes of its match."""
+        for rule, atom in self.program.deniers[fact[0]]:
+            if (binding := unify(atom[1:], fact[1:], {})) is not None:
+                yield rule, {variable: binding[variable] for variable in rule.body.variables() if variable in binding}
+
+    def _resting_on(self, rule: Rule, binding: Binding | None) -> list[Triple]:
+        return [fact for fact, how in self._derivations(rule, binding) if self.relations.reason(fact) == how]
+
+    def _defeated(self) -> list[Triple]:
+        defeated = [old for new in self.arrived for denial in self._denials(new) for old in self._resting_on(*denial)]
+        self.arrived.clear()
+        return defeated
+
+    def _withdraw(self, facts: Iterable[Triple]) -> None:
+        doomed = list(dict.fromkeys(facts))
+        seen = set(doomed)
+        for fact in doomed:
+            for rule, n in self.program.readers[fact[0]]:
+                for dependent in self._resting_on(rule, unify(rule.body.atoms[n][1:], fact[1:], {})):
+                    if dependent not in seen:
+                        seen.add(dependent)
+                        doomed.append(dependent)
+        for fact in doomed:
+            relation = self.relations[fact[0]]
+            self._replaced.append((len(self.added), fact, relation.facts[fact]))
+            relation.remove(fact)
+        for fact in doomed:
+            self._rederive(fact)
+            for denial in self._denials(fact):
+                self._fire(*denial)
+
+    def _rederive(self, fact: Triple) -> None:
+        for rule, head in self.program.writers[fact[0]]:
+            binding = unify(head[1:], fact[1:], {})
+            if rule.body.absent:
+                self._fire(rule, binding)
+            elif found := next(self._derivations(rule, binding), None):
+                self.give([fact], found[1])
+                return
+
+    def _remove_added(self, position: int) -> None:
+        relations = self.relations
+        for fact in self.added[position:]:
+            relations[fact[0]].remove(fact)
+        del self.added[position:]

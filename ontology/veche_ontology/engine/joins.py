@@ -1,0 +1,155 @@
+"""Writes, for one predicate, a Python function that draws every consequence of a new fact.
+
+A name or a literal can never become code: the source consists of this module's templates and of identifiers that
+it numbers itself. Predicates, constants, rules and built-ins reach the function as arguments.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from veche_ontology.engine.relations import OBJECT, SUBJECT
+from veche_ontology.rules import CLASH, Call, Rule, Triple
+from veche_ontology.values import Term, Variable
+
+if TYPE_CHECKING:
+    from veche_ontology.engine.closure import Closure
+
+Trigger: TypeAlias = Callable[[Triple], None]
+
+_MAX_LOOPS = 16  # Python refuses to nest more than 20. Longer rules are interpreted.
+
+
+class Source:
+    """One predicate's trigger, compiled once and bound to each closure that needs it."""
+
+    def __init__(self, predicate: str, uses: Sequence[tuple[Rule, int]], *, negated: bool) -> None:
+        self._arguments: dict[Hashable, tuple[str, Callable[[Closure], object]]] = {}
+        indexes = self.argument("indexes", lambda closure: closure.relations[predicate].indexes)
+        lines = ["_, s, o = f", f"for position, index in {indexes}: index[f[position]][f] = None"]
+        if negated:
+            lines.append("arrive(f)")
+        for rule, seed in uses:
+            if len(rule.body.atoms) + len(rule.body.calls) > _MAX_LOOPS:
+                lines.append(f"interpret({self.constant(rule)}, {seed:d}, f)")
+            else:
+                lines += _Join(self, rule, seed).lines
+        names = ", ".join(name for name, _ in self._arguments.values())
+        self.text = "\n".join(
+            [
+                f"def bind(push, defer, arrive, interpret, meter, spend, {names}):",
+                " def trigger(f):",
+                *(f"  {line}" for line in lines),
+                " return trigger",
+            ]
+        )
+        scope: dict[str, Any] = {"__builtins__": {"len": len, "tuple": tuple}}
+        exec(compile(self.text, "<joins>", "exec"), scope)
+        self._bind: Callable[..., Trigger] = scope["bind"]
+
+    def bind(self, closure: "Closure") -> Trigger:
+        fixed = (closure.added.append, closure.defer, closure.arrived.append, closure.interpret)
+        arguments = (find(closure) for _, find in self._arguments.values())
+        return self._bind(*fixed, closure.meter, closure.meter.spend, *arguments)
+
+    def argument(self, key: Hashable, find: Callable[["Closure"], object]) -> str:
+        return self._arguments.setdefault(key, (f"k{len(self._arguments)}", find))[0]
+
+    def constant(self, value: Hashable) -> str:
+        return self.argument(("constant", value), lambda _: value)
+
+    def facts(self, predicate: str) -> str:
+        return self.argument(("facts", predicate), lambda closure: closure.relations[predicate].facts)
+
+    def lookup(self, predicate: str, position: int) -> str:
+        return self.argument((position, predicate), lambda closure: closure.relations[predicate].lookup(position))
+
+
+class _Join:
+    """The nested loops of one rule, starting from the new fact `f` in the place of one of its atoms."""
+
+    def __init__(self, source: Source, rule: Rule, seed: int) -> None:
+        self.lines: list[str] = []
+        self._source = source
+        self._depth = 0
+        self._bound: dict[Term, str] = {}
+        self._premises = {seed: "f"}
+        atoms, calls = dict(enumerate(rule.body.atoms)), list(rule.body.calls)
+        _, subject, value = atoms.pop(seed)
+        self._match(subject, "s")
+        self._match(value, "o")
+        while atoms or calls:
+            best = min(atoms, key=lambda n: self._cost(atoms[n]), default=None)
+            ready = next((call for call in calls if all(map(self._known, call.inputs))), None)
+            if best is not None and (ready is None or self._cost(atoms[best]) == 0):
+                self._join(best, atoms.pop(best))
+            elif ready:
+                calls.remove(ready)
+                self._call(ready)
+        self._conclude(rule)
+
+    def _cost(self, atom: Triple) -> int:
+        """A test is cheapest. A subject has few values, an object may have many subjects, and a constant most."""
+        _, subject, value = atom
+        if self._known(subject):
+            return 0 if self._known(value) else 1
+        return 2 if value in self._bound else 3 if value is not None and self._known(value) else 4
+
+    def _join(self, n: int, atom: Triple) -> None:
+        predicate, subject, value = atom
+        fact = self._premises[n] = f"f{n}"
+        cost = self._cost(atom)
+        if cost == 0:
+            self._open(f"if ({fact} := {self._triple(atom)}) in {self._source.facts(predicate)}:")
+            return
+        if cost == 4:
+            found = f"tuple({self._source.facts(predicate)})"
+        else:
+            position = SUBJECT if cost == 1 else OBJECT
+            found = f"{self._source.lookup(predicate, position)}({self._term(atom[position])})"
+        self._open(f"if b{n} := {found}:")
+        self._write(f"spend(len(b{n}))")
+        self._open(f"for {fact} in b{n}:")
+        for position, term in [(p, term) for p, term in ((SUBJECT, subject), (OBJECT, value)) if not self._known(term)]:
+            self._match(term, f"{fact}[{position}]")
+
+    def _call(self, call: Call) -> None:
+        row = f"r{self._depth}"
+        inputs = ", ".join(map(self._term, call.inputs))
+        self._open(f"for {row} in {self._source.constant(call.builtin.rows)}(meter, {inputs}):")
+        for n, term in enumerate(call.outputs):
+            self._match(term, f"{row}[{n}]")
+
+    def _conclude(self, rule: Rule) -> None:
+        parts = [
+            self._source.constant(rule),
+            *(self._premises[n] for n in range(len(rule.body.atoms))),
+            *map(self._triple, rule.body.absent),
+            *(f"({', '.join(map(self._term, call.arguments))},)" for call in rule.body.calls),
+        ]
+        derivation = f"({', '.join(parts)})"
+        head = self._triple(rule.head) if rule.head else f"({self._source.constant(CLASH)}, {derivation}, None)"
+        facts = self._source.facts(rule.head[0] if rule.head else CLASH)
+        self._open(f"if (h := {head}) not in {facts}:")
+        self._write(f"defer(h, {derivation})" if rule.body.absent else f"{facts}[h] = {derivation}; push(h)")
+
+    def _match(self, term: Term, expression: str) -> None:
+        if not self._known(term):
+            self._bound[term] = expression
+        elif term is not None:
+            self._open(f"if {expression} == {self._term(term)}:")
+
+    def _known(self, term: Term) -> bool:
+        return type(term) is not Variable or term in self._bound
+
+    def _term(self, term: Term) -> str:
+        return "None" if term is None else self._bound.get(term) or self._source.constant(term)
+
+    def _triple(self, atom: Triple) -> str:
+        return f"({self._source.constant(atom[0])}, {self._term(atom[1])}, {self._term(atom[2])})"
+
+    def _write(self, line: str) -> None:
+        self.lines.append(" " * self._depth + line)
+
+    def _open(self, line: str) -> None:
+        self._write(line)
+        self._depth += 1

@@ -1,0 +1,71 @@
+"""Finds the matches of any body, choosing the most selective atom at each step.
+
+Asks and retraction run here. Nothing that a task sends is ever compiled.
+"""
+
+from collections.abc import Iterator
+
+from veche_ontology.engine.relations import Relations
+from veche_ontology.limits import Meter
+from veche_ontology.rules import Binding, Body, Call, Triple, ground, unify
+from veche_ontology.values import Variable
+
+_STEPS_PER_FACT = 10
+
+
+class Matcher:
+    def __init__(self, relations: Relations, meter: Meter) -> None:
+        self._relations = relations
+        self._meter = meter
+
+    def matches(self, body: Body, binding: Binding) -> Iterator[Binding]:
+        """The facts must not change until the iterator is dropped."""
+        found = self.candidates(body, binding)
+        if not body.absent:
+            return found
+        any_match = self._relations.any_match
+        return (match for match in found if not any(any_match(ground(atom, match)) for atom in body.absent))
+
+    def candidates(self, body: Body, binding: Binding) -> Iterator[Binding]:
+        """The matches, were there no `not`."""
+        return self._extend(body.atoms, body.calls, binding)
+
+    def results(self, call: Call, binding: Binding) -> list[Binding] | None:
+        """None while an input is unbound."""
+        inputs = [binding.get(term, term) for term in call.inputs]
+        if Variable in map(type, inputs):
+            return None
+        extended = (unify(call.outputs, row, binding) for row in call.builtin.rows(self._meter, *inputs))
+        return [match for match in extended if match is not None]
+
+    def _extend(self, atoms: tuple[Triple, ...], calls: tuple[Call, ...], binding: Binding) -> Iterator[Binding]:
+        for n, call in enumerate(calls):
+            if (results := self.results(call, binding)) is not None:
+                for match in results:
+                    yield from self._extend(atoms, calls[:n] + calls[n + 1 :], match)
+                return
+        if not atoms:
+            yield binding
+            return
+        best, facts = 0, None
+        for n, atom in enumerate(atoms):
+            found = self._relations[atom[0]].matching(ground(atom, binding))
+            if facts is None or len(found) < len(facts):
+                best, facts = n, found
+                if len(found) <= 1:
+                    break
+        _, subject, value = atoms[best]
+        rest = atoms[:best] + atoms[best + 1 :]
+        for fact in facts or ():
+            self._meter.spend(_STEPS_PER_FACT * len(atoms))
+            if subject == value and fact[1] != fact[2]:
+                continue
+            match = dict(binding)
+            if type(subject) is Variable:
+                match[subject] = fact[1]
+            if type(value) is Variable:
+                match[value] = fact[2]
+            if rest or calls:
+                yield from self._extend(rest, calls, match)
+            else:
+                yield match

@@ -1,0 +1,154 @@
+"""Builds proofs from the reasons that facts record, and masks what the reader may not see."""
+
+from collections.abc import Callable, Iterable, Iterator, Set
+from typing import Any
+
+from veche_ontology.builtin.comparison import DISTINCT
+from veche_ontology.engine.closure import Closure
+from veche_ontology.rules import (
+    Binding,
+    Body,
+    Call,
+    Derivation,
+    Given,
+    Reason,
+    Rule,
+    Triple,
+    absences,
+    ground,
+    premises,
+    statement,
+)
+from veche_schemas.v1.rules_pb2 import (
+    ORIGIN_ABSENCE,
+    ORIGIN_BUILTIN,
+    ORIGIN_HIDDEN,
+    ORIGIN_RULE,
+    ProofStep,
+)
+
+HIDDEN = "a fact above this clearance"
+_STEPS_PER_FACT = 30
+_FACTS_IN_A_MESSAGE = 12
+
+
+class Explainer:
+    """Serves one decision."""
+
+    def __init__(
+        self,
+        closure: Closure,
+        hidden: Set[str] = frozenset(),
+        others_stating: Callable[[Triple], Iterable[str]] = lambda _: (),
+    ) -> None:
+        self._closure = closure
+        self._others_stating = others_stating
+        self._reason: Any = self._visible_reason if hidden else closure.relations.reason
+        self._hidden = hidden
+        self.facts: dict[Triple, str] = {}
+        """The facts from memories in the proofs written so far, masked or not, with their memory ids."""
+        self.absences: list[Triple] = []
+        """What those proofs count on being absent."""
+
+    def support(self, facts: Iterable[Triple]) -> dict[Triple, Reason]:
+        """The facts and all that they rest on, each after its premises."""
+        found: dict[Triple, Reason] = {}
+        waiting: list[tuple[Triple, Reason | None]] = [(fact, None) for fact in facts][::-1]
+        while waiting:
+            fact, reason = waiting.pop()
+            if reason is not None:
+                found[fact] = reason
+            elif fact not in found:
+                reason = self._reason(fact)
+                if type(reason) is Given:
+                    found[fact] = reason
+                else:
+                    waiting.append((fact, reason))
+                    waiting += [(premise, None) for premise in reversed(premises(reason))]  # type: ignore[arg-type]
+        self._closure.meter.spend(_STEPS_PER_FACT * len(found))
+        return found
+
+    def leaves(self, facts: Iterable[Triple]) -> dict[Triple, Given]:
+        return {fact: reason for fact, reason in self.support(facts).items() if isinstance(reason, Given)}
+
+    def is_secret(self, fact: Triple) -> bool:
+        """Whether showing the fact would show a hidden memory's triple, perhaps in other words."""
+        if not self._hidden:
+            return False
+        reason = self._reason(fact)
+        while not isinstance(reason, Given):
+            if not reason[0].restates:
+                return False
+            reason = self._reason(reason[1])
+        return reason.memory_id in self._hidden
+
+    def prove(self, proof: Any, facts: Iterable[Triple]) -> None:
+        """Appends to `proof`, a repeated field of ProofStep."""
+        positions: dict[Triple, int] = {}
+        add, hidden = proof.add, self._hidden
+        for fact, reason in self.support(facts).items():
+            if hidden and self.is_secret(fact):
+                add(fact=HIDDEN, origin=ORIGIN_HIDDEN)
+            elif isinstance(reason, Given):
+                add(fact=statement(fact), origin=reason.origin, memory_id=reason.memory_id)
+            else:
+                rule: Rule = reason[0]
+                used = [positions[premise] for premise in premises(reason)]
+                if len(reason) > len(used) + 1:
+                    for step in self._conditions(reason):
+                        used.append(len(proof))
+                        proof.append(step)
+                add(fact=statement(fact), rule=rule.name, premises=used, origin=ORIGIN_RULE)
+            if isinstance(reason, Given) and reason.memory_id:
+                self.facts[fact] = reason.memory_id
+            positions[fact] = len(proof) - 1
+
+    def prove_match(self, proof: Any, body: Body, match: Binding) -> None:
+        self.prove(proof, [ground(atom, match) for atom in body.atoms])
+        for call in body.calls:
+            proof.append(_computed(call.grounded(match)))
+        for atom in body.absent:
+            self.absences.append(ground(atom, match))
+            proof.append(_absent(self.absences[-1]))
+
+    def prove_failure(self, proof: Any, call: Call, match: Binding) -> None:
+        proof.add(fact=f"not {call.grounded(match)}".removeprefix("not not "), origin=ORIGIN_BUILTIN)
+
+    def prove_by_definition(self, proof: Any, fact: Triple) -> None:
+        proof.add(fact=statement(fact), rule=f"the meaning of {fact[0]}", origin=ORIGIN_RULE)
+
+    def describe_clash(self, clash: Triple) -> str:
+        shown = [
+            HIDDEN if self.is_secret(fact) else statement(fact) + (f" (memory {by.memory_id})" if by.memory_id else "")
+            for fact, by in self.leaves([clash]).items()
+        ]
+        more = [f"{len(shown) - _FACTS_IN_A_MESSAGE} more"] if len(shown) > _FACTS_IN_A_MESSAGE else []
+        *others, last = shown[:_FACTS_IN_A_MESSAGE] + more or ["the axiom"]
+        listed = f"{', '.join(others)} and {last}" if others else last
+        return f"{listed} cannot hold under `{clash[1][0].name}`"
+
+    def _visible_reason(self, fact: Triple) -> Reason | None:
+        """A fact that a visible memory also states is no secret."""
+        reason = self._closure.relations.reason(fact)
+        if isinstance(reason, Given) and reason.memory_id in self._hidden:
+            visible = (other for other in self._others_stating(fact) if other not in self._hidden)
+            return reason._replace(memory_id=next(visible, reason.memory_id))
+        return reason
+
+    def _conditions(self, derivation: Derivation) -> Iterator[ProofStep]:
+        """The steps for a rule's built-ins and `not`. Beside a secret they keep their variables."""
+        body: Body = derivation[0].body
+        masked = any(map(self.is_secret, premises(derivation)))
+        for call, arguments in zip(body.calls, derivation[len(derivation) - len(body.calls) :], strict=True):
+            if call.builtin is not DISTINCT:
+                yield _computed(call if masked else Call(call.builtin, arguments))
+        self.absences += absences(derivation)
+        yield from map(_absent, body.absent if masked else absences(derivation))
+
+
+def _computed(call: Call) -> ProofStep:
+    return ProofStep(fact=str(call), origin=ORIGIN_BUILTIN)
+
+
+def _absent(atom: Triple) -> ProofStep:
+    return ProofStep(fact=f"not {statement(atom)}", origin=ORIGIN_ABSENCE)

@@ -1,0 +1,94 @@
+"""Reads the Facts of tasks and memories, against the vocabulary."""
+
+from collections.abc import Iterable, Mapping
+
+from google.protobuf.struct_pb2 import Value
+
+from veche_ontology.datatypes import DATATYPES, Datatype, standard_datatype
+from veche_ontology.names import nearest
+from veche_ontology.rules import Triple
+from veche_ontology.values import FALSE, TRUE, Term, number, text
+from veche_ontology.vocabulary import Property, Vocabulary
+from veche_schemas.errors import Invalid
+from veche_schemas.v1.rules_pb2 import Fact
+
+_MEMBERSHIP = frozenset({"a", "rdf:type", "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>"})
+_EXACT_BELOW = 2**53
+
+
+class FactReader:
+    def __init__(self, vocabulary: Vocabulary, compared_as: Mapping[str, Datatype]) -> None:
+        """`compared_as` stands in for the range of a property that has none but that a rule orders."""
+        self._vocabulary = vocabulary
+        self._compared_as = compared_as
+
+    def read(self, facts: Iterable[Fact], path: str = "facts") -> list[Triple]:
+        """Raises Invalid, naming the field at fault."""
+        vocabulary = self._vocabulary
+        classes, properties, individual = vocabulary.classes, vocabulary.properties, vocabulary.individuals.resolve
+        triples: list[Triple] = []
+        spelling = subject = None
+        part = ""
+        try:
+            for fact in facts:
+                part = "subject"
+                if (next_spelling := fact.subject) != spelling:
+                    spelling, subject = next_spelling, individual(next_spelling)
+                predicate, other = fact.predicate, fact.object
+                if other and fact.HasField("value"):
+                    part = "value"
+                    raise ValueError("give an object or a value, not both")
+                if predicate in _MEMBERSHIP:
+                    part = "object"
+                    triples.append(((classes.get(other) or vocabulary.a_class(other)).name, subject, None))
+                    continue
+                part = "predicate"
+                found = properties.get(predicate) or vocabulary.a_property(predicate)
+                if other or found.takes == "individual":
+                    part = "object"
+                    if not other or found.takes == "value":
+                        raise ValueError(_wrong_side(found))
+                    triples.append((found.name, subject, individual(other)))
+                else:
+                    part = "datatype"
+                    datatype = named_datatype(fact.datatype) if fact.datatype else None
+                    part = "value"
+                    triples.append((found.name, subject, self._value(found, fact.value, datatype)))
+        except ValueError as error:
+            raise Invalid(str(error), field=f"{path}[{len(triples)}].{part}") from None
+        return triples
+
+    def _value(self, owner: Property, value: Value, stated: Datatype | None) -> Term:
+        expected = owner.datatypes or ((self._compared_as[owner.name],) if owner.name in self._compared_as else ())
+        datatypes = (stated, *owner.datatypes) if stated else expected
+        term: Term
+        match value.WhichOneof("kind"):
+            case "string_value":
+                term = datatypes[0].read(value.string_value) if datatypes else text(value.string_value)
+            case "number_value":
+                term = _number(value.number_value)
+            case "bool_value":
+                term = TRUE if value.bool_value else FALSE
+            case _:
+                raise ValueError(f"{owner.name} needs a value: one string, number or boolean")
+        for datatype in datatypes:
+            datatype.checked(term)
+        return term
+
+
+def named_datatype(name: str) -> Datatype:
+    if datatype := standard_datatype(name.strip()):
+        return datatype
+    raise ValueError(f"{name[:80]} is not an XSD datatype{nearest(name, DATATYPES)}")
+
+
+def _number(value: float) -> Term:
+    if abs(value) >= _EXACT_BELOW:
+        raise ValueError(f"{value!r} may have lost digits as a JSON number: send it as a string, with its datatype")
+    return int(value) if value.is_integer() else number(value)
+
+
+def _wrong_side(owner: Property) -> str:
+    if owner.takes == "value":
+        return f"{owner.name} is a data property, so it takes a `value` and no `object`"
+    return f"{owner.name} links two individuals, so it takes an `object` and no `value`"

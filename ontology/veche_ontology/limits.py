@@ -1,0 +1,54 @@
+"""Limits on reasoning. They count work rather than time, so a task meets them on every machine or on none."""
+
+from collections.abc import Sized
+from typing import NamedTuple
+
+from veche_schemas.errors import Failure
+from veche_schemas.v1.error_pb2 import ERROR_CODE_LIMIT
+
+MAX_ATOMS = 64
+MAX_TEXT = 1_000_000
+MAX_NESTING = 50
+
+
+class Limits(NamedTuple):
+    steps: int = 5_000_000
+    """A step is about the work of trying one fact against one atom of a compiled rule."""
+    facts: int = 200_000
+    """Given and derived together."""
+    answers: int = 10_000
+    """For each ask."""
+
+    def with_room_for(self, facts: int) -> "Limits":
+        """For work that rightly grows with the number of standing facts."""
+        return Limits(self.steps + 500 * facts, self.facts + 20 * facts, self.answers + facts)
+
+
+TASK_LIMITS = Limits()
+FILE_LIMITS = Limits(steps=50_000_000, facts=1_000_000, answers=100_000)
+
+
+class LimitReached(Failure):
+    def __init__(self, message: str) -> None:
+        super().__init__(ERROR_CODE_LIMIT, message)
+
+
+class Meter:
+    """Counts down one piece of work."""
+
+    __slots__ = ("_added", "_steps_left", "limits")
+
+    def __init__(self, added: Sized) -> None:
+        self._added = added
+        self.start(TASK_LIMITS)
+
+    def start(self, limits: Limits) -> None:
+        self.limits = limits
+        self._steps_left = limits.steps
+
+    def spend(self, steps: int) -> None:
+        self._steps_left -= steps
+        if self._steps_left < 0:
+            raise LimitReached(f"reasoning passed the limit of {self.limits.steps:,} steps")
+        if len(self._added) > self.limits.facts:
+            raise LimitReached(f"reasoning passed the limit of {self.limits.facts:,} new facts")

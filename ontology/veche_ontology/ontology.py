@@ -1,0 +1,145 @@
+"""A team's ontology and rules: loaded, checked, compiled and closed once."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from veche_ontology.asks import without_things
+from veche_ontology.builtin.comparison import ORDERINGS
+from veche_ontology.datatypes import DATATYPES, Datatype
+from veche_ontology.engine.closure import Closure
+from veche_ontology.engine.program import Program
+from veche_ontology.explanation import Explainer
+from veche_ontology.facts import FactReader
+from veche_ontology.files import ONTOLOGY_SUFFIXES, RULE_SUFFIX, decoded
+from veche_ontology.hypotheses import Witnesses, may_be_same
+from veche_ontology.identity import identity_rules, merge_values
+from veche_ontology.knowledge import Knowledge
+from veche_ontology.limits import FILE_LIMITS, LimitReached
+from veche_ontology.names import Names
+from veche_ontology.rules import THING, Given, Rule, Triple
+from veche_ontology.syntax import Misread, Parser, Sentence
+from veche_ontology.values import Literal, Variable
+from veche_ontology.vocabulary import Vocabulary
+from veche_schemas.errors import CannotStart, Invalid
+from veche_schemas.v1.rules_pb2 import ORIGIN_ONTOLOGY, Fact
+
+if TYPE_CHECKING:
+    from veche_ontology.owl.loading import Loaded
+
+MAX_ASK = 100_000
+
+
+class Ontology:
+    """Immutable once loaded. Every tenant's Knowledge reads its closure in place."""
+
+    def __init__(self, loaded: "Loaded | None", rule_files: Mapping[str, bytes]) -> None:
+        """Use `load`. This also accepts files that contradict themselves, and lists how in `clashes`."""
+        nameless = Names((), {}, "")
+        self.vocabulary = loaded.vocabulary if loaded else Vocabulary((), nameless, nameless)
+        self.outside_profile: Sequence[str] = loaded.outside_profile() if loaded else ()
+        """The axioms that are used in part or not at all."""
+        self.undeclared: Sequence[str] = loaded.undeclared if loaded else ()
+        """Classes and properties that a file uses in facts but never declares, which are often misspellings."""
+        self.witnesses: Witnesses = loaded.witnesses() if loaded else {}
+        rules = list(loaded.translation.rules) if loaded else []
+        for name, content in rule_files.items():
+            rules += _read_rules(name, content, self.vocabulary)
+        self.rule_names: Sequence[str] = list({rule.name: None for rule in rules if rule.place})
+        """The team's SWRL rules. One without a name goes by its text."""
+        self.read = FactReader(self.vocabulary, _compared_as(rules)).read
+        self.closure = Closure(Program([*rules, *identity_rules(self.vocabulary, rules)]))
+        self.clashes = self._close(loaded.translation.facts if loaded else [])
+
+    @classmethod
+    def load(cls, files: Mapping[str, bytes]) -> "Ontology":
+        """Reads the ontology and rule files among `files`, by name. Raises CannotStart, naming the place at fault."""
+        ontology, _ = read_files(files)
+        if ontology.clashes:
+            clash = Explainer(ontology.closure).describe_clash(ontology.clashes[0])
+            raise CannotStart(f"the ontology contradicts itself: {clash}")
+        return ontology
+
+    def validate(self, facts: Sequence[Fact]) -> None:
+        """Raises Invalid, with a field such as "facts[1].predicate", offering the nearest name."""
+        self.read(facts)
+
+    def validate_asks(self, asks: Sequence[str]) -> None:
+        """Raises Invalid, with a field such as "ask[0]"."""
+        self.read_asks(asks)
+
+    def knowledge(self) -> Knowledge:
+        """For one tenant, with no standing facts yet."""
+        return Knowledge(self)
+
+    def read_asks(self, asks: Sequence[str]) -> list[Sentence]:
+        sentences: list[Sentence] = []
+        try:
+            sentences.extend(map(self._read_ask, asks))
+        except Misread as error:
+            place = f"line {error.line}, column {error.column}" if error.line > 1 else f"column {error.column}"
+            raise Invalid(f"at {place}: {error}", field=f"ask[{len(sentences)}]") from None
+        except ValueError as error:
+            raise Invalid(str(error), field=f"ask[{len(sentences)}]") from None
+        return sentences
+
+    def _read_ask(self, text: str) -> Sentence:
+        if len(text) > MAX_ASK:
+            raise ValueError(f"an ask may have at most {MAX_ASK:,} characters")
+        ask = Parser(text, self.vocabulary).ask()
+        return ask._replace(body=without_things(ask.body)) if "Thing" in text else ask
+
+    def _close(self, facts: Sequence[Triple]) -> list[Triple]:
+        closure = self.closure
+        heads = (rule.head for rule in closure.program.rules if rule.head)
+        named = [(THING, term, None) for head in heads for term in head[1:] if type(term) is str]
+        closure.meter.start(FILE_LIMITS.with_room_for(len(facts)))
+        try:
+            closure.give([*facts, *named], Given(ORIGIN_ONTOLOGY))
+            closure.fire_unconditional()
+            closure.settle()
+            clashes = merge_values(closure, (0, 0), lambda a, b: may_be_same(a, b, names_differ=False))
+        except LimitReached as limit:
+            raise CannotStart(f"over the ontology's own facts, {limit}") from None
+        closure.commit()
+        return clashes
+
+
+def read_files(files: Mapping[str, bytes]) -> tuple[Ontology, "Loaded | None"]:
+    ontology_files, rule_files = (
+        {name: files[name] for name in sorted(files) if name.lower().endswith(suffixes)}
+        for suffixes in (ONTOLOGY_SUFFIXES, RULE_SUFFIX)
+    )
+    if not ontology_files:
+        return Ontology(None, rule_files), None
+    from veche_ontology.owl.loading import Loaded  # rdflib and owlready2 are slow to import.
+
+    loaded = Loaded(ontology_files)
+    return Ontology(loaded, rule_files), loaded
+
+
+def _read_rules(file: str, content: bytes, vocabulary: Vocabulary) -> Iterator[Rule]:
+    places: dict[str, str] = {}
+    try:
+        for name, line, body, head in Parser(decoded(file, content), vocabulary).rules():
+            assert head is not None
+            place = f"{file}:{line}"
+            if name and places.setdefault(name, place) != place:
+                raise CannotStart(f"{place}: the rule at {places[name]} is already called `{name}`")
+            for atom in head.atoms:
+                yield Rule(name or f"{body} -> {head}".strip(), body, atom, place)
+    except Misread as error:
+        raise CannotStart(f"{file}:{error.line}:{error.column}: {error}") from None
+
+
+def _compared_as(rules: Sequence[Rule]) -> dict[str, Datatype]:
+    """The datatype that each property's values must have for the rules' comparisons of them to mean anything."""
+    kinds: dict[str, set[str]] = {}
+    for rule in rules:
+        for call in rule.body.calls:
+            if call.builtin.name.removeprefix("not ") in ORDERINGS:
+                for variable, limit in (call.arguments, call.arguments[::-1]):
+                    for predicate, _, value in rule.body.atoms:
+                        if value == variable and type(limit) is not Variable:
+                            kind = limit.kind if isinstance(limit, Literal) else "decimal"
+                            kinds.setdefault(predicate, set()).add(kind)
+    return {name: DATATYPES[kind] for name, (kind, *others) in kinds.items() if not others and kind in DATATYPES}

@@ -1,0 +1,1 @@
+"""Reads OWL ontologies and compiles their axioms to rules."""

@@ -1,0 +1,174 @@
+"""Sorts parsed triples into schema, assertions and annotations, and finds out what each IRI names."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from enum import Enum
+
+from veche_ontology.names import Names, local_name
+from veche_ontology.owl.documents import BASE, STANDARD, Documents, Malformed, Node, Standard, is_blank
+from veche_schemas.errors import CannotStart
+
+
+class Kind(Enum):
+    CLASS = "owl:Class"
+    OBJECT_PROPERTY = "owl:ObjectProperty"
+    DATA_PROPERTY = "owl:DatatypeProperty"
+    PROPERTY = "rdf:Property"
+    ANNOTATION = "owl:AnnotationProperty"
+    DATATYPE = "rdfs:Datatype"
+    ONTOLOGY = "owl:Ontology"
+    VARIABLE = "swrl:Variable"
+
+
+PROPERTIES = (Kind.OBJECT_PROPERTY, Kind.DATA_PROPERTY, Kind.PROPERTY)
+
+_DECLARATIONS = {kind.value: kind for kind in Kind} | {"rdfs:Class": Kind.CLASS, "owl:Restriction": Kind.CLASS}
+_ANNOTATIONS = {
+    *["rdfs:label", "rdfs:comment", "rdfs:seeAlso", "rdfs:isDefinedBy", "owl:versionInfo", "owl:deprecated"],
+    *["owl:priorVersion", "owl:backwardCompatibleWith", "owl:incompatibleWith"],
+}
+_CLASS, _PROPERTY = Kind.CLASS, Kind.PROPERTY
+_USES: dict[str, tuple[Kind | None, Kind | None]] = {
+    **dict.fromkeys(("rdfs:subClassOf", "owl:equivalentClass", "owl:disjointWith"), (_CLASS, _CLASS)),
+    **dict.fromkeys(("owl:complementOf", "owl:unionOf", "owl:intersectionOf", "owl:disjointUnionOf"), (_CLASS, _CLASS)),
+    **dict.fromkeys(("owl:someValuesFrom", "owl:allValuesFrom", "owl:onClass"), (None, _CLASS)),
+    **dict.fromkeys(("rdfs:subPropertyOf", "owl:equivalentProperty", "owl:inverseOf"), (_PROPERTY, _PROPERTY)),
+    **dict.fromkeys(("owl:propertyDisjointWith", "owl:propertyChainAxiom"), (_PROPERTY, _PROPERTY)),
+    **dict.fromkeys(("rdfs:domain", "rdfs:range"), (_PROPERTY, _CLASS)),
+    **dict.fromkeys(("owl:onProperty", "owl:assertionProperty"), (None, _PROPERTY)),
+    "owl:oneOf": (_CLASS, None),
+    "owl:hasKey": (_CLASS, _PROPERTY),
+}
+_EDITOR_VOCABULARIES = ("http://swrl.stanford.edu/", "http://sqwrl.stanford.edu/", "http://www.w3.org/2003/11/swrl")
+
+
+class Graph:
+    def __init__(self, documents: Documents, known: Mapping[Node, Kind] | None = None) -> None:
+        """`known` holds what other files have declared."""
+        self.documents = documents
+        self.kinds: dict[Node, Kind] = dict(known or {})
+        self.schema: list[tuple[Node, Node, Node]] = []
+        self.assertions: list[tuple[Node, Node, Node]] = []
+        self.annotations: list[tuple[Node, Node, Node]] = []
+        self.undeclared: list[Node] = []
+        """Classes and properties that only assertions mention."""
+        self._about: defaultdict[Node, dict[Node, list[Node]]] = defaultdict(dict)
+        others = []
+        for triple in dict.fromkeys(documents.triples):
+            subject, predicate, value = triple
+            if predicate in _ANNOTATIONS:
+                self.annotations.append(triple)
+            elif type(predicate) is Standard and (
+                predicate != "rdf:type" or type(value) is Standard or is_blank(value)
+            ):
+                self.schema.append(triple)
+                self._about[subject].setdefault(predicate, []).append(value)
+            else:
+                others.append(triple)
+        self._find_kinds()
+        for triple in others:
+            self._sort(*triple)
+
+    def values(self, node: Node, predicate: str) -> list[Node]:
+        found = self._about[node].get(predicate, []) if node in self._about else []
+        return [well_formed(value) for value in found]
+
+    def value(self, node: Node, predicate: str) -> Node | None:
+        return next(iter(self.values(node, predicate)), None)
+
+    def members(self, head: Node) -> list[Node]:
+        members, seen = [], set()
+        while head != "rdf:nil":
+            first = self.value(head, "rdf:first")
+            if first is None or head in seen:
+                raise CannotStart(f"{self.file_of(head)}: an RDF list is broken or circular")
+            seen.add(head)
+            members.append(first)
+            head = self.value(head, "rdf:rest")
+        return members
+
+    def file_of(self, node: Node) -> str:
+        return self.documents.file_of.get(node, "the ontology")
+
+    def terms(self) -> dict[str, Kind]:
+        """The named classes and properties."""
+        wanted = (Kind.CLASS, *PROPERTIES)
+        return {node: kind for node, kind in self.kinds.items() if kind in wanted and _is_iri(node)}
+
+    def names(self) -> tuple[Names, Names]:
+        """For classes and properties, and for individuals."""
+        terms = self.terms()
+        prefixes = STANDARD | self.documents.prefixes
+        namespaces = Counter(iri.removesuffix(local_name(iri)) for iri in terms)
+        home = prefixes.setdefault("", max(namespaces, key=namespaces.__getitem__, default=f"{BASE}#"))
+        individuals = (node for node in self.documents.file_of if _is_iri(node) and node not in self.kinds)
+        return Names(terms, prefixes, home), Names(individuals, prefixes, home)
+
+    def check_imports(self) -> None:
+        present = [node for node, kind in self.kinds.items() if kind is Kind.ONTOLOGY]
+        present += [value for _, predicate, value in self.schema if predicate == "owl:versionIRI"]
+        given = {str(iri).rstrip("#/") for iri in (*present, *STANDARD.values())}
+        for subject, predicate, value in self.schema:
+            iri = str(value).rstrip("#/")
+            if predicate == "owl:imports" and iri not in given and not iri.startswith(_EDITOR_VOCABULARIES):
+                raise CannotStart(
+                    f"{self.file_of(subject)}: it imports <{value}>, which is not among the files. "
+                    "Imports are never fetched: add that ontology's file, or remove the import."
+                )
+
+    def _find_kinds(self) -> None:
+        for subject, predicate, value in self.schema:
+            if predicate == "rdf:type" and (kind := _DECLARATIONS.get(value)):
+                self._declare(subject, kind)
+        for subject, predicate, value in self.schema:
+            for node, kind in self._uses(subject, predicate, value):
+                if kind and _is_iri(node):
+                    self.kinds.setdefault(node, kind)
+
+    def _declare(self, node: Node, kind: Kind) -> None:
+        earlier = self.kinds.setdefault(node, kind)
+        if Kind.CLASS in (earlier, kind) and (earlier in PROPERTIES or kind in PROPERTIES):
+            raise CannotStart(f"{self.file_of(node)}: <{node}> is declared both as a class and as a property")
+        if {earlier, kind} == {Kind.OBJECT_PROPERTY, Kind.DATA_PROPERTY}:
+            raise CannotStart(f"{self.file_of(node)}: <{node}> is declared both as an object and as a data property")
+        if earlier in (Kind.PROPERTY, Kind.ANNOTATION, Kind.ONTOLOGY) and kind is not Kind.PROPERTY:
+            self.kinds[node] = kind
+
+    def _uses(self, subject: Node, predicate: Node, value: Node) -> Iterator[tuple[Node, Kind | None]]:
+        if predicate == "rdf:type" and value.endswith("Property"):
+            yield subject, Kind.PROPERTY
+        left, right = _USES.get(predicate, (None, None))
+        if predicate == "owl:members":
+            types = self.values(subject, "rdf:type")
+            right = _CLASS if "owl:AllDisjointClasses" in types else None if "owl:AllDifferent" in types else _PROPERTY
+        if self.kinds.get(subject) is not Kind.ANNOTATION:
+            yield subject, left
+            for node in self.members(value) if right and self.values(value, "rdf:rest") else [value]:
+                yield node, right
+
+    def _sort(self, subject: Node, predicate: Node, value: Node) -> None:
+        term, kind = (value, Kind.CLASS) if predicate == "rdf:type" else (predicate, Kind.PROPERTY)
+        if not _is_iri(term):
+            raise CannotStart(f"{self.file_of(subject)}: the type of <{subject}> must be a class, not a value")
+        known = self.kinds.get(term)
+        if known is None and subject not in self.kinds and not self._describes_schema(subject):
+            self.kinds[term] = kind
+            self.undeclared.append(term)
+        elif known is not Kind.CLASS and known not in PROPERTIES:
+            self.annotations.append((subject, predicate, value))
+            return
+        self.assertions.append((subject, predicate, well_formed(value)))
+
+    def _describes_schema(self, node: Node) -> bool:
+        types = self.values(node, "rdf:type")
+        return any(type(each) is Standard and each not in ("owl:Thing", "owl:NamedIndividual") for each in types)
+
+
+def well_formed(node: Node) -> Node:
+    if type(node) is Malformed:
+        raise CannotStart(node.message)
+    return node
+
+
+def _is_iri(node: Node) -> bool:
+    return type(node) is str and not node.startswith("_:")

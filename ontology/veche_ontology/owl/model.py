@@ -1,0 +1,101 @@
+"""Models an ontology's classes and properties in an owlready2 World, and reads the vocabulary from there.
+
+The World gets no imports, which it would fetch, no `python_module` annotation, which would make it import code,
+and no individuals, which would make it slow.
+"""
+
+import contextlib
+import io
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import owlready2
+import rdflib
+
+from veche_ontology.datatypes import Datatype
+from veche_ontology.names import Names
+from veche_ontology.owl.documents import BASE, STANDARD, Node
+from veche_ontology.owl.expressions import ExpressionReader
+from veche_ontology.owl.graph import Graph, Kind
+from veche_ontology.values import Literal as Value
+from veche_ontology.vocabulary import Class, Property
+
+_TAKES: dict[Kind, Literal["individual", "value", "either"]] = {
+    Kind.OBJECT_PROPERTY: "individual",
+    Kind.DATA_PROPERTY: "value",
+    Kind.PROPERTY: "either",
+}
+
+
+@contextlib.contextmanager
+def world_of(graph: rdflib.Graph) -> Iterator[Any]:
+    for predicate in set(graph.predicates()):
+        if predicate == rdflib.OWL.imports or str(predicate).endswith(("#python_module", "#python_name")):
+            graph.remove((None, predicate, None))
+    world = owlready2.World()
+    try:
+        # owlready2 prints its remarks, for example on a cycle of subclasses, which OWL allows.
+        with contextlib.redirect_stderr(io.StringIO()):
+            source = io.BytesIO(graph.serialize(format="nt", encoding="utf-8"))
+            world.get_ontology(BASE).load(fileobj=source, format="ntriples")
+            yield world
+    finally:
+        world.close()
+
+
+def model(graph: Graph, expressions: ExpressionReader, names: Names) -> list[Class | Property]:
+    terms = graph.terms()
+    stand_ins = {iri: rdflib.URIRef(f"{BASE}#term{n}") for n, iri in enumerate(terms)}
+    iris = {str(stand_in): iri for iri, stand_in in stand_ins.items()}
+
+    def named(entities: list[Any]) -> tuple[str, ...]:
+        return tuple(sorted(names.of(iris[entity.iri]) for entity in entities if entity.iri in iris))
+
+    found: list[Class | Property] = []
+    with world_of(_outline(graph, stand_ins)) as world:
+        for iri, kind in terms.items():
+            entity = world[str(stand_ins[iri])]
+            label, comment = _english(entity.label), _english(entity.comment)
+            if kind is Kind.CLASS:
+                found.append(Class(names.of(iri), label, comment, named(entity.is_a)))
+                continue
+            lineage = sorted(iris[each.iri] for each in entity.ancestors() if getattr(each, "iri", "") in iris)
+            datatypes = _datatypes(graph, expressions, [iri, *lineage])
+            ranges = named(entity.range) + tuple(datatype.name for datatype in datatypes)
+            takes = "value" if datatypes else _TAKES[kind]
+            found.append(Property(names.of(iri), takes, label, comment, named(entity.domain), ranges, datatypes))
+    return found
+
+
+def _outline(graph: Graph, stand_ins: dict[Node, rdflib.URIRef]) -> rdflib.Graph:
+    """The named terms with their hierarchy, under plain IRIs, since owlready2 splits only some forms of IRI."""
+    outline = rdflib.Graph()
+    for iri, stand_in in stand_ins.items():
+        is_class = graph.kinds[iri] is Kind.CLASS
+        outline.add((stand_in, rdflib.RDF.type, rdflib.OWL.Class if is_class else rdflib.OWL.ObjectProperty))
+        for predicate in ("rdfs:subClassOf",) if is_class else ("rdfs:subPropertyOf", "rdfs:domain", "rdfs:range"):
+            wants_class = predicate != "rdfs:subPropertyOf"
+            for other in graph.values(iri, predicate):
+                if other != iri and other in stand_ins and (graph.kinds[other] is Kind.CLASS) == wants_class:
+                    outline.add((stand_in, _iri(predicate), stand_ins[other]))
+    for subject, predicate, value in graph.annotations:
+        if subject in stand_ins and predicate in ("rdfs:label", "rdfs:comment") and isinstance(value, Value):
+            language = value.kind[1:] if value.kind.startswith("@") else None
+            outline.add((stand_ins[subject], _iri(predicate), rdflib.Literal(str(value.value), lang=language)))
+    return outline
+
+
+def _datatypes(graph: Graph, expressions: ExpressionReader, lineage: list[str]) -> tuple[Datatype, ...]:
+    """The narrower come first, since the first decides how a string is read."""
+    ranges = (node for iri in lineage for node in graph.values(iri, "rdfs:range"))
+    datatypes = dict.fromkeys(filter(None, map(expressions.base_datatype, ranges)))
+    return tuple(sorted(datatypes, key=lambda datatype: datatype.kind == "any"))
+
+
+def _english(texts: list[Any]) -> str:
+    return str(min(texts, key=lambda text: (getattr(text, "lang", "en")[:2] != "en", str(text)), default=""))
+
+
+def _iri(name: str) -> rdflib.URIRef:
+    prefix, _, local = name.partition(":")
+    return rdflib.URIRef(STANDARD[prefix] + local)

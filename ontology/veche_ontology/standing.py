@@ -1,0 +1,69 @@
+"""The facts that one tenant's memories state, and which memory each is credited to."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from veche_ontology.engine.closure import Closure
+from veche_ontology.limits import TASK_LIMITS, LimitReached
+from veche_ontology.rules import Given, Triple
+from veche_schemas.v1.rules_pb2 import ORIGIN_MEMORY
+
+
+class Standing:
+    def __init__(self, closure: Closure) -> None:
+        self.closure = closure
+        self.count = 0
+        self._stated: dict[str, Sequence[Triple]] = {}
+        self._also_stated_by: dict[Triple, dict[str, None]] = {}
+
+    def __iter__(self) -> Iterator[tuple[str, Sequence[Triple]]]:
+        return iter(self._stated.items())
+
+    def __contains__(self, memory_id: str) -> bool:
+        return memory_id in self._stated
+
+    def add(self, memory_id: str, facts: Sequence[Triple]) -> None:
+        """Raises LimitReached, and then has changed nothing."""
+        closure, given, repeated = self.closure, Given(ORIGIN_MEMORY, memory_id), []
+        closure.meter.start(TASK_LIMITS.with_room_for(len(facts) + self.count // 10))
+        try:
+            for fact in closure.give(facts, given):
+                reason = closure.relations.reason(fact)
+                if not isinstance(reason, Given):
+                    closure.credit(fact, given)
+                elif reason.memory_id not in ("", memory_id):
+                    repeated.append(fact)
+            closure.settle()
+        except BaseException:
+            closure.rollback((0, 0))
+            raise
+        closure.commit()
+        for fact in repeated:
+            self._also_stated_by.setdefault(fact, {})[memory_id] = None
+        self._stated[memory_id] = facts
+        self.count += len(facts)
+
+    def retract(self, memory_id: str) -> bool:
+        """False when the consequences passed a limit. The memory is gone even then, but the closure is unusable."""
+        closure, facts, withdrawn = self.closure, self._stated.pop(memory_id), []
+        closure.meter.start(TASK_LIMITS.with_room_for(self.count))
+        self.count -= len(facts)
+        for fact in dict.fromkeys(facts):
+            others = self._also_stated_by.get(fact, {})
+            others.pop(memory_id, None)
+            if closure.relations.reason(fact) == Given(ORIGIN_MEMORY, memory_id):
+                if others:
+                    closure.credit(fact, Given(ORIGIN_MEMORY, others.popitem()[0]))
+                else:
+                    withdrawn.append(fact)
+            if not others:
+                self._also_stated_by.pop(fact, None)
+        try:
+            closure.settle(withdrawn)
+        except LimitReached:
+            return False
+        closure.commit()
+        return True
+
+    def others_stating(self, fact: Triple) -> Collection[str]:
+        """The memories that state the fact, besides the one that it is credited to."""
+        return self._also_stated_by.get(fact, ())
