@@ -2,21 +2,16 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Literal
 
 import httpx2
 import openai
 from pydantic import ValidationError
-from pydantic_core import to_json
 
 from veche_pipeline.models.chat_reply import Completion, storable
+from veche_pipeline.models.chat_request import Dialect, Request
 from veche_pipeline.models.chat_settings import ChatSettings, EndpointSettings
 from veche_schemas.errors import Failure, Unavailable
 from veche_schemas.v1.error_pb2 import ERROR_CODE_MODEL
-
-Json = dict[str, Any]
 
 _WORTH_WAITING_FOR = frozenset({408, 409, 429})
 _ADVICE = {
@@ -24,43 +19,6 @@ _ADVICE = {
     403: "Check the API key.",
     404: "Check the model's name, and that the URL ends as the provider says, usually in /v1.",
 }
-
-
-@dataclass(frozen=True)
-class Request:
-    model: str
-    messages: Sequence[Json]
-    max_tokens: int
-    temperature: float | None = None
-    json_schema: Json | None = None
-    tools: Sequence[Json] = ()
-
-
-@dataclass(frozen=True)
-class _Dialect:
-    """The form of request that one model accepts. The prompt states the schema too, so any of them can work."""
-
-    response_format: Literal["json_schema", "json_object"] | None = "json_schema"
-    length_limit: str = "max_tokens"
-
-    def body(self, request: Request) -> bytes:
-        body: Json = {"model": request.model, "messages": request.messages, self.length_limit: request.max_tokens}
-        if request.temperature is not None:
-            body["temperature"] = request.temperature
-        if request.tools:
-            body["tools"] = request.tools
-        if request.json_schema and self.response_format:
-            schema = {"json_schema": request.json_schema} if self.response_format == "json_schema" else {}
-            body["response_format"] = {"type": self.response_format, **schema}
-        return to_json(body)
-
-    def after(self, complaint: str, request: Request) -> "_Dialect | None":
-        """The next form to try, if there is one."""
-        if self.length_limit == "max_tokens" and "max_completion_tokens" in complaint:
-            return replace(self, length_limit="max_completion_tokens")
-        if request.json_schema and self.response_format:
-            return replace(self, response_format="json_object" if self.response_format == "json_schema" else None)
-        return None
 
 
 class Endpoint:
@@ -79,14 +37,14 @@ class Endpoint:
         self._gap_seconds = 60 / settings.model_calls_per_minute if settings.model_calls_per_minute else 0
         self._turnstile = asyncio.Lock()
         self._last_start = float("-inf")
-        self._dialects: dict[str, _Dialect] = {}
+        self._dialects: dict[str, Dialect] = {}
 
     async def aclose(self) -> None:
         await self._client.close()
 
     async def complete(self, request: Request) -> Completion:
         """Raises Unavailable after the client's own retries, which honour Retry-After, and Failure on a refusal."""
-        dialect = self._dialects.get(request.model) or _Dialect()
+        dialect = self._dialects.get(request.model) or Dialect()
         while True:
             try:
                 completion = await self._post(dialect.body(request))

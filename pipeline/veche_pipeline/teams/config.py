@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Literal, get_args
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from veche_pipeline.memory.policy import MemoryPolicy
 from veche_pipeline.teams.contract import Agent, Contract, Name, RoleName, Section
@@ -50,6 +50,19 @@ class TeamConfig(Section):
     """The fields of the typed output."""
     prices: dict[str, Price] = Field(default_factory=dict)
     """Prices by model name. A model that is not listed costs nothing."""
+
+    @field_validator("agents", mode="before")
+    @classmethod
+    def _with_roles_from_names(cls, agents: object) -> object:
+        """An agent called `critic` is a critic, and `coder:` with nothing after it has the defaults."""
+        if not isinstance(agents, dict):
+            return agents
+        return {
+            name: ({"role": name} if name in get_args(RoleName) else {}) | (contract or {})
+            if isinstance(contract, dict | None)
+            else contract
+            for name, contract in agents.items()
+        }
 
     @cached_property
     def roster(self) -> dict[str, Agent]:

@@ -1,21 +1,29 @@
 """One version of a team: its files, and what they mean."""
 
 import hashlib
-from collections.abc import Mapping
+import os
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 from veche_ontology import Ontology
+from veche_ontology.files import ONTOLOGY_SUFFIXES, RULE_SUFFIX
+from veche_pipeline.teams.coherence import config_faults, tool_faults
 from veche_pipeline.teams.config import TeamConfig
+from veche_pipeline.teams.contract import Agent
 from veche_pipeline.teams.yaml_file import YamlFile
-from veche_schemas.errors import CannotStart
+from veche_pipeline.tools.catalog import STANDARD, TOOLS_FILE, load_tools
+from veche_pipeline.tools.definition import Inspector, Tool
+from veche_schemas.errors import CannotStart, Failure
+from veche_schemas.v1.error_pb2 import ERROR_CODE_INTERNAL
 
 BUNDLED = Path(__file__).parent / "bundled"
 CONFIG_FILE = "team.yaml"
 RULE_TESTS_FILE = "rule-tests.yaml"
-TOOLS_FILE = "tools.py"
-ONTOLOGY_SUFFIXES = frozenset({".ttl", ".owl", ".rdf", ".nt", ".swrl"})
+
+_NAMED_FILES = (CONFIG_FILE, RULE_TESTS_FILE, TOOLS_FILE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +36,25 @@ class Team:
 
     @classmethod
     def from_files(cls, name: str, files: Mapping[str, bytes]) -> Self:
-        """Raises CannotStart with the file and line at fault."""
-        config = YamlFile(CONFIG_FILE, files.get(CONFIG_FILE, b"")).parse(TeamConfig)
-        ontology = Ontology.load({path: content for path, content in files.items() if _is_ontology(path)})
+        """Runs none of the team's code. Raises CannotStart with the file and line at fault."""
+        source = YamlFile(CONFIG_FILE, files.get(CONFIG_FILE, b""))
+        config, ontology = source.parse(TeamConfig), Ontology.load(files)
+        source.refuse(config_faults(config, ontology))
         return cls(name, _version(files), files, config, ontology)
+
+    @cached_property
+    def tools(self) -> Mapping[str, Tool | Inspector]:
+        """All that its agents can list. The first use runs tools.py, and may raise CannotStart."""
+        tools = STANDARD | (load_tools(self.files[TOOLS_FILE], self.version) if TOOLS_FILE in self.files else {})
+        YamlFile(CONFIG_FILE, self.files.get(CONFIG_FILE, b"")).refuse(tool_faults(self.config, tools))
+        return tools
+
+    def tools_of(self, agent: Agent) -> list[Tool | Inspector]:
+        """Raises Failure when this process cannot load one of them."""
+        try:
+            return [STANDARD.get(name) or self.tools[name] for name in agent.tools]
+        except CannotStart as error:
+            raise Failure(ERROR_CODE_INTERNAL, str(error)) from error
 
 
 def bundled_teams() -> list[str]:
@@ -49,27 +72,26 @@ def team_folder(name_or_dir: str | Path) -> Path:
 
 
 def load_team(name_or_dir: str | Path) -> Team:
-    """Raises CannotStart with the file and line at fault."""
+    """Also runs the team's tools.py, if it has one. Raises CannotStart with the file and line at fault."""
     folder = team_folder(name_or_dir)
-    return Team.from_files(folder.resolve().name, _read_files(folder))
-
-
-def _read_files(folder: Path) -> dict[str, bytes]:
-    visible = (path for path in sorted(folder.rglob("*")) if path.is_file())
-    names = [path.relative_to(folder).as_posix() for path in visible]
     try:
-        return {name: (folder / name).read_bytes() for name in names if _belongs(name)}
+        team = Team.from_files(folder.resolve().name, {name: (folder / name).read_bytes() for name in _names(folder)})
     except OSError as error:
         raise CannotStart(f"{error.filename}: {error.strerror}.") from error
+    _ = team.tools
+    return team
 
 
-def _belongs(name: str) -> bool:
-    hidden = any(part.startswith(".") for part in PurePosixPath(name).parts)
-    return not hidden and (name in (CONFIG_FILE, RULE_TESTS_FILE, TOOLS_FILE) or _is_ontology(name))
-
-
-def _is_ontology(name: str) -> bool:
-    return PurePosixPath(name).suffix.lower() in ONTOLOGY_SUFFIXES
+def _names(folder: Path) -> Iterator[str]:
+    # Links are followed and hidden names skipped, which is how Kubernetes lays out a mounted ConfigMap.
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for file in sorted(name for name in files if not name.startswith(".")):
+            name = Path(parent, file).relative_to(folder).as_posix()
+            if name in _NAMED_FILES or name.lower().endswith((*ONTOLOGY_SUFFIXES, RULE_SUFFIX)):
+                yield name
+            elif (meant := name.lower().replace(".yml", ".yaml").replace("_", "-")) in _NAMED_FILES:
+                raise CannotStart(f"{folder / name} would be ignored. Rename it to {meant}.")
 
 
 def _version(files: Mapping[str, bytes]) -> str:

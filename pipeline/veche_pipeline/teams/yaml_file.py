@@ -1,7 +1,7 @@
 """Reads a YAML file into a pydantic model, and names the line of every fault."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 import yaml
@@ -50,6 +50,11 @@ class YamlFile:
         except ValidationError as error:
             faults = [self.fault(detail["loc"], _explain(detail, model)) for detail in error.errors()]
             raise CannotStart("\n".join(faults)) from error
+
+    def refuse(self, faults: Iterable[tuple[Location, str]]) -> None:
+        """Raises CannotStart if there are any."""
+        if lines := [self.fault(location, message) for location, message in faults]:
+            raise CannotStart("\n".join(lines))
 
     def fault(self, location: Location, message: str) -> str:
         """Such as `team.yaml:7: agents.coder.rank: ...`."""

@@ -1,0 +1,48 @@
+"""Checks team.yaml against the rest of its team: the ontology, the tools and the prices."""
+
+from collections.abc import Iterator, Mapping
+
+from veche_ontology import Ontology
+from veche_pipeline.teams.config import TeamConfig
+from veche_pipeline.teams.contract import Contract
+from veche_pipeline.teams.yaml_file import Location, nearest
+from veche_pipeline.tools.definition import Inspector, Tool
+from veche_schemas.errors import Invalid
+
+Fault = tuple[Location, str]
+
+
+def config_faults(config: TeamConfig, ontology: Ontology) -> Iterator[Fault]:
+    for name, contract in config.agents.items():
+        for key, message in _contract_faults(name, contract, config, ontology):
+            yield ("agents", name, *key), message
+    for name, field in config.output.items():
+        try:
+            ontology.validate_asks([field.ask] if field.ask else [])
+        except Invalid as invalid:
+            yield ("output", name, "ask"), invalid.error.message
+
+
+def tool_faults(config: TeamConfig, tools: Mapping[str, Tool | Inspector]) -> Iterator[Fault]:
+    for name, contract in config.agents.items():
+        for at, listed in enumerate(contract.tools):
+            if listed not in tools:
+                hint = nearest(listed, [*tools]) or f" The tools are {', '.join(tools)}."
+                yield ("agents", name, "tools", at), f"there is no tool {listed!r}.{hint}"
+            elif isinstance(tools[listed], Inspector) and contract.role != "specialist":
+                yield ("agents", name, "tools", at), f"{listed} is an inspector, which only a specialist can run."
+
+
+def _contract_faults(name: str, contract: Contract, config: TeamConfig, ontology: Ontology) -> Iterator[Fault]:
+    if config.roster[name].role != contract.role:
+        yield ("role",), f"the name {name} belongs to the default agent of that role. Choose another."
+    if contract.role != "specialist" and contract.duty:
+        yield ("duty",), "only a specialist has a duty."
+    if contract.role != "specialist" and contract.output.facts:
+        yield ("output", "facts"), "only a specialist asserts facts."
+    known = [*ontology.vocabulary.terms]
+    for at, term in enumerate(contract.output.facts):
+        if ontology.vocabulary.find(term) is None:
+            yield ("output", "facts", at), f"the ontology does not declare {term!r}.{nearest(term, known)}"
+    if contract.budget.cost and not (contract.model in config.prices if contract.model else config.prices):
+        yield ("budget", "cost"), "a cost can be counted only when `prices` lists the agent's model."

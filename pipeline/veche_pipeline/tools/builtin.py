@@ -1,0 +1,85 @@
+"""The tools that every team can list: search memory, search documents, and ask the rules."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+from veche_ontology.proofs import as_sentences
+from veche_pipeline.llm.replies import Statement
+from veche_pipeline.llm.views import show_conclusion, show_document, show_memory, show_violation
+from veche_pipeline.tools.definition import Caller, tool
+from veche_pipeline.tools.passages import nearest_passages
+from veche_schemas.v1.memory_pb2 import Memory
+from veche_schemas.v1.task_pb2 import Task
+
+_SEARCH_TOKENS = 1000
+_PROOFS_SHOWN = 3
+
+Query = Annotated[str, Field(min_length=1, max_length=2000)]
+
+
+@dataclass(frozen=True)
+class Found:
+    shown: object
+    memories: Sequence[Memory] = ()  # Claims may cite these.
+    citable: str = ""  # Claims may cite this.
+    read: Sequence[str] = ()  # The ids of the memories behind it.
+
+
+@tool
+async def search_memory(caller: Caller, query: Query) -> Found:
+    """Searches what is remembered about this user and their organisation."""
+    step, task = caller.step, caller.step.brief.task
+    scoped = Task(tenant=task.tenant, user=task.user, project=task.project, session=task.session, question=query)
+    selection = await step.services.memories.select(scoped, team=step.team, clearance=caller.agent.reads.sensitivity)
+    memories = caller.agent.readable(selection.memories)
+    return Found([*map(show_memory, memories)], memories=memories, read=[memory.id for memory in memories])
+
+
+@tool
+async def search_documents(caller: Caller, query: Query) -> Found:
+    """Searches the full text of the task's documents by keywords. Use it when you were given only passages of them."""
+    documents = caller.step.brief.task.documents
+    passages = await asyncio.to_thread(nearest_passages, documents, query, tokens=_SEARCH_TOKENS)
+    return Found([*map(show_document, passages)])
+
+
+@tool
+async def ask_rules(
+    caller: Caller,
+    asks: Annotated[list[Query], Field(max_length=10)],
+    suppose: Annotated[Sequence[Statement], Field(max_length=100)] = (),
+) -> Found:
+    """Asks the team's rules, whose verdict is binding. Use only names from the vocabulary.
+
+    An ask is a pattern, such as `Bird(?x) ^ livesIn(?x, kenya)`, or a general claim, such as `Bird(?x) -> Flier(?x)`.
+    `suppose` adds facts for this call alone.
+    """
+    step = caller.step
+    decision = await step.services.memories.decide(
+        step.brief.task,
+        team=step.team,
+        extracted=[statement.fact() for statement in suppose],
+        asks=asks,
+        clearance=caller.agent.reads.sensitivity,
+    )
+    verdict = decision.verdict
+    shown = {
+        "conclusions": [*map(show_conclusion, verdict.conclusions)],
+        "violations": [*map(show_violation, verdict.violations)],
+    }
+    # A proof is evidence only if the model put no words into it, through a supposed fact or a literal in its ask.
+    proofs = [
+        answer.proof
+        for conclusion in verdict.conclusions
+        if not suppose and '"' not in conclusion.ask
+        for answer in conclusion.answers[:_PROOFS_SHOWN]
+    ]
+    citable = "\n".join(sentence for proof in proofs for sentence in as_sentences(proof))
+    return Found(shown, citable=citable, read=decision.memory_ids)
+
+
+BUILT_IN = (search_memory, search_documents, ask_rules)

@@ -1,0 +1,99 @@
+"""Turns typed Python functions into tools, which a model calls, and inspectors, which run on every task."""
+
+import asyncio
+import copy
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, get_type_hints
+
+from pydantic import BaseModel, ConfigDict, create_model
+
+from veche_pipeline.teams.contract import Agent
+from veche_schemas.v1.rules_pb2 import Fact
+from veche_schemas.v1.task_pb2 import Task
+
+if TYPE_CHECKING:
+    from veche_pipeline.roles.step import Step
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What an inspector saw: facts for the rules, a sentence for the answer, or both."""
+
+    text: str = ""
+    ref: str = ""  # The id of the document that shows it.
+    quote: str = ""  # Verbatim from that document. The critic drops a sentence without one.
+    facts: Sequence[Fact] = ()
+
+
+def link(subject: str, predicate: str, other: str) -> Fact:
+    """A fact about two individuals, or with "a", about an individual and its class."""
+    return Fact(subject=subject, predicate=predicate, object=other)
+
+
+def value(subject: str, predicate: str, literal: str | float | bool) -> Fact:
+    """A fact that gives an individual a string, a number or a boolean."""
+    holder = Fact(subject=subject, predicate=predicate)
+    if isinstance(literal, bool):
+        holder.value.bool_value = literal
+    elif isinstance(literal, str):
+        holder.value.string_value = literal
+    else:
+        holder.value.number_value = literal
+    return holder
+
+
+@dataclass(frozen=True)
+class Inspector:
+    name: str
+    function: Callable[[Task], Iterable[Observation]]
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Who calls a built-in tool. It sets what the tool may read, and the model has no say in it."""
+
+    step: "Step"
+    agent: Agent
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    arguments: type[BaseModel]
+    declaration: dict[str, Any]  # As the chat protocol wants it.
+    function: Callable[..., Any]
+    supplied: dict[str, type]
+
+    async def __call__(self, caller: Caller, arguments: BaseModel) -> object:
+        given = dict(arguments)
+        for name, kind in self.supplied.items():
+            given[name] = caller if kind is Caller else copy.deepcopy(caller.step.brief.task)
+        if inspect.iscoroutinefunction(self.function):
+            return await self.function(**given)
+        return await asyncio.to_thread(self.function, **given)
+
+
+def inspector(function: Callable[[Task], Iterable[Observation]]) -> Inspector:
+    """Marks a function that reads the task before the specialist starts, with or without a language model."""
+    if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
+        raise TypeError(f"the inspector {function.__name__} must be a plain function, not async. It runs in a thread.")
+    return Inspector(function.__name__, function)
+
+
+def tool(function: Callable[..., Any]) -> Tool:
+    """Marks a function that a model may call. Veche fills a parameter of type Task, and hides it from the model."""
+    name, hints = function.__name__, get_type_hints(function, include_extras=True)
+    if not (description := inspect.getdoc(function)):
+        raise TypeError(f"the tool {name} needs a docstring, which tells the model when to call it.")
+    supplied = {key: hint for key, hint in hints.items() if hint in (Task, Caller) and key != "return"}
+    fields: dict[str, Any] = {}
+    for key, parameter in inspect.signature(function).parameters.items():
+        if key not in hints or parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+            raise TypeError(f"the tool {name} must give `{parameter}` a type, and take it by name.")
+        if key not in supplied:
+            fields[key] = (hints[key], ... if parameter.default is parameter.empty else parameter.default)
+    arguments = create_model(name, __config__=ConfigDict(extra="forbid"), **fields)
+    declared = {"name": name, "description": description, "parameters": arguments.model_json_schema()}
+    return Tool(name, arguments, {"type": "function", "function": declared}, function, supplied)

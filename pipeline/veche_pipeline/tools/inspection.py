@@ -1,0 +1,43 @@
+"""Runs a specialist's inspectors, on either engine."""
+
+import asyncio
+import copy
+from functools import partial
+
+from veche_pipeline.memory.secrets import redact
+from veche_pipeline.roles.step import Step
+from veche_pipeline.teams.contract import Agent
+from veche_pipeline.tools.catalog import describe_fault
+from veche_pipeline.tools.definition import Inspector
+from veche_schemas.errors import Failure, Unavailable
+from veche_schemas.v1.envelope_pb2 import Finding
+from veche_schemas.v1.error_pb2 import ERROR_CODE_INTERNAL
+from veche_schemas.v1.result_pb2 import Claim, Evidence
+from veche_schemas.v1.task_pb2 import Task
+
+
+async def inspect(step: Step, agent: Agent) -> Finding:
+    """The facts and observations of the agent's inspectors. Raises Failure if one breaks or leaves the vocabulary."""
+    finding = Finding()
+    for inspector in step.team.tools_of(agent):
+        if isinstance(inspector, Inspector):
+            run = partial(asyncio.to_thread, _run, inspector, step.brief.task)
+            finding.MergeFromString(await step.journal.once(f"{agent.name}/inspect/{inspector.name}", run))
+    if finding.facts:
+        step.team.ontology.validate(finding.facts)
+    return finding
+
+
+def _run(inspector: Inspector, task: Task) -> bytes:
+    finding = Finding()
+    try:
+        for seen in inspector.function(copy.deepcopy(task)):
+            finding.facts.extend(seen.facts)
+            if seen.text:
+                evidence = [Evidence(ref=seen.ref, quote=seen.quote)]
+                finding.observations.append(Claim(text=redact(seen.text), evidence=evidence))
+    except Unavailable:
+        raise
+    except Exception as error:
+        raise Failure(ERROR_CODE_INTERNAL, redact(f"{inspector.name} failed: {describe_fault(error)}")) from error
+    return finding.SerializeToString()

@@ -1,0 +1,183 @@
+"""Finds HTTP calls, and follows variables within the file to see how each is protected."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from tree_sitter import Node
+
+from veche_pipeline.tools.review.sources import Line
+from veche_pipeline.tools.review.syntax import Module, Scopes, arguments, dotted_name, text
+
+_VERBS = "get|post|put|patch|delete|head|options|request|stream"
+_DIRECT = re.compile(rf"(?:requests|httpx|aiohttp|urllib3)\.(?:{_VERBS})|urllib\.request\.url(?:open|retrieve)")
+_CLIENT = re.compile(
+    r"requests\.[Ss]ession|httpx\.(?:Async)?Client|aiohttp\.ClientSession|urllib3\.PoolManager"
+    r"|http\.client\.HTTPS?Connection"
+)
+_CREDENTIAL = re.compile(r"authorization|api[-_]?key|(?:auth|access|private|vault)[-_]token", re.IGNORECASE)
+_CREDENTIAL_NAME = re.compile(r"(?<![a-z])(?<!no_)auth(?!or(?!iz))", re.IGNORECASE)
+_LOOPBACK = re.compile(r"https?://(?:localhost|127(?:\.\d+){3}|\[::1\])(?::\d+)?(?:/|$)")
+_DEEPEST = 8
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What an expression would bring to a call that used it."""
+
+    client: bool = False
+    url: str = ""
+    credential: str = ""
+    timeout: bool = False
+    verifies: bool = True
+
+
+@dataclass(frozen=True)
+class HttpCall:
+    name: str
+    line: Line
+    traits: Traits
+
+
+class HttpCalls:
+    """What cannot be followed counts as absent: a call is authenticated only when this file shows it."""
+
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._variables: dict[tuple[int, str], Traits] = {}
+
+    def __iter__(self) -> Iterator[HttpCall]:
+        # The first pass learns what a function may use above its definition: constants, and attributes of self.
+        for node, scopes, _ in self._module.walk():
+            self._learn(node, scopes)
+        for node, scopes, line in self._module.walk():
+            self._learn(node, scopes)
+            if line and (traits := self._request(node, scopes)) and not _LOOPBACK.match(traits.url):
+                function = node.child_by_field_name("function")
+                yield HttpCall(self._module.full_name(function) or "an HTTP client", line, traits)
+
+    def _request(self, call: Node, scopes: Scopes) -> Traits | None:
+        function = call.child_by_field_name("function")
+        name = self._module.full_name(function)
+        if _DIRECT.fullmatch(name):
+            return self._with_options(Traits(timeout=_has_default_timeout(name)), call, scopes, 0)
+        if function is None or not re.fullmatch(_VERBS, text(function.child_by_field_name("attribute"))):
+            return None
+        receiver = self._traits(function.child_by_field_name("object"), scopes, 0)
+        traits = self._with_options(receiver, call, scopes, 0)
+        return traits if receiver.client or (traits.url and not receiver.url) else None
+
+    def _learn(self, node: Node, scopes: Scopes) -> None:
+        field = node.child_by_field_name
+        match node.type:
+            case "assignment" if field("right"):
+                self._assign(field("left"), field("right"), scopes)
+            case "as_pattern" if (alias := field("alias")) and alias.named_children:
+                self._assign(alias.named_children[0], node.named_children[0], scopes)
+            case "typed_parameter" | "typed_default_parameter" if (hint := field("type")) and hint.named_children:
+                if _CLIENT.fullmatch(name := self._module.full_name(hint.named_children[0])):
+                    traits = Traits(client=True, timeout=_has_default_timeout(name))
+                    self._variables[_key(text(node.named_children[0]), scopes)] = traits
+            case "call":
+                holder, _, method = dotted_name(field("function")).rpartition(".")
+                if method in ("update", "add_header", "setdefault") and self._holds_credential(node, scopes, 0):
+                    self._amend(holder.removesuffix(".headers"), scopes, "header")
+
+    def _assign(self, target: Node | None, source: Node | None, scopes: Scopes) -> None:
+        if target and target.type == "subscript":
+            if _CREDENTIAL.search(text(target.child_by_field_name("subscript"))):
+                self._amend(dotted_name(target.child_by_field_name("value")).removesuffix(".headers"), scopes, "header")
+            return
+        holder, _, attribute = (name := dotted_name(target)).rpartition(".")
+        if source and (owner := self._find(holder, scopes)) and self._variables[owner].client:
+            self._variables[owner] = self._with_option(self._variables[owner], attribute, source, scopes, 0)
+        elif name:
+            self._variables[_key(name, scopes)] = self._traits(source, scopes, 0)
+
+    def _amend(self, name: str, scopes: Scopes, credential: str) -> None:
+        key = self._find(name, scopes) or _key(name, scopes)
+        self._variables[key] = replace(self._variables.get(key, Traits()), credential=credential)
+
+    def _find(self, name: str, scopes: Scopes) -> tuple[int, str] | None:
+        keys = (_key(name, scopes[:depth]) for depth in range(len(scopes), -1, -1))
+        return next((key for key in keys if key in self._variables), None)
+
+    def _traits(self, node: Node | None, scopes: Scopes, depth: int) -> Traits:
+        if node is None or depth > _DEEPEST:
+            return Traits()
+        if name := dotted_name(node):
+            key = self._find(name, scopes)
+            return self._variables[key] if key else Traits(credential="header" if _CREDENTIAL_NAME.search(name) else "")
+        inner = [self._traits(child, scopes, depth + 1) for child in _operands(node)]
+        match node.type:
+            case "string" if not inner:
+                content = re.match(r"\w{0,2}['\"]+(https?://[^'\"]*)", text(node), re.IGNORECASE)
+                return Traits(url=content[1].lower() if content else "")
+            case "pair" if _CREDENTIAL.search(text(node.child_by_field_name("key"))):
+                return Traits(credential="header")
+            case "call":
+                return self._result(node, scopes, depth + 1)
+        credential = next((traits.credential for traits in inner if traits.credential), "")
+        return replace(inner[0], credential=credential) if inner else Traits()
+
+    def _result(self, call: Node, scopes: Scopes, depth: int) -> Traits:
+        function = call.child_by_field_name("function")
+        name = self._module.full_name(function)
+        if _CLIENT.fullmatch(name) or name == "urllib.request.Request":
+            blank = Traits(client=bool(_CLIENT.fullmatch(name)), timeout=_has_default_timeout(name))
+            return self._with_options(blank, call, scopes, depth)
+        signs = _CREDENTIAL_NAME.search(name) or (name == "dict" and self._holds_credential(call, scopes, depth))
+        return Traits(credential="header" if signs else "")
+
+    def _holds_credential(self, call: Node, scopes: Scopes, depth: int) -> bool:
+        positional, keywords = arguments(call)
+        names = [*keywords, *(text(node) for node in positional[:1] if node.type == "string")]
+        return any(map(_CREDENTIAL.search, names)) or any(
+            self._traits(node, scopes, depth).credential for node in positional[:1]
+        )
+
+    def _with_options(self, traits: Traits, call: Node, scopes: Scopes, depth: int) -> Traits:
+        positional, keywords = arguments(call)
+        # The address is first, or second after the method's name. For urllib it may be a Request with headers.
+        for given in (self._traits(node, scopes, depth) for node in positional[:2]):
+            if given.url:
+                traits = replace(traits, url=given.url, credential=traits.credential or given.credential)
+                break
+        for option, node in keywords.items():
+            traits = self._with_option(traits, option, node, scopes, depth)
+        return traits
+
+    def _with_option(self, traits: Traits, option: str, node: Node, scopes: Scopes, depth: int) -> Traits:
+        match option:
+            case "auth" | "cert" if node.type not in ("none", "false"):
+                return replace(traits, credential="credentials" if option == "auth" else "certificate")
+            case "headers" | "params" if self._traits(node, scopes, depth).credential:
+                return replace(traits, credential="header" if option == "headers" else "parameter")
+            case "url" | "base_url":
+                return replace(traits, url=self._traits(node, scopes, depth).url or traits.url)
+            case "timeout":
+                return replace(traits, timeout=node.type != "none")
+            case "verify" | "ssl" | "verify_ssl":
+                return replace(traits, verifies=node.type != "false")
+        return traits
+
+
+def _key(name: str, scopes: Scopes) -> tuple[int, str]:
+    """An attribute of self belongs to the class, and any other name to the innermost scope."""
+    owners = [scope for scope in scopes if scope.type == "class_definition"] if name.startswith("self.") else scopes
+    return owners[-1].id if owners else 0, name
+
+
+def _operands(node: Node) -> list[Node]:
+    match node.type:
+        case "string":
+            return [child for child in node.named_children[1:2] if child.type == "interpolation"]
+        case "interpolation" | "dictionary_splat" | "parenthesized_expression" | "concatenated_string":
+            return node.named_children[:1]
+        case "dictionary" | "binary_operator":
+            return node.named_children
+    return []
+
+
+def _has_default_timeout(name: str) -> bool:
+    return name.startswith(("httpx.", "aiohttp."))

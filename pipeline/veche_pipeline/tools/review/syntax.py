@@ -1,0 +1,116 @@
+"""Syntax trees of Python. tree-sitter, unlike `ast`, reads a hunk cut from a file, and syntax newer than our own."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import tree_sitter_python
+from tree_sitter import Language, Node, Parser
+
+from veche_pipeline.tools.review.sources import Line, SourceFile
+
+SECRET_MARKER = re.compile(r"\[secret:([\w-]+)\]")
+
+Scopes = tuple[Node, ...]
+
+_PYTHON = Language(tree_sitter_python.language())
+_LONGEST_NAME = 200
+
+
+class Fragment:
+    """Consecutive lines, parsed."""
+
+    def __init__(self, lines: Sequence[Line]) -> None:
+        self.lines = lines
+        # A marker becomes a name of the same length, which is valid wherever the secret was.
+        code = SECRET_MARKER.sub(lambda marker: re.sub(r"\W", "_", marker[0]), "\n".join(line.text for line in lines))
+        self.root = Parser(_PYTHON).parse(code.encode()).root_node
+
+    def line_of(self, node: Node) -> Line:
+        return self.lines[min(node.start_point[0], len(self.lines) - 1)]
+
+    def first_error(self) -> Line | None:
+        node = self.root
+        while inner := next((child for child in node.children if child.has_error or child.is_missing), None):
+            node = inner
+        return self.line_of(node) if self.root.has_error else None
+
+    def is_changed(self, node: Node) -> bool:
+        first, *rest = self.lines[node.start_point[0] : node.end_point[0] + 1]
+        return first.added or any(line.added or line.follows_removal for line in rest)
+
+    def walk(self) -> Iterator[tuple[Node, Scopes]]:
+        """Each node in source order, with the functions and classes around it."""
+        stack: list[tuple[Node, Scopes]] = [(self.root, ())]
+        while stack:
+            node, scopes = stack.pop()
+            yield node, scopes
+            if node.type in ("function_definition", "class_definition"):
+                scopes = (*scopes, node)
+            stack.extend((child, scopes) for child in reversed(node.named_children))
+
+
+class Module:
+    """All that is known of one file."""
+
+    def __init__(self, source: SourceFile) -> None:
+        self.hunks = [Fragment(lines) for lines in source.hunks if lines]
+        # A hunk that starts inside a docstring turns code into text. Its added lines, read alone, show that code.
+        self._retries = [
+            Fragment(list(run))
+            for hunk in self.hunks
+            if source.from_diff and hunk.root.has_error
+            for added, run in groupby(hunk.lines, key=lambda line: line.added)
+            if added
+        ]
+        self._imports = dict(alias for hunk in self.hunks for node, _ in hunk.walk() for alias in _aliases(node))
+
+    def walk(self) -> Iterator[tuple[Node, Scopes, Line | None]]:
+        """Every node. A call that the change touches comes with its first line, once."""
+        lines_with_calls: set[int] = set()
+        for fragments in (self.hunks, self._retries):
+            known = frozenset(lines_with_calls)
+            for fragment in fragments:
+                for node, scopes in fragment.walk():
+                    if node.type == "call" and (line := fragment.line_of(node)).number not in known:
+                        lines_with_calls.add(line.number)
+                        yield node, scopes, line if fragment.is_changed(node) else None
+                    else:
+                        yield node, scopes, None
+
+    def full_name(self, node: Node | None) -> str:
+        """`post` is "requests.post" after `from requests import post`. Empty unless the node is a dotted name."""
+        head, dot, rest = dotted_name(node).partition(".")
+        return self._imports.get(head, head) + dot + rest
+
+
+def text(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def dotted_name(node: Node | None) -> str:
+    if node is None or node.type not in ("identifier", "attribute") or node.end_byte - node.start_byte > _LONGEST_NAME:
+        return ""
+    # Python reads names in this normal form, so that ｅval is eval.
+    name = unicodedata.normalize("NFKC", re.sub(r"[\s\\]", "", text(node)))
+    return name if all(part.isidentifier() for part in name.split(".")) else ""
+
+
+def arguments(call: Node) -> tuple[list[Node], dict[str, Node]]:
+    """The positional ones, and the keyword ones by name."""
+    given = call.child_by_field_name("arguments")
+    nodes = [node for node in (given.named_children if given else ()) if node.type != "comment"]
+    keywords = {
+        text(node.named_children[0]): node.named_children[-1] for node in nodes if node.type == "keyword_argument"
+    }
+    return [node for node in nodes if node.type != "keyword_argument"], keywords
+
+
+def _aliases(node: Node) -> Iterator[tuple[str, str]]:
+    if node.type not in ("import_statement", "import_from_statement"):
+        return
+    package = text(node.child_by_field_name("module_name"))
+    for name in node.children_by_field_name("name"):
+        original = text(name.child_by_field_name("name") or name)
+        yield text(name.child_by_field_name("alias")) or original, f"{package}.{original}" if package else original
