@@ -38,9 +38,9 @@ _WORK = {
         "break a constraint (risk). If nothing is wrong, give no objections."
     ),
     "synthesis": (
-        "Answer the question from the claims alone, in their own words and language, and add nothing. Under `memories`, "
-        "list only lasting things that the question or the claims state and that `remembered` lacks, in the "
-        "language of their source, each with a short key such as home-city. Usually there are none."
+        "Answer the question from the claims alone, in their own words and language, and add nothing. "
+        "Under `memories`, list only lasting things that the question or the claims state and that `remembered` lacks, "
+        "in the language of their source, each with a short key such as home-city. Usually there are none."
     ),
 }
 

@@ -1,0 +1,58 @@
+"""Whether a team is fit to be activated."""
+
+from dataclasses import dataclass, field
+
+from veche_pipeline.teams.rule_tests import run_rule_tests
+from veche_pipeline.teams.team import Team
+from veche_schemas.errors import CannotStart, Failure
+
+
+@dataclass
+class Checkup:
+    errors: list[str] = field(default_factory=list)  # Any of these stops an activation.
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def check_team(team: Team, *, hermit: bool = True) -> Checkup:
+    """Loading has already refused bad syntax, unsafe or unstratifiable rules, and an ontology that clashes."""
+    ontology, run = team.ontology, run_rule_tests(team)
+    unfired = [name for name in ontology.rule_names if name not in run.fired]
+    rules = len(ontology.rule_names)
+    checkup = Checkup(
+        errors=run.failures,
+        warnings=[
+            *(f"No test fires the rule {name}." for name in unfired),
+            *(f"Outside OWL 2 RL, so used in part or not at all: {axiom}" for axiom in ontology.outside_profile),
+            *(f"{name} is used but never declared. Is it misspelt?" for name in ontology.undeclared),
+        ],
+        notes=[f"Rule tests run: {run.count}. Rules that they fire: {rules - len(unfired)} of {rules}."],
+    )
+    if hermit and (ontology.vocabulary.classes or ontology.vocabulary.properties):
+        _ask_hermit(team, checkup)
+    return checkup
+
+
+def require_sound(team: Team) -> None:
+    """Raises CannotStart with every error. It leaves HermiT out, so that a worker's start does not depend on Java."""
+    if errors := check_team(team, hermit=False).errors:
+        raise CannotStart("\n".join([f"The team {team.name} fails its checks.", *errors]))
+
+
+def _ask_hermit(team: Team, checkup: Checkup) -> None:
+    from veche_ontology.owl.hermit import hermit_verdict  # It loads owlready2.
+
+    try:
+        verdict = hermit_verdict(team.files)
+    except Failure as failure:
+        checkup.warnings.append(failure.error.message)
+        return
+    if verdict is None:
+        checkup.notes.append("Java was not found, so HermiT did not check the ontology.")
+    elif not verdict.consistent:
+        checkup.errors.append("HermiT finds the ontology inconsistent.")
+    else:
+        checkup.notes.append("HermiT finds the ontology consistent.")
+        checkup.warnings += [
+            f"HermiT finds that the class {name} can have no member." for name in verdict.unsatisfiable
+        ]
