@@ -28,6 +28,9 @@ OUTAGES = (
     asyncpg.IdleInTransactionSessionTimeoutError,
 )
 
+# asyncpg reports a connection that broke in mid-use with these very classes. Their subclasses are faults of ours.
+_BROKEN = (asyncpg.InterfaceError, asyncpg.InternalClientError)
+
 _SESSION = {
     "application_name": "veche",
     "jit": "off",
@@ -48,6 +51,10 @@ async def connect(dsn: str, *, connections: int = 10) -> AsyncIterator[Pool]:
         yield pool
     finally:
         pool.terminate()
+
+
+def is_outage(error: BaseException) -> bool:
+    return isinstance(error, OUTAGES) or type(error) in _BROKEN
 
 
 async def _keep_session(_: object) -> None:

@@ -1,0 +1,5 @@
+import sys
+
+from veche_consumers.cli import main
+
+sys.exit(main())

@@ -1,0 +1,69 @@
+"""The `veche` command. A command's module is imported only when it runs, so that `--help` is instant."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+
+from cyclopts import App, CycloptsError, Group
+
+from veche_schemas.errors import CannotStart, Failure
+
+_COMMANDS = {
+    "Decide": {
+        "demo": ("demo:demo", "Run the bundled teams' sample tasks and show the decisions."),
+        "run": ("run:run", "Answer tasks in this process."),
+        "submit": ("submit:submit", "Send tasks through Kafka and wait for their results."),
+        "cancel": ("cancel:cancel", "Stop a task."),
+        "explain": ("explain:explain", "Show how a task was decided."),
+        "reason": ("reason:reason", "Ask questions of ontologies and rules."),
+        "verify": ("verify:verify", "Check claims against their evidence."),
+    },
+    "Build a team": {
+        "init": ("init:init", "Copy a bundled team into a folder of your own."),
+        "team": ("team:app", "Check, activate and roll back versions of a team."),
+        "eval": ("evaluate:evaluate", "Score a team on labelled tasks."),
+        "compare": ("compare:compare", "Measure what memory selection and a team gain."),
+        "memory": ("memory:app", "Add, select, review, correct and erase memories."),
+    },
+    "Operate": {
+        "setup": ("setup:setup", "Create the tables and the topics."),
+        "worker": ("worker:worker", "Run roles on Kafka."),
+        "models": ("setup:models", "Download and prepare the small models."),
+        "doctor": ("doctor:doctor", "Check every connection, and say what to fix."),
+        "dead": ("dead:app", "List dead letters and send them again."),
+    },
+}
+
+
+def build(words: Sequence[str]) -> App:
+    """The command that `words` names, or else the list of them all."""
+    summary = "Decisions with evidence, proofs and a replayable trace. Settings come from VECHE_* variables."
+    app = App(name="veche", help=summary, version=lambda: version("veche"))
+    for order, (title, commands) in enumerate(_COMMANDS.items()):
+        group = Group(title, sort_key=order)
+        for name, (target, summary) in commands.items():
+            listing: dict[str, Any] = {} if name in words[:1] else {"help": summary, "group": group}
+            app.command(f"{__name__}.{target}", name=name, **listing)
+    return app
+
+
+def main() -> int:
+    """0 when every record was handled, 1 when some were invalid or failed, 2 when nothing could start."""
+    import uvloop
+
+    try:
+        return int(uvloop.run(build(sys.argv[1:]).run_async(exit_on_error=False, result_action="return_value")) or 0)
+    except CycloptsError:
+        return 2
+    except (CannotStart, Failure) as error:
+        print(f"veche: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would complain again while flushing at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE

@@ -1,0 +1,107 @@
+"""A result, drawn for people."""
+
+from collections.abc import Iterator, Sequence
+
+from google.protobuf.json_format import MessageToDict
+from rich.console import Group, RenderableType
+from rich.panel import Panel
+from rich.table import Table
+from rich.text import Text
+
+from veche_consumers.cli.output import describe, plain
+from veche_ontology.proofs import as_tree
+from veche_schemas.enums import short_name
+from veche_schemas.v1.result_pb2 import Claim, Result
+from veche_schemas.v1.rules_pb2 import Conclusion, ProofStep
+from veche_schemas.v1.task_pb2 import ROUTE_RULES
+
+_COLOURS = {"answered": "green", "abstained": "yellow", "escalated": "magenta", "failed": "red", "invalid": "red"}
+_SHOWN_PROOFS = 3
+
+
+def draw_result(result: Result, question: str = "") -> Panel:
+    status = short_name(result, "status")
+    colour = _COLOURS.get(status, "blue")
+    rows = Table.grid(padding=(0, 2))
+    rows.add_column(style="dim", no_wrap=True)
+    rows.add_column(overflow="fold")
+    for label, content in _rows(result, question):
+        rows.add_row(label, content)
+    title = Text.assemble(plain(result.task_id or "task", "bold"), " · ", (status, f"bold {colour}"))
+    if result.route:
+        title.append(f" · {short_name(result, 'route')} route")
+    return Panel(rows, title=title, title_align="left", border_style=colour)
+
+
+def draw_claims(claims: Sequence[Claim]) -> Group:
+    lines = []
+    for claim in claims:
+        if [claim.text] != [evidence.quote for evidence in claim.evidence][:1]:
+            lines.append(plain(claim.text))
+        lines += [Text.assemble(plain(f"“{e.quote}” ", "italic"), plain(f"[{e.ref}]", "cyan")) for e in claim.evidence]
+    return Group(*lines)
+
+
+def _rows(result: Result, question: str) -> Iterator[tuple[str, RenderableType]]:
+    if question:
+        yield "Question", plain(question)
+    if result.answer:
+        yield "Answer", plain(result.answer, "bold")
+    if result.HasField("error") and result.error.message != result.answer:
+        yield "Error", plain(describe(result.error), "red")
+    if output := {name: value for name, value in sorted(MessageToDict(result.output).items()) if value is not None}:
+        yield "Output", plain("  ".join(f"{name} = {_value(value)}" for name, value in output.items()), "cyan")
+    if result.claims:
+        yield "Evidence", draw_claims(result.claims)
+    yield from _reasoning(result)
+    for conflict in result.conflicts:
+        yield "Conflict", plain(conflict.detail, "yellow")
+    for caveat in result.caveats:
+        yield "Caveat", plain(caveat, "yellow")
+    if notes := [*_notes(result)]:
+        yield "Checks", plain(" · ".join(notes), "dim")
+
+
+def _reasoning(result: Result) -> Iterator[tuple[str, RenderableType]]:
+    for conclusion in result.conclusions:
+        if result.route != ROUTE_RULES:
+            yield "Rules", plain(f"{conclusion.ask} is {short_name(conclusion, 'truth')}.")
+        yield from _grounds(conclusion)
+    for violation in result.violations:
+        yield "Violation", Group(plain(f"{violation.subject}: {violation.reason}", "red"), _proof(violation.proof))
+
+
+def _grounds(conclusion: Conclusion) -> Iterator[tuple[str, RenderableType]]:
+    for answer in conclusion.answers[:_SHOWN_PROOFS]:
+        yield "Proof", _proof(answer.proof)
+    if len(conclusion.answers) > _SHOWN_PROOFS:
+        yield "", Text(f"{len(conclusion.answers) - _SHOWN_PROOFS:,} more, which --json prints", "dim")
+    if conclusion.refutation:
+        yield "Refutation", _proof(conclusion.refutation)
+    for gap in conclusion.gaps:
+        yield "Missing", plain(" ^ ".join(gap.facts))
+
+
+def _proof(steps: Sequence[ProofStep]) -> Text:
+    tree = plain(as_tree(steps))
+    tree.highlight_regex(r"(?m)  \[.*\]$|^[│├└─ ]+", "dim")
+    return tree
+
+
+def _notes(result: Result) -> Iterator[str]:
+    if failed := [gate for gate in result.gates if not gate.passed]:
+        yield from (f"{gate.name} failed ({gate.score:.2f} < {gate.threshold:.2f})" for gate in failed)
+    elif result.gates:
+        yield f"{len(result.gates)} gates passed"
+    if result.context.included:
+        yield f"memories read: {len(result.context.included)}"
+    if (usage := result.usage).model_calls:
+        yield f"model calls: {usage.model_calls} ({usage.input_tokens + usage.output_tokens:,} tokens)"
+    if result.truncated:
+        yield "cut to fit Kafka; `veche explain` has the rest"
+
+
+def _value(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_value, value))}]"
+    return str(value).lower() if isinstance(value, bool) else str(value).removesuffix(".0" * isinstance(value, float))

@@ -1,0 +1,36 @@
+"""`veche setup` and `veche models`: what a deployment does before its workers start."""
+
+from veche_consumers.cli.output import AsJson, out, print_json
+from veche_consumers.kafka.topics import create_topics, topic_names
+from veche_consumers.runtime import open_database
+from veche_consumers.settings import Settings, read
+from veche_pipeline.models.small import SmallModels, SmallModelSettings
+
+
+async def setup(*, json: AsJson = False) -> int:
+    """Create or upgrade the tables, and create the topics that are missing. Safe to repeat."""
+    settings = read(Settings)
+    async with open_database(settings):
+        created = await create_topics(settings) if settings.kafka else []
+    if json:
+        print_json({"created_topics": created})
+        return 0
+    out.print("The tables are up to date.")
+    if not settings.kafka:
+        out.print("VECHE_KAFKA is not set, so there are no topics to create.")
+        return 0
+    for name in topic_names(settings):
+        out.print(f"{'created' if name in created else 'exists ':8} {name}", style="" if name in created else "dim")
+    return 0
+
+
+async def models() -> int:
+    """Download and prepare the small models, so that later commands need no network."""
+    settings = read(SmallModelSettings)
+    small = SmallModels(settings)
+    try:
+        await small.warm()
+    finally:
+        await small.close()
+    out.print(f"The models are ready in {settings.cache}.")
+    return 0

@@ -1,0 +1,48 @@
+"""The embedded runner: the same roles and ledger as a worker's, with function calls in place of Kafka."""
+
+import asyncio
+from dataclasses import dataclass
+
+from veche_consumers.runtime import Runtime
+from veche_pipeline.flow.dispatch import Dispatch
+from veche_pipeline.patience import pauses
+from veche_schemas.v1.envelope_pb2 import Envelope
+from veche_schemas.v1.result_pb2 import Result
+from veche_schemas.v1.task_pb2 import Task
+
+_AT_ONCE_WITHOUT_A_MODEL = 64
+
+
+@dataclass(frozen=True)
+class Runner:
+    runtime: Runtime
+
+    @property
+    def at_once(self) -> int:
+        """How many tasks to keep running. Without a model to wait for, more would only queue for the processor."""
+        return self.runtime.settings.in_flight if self.runtime.services.chat else _AT_ONCE_WITHOUT_A_MODEL
+
+    async def answer(self, task: Task) -> Result:
+        """Returns once writeback is done too. After an interruption, the same task resumes where it stopped."""
+        accepted = await self.runtime.reception.accept(task, sent_at=self.runtime.clock())
+        await self.carry(accepted)
+        if accepted.result is not None:
+            return Result.FromString(accepted.result)
+        waits = pauses()
+        # Whichever ending came first, here or in another process, its result is the one in the ledger.
+        while (result := await self.runtime.tasks.result(task.tenant, task.id)) is None:  # noqa: ASYNC110
+            await asyncio.sleep(next(waits))
+        return result
+
+    async def tidy(self) -> None:
+        """Applies retention to a store that no worker looks after."""
+        runtime = self.runtime
+        if not (runtime.settings.kafka or runtime.settings.postgres):
+            await runtime.sweeper.prune()
+
+    async def carry(self, dispatch: Dispatch) -> None:
+        """Delivers the envelopes, and all that follow from them."""
+        await asyncio.gather(*map(self._deliver, dispatch.envelopes))
+
+    async def _deliver(self, envelope: Envelope) -> None:
+        await self.carry(await self.runtime.stepper.advance(envelope))

@@ -1,0 +1,1 @@
+"""The worker: the roles, driven by Kafka."""

@@ -1,0 +1,25 @@
+"""Keeps a backlog on the tasks topic, where no deadline runs, instead of letting it pile up behind a slow role."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from veche_pipeline.database.pool import is_outage
+
+
+@dataclass
+class Admission:
+    """A gate for one intake lane. The limit is soft: each worker may pass it by what it takes between two counts."""
+
+    count_open: Callable[[], Awaitable[int]]
+    limit: int
+    _allowance: int = 0
+
+    async def __call__(self, taken: int) -> bool:
+        self._allowance -= taken
+        if self._allowance <= 0:
+            try:
+                self._allowance = self.limit - await self.count_open()
+            except Exception as error:
+                if not is_outage(error):
+                    raise
+        return self._allowance > 0

@@ -1,0 +1,102 @@
+"""Reading the dead letters, and sending one again."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
+from aiokafka.errors import KafkaError, OffsetOutOfRangeError
+from google.protobuf.message import DecodeError
+
+from veche_consumers.kafka.topics import require_topics
+from veche_consumers.settings import Settings
+from veche_pipeline.ledger.tasks import Tasks
+from veche_schemas.errors import CannotStart, Invalid
+from veche_schemas.producer import open_producer, send
+from veche_schemas.topics import task_key
+from veche_schemas.v1.dead_letter_pb2 import DeadLetter
+from veche_schemas.v1.task_pb2 import Task
+
+
+@dataclass(frozen=True)
+class Buried:
+    id: str  # Its partition and offset among the dead letters.
+    key: bytes | None
+    letter: DeadLetter
+
+
+@dataclass(frozen=True)
+class DeadLetters:
+    settings: Settings
+    consumer: AIOKafkaConsumer
+    producer: AIOKafkaProducer
+
+    async def all(self) -> AsyncIterator[Buried]:
+        """Those that were there when reading began."""
+        topic = self.settings.topics.dead
+        partitions = [TopicPartition(topic, number) for number in sorted(await self.producer.partitions_for(topic))]
+        starts, ends = await self.consumer.beginning_offsets(partitions), await self.consumer.end_offsets(partitions)
+        for at in partitions:
+            async for record in self._read(at, starts[at], ends[at]):
+                try:
+                    yield Buried(
+                        f"{at.partition}:{record.offset}", record.key, DeadLetter.FromString(record.value or b"")
+                    )
+                except DecodeError:
+                    continue
+
+    async def resend(self, buried: Buried, tasks: Tasks) -> str:
+        """Says what was sent. The original's time goes with it, so that an erasure since then still applies."""
+        letter = buried.letter
+        if letter.task_id and letter.role != "writeback":
+            return await self._follow_up(letter, tasks)
+        if letter.task_id:
+            await tasks.reopen_writeback(letter.tenant, letter.task_id)
+        value = await self._original(letter) if letter.truncated else letter.value
+        await send(self.producer, letter.topic, value, key=buried.key, timestamp_ms=letter.sent_at.ToMilliseconds())
+        return f"sent to {letter.topic}"
+
+    async def _follow_up(self, letter: DeadLetter, tasks: Tasks) -> str:
+        """A task has one result, and this one's is its failure. So it runs again as a new task that names the old."""
+        stored = await tasks.find(letter.tenant, letter.task_id)
+        if stored is None or not stored.brief.HasField("task"):
+            raise Invalid("its task was erased, or retention has removed it")
+        task: Task = stored.brief.task
+        task.id, task.follows = f"{task.id}.again", task.id
+        task.ClearField("deadline")
+        own = self.settings.topics.of(task.tenant)
+        topic = own.tasks if task.reply_topic == own.results else self.settings.topics.tasks
+        sent_at = stored.brief.sent_at.ToMilliseconds()
+        await send(
+            self.producer, topic, task.SerializeToString(), key=task_key(task.tenant, task.id), timestamp_ms=sent_at
+        )
+        return f"sent to {topic} as task {task.id}"
+
+    async def _original(self, letter: DeadLetter) -> bytes:
+        try:
+            async for record in self._read(
+                TopicPartition(letter.topic, letter.partition), letter.offset, letter.offset + 1
+            ):
+                return bytes(record.value)
+        except OffsetOutOfRangeError:
+            pass
+        raise Invalid("it was too large to copy, and retention has removed the original")
+
+    async def _read(self, at: TopicPartition, start: int, end: int) -> AsyncIterator[ConsumerRecord]:
+        self.consumer.assign([at])
+        self.consumer.seek(at, start)
+        while await self.consumer.position(at) < end:
+            for record in (await self.consumer.getmany(timeout_ms=1000)).get(at, ()):
+                if record.offset < end:
+                    yield record
+
+
+@asynccontextmanager
+async def open_dead_letters(settings: Settings) -> AsyncIterator[DeadLetters]:
+    await require_topics(settings)
+    consumer = AIOKafkaConsumer(**settings.connection(), enable_auto_commit=False, auto_offset_reset="none")
+    try:
+        async with open_producer(settings) as producer, consumer:
+            yield DeadLetters(settings, consumer, producer)
+    except KafkaError as error:
+        raise CannotStart(f"VECHE_KAFKA: cannot read the dead letters: {type(error).__name__}") from error

@@ -1,0 +1,166 @@
+"""What a worker does with one message of each topic. A message is settled when its handler returns."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable, Coroutine
+from datetime import UTC, datetime
+from typing import Any
+from weakref import WeakValueDictionary
+
+import structlog
+from aiokafka import ConsumerRecord
+from google.protobuf.message import DecodeError
+
+from veche_consumers.kafka.lane import Handler
+from veche_consumers.kafka.publisher import Publisher
+from veche_consumers.runtime import Runtime
+from veche_pipeline import metrics
+from veche_pipeline.flow import observing
+from veche_pipeline.flow.accepting import reject
+from veche_pipeline.flow.dispatch import Dispatch
+from veche_pipeline.patience import patiently
+from veche_pipeline.roles.validation import require_names
+from veche_pipeline.trust import Caller
+from veche_schemas.errors import CannotStart, Failure, Invalid
+from veche_schemas.json_form import M
+from veche_schemas.topics import TRACE_HEADER
+from veche_schemas.v1.dead_letter_pb2 import DeadLetter
+from veche_schemas.v1.envelope_pb2 import Envelope
+from veche_schemas.v1.error_pb2 import ERROR_CODE_FORBIDDEN
+from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
+from veche_schemas.v1.task_command_pb2 import TaskCommand
+from veche_schemas.v1.task_pb2 import Task
+
+_FLOOD_SECONDS = 60
+
+log = structlog.get_logger()
+
+
+class Flood(Exception):
+    """So many messages have failed that the fault is probably ours. Stop, and leave the rest where they are."""
+
+
+class Handlers:
+    def __init__(self, runtime: Runtime, publisher: Publisher, *, outbox_filled: asyncio.Event) -> None:
+        self._runtime = runtime
+        self._publisher = publisher
+        self._outbox_filled = outbox_filled
+        settings = runtime.settings
+        self._topics = settings.topics
+        self._callers = {
+            topic: caller for caller in settings.tenant_topics for topic in self._topics.of(caller.tenant).public
+        }
+        self._buried_at: deque[float] = deque(maxlen=settings.dead_letter_limit)
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    def of_tasks(self) -> Handler:
+        return self._handler("intake", Task, self._task)
+
+    def of_role(self, role: str) -> Handler:
+        return self._handler(role, Envelope, self._step)
+
+    def of_task_commands(self) -> Handler:
+        return self._handler("commands", TaskCommand, self._task_command)
+
+    def of_memory_commands(self) -> Handler:
+        return self._handler("memory", MemoryCommand, self._memory_command)
+
+    def _handler(
+        self, role: str, kind: type[M], act: Callable[[M, ConsumerRecord], Coroutine[Any, Any, Dispatch | None]]
+    ) -> Handler:
+        async def handle(record: ConsumerRecord) -> None:
+            try:
+                dispatch = await act(_decode(record, kind), record)
+            except CannotStart:
+                raise
+            except Failure as failure:
+                await self._bury(record, DeadLetter(role=role, cause=str(failure)))
+            except Exception as error:
+                observing.step_crashed(role, "", "", error)
+                await self._bury(record, DeadLetter(role=role, cause=f"{type(error).__name__}: {error}"))
+            else:
+                if dispatch and dispatch.fault:
+                    letter = DeadLetter(
+                        role=role, cause=dispatch.fault, tenant=dispatch.tenant, task_id=dispatch.task_id
+                    )
+                    await self._bury(record, letter)
+                if dispatch:
+                    await self._publisher.publish(dispatch)
+
+        return handle
+
+    async def _task(self, task: Task, record: ConsumerRecord) -> Dispatch:
+        if not task.id:
+            raise Invalid("a task on a topic needs one, or no result could name it", field="id")
+        try:
+            self._admit(task, self._callers.get(record.topic))
+        except Failure as failure:
+            return reject(task, failure.error)
+        traceparent = (dict(record.headers).get(TRACE_HEADER) or b"").decode(errors="replace")
+        return await self._runtime.reception.accept(task, sent_at=self._sent_at(record), traceparent=traceparent)
+
+    def _admit(self, task: Task, caller: Caller | None) -> None:
+        """Settles where the result goes before anything can be refused, so that a refusal goes there too."""
+        wanted = task.reply_topic
+        allowed = () if caller else self._runtime.settings.reply_topics
+        if wanted not in allowed:
+            task.reply_topic = self._topics.of(caller.tenant).results if caller else ""
+        if caller:
+            caller.admit_task(task)
+        if wanted and wanted != task.reply_topic:
+            raise Failure(ERROR_CODE_FORBIDDEN, "This topic is not on the allow-list.", field="reply_topic")
+
+    async def _step(self, envelope: Envelope, record: ConsumerRecord) -> Dispatch:
+        require_names(envelope, "tenant", "task_id")
+        if self._topics.role(envelope.receiver) != record.topic:
+            raise Invalid("is not the role that reads this topic", field="receiver")
+        return await self._runtime.stepper.advance(envelope)
+
+    async def _task_command(self, command: TaskCommand, record: ConsumerRecord) -> None:
+        if caller := self._callers.get(record.topic):
+            command.tenant = caller.tenant
+        await patiently(lambda: self._runtime.commands.execute(command))
+
+    async def _memory_command(self, command: MemoryCommand, record: ConsumerRecord) -> None:
+        if caller := self._callers.get(record.topic):
+            command.tenant = caller.tenant
+        require_names(command, "tenant", "id")
+        # Nothing above waits, and a lock serves in order of arrival, so a tenant's commands apply in partition order.
+        async with self._turns.setdefault(command.tenant, asyncio.Lock()):
+            try:
+                if caller:
+                    caller.admit_command(command)
+            except Failure as failure:
+                await self._publisher.announce(
+                    MemoryEvent(tenant=command.tenant, command_id=command.id, error=failure.error)
+                )
+                return
+            team, memories = await patiently(self._runtime.teams.current), self._runtime.services.memories
+            sent_at, retention = self._sent_at(record), self._runtime.settings.kafka_retention
+            await patiently(lambda: memories.execute(command, team=team, sent_at=sent_at, kafka_retention=retention))
+        self._outbox_filled.set()
+
+    def _sent_at(self, record: ConsumerRecord) -> datetime:
+        """A producer's clock cannot date a message after an erasure that has yet to happen."""
+        now = self._runtime.clock()
+        seconds = record.timestamp / 1000
+        return datetime.fromtimestamp(seconds, UTC) if 0 < seconds < now.timestamp() else now
+
+    async def _bury(self, record: ConsumerRecord, letter: DeadLetter) -> None:
+        now = time.monotonic()
+        if len(self._buried_at) == self._buried_at.maxlen and now - self._buried_at[0] < _FLOOD_SECONDS:
+            raise Flood
+        self._buried_at.append(now)
+        await self._publisher.bury(record, letter)
+        metrics.DEAD_LETTERS.labels(letter.role).inc()
+        log.error("dead letter", role=letter.role, topic=record.topic, partition=record.partition, offset=record.offset)
+
+
+def _decode(record: ConsumerRecord, kind: type[M]) -> M:
+    if record.value is None:
+        raise Invalid("the message has no value")
+    try:
+        return kind.FromString(record.value)
+    except DecodeError:
+        raise Invalid(f"the value is not a Protobuf {kind.DESCRIPTOR.full_name}") from None

@@ -1,0 +1,102 @@
+"""Whether a worker is consuming, and the small HTTP server that says so."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+
+from aiohttp import web
+from aiokafka.errors import KafkaError
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from veche_consumers.kafka.lane import Lane
+from veche_pipeline import metrics
+from veche_schemas.errors import CannotStart
+
+_LONGEST_PAUSE_SECONDS = 5
+
+
+@dataclass
+class Health:
+    stall_seconds: float
+    is_working: Callable[[str], bool]
+    lanes: Sequence[Lane] = ()
+    started: bool = False
+    halted: bool = False
+    stopping: bool = False
+    _lag: dict[Lane, int] = field(default_factory=dict)
+
+    @property
+    def stalled(self) -> list[str]:
+        """The roles that have lost the broker, or that have work and do none of it."""
+        if self.halted or self.stopping or not self.started:
+            return []
+        since = time.monotonic() - self.stall_seconds
+        return sorted({lane.role for lane in self.lanes if lane.progressed_at < since})
+
+    @property
+    def unready(self) -> str:
+        """Why the worker is not at work. Empty when it is."""
+        reasons = {
+            "halted by a flood of dead letters": self.halted,
+            "stopping": self.stopping,
+            "starting": not (self.started and all(lane.joined for lane in self.lanes)),
+            "stalled": bool(self.stalled),
+        }
+        return next((reason for reason, holds in reasons.items() if holds), "")
+
+    async def watch(self) -> None:
+        """Runs until it is cancelled."""
+        pause = min(_LONGEST_PAUSE_SECONDS, self.stall_seconds / 4)
+        while True:
+            await asyncio.gather(*(self._look_at(lane, pause) for lane in self.lanes))
+            self._report()
+            await asyncio.sleep(pause)
+
+    async def _look_at(self, lane: Lane, seconds: float) -> None:
+        with suppress(KafkaError, TimeoutError):
+            lag = self._lag[lane] = await asyncio.wait_for(lane.lag(), seconds)
+            # A long model call is no stall, and neither is waiting for the other roles to catch up.
+            if not lag or (lane.held_back and not lane.in_flight) or self.is_working(lane.role):
+                lane.progressed_at = time.monotonic()
+
+    def _report(self) -> None:
+        metrics.HALTED.set(self.halted)
+        for role in {lane.role for lane in self.lanes}:
+            own = [lane for lane in self.lanes if lane.role == role]
+            metrics.LAG.labels(role).set(sum(self._lag.get(lane, 0) for lane in own))
+            metrics.IN_FLIGHT.labels(role).set(sum(len(lane.in_flight) for lane in own))
+            metrics.STALLED.labels(role).set(role in self.stalled)
+            metrics.DEAD_LETTERS.labels(role)
+
+
+@asynccontextmanager
+async def serve_probes(health: Health, host: str, port: int) -> AsyncIterator[int]:
+    """Yields the port. It is served from the worker's own event loop, so a blocked loop fails its probes."""
+
+    async def scrape(_: web.Request) -> web.Response:
+        return web.Response(body=generate_latest(), headers={"Content-Type": CONTENT_TYPE_LATEST})
+
+    async def live(_: web.Request) -> web.Response:
+        return _verdict(f"stalled: {', '.join(health.stalled)}" if health.stalled else "")
+
+    async def ready(_: web.Request) -> web.Response:
+        return _verdict(health.unready)
+
+    app = web.Application()
+    app.add_routes([web.get("/metrics", scrape), web.get("/healthz", live), web.get("/readyz", ready)])
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, host, port).start()
+        except OSError as error:
+            raise CannotStart(f"VECHE_METRICS_PORT: cannot listen on {host}:{port}: {error.strerror}") from error
+        yield runner.addresses[0][1]
+    finally:
+        await runner.cleanup()
+
+
+def _verdict(problem: str) -> web.Response:
+    return web.Response(text=f"{problem or 'ok'}\n", status=503 if problem else 200)

@@ -1,0 +1,188 @@
+"""One consumer of a worker: many messages in flight, each committed only after all before it are settled.
+
+No FastStream mode gives that. Its default commits unfinished work, `ack()` commits everything fetched, its parser
+fails on a binary header, and its batch mode sleeps after an empty poll. So it waits for the first message, and our
+handler takes the rest in batches and only starts tasks.
+"""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from itertools import chain
+from typing import Any
+
+import structlog
+from aiokafka import AIOKafkaConsumer, ConsumerRebalanceListener, ConsumerRecord, TopicPartition
+from aiokafka.errors import KafkaError
+from faststream import AckPolicy
+from faststream.kafka import KafkaBroker
+from faststream.message import StreamMessage
+
+from veche_consumers.kafka.offsets import Offsets
+from veche_consumers.settings import Settings
+
+# Started in each partition's order. The message is settled when it returns.
+Handler = Callable[[ConsumerRecord], Coroutine[Any, Any, None]]
+Gate = Callable[[int], Awaitable[bool]]
+
+_BATCH = 128
+_COMMIT_SECONDS = 0.5
+_PATIENCE_SECONDS = 1.0
+
+log = structlog.get_logger()
+
+
+class Lane(ConsumerRebalanceListener):  # type: ignore[misc]
+    def __init__(
+        self,
+        role: str,
+        topics: Sequence[str],
+        handle: Handler,
+        *,
+        group: str,
+        broker: KafkaBroker,
+        settings: Settings,
+        fail: Callable[[BaseException], None],
+        gate: Gate | None = None,
+    ) -> None:
+        """`gate` is told how many messages were just taken, and says whether more may be. `fail` gets a handler's error."""
+        self.role = role
+        self.in_flight: set[asyncio.Task[None]] = set()
+        self.progressed_at = time.monotonic()
+        self.joined = False
+        self.held_back = False
+        self._handle, self._fail, self._gate = handle, fail, gate
+        self._most = settings.in_flight
+        self._partitions: dict[TopicPartition, Offsets] = {}
+        self._taking = True
+        self._subscriber = broker.subscriber(
+            *topics,
+            group_id=group,
+            ack_policy=AckPolicy.MANUAL,
+            no_reply=True,
+            auto_offset_reset="earliest",
+            isolation_level="read_committed",
+            parser=_as_fetched,
+            decoder=_record,
+            listener=self,
+            # Small fetches, so that a long partition takes turns with the others.
+            max_partition_fetch_bytes=256 * 1024,
+            session_timeout_ms=int(1000 * settings.session_seconds),
+            heartbeat_interval_ms=int(100 * settings.session_seconds),
+            max_poll_interval_ms=int(1000 * settings.poll_seconds),
+        )
+        self._subscriber(self._take)
+
+    @property
+    def consumer(self) -> AIOKafkaConsumer:
+        return self._subscriber.consumer
+
+    async def tend(self) -> None:
+        """Commits, and resumes fetching once there is room. Runs until it is cancelled."""
+        while True:
+            await asyncio.sleep(_COMMIT_SECONDS)
+            await self.commit()
+            if (paused := self.consumer.paused()) and await self._has_room(0):
+                self.consumer.resume(*(paused & self.consumer.assignment()))
+
+    async def commit(self) -> None:
+        owned = self.consumer.assignment()
+        moved = {at: each for at, each in self._partitions.items() if at in owned and each.committable > each.committed}
+        offsets = {at: each.committable for at, each in moved.items()}
+        try:
+            if offsets:
+                await asyncio.wait_for(self.consumer.commit(offsets), 5 * _PATIENCE_SECONDS)
+        except (KafkaError, TimeoutError) as error:
+            log.warning("a commit failed, so its messages may come again", role=self.role, error=type(error).__name__)
+            return
+        for at, each in moved.items():
+            each.committed = offsets[at]
+
+    async def lag(self) -> int:
+        """Asks the broker how many messages on this worker's partitions are not settled."""
+        ends = await self.consumer.end_offsets(self.consumer.assignment())
+        unfetched = [max(0, end - await self.consumer.position(at)) for at, end in ends.items()]
+        return sum(unfetched) + len(self.in_flight)
+
+    def stop_taking(self) -> None:
+        """What is fetched from now on is left alone, and so is never committed."""
+        self._taking = False
+
+    async def drain(self, seconds: float) -> None:
+        """Takes no more, lets the messages in hand finish, and cancels those that are late. They will come again."""
+        self.stop_taking()
+        if self.in_flight:
+            _, late = await asyncio.wait(self.in_flight, timeout=seconds)
+            for task in late:
+                task.cancel()
+            await asyncio.gather(*late, return_exceptions=True)
+        await self.commit()
+
+    async def on_partitions_revoked(self, revoked: set[TopicPartition]) -> None:
+        """Work in flight goes on. If its message comes again, here or elsewhere, the ledger makes that harmless."""
+        if self.in_flight:
+            await asyncio.wait(self.in_flight, timeout=_PATIENCE_SECONDS)
+        await self.commit()
+        self._partitions = {}
+
+    async def on_partitions_assigned(self, assigned: set[TopicPartition]) -> None:
+        self._partitions, self.joined = {}, True
+        log.info("assigned", role=self.role, partitions=len(assigned))
+
+    async def _take(self, first: Any) -> None:
+        records = [first]
+        try:
+            while records and self._taking:
+                for record in records:
+                    self._start(record)
+                if not await self._wait_for_room(len(records)):
+                    break
+                fetched = await self.consumer.getmany(max_records=min(_BATCH, self._most - len(self.in_flight)))
+                records = [*chain.from_iterable(fetched.values())]
+        except KafkaError:
+            return  # FastStream's next poll meets the same error, and waits.
+        except Exception as error:
+            self._fail(error)  # FastStream would swallow it.
+        if records:
+            self.consumer.pause(*self.consumer.assignment())
+
+    async def _wait_for_room(self, taken: int) -> bool:
+        """Pausing throws away what was prefetched, so first see whether room comes soon."""
+        give_up_at = time.monotonic() + _PATIENCE_SECONDS
+        while not await self._has_room(taken):
+            if time.monotonic() > give_up_at:
+                return False
+            taken = 0
+            await asyncio.sleep(0.05 if self.held_back else 0.01)
+        return True
+
+    async def _has_room(self, taken: int) -> bool:
+        self.held_back = self._gate is not None and not await self._gate(taken)
+        return self._taking and not self.held_back and len(self.in_flight) < self._most
+
+    def _start(self, record: ConsumerRecord) -> None:
+        at = TopicPartition(record.topic, record.partition)
+        offsets = self._partitions.get(at) or self._partitions.setdefault(at, Offsets(committed=record.offset))
+        offsets.begin(record.offset)
+
+        def finished(task: asyncio.Task[None]) -> None:
+            self.in_flight.discard(task)
+            if task.cancelled():
+                return
+            if error := task.exception():
+                self._fail(error)
+            else:
+                offsets.settle(record.offset)
+                self.progressed_at = time.monotonic()
+
+        task = asyncio.create_task(self._handle(record))
+        task.add_done_callback(finished)
+        self.in_flight.add(task)
+
+
+async def _as_fetched(record: ConsumerRecord) -> StreamMessage[Any]:
+    return StreamMessage(raw_message=record, body=b"", correlation_id="-", message_id="-")
+
+
+async def _record(message: StreamMessage[Any]) -> Any:
+    return message.raw_message

@@ -1,0 +1,73 @@
+"""Everything that a worker writes to Kafka. Each method returns once the broker has all of it."""
+
+import asyncio
+from collections.abc import Awaitable, Iterator
+
+from aiokafka import AIOKafkaProducer, ConsumerRecord
+
+from veche_consumers.kafka.fitting import fit
+from veche_consumers.settings import Settings
+from veche_pipeline.flow.dispatch import Dispatch
+from veche_schemas.producer import send
+from veche_schemas.topics import COMMAND_HEADER, DIGEST_HEADER, task_key
+from veche_schemas.v1.dead_letter_pb2 import DeadLetter
+from veche_schemas.v1.envelope_pb2 import Envelope
+from veche_schemas.v1.memory_command_pb2 import MemoryEvent
+from veche_schemas.v1.result_pb2 import Result
+
+LARGEST_INLINE_PAYLOAD = 64 * 1024
+_LONGEST_CAUSE = 1000
+_LONGEST_KEY = 1000
+
+
+class Publisher:
+    def __init__(self, producer: AIOKafkaProducer, settings: Settings) -> None:
+        self._producer = producer
+        self._topics = settings.topics
+        self._limit = settings.largest_value
+        self._own = {caller.tenant: self._topics.of(caller.tenant) for caller in settings.tenant_topics}
+
+    async def publish(self, dispatch: Dispatch) -> None:
+        sends = [*self._sends(dispatch)]
+        await (sends[0] if len(sends) == 1 else asyncio.gather(*sends))
+
+    async def announce(self, event: MemoryEvent) -> None:
+        """A tenant with topics of its own hears of its memory there as well."""
+        headers = {COMMAND_HEADER: task_key(event.tenant, event.command_id) if event.command_id else None}
+        value = fit(event, self._limit)
+        for topics in filter(None, (self._topics, self._own.get(event.tenant))):
+            await send(self._producer, topics.memory_events, value, key=event.tenant.encode(), headers=headers)
+
+    async def bury(self, record: ConsumerRecord, letter: DeadLetter) -> None:
+        letter.topic, letter.partition, letter.offset = record.topic, record.partition, record.offset
+        letter.sent_at.FromMilliseconds(max(record.timestamp, 0))
+        letter.cause = letter.cause[:_LONGEST_CAUSE]
+        letter.truncated = letter.ByteSize() + len(record.value or b"") > self._limit
+        if record.value and not letter.truncated:
+            letter.value = record.value
+        key = record.key and record.key[:_LONGEST_KEY]
+        await send(self._producer, self._topics.dead, letter.SerializeToString(), key=key)
+
+    def _sends(self, dispatch: Dispatch) -> Iterator[Awaitable[None]]:
+        key = task_key(dispatch.tenant, dispatch.task_id)
+        for envelope in dispatch.envelopes:
+            yield send(self._producer, self._topics.role(envelope.receiver), self._travelling(envelope), key=key)
+        if dispatch.critique is not None:
+            own = self._own.get(dispatch.tenant)
+            topics = own if own and dispatch.reply_topic == own.results else self._topics
+            yield send(self._producer, topics.critiques, fit(dispatch.critique, self._limit), key=key)
+        if (result := dispatch.result) is not None:
+            if len(result) > self._limit:
+                result = fit(Result.FromString(result), self._limit)
+            topic = dispatch.reply_topic or self._topics.results
+            yield send(self._producer, topic, result, key=key, headers={DIGEST_HEADER: dispatch.digest})
+
+    def _travelling(self, envelope: Envelope) -> bytes:
+        """A large payload stays in the ledger, where the receiver finds it by the envelope's address."""
+        value = envelope.SerializeToString()
+        if len(value) <= min(LARGEST_INLINE_PAYLOAD, self._limit):
+            return value
+        reference = Envelope.FromString(value)
+        reference.ClearField("payload")
+        reference.ClearField("memory_ids")
+        return reference.SerializeToString()

@@ -1,0 +1,160 @@
+"""The daemon: any set of roles in one process, from start to a clean stop."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Collection, Coroutine, Iterator, Sequence
+from contextlib import AsyncExitStack, suppress
+from functools import partial
+from typing import Any
+
+import structlog
+from faststream.kafka import KafkaBroker
+from faststream.security import BaseSecurity, SASLPlaintext, SASLScram256, SASLScram512
+
+from veche_consumers.kafka.admission import Admission
+from veche_consumers.kafka.handlers import Flood, Handlers
+from veche_consumers.kafka.health import Health, serve_probes
+from veche_consumers.kafka.lane import Gate, Handler, Lane
+from veche_consumers.kafka.publisher import Publisher
+from veche_consumers.kafka.topics import STEP_ROLES, require_topics
+from veche_consumers.runtime import Runtime
+from veche_consumers.settings import Settings
+from veche_pipeline.patience import patiently
+from veche_schemas.producer import open_producer
+
+ROLES = ("intake", *STEP_ROLES, "memory", "auditor")
+
+_SASL = {"PLAIN": SASLPlaintext, "SCRAM-SHA-256": SASLScram256, "SCRAM-SHA-512": SASLScram512}
+_STOP_SECONDS = 3
+
+log = structlog.get_logger()
+
+
+class Worker:
+    def __init__(self, runtime: Runtime, roles: Collection[str] = ROLES) -> None:
+        self.health = Health(runtime.settings.stall_seconds, runtime.steps.is_working)
+        self.metrics_port = 0
+        self._runtime, self._settings, self._roles = runtime, runtime.settings, roles
+        self._stop = asyncio.Event()
+        self._outbox_filled = asyncio.Event()
+        self._error: BaseException | None = None
+
+    def stop(self) -> None:
+        self._stop.set()
+
+    async def run(self) -> None:
+        """Returns after `stop`, with what is finished committed. Whatever is not will be redelivered."""
+        settings = self._settings
+        await require_topics(settings)
+        async with AsyncExitStack() as stack:
+            probes = serve_probes(self.health, settings.metrics_host, settings.metrics_port)
+            self.metrics_port = await stack.enter_async_context(probes)
+            await self._runtime.services.models.warm()
+            publisher = Publisher(await stack.enter_async_context(open_producer(settings)), settings)
+            broker = _broker(settings)
+            self.health.lanes = lanes = [*self._lanes(broker, publisher)]
+            stack.push_async_callback(_disconnect, broker)
+            await broker.start()
+            for chore in (self.health.watch(), *(lane.tend() for lane in lanes), *self._chores(publisher)):
+                stack.callback(self._in_background(chore).cancel)
+            self.health.started = True
+            log.info("started", roles=[*self._roles], metrics_port=self.metrics_port)
+
+            await self._stop.wait()
+            self.health.stopping = True
+            log.info("draining", in_flight=sum(len(lane.in_flight) for lane in lanes))
+            await asyncio.gather(*(lane.drain(settings.drain_seconds) for lane in lanes))
+        if self._error:
+            raise self._error
+
+    def _lanes(self, broker: KafkaBroker, publisher: Publisher) -> Iterator[Lane]:
+        settings, shared = self._settings, self._settings.topics
+        handlers = Handlers(self._runtime, publisher, outbox_filled=self._outbox_filled)
+        tenants = [caller.tenant for caller in settings.tenant_topics]
+        families = [shared, *map(shared.of, tenants)]
+
+        def lane(role: str, topics: Sequence[str], handle: Handler, gate: Gate | None = None) -> Lane:
+            group = shared.role(role)
+            return Lane(role, topics, handle, group=group, broker=broker, settings=settings, fail=self._fail, gate=gate)
+
+        def admission(**whose: Any) -> Gate:
+            return Admission(partial(self._runtime.tasks.count_open, **whose), settings.open_tasks)
+
+        if "intake" in self._roles:
+            # A lane and a limit for each tenant's own topic, so that one tenant's flood holds up no other.
+            yield lane("intake", [shared.tasks], handlers.of_tasks(), admission(leaving_out=tenants))
+            for tenant in tenants:
+                yield lane("intake", [shared.of(tenant).tasks], handlers.of_tasks(), admission(tenant=tenant))
+            yield lane("commands", [topics.task_commands for topics in families], handlers.of_task_commands())
+        if "memory" in self._roles:
+            yield lane("memory", [topics.memory_commands for topics in families], handlers.of_memory_commands())
+        for role in STEP_ROLES:
+            if role in self._roles:
+                yield lane(role, [shared.role(role)], handlers.of_role(role))
+
+    def _chores(self, publisher: Publisher) -> Iterator[Coroutine[Any, Any, None]]:
+        runtime, memories, pause = self._runtime, self._runtime.services.memories, self._settings.sweep_seconds
+
+        async def announce_events() -> None:
+            while (batch := await memories.outbox.unpublished()).events:
+                for event in batch.events:
+                    await publisher.announce(event)
+                await memories.outbox.published(batch)
+
+        async def maintain_memory() -> None:
+            await memories.maintain(await runtime.teams.current(), audit="auditor" in self._roles)
+
+        yield _every(pause, partial(runtime.sweeper.sweep, publisher.publish))
+        yield _every(pause, maintain_memory)
+        if "memory" in self._roles:
+            yield _every(pause, announce_events, sooner=self._outbox_filled)
+
+    def _in_background(self, chore: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(chore)
+        task.add_done_callback(lambda done: done.cancelled() or self._fail(done.exception()))
+        return task
+
+    def _fail(self, error: BaseException | None) -> None:
+        if not isinstance(error, Flood):
+            self._error = self._error or error
+            self.stop()
+        elif not self.health.halted:
+            # Exiting would bring a restart, and with it the next hundred dead letters.
+            log.error("halted by a flood of dead letters; restart the worker once the cause is fixed")
+            self.health.halted = True
+            for lane in self.health.lanes:
+                lane.stop_taking()
+
+
+async def _every(seconds: float, work: Callable[[], Awaitable[None]], *, sooner: asyncio.Event | None = None) -> None:
+    sooner = sooner or asyncio.Event()
+    while True:
+        sooner.clear()
+        await patiently(work)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(sooner.wait(), seconds)
+
+
+def _broker(settings: Settings) -> KafkaBroker:
+    connection = settings.connection()
+    context = connection["ssl_context"]
+    security = BaseSecurity(ssl_context=context, use_ssl=context is not None)
+    if mechanism := connection.get("sasl_mechanism"):
+        login = connection["sasl_plain_username"], connection["sasl_plain_password"]
+        security = _SASL[mechanism](*login, ssl_context=context, use_ssl=context is not None)
+    return KafkaBroker(
+        connection["bootstrap_servers"],
+        security=security,
+        client_id=connection["client_id"],
+        consumer_only=True,
+        allow_auto_create_topics=False,
+        apply_types=False,
+        logger=None,
+    )
+
+
+async def _disconnect(broker: KafkaBroker) -> None:
+    """Leaves the groups together, so that others take over at once. Without a broker, that would never end."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_STOP_SECONDS):
+            await asyncio.gather(*(subscriber.stop() for subscriber in broker.subscribers))
+            await broker.stop()

@@ -1,0 +1,90 @@
+"""Opens the stores and models that every door works with."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+
+from veche_consumers.settings import DEFAULT_TEAM, Settings, read
+from veche_pipeline.clock import Clock, system_clock
+from veche_pipeline.database.embedded import embedded_postgres
+from veche_pipeline.database.migrate import migrate
+from veche_pipeline.database.pool import Pool, connect
+from veche_pipeline.flow.accepting import Reception
+from veche_pipeline.flow.commands import TaskCommands
+from veche_pipeline.flow.stepping import Stepper
+from veche_pipeline.flow.sweeping import Sweeper
+from veche_pipeline.ledger.steps import Steps
+from veche_pipeline.ledger.tasks import Tasks
+from veche_pipeline.ledger.team_versions import TeamVersions
+from veche_pipeline.memory.memories import open_memories
+from veche_pipeline.memory.settings import MemorySettings
+from veche_pipeline.models.chat import open_chat
+from veche_pipeline.models.chat_settings import ChatSettings
+from veche_pipeline.models.small import SmallModels, SmallModelSettings
+from veche_pipeline.roles.step import Services
+from veche_pipeline.teams.team import Team, load_team
+
+
+@dataclass(frozen=True)
+class Runtime:
+    settings: Settings
+    pool: Pool
+    clock: Clock
+    services: Services
+    teams: TeamVersions
+    tasks: Tasks
+    steps: Steps
+    reception: Reception
+    stepper: Stepper
+    sweeper: Sweeper
+    commands: TaskCommands
+
+
+@asynccontextmanager
+async def open_database(settings: Settings) -> AsyncIterator[Pool]:
+    """Connections to PostgreSQL, configured or embedded, with its schema up to date."""
+    async with AsyncExitStack() as stack:
+        if settings.postgres:
+            dsn = settings.postgres.get_secret_value()
+        else:
+            dsn = await stack.enter_async_context(embedded_postgres(settings.data / "postgres"))
+        pool = await stack.enter_async_context(connect(dsn, connections=settings.postgres_connections))
+        await migrate(pool)
+        yield pool
+
+
+@asynccontextmanager
+async def open_runtime(
+    settings: Settings | None = None,
+    *,
+    team: Team | None = None,
+    deploy: bool = False,
+    memory_settings: MemorySettings | None = None,
+    clock: Clock = system_clock,
+) -> AsyncIterator[Runtime]:
+    """`team`, or else VECHE_TEAM, holds for this process alone. With `deploy` it is activated for every worker."""
+    settings = settings or read(Settings)
+    memory_settings = memory_settings or read(MemorySettings)
+    model_settings, chat_settings = read(SmallModelSettings), read(ChatSettings)
+    chosen = team is not None or settings.team is not None
+    team = team or load_team(settings.team or DEFAULT_TEAM)
+    async with AsyncExitStack() as stack:
+        pool = await stack.enter_async_context(open_database(settings))
+        teams = TeamVersions(pool, team, pinned=chosen and not deploy)
+        await (teams.deploy(team) if chosen and deploy else teams.store(team))
+        models = SmallModels(model_settings)
+        stack.push_async_callback(models.close)
+        memories = await stack.enter_async_context(
+            open_memories(pool, models, memory_settings, data=settings.data, clock=clock)
+        )
+        services = Services(memories, models, await stack.enter_async_context(open_chat(chat_settings)))
+        tasks, steps = Tasks(pool), Steps(pool, lease_seconds=settings.lease_seconds)
+        await stack.enter_async_context(steps.renewing())
+        yield Runtime(
+            *(settings, pool, clock, services, teams, tasks, steps),
+            reception=Reception(tasks, teams, memories, clock),
+            stepper=Stepper(tasks, steps, teams, services, clock),
+            sweeper=Sweeper(tasks, clock, timedelta(days=settings.retention_days)),
+            commands=TaskCommands(tasks, clock),
+        )

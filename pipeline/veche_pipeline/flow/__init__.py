@@ -1,0 +1,1 @@
+"""The way of a task through the roles and the ledger, whatever carries its messages."""

@@ -1,0 +1,103 @@
+"""A task's arrival: intake and its commit."""
+
+import time
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from veche_pipeline.clock import Clock
+from veche_pipeline.flow import observing, outcomes
+from veche_pipeline.flow.dispatch import Dispatch
+from veche_pipeline.flow.sweeping import next_look
+from veche_pipeline.ledger.tasks import Acceptance, StoredTask, Tasks
+from veche_pipeline.ledger.team_versions import TeamVersions
+from veche_pipeline.memory.memories import Memories
+from veche_pipeline.patience import patiently
+from veche_pipeline.roles import intake
+from veche_pipeline.roles.validation import LONGEST_NAME, validate
+from veche_pipeline.teams.team import Team
+from veche_pipeline.tracing import span
+from veche_schemas.errors import CannotStart, Failure, Invalid, Unavailable
+from veche_schemas.topics import digest
+from veche_schemas.v1.envelope_pb2 import Brief
+from veche_schemas.v1.error_pb2 import ERROR_CODE_ID_REUSED, ERROR_CODE_INTERNAL, Error
+from veche_schemas.v1.result_pb2 import STATUS_INVALID, Result
+from veche_schemas.v1.task_pb2 import Task
+
+
+def reject(task: Task, error: Error) -> Dispatch:
+    """A rejection is not stored and is not the task's result, so the sender may correct the task and keep its id."""
+    result = Result(
+        task_id=task.id[:LONGEST_NAME], tenant=task.tenant[:LONGEST_NAME], status=STATUS_INVALID, error=error
+    )
+    observing.task_rejected()
+    return Dispatch(result.tenant, result.task_id, task.reply_topic, digest(task), result=result.SerializeToString())
+
+
+@dataclass(frozen=True)
+class Reception:
+    tasks: Tasks
+    teams: TeamVersions
+    memories: Memories
+    clock: Clock
+
+    async def accept(self, task: Task, *, sent_at: datetime, traceparent: str = "") -> Dispatch:
+        """On return the task is durable, or rejected. The same task again gives what was stored the first time."""
+        try:
+            validate(task)
+        except Invalid as invalid:
+            return reject(task, invalid.error)
+        with span("intake", task.tenant, task.id, traceparent) as traceparent:
+            try:
+                return await self._take_in(task, sent_at, traceparent)
+            except Invalid as invalid:
+                # A task that an earlier version of the team accepted keeps its result.
+                stored = await patiently(lambda: self.tasks.find(task.tenant, task.id))
+                return _again(task, stored) if stored else reject(task, invalid.error)
+
+    async def _take_in(self, task: Task, sent_at: datetime, traceparent: str) -> Dispatch:
+        started, fault = time.perf_counter(), ""
+        team = await patiently(self.teams.current)
+        brief = intake.begin(task, team, sent_at=sent_at, now=self.clock())
+        try:
+            acceptance = await patiently(lambda: self._attempt(brief, team))
+        except (Invalid, CannotStart):
+            raise
+        except Failure as failure:
+            acceptance = Acceptance(brief, outcomes.failed(failure.error), ())
+        except Exception as error:
+            observing.step_crashed("intake", task.tenant, task.id, error)
+            fault = f"{type(error).__name__}: {error}"
+            crash = Error(code=ERROR_CODE_INTERNAL, message=f"Intake failed with {type(error).__name__}.")
+            acceptance = Acceptance(brief, outcomes.failed(crash), ())
+
+        brief, opening, now = acceptance.brief, acceptance.opening, self.clock()
+        outcomes.address(opening, brief, sender="intake", traceparent=traceparent)
+        result = outcomes.take_result(opening, brief, ())
+        frozen = result.SerializeToString() if result else None
+        due_at = None if result else next_look(brief, now)
+        if stored := await self.tasks.accept(acceptance, result=frozen, now=now, due_at=due_at):
+            return _again(task, stored)
+        observing.step_done("intake", time.perf_counter() - started)
+        if result:
+            observing.task_ended(result, brief, now)
+        return Dispatch(task.tenant, task.id, task.reply_topic, brief.digest, opening.envelopes, None, frozen, fault)
+
+    async def _attempt(self, begun: Brief, team: Team) -> Acceptance:
+        brief = Brief()
+        brief.CopyFrom(begun)
+        try:
+            return await intake.take_in(brief, team, self.memories, self.tasks)
+        except Unavailable:
+            if self.clock() < brief.deadline.ToDatetime(UTC):
+                raise
+            return Acceptance(begun, outcomes.overdue(), ())
+
+
+def _again(task: Task, stored: StoredTask) -> Dispatch:
+    if stored.digest not in (None, digest(task)):
+        message = "This id already belongs to a task with other content. Give the new task an id of its own."
+        return reject(task, Error(code=ERROR_CODE_ID_REUSED, message=message, field="id"))
+    observing.step_repeated("intake")
+    # Each finished step republishes its outcome in turn, which resumes the task wherever it stopped.
+    envelopes = () if stored.settled else stored.opening.envelopes
+    return replace(Dispatch.of_result(stored), reply_topic=task.reply_topic, envelopes=envelopes)

@@ -1,0 +1,34 @@
+"""What a sender can do about a task after submitting it."""
+
+from dataclasses import dataclass
+
+from veche_pipeline.clock import Clock
+from veche_pipeline.flow.sweeping import end_from_outside
+from veche_pipeline.ledger.tasks import Tasks
+from veche_pipeline.roles.validation import require_names
+from veche_schemas.errors import Invalid
+from veche_schemas.v1.envelope_pb2 import Outcome
+from veche_schemas.v1.result_pb2 import STATUS_CANCELLED, Result
+from veche_schemas.v1.task_command_pb2 import TaskCommand
+
+
+@dataclass(frozen=True)
+class TaskCommands:
+    tasks: Tasks
+    clock: Clock
+
+    async def execute(self, command: TaskCommand) -> bool:
+        """Safe to repeat. Returns whether anything changed, and raises Invalid for a malformed command."""
+        require_names(command, "tenant", "task_id")
+        match command.WhichOneof("action"):
+            case "cancel":
+                return await self._cancel(command.tenant, command.task_id)
+            case _:
+                raise Invalid("is required", field="action")
+
+    async def _cancel(self, tenant: str, task_id: str) -> bool:
+        cancelled = Result(tenant=tenant, task_id=task_id, status=STATUS_CANCELLED, answer="The task was cancelled.")
+        if await self.tasks.end_unseen(cancelled, now=self.clock()):
+            return True
+        task = await self.tasks.find(tenant, task_id)
+        return task is not None and await end_from_outside(self.tasks, task, Outcome(result=cancelled), self.clock())

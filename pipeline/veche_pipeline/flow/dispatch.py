@@ -1,0 +1,28 @@
+"""What the ledger has stored and a transport is to publish."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from veche_pipeline.ledger.tasks import StoredTask
+from veche_schemas.v1.critique_pb2 import Critique
+from veche_schemas.v1.envelope_pb2 import Envelope
+
+
+@dataclass(frozen=True)
+class Dispatch:
+    """Publishing it twice is harmless. The message that caused it is settled only once all of it is published."""
+
+    tenant: str
+    task_id: str
+    reply_topic: str = ""
+    digest: bytes | None = None
+    envelopes: Sequence[Envelope] = ()
+    critique: Critique | None = None
+    result: bytes | None = None
+    # Why the message that caused this belongs among the dead letters. Empty when it does not.
+    fault: str = ""
+
+    @classmethod
+    def of_result(cls, task: StoredTask) -> Self:
+        return cls(task.tenant, task.id, task.reply_topic, task.digest, result=task.result)

@@ -1,0 +1,113 @@
+"""One step: lease it, run its role, store the outcome. Publishing and committing follow, in the transport."""
+
+import asyncio
+import time
+from dataclasses import dataclass, replace
+from datetime import UTC
+
+from veche_pipeline.clock import Clock
+from veche_pipeline.flow import observing, outcomes
+from veche_pipeline.flow.dispatch import Dispatch
+from veche_pipeline.flow.performing import perform
+from veche_pipeline.ledger.steps import Lease, NoLease, Overtaken, Steps
+from veche_pipeline.ledger.tasks import Tasks
+from veche_pipeline.ledger.team_versions import TeamVersions
+from veche_pipeline.patience import patiently, pauses
+from veche_pipeline.roles.step import Services
+from veche_pipeline.tracing import span
+from veche_schemas.errors import CannotStart
+from veche_schemas.v1.envelope_pb2 import Envelope, Outcome
+from veche_schemas.v1.error_pb2 import ERROR_CODE_INTERNAL, Error
+
+# A step that so many workers began and none finished is probably what kills them.
+MOST_ATTEMPTS = 10
+
+
+@dataclass(frozen=True)
+class Stepper:
+    tasks: Tasks
+    steps: Steps
+    teams: TeamVersions
+    services: Services
+    clock: Clock
+
+    async def advance(self, envelope: Envelope) -> Dispatch:
+        """Safe to repeat and to cancel. Waits while another worker holds the step, and then gives what it stored."""
+        waits = pauses(longest_seconds=1)
+        while True:
+            match await self.steps.lease(envelope):
+                case NoLease.NEEDLESS:
+                    return Dispatch(envelope.tenant, envelope.task_id)
+                case NoLease.STORED:
+                    return await self._stored(envelope)
+                case NoLease.BUSY:
+                    await asyncio.sleep(next(waits))
+                case Lease() as lease:
+                    try:
+                        return await self._run(envelope, lease)
+                    except Overtaken:
+                        continue
+                    finally:
+                        self.steps.drop(lease)
+
+    async def _run(self, envelope: Envelope, lease: Lease) -> Dispatch:
+        started, role, brief = time.perf_counter(), envelope.receiver, lease.brief
+        if lease.attempt > 1:
+            observing.step_taken_over(envelope, lease.attempt)
+        with span(role, envelope.tenant, envelope.task_id, envelope.traceparent) as traceparent:
+            outcome, fault = await self._outcome(envelope, lease)
+        outcomes.address(outcome, brief, sender=role, traceparent=traceparent)
+        if role == "writeback":
+            outcome.ClearField("result")  # The task has its result, even if writeback fails.
+        earlier = lease.earlier
+        if outcome.HasField("result") and not earlier:
+            earlier = await patiently(lambda: self.tasks.outcomes(envelope.tenant, envelope.task_id))
+        result, now = outcomes.take_result(outcome, brief, earlier), self.clock()
+        frozen = result.SerializeToString() if result else None
+
+        # Store before publishing: after a crash here, the redelivered step republishes these same bytes.
+        if not await self.steps.finish(lease, envelope, outcome, frozen, now):
+            raise Overtaken
+        observing.step_done(role, time.perf_counter() - started)
+        observing.outcome_stored(envelope, outcome)
+        if result:
+            observing.task_ended(result, brief, now)
+        about = Dispatch(envelope.tenant, envelope.task_id, brief.task.reply_topic, brief.digest, fault=fault)
+        return _with_outcome(about, outcome, frozen)
+
+    async def _outcome(self, envelope: Envelope, lease: Lease) -> tuple[Outcome, str]:
+        """The role's outcome, or one that ends the task. With the latter may come the cause of a dead letter."""
+        role, brief = envelope.receiver, lease.brief
+        if lease.attempt > MOST_ATTEMPTS:
+            cause = f"The {role} step was begun {MOST_ATTEMPTS} times and never finished."
+            return outcomes.failed(Error(code=ERROR_CODE_INTERNAL, message=cause)), cause
+        seconds_left = None if role == "writeback" else (brief.deadline.ToDatetime(UTC) - self.clock()).total_seconds()
+        if seconds_left is not None and seconds_left <= 0:
+            return outcomes.overdue(), ""
+        try:
+            async with asyncio.timeout(seconds_left) as limit:
+                team = await patiently(lambda: self.teams.get(brief.team_version))
+                return await perform(
+                    envelope, brief, lease.earlier, team=team, services=self.services, journal=lease
+                ), ""
+        except Exception as error:
+            if limit.expired():
+                return outcomes.overdue(), ""
+            if isinstance(error, CannotStart):
+                raise
+            observing.step_crashed(role, envelope.tenant, envelope.task_id, error)
+            crash = Error(code=ERROR_CODE_INTERNAL, message=f"The {role} failed with {type(error).__name__}.")
+            return outcomes.failed(crash), f"{type(error).__name__}: {error}"
+
+    async def _stored(self, envelope: Envelope) -> Dispatch:
+        observing.step_repeated(envelope.receiver)
+        outcome, ended_task = await self.steps.stored(envelope)
+        task = await patiently(lambda: self.tasks.find(envelope.tenant, envelope.task_id))
+        if task is None:
+            return Dispatch(envelope.tenant, envelope.task_id)
+        return _with_outcome(Dispatch.of_result(task), outcome, task.result if ended_task else None)
+
+
+def _with_outcome(about: Dispatch, outcome: Outcome, result: bytes | None) -> Dispatch:
+    critique = outcome.critique if outcome.HasField("critique") else None
+    return replace(about, envelopes=outcome.envelopes, critique=critique, result=result)

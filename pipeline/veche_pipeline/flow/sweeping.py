@@ -1,0 +1,73 @@
+"""The sweeper: it does for a task what no redelivery would. Any number of workers may sweep at once."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+
+from veche_pipeline import metrics
+from veche_pipeline.clock import Clock
+from veche_pipeline.flow import observing, outcomes
+from veche_pipeline.flow.dispatch import Dispatch
+from veche_pipeline.ledger.tasks import StoredTask, Tasks
+from veche_schemas.v1.envelope_pb2 import Brief, Envelope, Outcome
+
+Publish = Callable[[Dispatch], Awaitable[None]]
+
+_RETRY_AFTER = timedelta(minutes=2)
+_BATCH = 200
+
+
+def next_look(brief: Brief, now: datetime) -> datetime:
+    """When to suspect that a running task's messages were lost."""
+    return min(now + _RETRY_AFTER, brief.deadline.ToDatetime(UTC))
+
+
+@dataclass(frozen=True)
+class Sweeper:
+    tasks: Tasks
+    clock: Clock
+    retention: timedelta
+
+    async def sweep(self, publish: Publish) -> None:
+        """Escalates overdue tasks, resends the messages of slow ones, publishes waiting results and prunes."""
+        while due := await self.tasks.take_due(now=self.clock(), most=_BATCH):
+            await asyncio.gather(*(self._attend(task, publish) for task in due))
+        await self.prune()
+        metrics.OPEN_TASKS.set(await self.tasks.count_open())
+
+    async def prune(self) -> None:
+        while pruned := await self.tasks.prune(before=self.clock() - self.retention, most=10 * _BATCH):
+            metrics.SWEPT.labels("pruned").inc(pruned)
+
+    async def _attend(self, task: StoredTask, publish: Publish) -> None:
+        now = self.clock()
+        if task.unpublished:
+            await publish(Dispatch.of_result(task))
+            await self.tasks.mark_published(task)
+            metrics.SWEPT.labels("published").inc()
+        elif task.result is None and now >= task.brief.deadline.ToDatetime(UTC):
+            if await end_from_outside(self.tasks, task, outcomes.overdue(), now):
+                metrics.SWEPT.labels("expired").inc()
+        else:
+            waiting = _last_sent(await self.tasks.outcomes(task.tenant, task.id))
+            await publish(replace(Dispatch.of_result(task), envelopes=waiting))
+            await self.tasks.look_again(task, at=now + _RETRY_AFTER if task.result else next_look(task.brief, now))
+            metrics.SWEPT.labels("retried").inc()
+
+
+async def end_from_outside(tasks: Tasks, task: StoredTask, outcome: Outcome, now: datetime) -> bool:
+    """Competes for the task's one result, which the next sweep publishes. False if another ending came first."""
+    if task.result is not None:
+        return False
+    result = outcomes.take_result(outcome, task.brief, await tasks.outcomes(task.tenant, task.id))
+    assert result is not None
+    if ended := await tasks.end(result, now=now):
+        observing.task_ended(result, task.brief, now)
+    return ended
+
+
+def _last_sent(earlier: Sequence[Outcome]) -> Sequence[Envelope]:
+    """What the latest step outside the specialists sent. Finished specialists answer it from the ledger."""
+    handovers = [outcome.envelopes for outcome in earlier if outcome.envelopes]
+    return next((sent for sent in reversed(handovers) if sent[0].receiver != "critic"), ())

@@ -1,0 +1,119 @@
+-- name: accept_task
+SELECT is_new, (stored).* FROM accept_task($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+
+-- name: find_task
+SELECT * FROM tasks WHERE tenant = $1 AND id = $2
+
+-- name: find_result
+SELECT tenant, id, erased, result FROM (VALUES (true)) AS always_a_row LEFT JOIN tasks ON tenant = $1 AND id = $2
+
+-- name: outcomes
+SELECT opening || outcomes_of(tenant, id) FROM tasks WHERE tenant = $1 AND id = $2
+
+-- name: end_task
+UPDATE tasks SET result = $3, ended_at = $4, unpublished = true, due_at = $4
+WHERE tenant = $1 AND id = $2 AND ended_at IS NULL
+RETURNING true
+
+-- name: end_unseen_task
+INSERT INTO tasks (tenant, id, user_id, project, session, reply_topic, memory_ids, opening, result, accepted_at, ended_at)
+VALUES ($1, $2, '', '', '', '', '{}', '', $3, $4, $4)
+ON CONFLICT DO NOTHING
+RETURNING true
+
+-- name: earlier_turns
+SELECT id, brief, result, memory_ids FROM tasks
+WHERE tenant = $1 AND session = $2 AND session <> '' AND user_id = $3 AND project = $4 AND result IS NOT NULL
+ORDER BY accepted_at DESC
+LIMIT $5
+
+-- name: count_open
+SELECT count(*) FROM tasks
+WHERE due_at IS NOT NULL AND ended_at IS NULL AND ($1::text IS NULL OR tenant = $1) AND tenant <> ALL($2)
+
+-- name: traced_steps
+SELECT s.*, j.keys, j.values
+FROM steps s, LATERAL (
+    SELECT array_agg(key) AS keys, array_agg(value) AS values FROM journal
+    WHERE (tenant, task_id, role, round, part) = (s.tenant, s.task_id, s.role, s.round, s.part)
+) j
+WHERE tenant = $1 AND task_id = $2
+ORDER BY role = 'writeback', role = 'synthesis', round,
+         array_position(ARRAY['planner', 'specialist', 'critic'], role), part
+
+-- name: lease_step
+SELECT * FROM lease_step($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+
+-- name: renew_lease
+WITH renewed AS (
+    UPDATE steps SET lease_until = now() + make_interval(secs => $7)
+    WHERE (tenant, task_id, role, round, part) = ($1, $2, $3, $4, $5) AND lease = $6
+    RETURNING true
+)
+SELECT EXISTS (SELECT FROM renewed) AS held
+
+-- name: record_entry
+SELECT * FROM record_entry($1, $2, $3, $4, $5, $6, $7, $8, $9)
+
+-- name: finish_step
+SELECT finish_step($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) AS stored
+
+-- name: stored_step
+SELECT outcome, ended_task FROM steps WHERE (tenant, task_id, role, round, part) = ($1, $2, $3, $4, $5)
+
+-- name: reopen_writeback
+DELETE FROM steps WHERE tenant = $1 AND task_id = $2 AND role = 'writeback' AND outcome = ''
+
+-- name: take_due
+UPDATE tasks SET due_at = $2
+WHERE (tenant, id) IN (
+    SELECT tenant, id FROM tasks WHERE due_at <= $1 ORDER BY due_at LIMIT $3 FOR NO KEY UPDATE SKIP LOCKED
+)
+RETURNING *
+
+-- name: look_again_at
+UPDATE tasks SET due_at = $3 WHERE tenant = $1 AND id = $2 AND due_at IS NOT NULL AND NOT unpublished
+
+-- name: mark_published
+UPDATE tasks SET unpublished = false, due_at = NULL WHERE tenant = $1 AND id = $2 AND unpublished
+
+-- name: prune
+WITH old AS (
+    DELETE FROM tasks
+    WHERE (tenant, id) IN (
+        SELECT tenant, id FROM tasks WHERE accepted_at < $1 AND ended_at < $1 AND due_at IS NULL
+        ORDER BY accepted_at LIMIT $2 FOR UPDATE SKIP LOCKED
+    )
+    RETURNING tenant, id
+), their_steps AS (
+    DELETE FROM steps WHERE (tenant, task_id) IN (SELECT * FROM old)
+), their_journal AS (
+    DELETE FROM journal WHERE (tenant, task_id) IN (SELECT * FROM old)
+)
+SELECT count(*) FROM old
+
+-- name: lock_for_erasure
+SELECT pg_advisory_xact_lock(erasure_lock($1))
+
+-- name: erase_tasks
+SELECT id, erase_task(tenant, id) FROM tasks
+WHERE tenant = $1 AND NOT erased AND ($2 OR user_id = $3 OR memory_ids && $4)
+
+-- name: tasks_that_used
+SELECT id FROM tasks WHERE tenant = $1 AND memory_ids && $2 ORDER BY accepted_at, id
+
+-- name: store_team
+INSERT INTO team_versions VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING
+
+-- name: load_team
+SELECT * FROM team_versions WHERE version = $1
+
+-- name: activations
+SELECT version, name, cause, activated_at FROM team_activations JOIN team_versions USING (version)
+ORDER BY position DESC LIMIT $1
+
+-- name: activate_team
+INSERT INTO team_activations (version, cause) VALUES ($1, $2)
+
+-- name: last_deployed
+SELECT version FROM team_activations WHERE cause = 'deployment' ORDER BY position DESC LIMIT 1

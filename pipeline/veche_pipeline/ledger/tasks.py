@@ -1,0 +1,153 @@
+"""A task's row: its acceptance, its one result, and all that is stored of it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Self
+
+import asyncpg
+
+from veche_pipeline.database.group_commit import GroupCommit
+from veche_pipeline.database.pool import Pool
+from veche_pipeline.ledger.sql import SQL
+from veche_schemas.v1.envelope_pb2 import Brief, Outcome, Turn
+from veche_schemas.v1.result_pb2 import STATUS_ERASED, Result
+from veche_schemas.v1.task_pb2 import Task
+from veche_schemas.v1.trace_pb2 import Trace
+
+REMEMBERED_TURNS = 10
+_SWEEP_LEASE = timedelta(seconds=30)
+
+
+@dataclass(frozen=True)
+class StoredTask:
+    tenant: str
+    id: str
+    digest: bytes | None  # None when the result stands for any content.
+    reply_topic: str
+    brief: Brief
+    opening: Outcome
+    result: bytes | None  # The very bytes to publish.
+    unpublished: bool
+    settled: bool  # Nothing is left to do, not even writeback.
+
+    @classmethod
+    def from_row(cls, row: asyncpg.Record) -> Self:
+        return cls(
+            tenant=row["tenant"],
+            id=row["id"],
+            digest=row["digest"],
+            reply_topic=row["reply_topic"],
+            brief=Brief.FromString(row["brief"] or b""),
+            opening=Outcome.FromString(row["opening"]),
+            result=_frozen_result(row),
+            unpublished=row["unpublished"],
+            settled=row["due_at"] is None,
+        )
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    """What intake made of a task."""
+
+    brief: Brief
+    opening: Outcome
+    memory_ids: Collection[str]
+
+
+class Tasks:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._accept = GroupCommit(pool, SQL["accept_task"])
+        self._find_result = GroupCommit(pool, SQL["find_result"])
+
+    async def accept(
+        self, acceptance: Acceptance, *, result: bytes | None, now: datetime, due_at: datetime | None
+    ) -> StoredTask | None:
+        """Stores a new task durably. If its id is taken or its sender was erased, returns what stands instead."""
+        brief, task = acceptance.brief, acceptance.brief.task
+        row = await self._accept(
+            *(task.tenant, task.id, brief.digest, task.user, task.project, task.session, task.reply_topic),
+            *([*acceptance.memory_ids], brief.context.revision, brief.sent_at.ToDatetime(UTC)),
+            *(brief.SerializeToString(), acceptance.opening.SerializeToString(), result, now, due_at),
+        )
+        return None if row["is_new"] else StoredTask.from_row(row)
+
+    async def find(self, tenant: str, task_id: str) -> StoredTask | None:
+        row = await self._pool.fetchrow(SQL["find_task"], tenant, task_id)
+        return row and StoredTask.from_row(row)
+
+    async def result(self, tenant: str, task_id: str) -> Result | None:
+        """None while the task runs, and for a task that is not known."""
+        row = await self._find_result(tenant, task_id)
+        frozen = _frozen_result(row)
+        return None if frozen is None else Result.FromString(frozen)
+
+    async def outcomes(self, tenant: str, task_id: str) -> list[Outcome]:
+        """Of intake and of each finished step, oldest first."""
+        stored = await self._pool.fetchval(SQL["outcomes"], tenant, task_id)
+        return [Outcome.FromString(outcome) for outcome in stored or ()]
+
+    async def end(self, result: Result, *, now: datetime) -> bool:
+        """Ends a running task from outside its steps, and leaves the result for the sweeper. False if it had ended."""
+        ending = result.tenant, result.task_id, result.SerializeToString(), now
+        return bool(await self._pool.fetchval(SQL["end_task"], *ending))
+
+    async def end_unseen(self, result: Result, *, now: datetime) -> bool:
+        """Gives a task its result before it arrives. False if it has arrived."""
+        ending = result.tenant, result.task_id, result.SerializeToString(), now
+        return bool(await self._pool.fetchval(SQL["end_unseen_task"], *ending))
+
+    async def earlier_turns(self, task: Task) -> tuple[list[Turn], set[str]]:
+        """The last answers in the task's session and scope, oldest first, and the memories that they read."""
+        scope = task.tenant, task.session, task.user, task.project
+        rows = await self._pool.fetch(SQL["earlier_turns"], *scope, REMEMBERED_TURNS)
+        turns = [
+            Turn(task_id=row["id"], question=question, answer=Result.FromString(row["result"]).answer)
+            for row in reversed(rows)
+            if (question := Brief.FromString(row["brief"]).task.question)
+        ]
+        return turns, {memory_id for row in rows for memory_id in row["memory_ids"]}
+
+    async def count_open(self, *, tenant: str | None = None, leaving_out: Sequence[str] = ()) -> int:
+        return int(await self._pool.fetchval(SQL["count_open"], tenant, leaving_out))
+
+    async def reopen_writeback(self, tenant: str, task_id: str) -> None:
+        """Forgets a writeback that failed, so that its message runs it again. Its memories still take effect once."""
+        await self._pool.execute(SQL["reopen_writeback"], tenant, task_id)
+
+    async def take_due(self, *, now: datetime, most: int) -> list[StoredTask]:
+        """Tasks that need the sweeper. They come due again soon, in case this sweeper dies with them."""
+        rows = await self._pool.fetch(SQL["take_due"], now, now + _SWEEP_LEASE, most)
+        return [StoredTask.from_row(row) for row in rows]
+
+    async def look_again(self, task: StoredTask, *, at: datetime) -> None:
+        await self._pool.execute(SQL["look_again_at"], task.tenant, task.id, at)
+
+    async def mark_published(self, task: StoredTask) -> None:
+        await self._pool.execute(SQL["mark_published"], task.tenant, task.id)
+
+    async def prune(self, *, before: datetime, most: int) -> int:
+        """Deletes settled tasks that ended before a time, with their steps, and returns how many."""
+        return int(await self._pool.fetchval(SQL["prune"], before, most))
+
+    async def trace(self, tenant: str, task_id: str) -> Trace | None:
+        task = await self.find(tenant, task_id)
+        if task is None:
+            return None
+        trace = Trace(result=None if task.result is None else Result.FromString(task.result))
+        if task.brief.HasField("task"):
+            trace.brief.CopyFrom(task.brief)
+            trace.steps.add(role="intake", attempt=1, outcome=task.opening)
+        for row in await self._pool.fetch(SQL["traced_steps"], tenant, task_id):
+            trace.steps.add(
+                **{name: row[name] for name in ("role", "round", "part", "attempt", "started_at", "finished_at")},
+                outcome=None if row["outcome"] is None else Outcome.FromString(row["outcome"]),
+                journal=dict(zip(row["keys"] or (), row["values"] or (), strict=True)),
+            )
+        return trace
+
+
+def _frozen_result(row: asyncpg.Record) -> bytes | None:
+    erased = row["erased"] and Result(task_id=row["id"], tenant=row["tenant"], status=STATUS_ERASED).SerializeToString()
+    return erased or row["result"]

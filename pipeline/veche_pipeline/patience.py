@@ -1,0 +1,40 @@
+"""Waiting out an outage."""
+
+import asyncio
+import random
+from collections.abc import Awaitable, Callable, Iterator
+from typing import TypeVar
+
+import structlog
+
+from veche_pipeline.database.pool import is_outage
+from veche_schemas.errors import Unavailable
+
+T = TypeVar("T")
+
+log = structlog.get_logger()
+
+
+def pauses(first_seconds: float = 0.05, longest_seconds: float = 3.0) -> Iterator[float]:
+    """Doubling pauses, jittered so that the callers who failed together do not return together."""
+    seconds = first_seconds
+    while True:
+        yield seconds * random.uniform(0.5, 1)
+        seconds = min(2 * seconds, longest_seconds)
+
+
+def is_passing(error: BaseException) -> bool:
+    return isinstance(error, Unavailable) or is_outage(error)
+
+
+async def patiently(work: Callable[[], Awaitable[T]], passing: Callable[[Exception], bool] = is_passing) -> T:
+    """Repeats `work`, which must be safe to repeat, for as long as its errors are `passing`."""
+    waits = pauses()
+    while True:
+        try:
+            return await work()
+        except Exception as error:
+            if not passing(error):
+                raise
+            log.warning("waiting out an outage", error=type(error).__name__)
+        await asyncio.sleep(next(waits))

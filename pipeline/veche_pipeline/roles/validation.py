@@ -1,0 +1,74 @@
+"""What makes a task well-formed, and the limits on its size."""
+
+import re
+
+from google.protobuf.message import Message
+
+from veche_schemas.errors import Invalid
+from veche_schemas.v1.memory_pb2 import Source
+from veche_schemas.v1.task_pb2 import ROUTE_RULES, Route, Task
+
+LONGEST_NAME = 200
+LONGEST_QUESTION = 100_000
+LARGEST_TASK_BYTES = 32 * 2**20
+MOST = {"documents": 10_000, "facts": 100_000, "ask": 1000}
+
+_OPTIONAL_NAMES = ("user", "project", "session", "type", "follows")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_LATEST_SECOND = 253_402_300_799  # The end of the year 9999.
+
+
+def validate(task: Task) -> None:
+    """Raises Invalid, naming the field."""
+    require_names(task, "tenant", "id")
+    for field in _OPTIONAL_NAMES:
+        check_name(getattr(task, field), field)
+    if not (task.question.strip() or task.ask):
+        raise Invalid("a task needs a question or an ask", field="question")
+    if task.route not in Route.values():
+        raise Invalid("is not one of rules, single, team", field="route")
+    if task.route == ROUTE_RULES and not task.ask:
+        raise Invalid("the rules route needs an ask", field="ask")
+    if not (0 <= task.deadline.seconds <= _LATEST_SECOND and 0 <= task.deadline.nanos < 10**9):
+        raise Invalid("is not a time between the years 1970 and 9999", field="deadline")
+    _check_size(task)
+    _check_documents(task)
+
+
+def require_names(message: Message, *fields: str) -> None:
+    for field in fields:
+        check_name(getattr(message, field), field)
+        if not getattr(message, field).strip():
+            raise Invalid("is required", field=field)
+
+
+def check_name(name: str, field: str) -> None:
+    if len(name) > LONGEST_NAME:
+        raise Invalid(f"is longer than {LONGEST_NAME} characters", field=field)
+    if _CONTROL.search(name):
+        raise Invalid("holds a control character", field=field)
+
+
+def document_ids(task: Task) -> list[str]:
+    return [document.id or f"d{n}" for n, document in enumerate(task.documents, 1)]
+
+
+def _check_size(task: Task) -> None:
+    if len(task.question) > LONGEST_QUESTION:
+        raise Invalid(f"is longer than {LONGEST_QUESTION:,} characters; send long text as a document", field="question")
+    for field, most in MOST.items():
+        if len(getattr(task, field)) > most:
+            raise Invalid(f"a task holds at most {most:,}", field=field)
+    if task.ByteSize() > LARGEST_TASK_BYTES:
+        raise Invalid(f"the task is larger than {LARGEST_TASK_BYTES // 2**20} MiB")
+
+
+def _check_documents(task: Task) -> None:
+    seen = set()
+    for n, (document, name) in enumerate(zip(task.documents, document_ids(task), strict=True)):
+        check_name(name, f"documents[{n}].id")
+        if name in seen:
+            raise Invalid(f"another document is also called {name!r}", field=f"documents[{n}].id")
+        if document.source not in Source.values():
+            raise Invalid("is not a known source", field=f"documents[{n}].source")
+        seen.add(name)

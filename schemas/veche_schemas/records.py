@@ -1,0 +1,78 @@
+"""Files of records: JSON Lines, a JSON array, or objects spread over several lines."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from veche_schemas.errors import CannotStart, Invalid
+from veche_schemas.json_form import M, from_dict
+from veche_schemas.v1.error_pb2 import ERROR_CODE_INVALID, Error
+
+MOST_SYNTAX_ERRORS = 1000
+
+_BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*")
+
+
+def read_records(path: Path, kind: type[M]) -> Iterator[tuple[int, M | Error]]:
+    """Each record with its line. A bad one becomes an Error that names line and field, and the rest go on."""
+    for line, record in read_objects(path):
+        try:
+            yield line, record if isinstance(record, Error) else from_dict(record, kind)
+        except Invalid as invalid:
+            invalid.error.line = line
+            yield line, invalid.error
+
+
+def read_objects(path: Path) -> Iterator[tuple[int, dict[str, Any] | Error]]:
+    """As `read_records`, for records that are not messages. The path `-` is standard input."""
+    try:
+        content = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
+    except OSError as error:
+        raise CannotStart(f"{path}: {error.strerror}") from error
+    text = content.decode("utf-8-sig", errors="surrogateescape")
+    if "\0" in text[:8]:
+        raise CannotStart(f"{path} is not UTF-8 text. Save it as UTF-8.")
+    return _objects(text if "\n" in text else text.replace("\r", "\n"))
+
+
+def _objects(text: str) -> Iterator[tuple[int, dict[str, Any] | Error]]:
+    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+    start, end, line, errors = 0, 0, 1, 0
+    while (gap := _BETWEEN_RECORDS.match(text, end)) and gap.end() < len(text):
+        line += text.count("\n", start, gap.end())
+        start = gap.end()
+        if errors == MOST_SYNTAX_ERRORS:
+            yield line, _error(f"the rest was not read, after {errors} records that are not JSON", line)
+            return
+        try:
+            if text[start] != "{":
+                raise ValueError("a record is an object in braces")
+            record, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            cause = "nested too deeply" if isinstance(error, RecursionError) else error
+            record, end, errors = _error(f"not valid JSON: {cause}", line), _next_record(text, start), errors + 1
+        yield line, record
+
+
+def _next_record(text: str, start: int) -> int:
+    """The next line that does not continue the broken record at `start`."""
+    line = text[text.rfind("\n", 0, start) + 1 : start]
+    indent = len(line) - len(line.lstrip(" \t["))
+    following = re.compile(rf'\n[ \t]{{0,{indent}}}(?=[^\s"}}\]])').search(text, start)
+    return following.end() if following else len(text)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    record: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in record:
+            raise ValueError(f"the field {name[:60]!a} is given twice")
+        record[name] = value
+    return record
+
+
+def _error(message: str, line: int) -> Error:
+    return Error(code=ERROR_CODE_INVALID, message=message, line=line)
