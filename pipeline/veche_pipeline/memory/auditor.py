@@ -62,14 +62,14 @@ class Auditor:
     async def _audit(self, memory: Memory, team: Team) -> list[Change]:
         evidence, finding = await self._cross_check(memory, team)
         async with self.log.edit([memory.tenant]) as edit:
-            entry, *witnesses = await _unchanged(edit, [memory, *evidence]) or [None]
-            if entry is None:
+            if not (entries := await _unchanged(edit, [memory, *evidence])):
                 return []
+            entry = entries[0]
             contest = Contest(edit, self.clashes, team)
             await contest.load([entry])
             if objection := await _against_the_rules(contest, entry):
                 edit.retire(entry, MEMORY_STATUS_RETRACTED, objection, actor=AUDITOR)
-            elif witnesses and _may_approve(memory, team) and not await contest.rivals(entry):
+            elif evidence and _may_approve(memory, team) and not await contest.rivals(entry):
                 await _approve(contest, entry, evidence, finding)
             elif finding and finding not in memory.standing.reason:
                 edit.record(entry, PENDING, f"{memory.standing.reason} {finding}", actor=AUDITOR)

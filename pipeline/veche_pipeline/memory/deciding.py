@@ -49,6 +49,4 @@ def decide(
     verdict = triples.tenant_wide.decide(
         facts, asks, memories=triples.narrower, extracted=extracted, hidden=triples.hidden
     )
-    proofs = [answer.proof for conclusion in verdict.conclusions for answer in conclusion.answers]
-    proofs += [violation.proof for violation in verdict.violations]
-    return Decision(verdict, revision, sorted({step.memory_id for proof in proofs for step in proof} - {""}))
+    return Decision(verdict, revision, verdict.memory_ids)

@@ -65,7 +65,7 @@ class History:
         return [Memory.FromString(row["body"]) for row in await self.pool.fetch(SQL["to_review"], tenant, limit)]
 
     async def precedents(self, task: Task, now: datetime, limit: int) -> list[Memory]:
-        """The latest episodes of tasks with the same scope and type, unless a memory that they used has been retired."""
+        """The latest episodes of tasks with the same scope and type, unless a memory that they used was retired."""
         rows = await self.pool.fetch(SQL["precedents"], slot_of(scopes_open_to(task)[-1], task.type), now, limit)
         return [Memory.FromString(row["body"]) for row in rows]
 

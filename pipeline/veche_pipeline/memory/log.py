@@ -104,7 +104,7 @@ class Edit:
         actor: str = POLICY,
         note: str = "",
     ) -> None:
-        """Like `record`, and what derives from it follows on saving, except for the memory `by` which it is replaced."""
+        """Like `record`. What derives from it follows on saving, except the memory `by` which it is replaced."""
         self.record(entry, status, reason, actor=actor, note=note)
         self._retired.append((entry.memory, by))
 

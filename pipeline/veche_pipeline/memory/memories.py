@@ -97,9 +97,8 @@ class Memories:
         with metrics.SELECTION_SECONDS.time():
             head, shelves = await self._read(task, revision, at)
             permission = Permission(_clearance(team, clearance), kinds, (at or self.log.clock()).timestamp())
-            past = None if revision in (None, head.revision) else revision
             limit = policy.limit if limit is None else limit
-            return await self._selector.select(Request(task, head, shelves, permission, policy, limit, past))
+            return await self._selector.select(Request(task, head, shelves, permission, policy, limit, revision))
 
     async def decide(
         self,
@@ -137,7 +136,7 @@ class Memories:
         """
         return await self._commands.execute(command, team=team, sent_at=sent_at, kafka_retention=kafka_retention)
 
-    async def maintain(self, team: Team) -> None:
+    async def maintain(self, team: Team, *, audit: bool = True) -> None:
         """For every worker to call every few seconds. It paces the auditor and the upkeep itself."""
         now = self.log.clock()
         await self._purger.catch_up()
@@ -147,17 +146,21 @@ class Memories:
         if now >= self._audit_at:
             self._audit_at = now + _AUDIT_EVERY
             metrics.REVIEW_QUEUE.set(await waiting_for_review(self.log.pool))
-            await self.auditor.run(team, limit=_AUDITS_AT_ONCE)
+            if audit:
+                await self.auditor.run(team, limit=_AUDITS_AT_ONCE)
 
     async def close(self) -> None:
         await self._index.close()
 
     async def _read(self, task: Task, revision: int | None, at: datetime | None) -> tuple[Head, dict[str, Shelf]]:
         head = await self._head(task)
-        if revision is None and at is None:
-            return head, await self._standing.shelves(self.log.pool, head, self.log.clock())
+        now = self.log.clock()
+        if at is None:
+            shelves = await self._standing.shelves(self.log.pool, head, now)
+            if revision is None or all(shelf.revision <= revision <= head.revision for shelf in shelves.values()):
+                return head, shelves
         revision = head.revision if revision is None else known_revision(revision, head.revision)
-        return head, await shelves_as_of(self.log.pool, head, revision, at or self.log.clock())
+        return head, await shelves_as_of(self.log.pool, head, revision, at or now)
 
     async def _related(self, memory: Memory, team: Team) -> Sequence[Memory]:
         task = Task(tenant=memory.tenant, user=memory.user, project=memory.project, session=memory.session)

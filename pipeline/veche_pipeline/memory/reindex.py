@@ -25,7 +25,7 @@ class Reindex:
         return int(await self.pool.fetchval(SQL["count"], self.embedder.name))
 
     async def run(self, progress: Progress = None) -> None:
-        """Selection and writes wait meanwhile. If it is interrupted, running it again with either embedder finishes it."""
+        """Selection and writes wait meanwhile. If it is interrupted, run it again, with either embedder."""
         await self.embedder.embed(["A model that cannot be loaded must fail before anything is changed."])
         async with self.pool.acquire() as connection, connection.transaction():
             await connection.execute(SQL["wait_for_writers"])

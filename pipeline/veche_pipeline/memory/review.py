@@ -47,7 +47,10 @@ async def retract(edit: Edit, command: MemoryCommand) -> MemoryEvent:
     memory = entry.memory
     if memory.status == MEMORY_STATUS_DUPLICATE:
         raise Invalid(f"{memory.id} only repeats {memory.standing.version_of}: name that one", field="id")
-    if memory.status != MEMORY_STATUS_RETRACTED:
+    if command.retract.outdated:
+        if is_open(memory):
+            edit.retire(entry, MEMORY_STATUS_SUPERSEDED, "It is out of date.", actor=command.actor, note=command.note)
+    elif memory.status != MEMORY_STATUS_RETRACTED:
         reason = "Turned down in review." if memory.status == PENDING else "Marked wrong."
         edit.retire(entry, MEMORY_STATUS_RETRACTED, reason, actor=command.actor, note=command.note)
         edit.wrong[confidence.writer_of(memory)] += 1
@@ -121,7 +124,7 @@ def vouch(memory: Memory, policy: MemoryPolicy, now: datetime, *, by: float) -> 
 
 
 def doubt(edit: Edit, entry: Entry, reason: str, *, actor: str = POLICY, note: str = "") -> None:
-    """Sends an active memory to review. One that rules depend on stays active meanwhile, since its absence is a fact too."""
+    """Sends an active memory to review. One that rules depend on stays active, or a `not` would flip."""
     memory = entry.memory
     memory.standing.flagged = memory.kind == KIND_CONSTRAINT or bool(memory.facts) or is_task_episode(memory)
     edit.record(entry, ACTIVE if memory.standing.flagged else PENDING, reason, actor=actor, note=note)

@@ -17,7 +17,6 @@ from veche_pipeline.database.pool import Connection, Pool, statements
 from veche_pipeline.memory.heads import Head
 from veche_pipeline.memory.rows import Place, memory_then, place_of
 from veche_pipeline.memory.write_policy import expiry, individuals, rule_facts
-from veche_schemas.errors import Invalid
 from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT, MEMORY_STATUS_ACTIVE, Memory, Sensitivity
 from veche_schemas.v1.rules_pb2 import Fact
 
@@ -48,7 +47,7 @@ class Reading:
         return knowledge
 
     def add(self, memory: Memory) -> None:
-        if not (facts := self._declared(rule_facts(memory, self._team.config.memory))):
+        if not (facts := rule_facts(memory, self._team.config.memory)):
             return
         self.facts[memory.id] = facts
         for clearance in range(1, memory.sensitivity):
@@ -61,14 +60,6 @@ class Reading:
             hidden.discard(memory.id)
         if self.facts.pop(memory.id, None) and "knowledge" in vars(self):
             self.knowledge.retract(memory.id)
-
-    def _declared(self, facts: Sequence[Fact]) -> Sequence[Fact]:
-        """Another version of the team may have written triples that this one has no words for."""
-        try:
-            self._team.ontology.validate(facts)
-        except Invalid:
-            return [kept for fact in facts for kept in self._declared([fact])] if len(facts) > 1 else ()
-        return facts
 
 
 class Shelf:

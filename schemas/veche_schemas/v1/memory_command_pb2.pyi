@@ -52,11 +52,11 @@ class MemoryCommand(_message.Message):
         """Proposes memories to the write policy."""
 
     @_builtins.property
-    def approve(self) -> Global___MemoryRef:
+    def approve(self) -> Global___Approval:
         """Makes a pending memory active, or confirms an active one."""
 
     @_builtins.property
-    def retract(self) -> Global___MemoryRef:
+    def retract(self) -> Global___Retraction:
         """Turns down a pending memory, or marks an active one wrong, with all that was derived from it."""
 
     @_builtins.property
@@ -87,8 +87,8 @@ class MemoryCommand(_message.Message):
         actor: _builtins.str = ...,
         note: _builtins.str = ...,
         add: Global___AddMemories | None = ...,
-        approve: Global___MemoryRef | None = ...,
-        retract: Global___MemoryRef | None = ...,
+        approve: Global___Approval | None = ...,
+        retract: Global___Retraction | None = ...,
         correct: Global___Correction | None = ...,
         feedback: Global___MemoryFeedback | None = ...,
         consent: Global___Consent | None = ...,
@@ -130,8 +130,8 @@ class AddMemories(_message.Message):
 Global___AddMemories: _TypeAlias = AddMemories  # noqa: Y015
 
 @_typing.final
-class MemoryRef(_message.Message):
-    """Names one memory."""
+class Approval(_message.Message):
+    """A memory that a person vouches for."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -149,7 +149,33 @@ class MemoryRef(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___MemoryRef: _TypeAlias = MemoryRef  # noqa: Y015
+Global___Approval: _TypeAlias = Approval  # noqa: Y015
+
+@_typing.final
+class Retraction(_message.Message):
+    """A memory that should no longer be used."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    OUTDATED_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """The memory's id."""
+    outdated: _builtins.bool
+    """It was right once. It becomes superseded, and its writer's record is left alone."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        outdated: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "outdated", b"outdated"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Retraction: _TypeAlias = Retraction  # noqa: Y015
 
 @_typing.final
 class Correction(_message.Message):

@@ -60,7 +60,7 @@ class EdgeIndex:
         own_idf = q.SearchParams(idf=q.IdfParams(q.Filter(must=[in_scope])))
         best = q.QueryRequest(
             limit=search.limit,
-            query=q.Fusion.Rrf(k=10),
+            query=q.Fusion.Rrf(k=10),  # type: ignore[arg-type]
             prefetches=[
                 q.Prefetch(limit=search.limit, query=dense, filter=eligible),
                 q.Prefetch(limit=search.limit, query=lexical, filter=eligible, params=own_idf),

@@ -42,6 +42,12 @@ class Request:
     # None reads the head.
     revision: int | None
 
+    @property
+    def past(self) -> int | None:
+        """The revision, if the reader's scopes have changed since."""
+        changed = self.revision is not None and self.revision < max(self.head.scopes.values())
+        return self.revision if changed else None
+
 
 class Selector:
     def __init__(self, index: IndexView, hot: HotMemories, models: SmallModels) -> None:
@@ -92,7 +98,7 @@ class Selector:
     async def _search(self, request: Request, question: Question) -> list[Place]:
         head, permission = request.head, request.permission
         index = await self._index.level_with(head.store.generation, head.scopes)
-        changed = {} if request.revision is None else await self._hot.changed_since(list(head.scopes), request.revision)
+        changed = {} if request.past is None else await self._hot.changed_since(list(head.scopes), request.past)
         allowed = {place for place, then in changed.items() if then and not permission.objection(then, expiry(then))}
         salt = salt_of(request.task.tenant)
         search = Search(
@@ -111,6 +117,6 @@ class Selector:
         return found + near
 
     async def _blocks(self, places: Sequence[Place], request: Request) -> list[Block]:
-        if request.revision is None:
+        if request.past is None:
             return await self._hot.around(places, request.head.scopes)
-        return await self._hot.around_as_of(places, list(request.head.scopes), request.revision)
+        return await self._hot.around_as_of(places, list(request.head.scopes), request.past)
