@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic_core import to_json
 
 from veche_pipeline.llm.prompts import briefing_of
@@ -23,6 +24,13 @@ MOST_REPAIRS = 2
 MOST_TOOL_CALLS_AT_ONCE = 8
 
 _ECHOED_CHARACTERS = 2000
+
+
+class _Record(BaseModel):
+    """A refusal is recorded too, so that a replay fails as the task did."""
+
+    completion: Completion | None = None
+    refusal: str | None = None
 
 
 class Conversation:
@@ -83,12 +91,16 @@ class Conversation:
 
         async def call() -> bytes:
             nonlocal fresh
-            completion = await self._endpoint.complete(request)
             fresh = True
-            return completion.model_dump_json(exclude_none=True).encode()
+            try:
+                record = _Record(completion=await self._endpoint.complete(request))
+            except Failure as failure:
+                record = _Record(refusal=failure.error.message)
+            return record.model_dump_json(exclude_none=True).encode()
 
-        recorded = await self._step.journal.once(f"{self._agent.name}/model/{turn}", call)
-        completion = Completion.model_validate_json(recorded)
+        record = _Record.model_validate_json(await self._step.journal.once(f"{self._agent.name}/model/{turn}", call))
+        if (completion := record.completion) is None:
+            raise Failure(ERROR_CODE_MODEL, record.refusal or "")
         choice, counts = completion.choices[0], completion.usage
         if counts and counts.prompt_tokens and counts.completion_tokens is not None:
             self._spending.charge(counts.prompt_tokens, counts.completion_tokens, estimated=False, recorded=not fresh)

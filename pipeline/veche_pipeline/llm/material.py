@@ -99,7 +99,7 @@ def _common(step: Step, agent: Agent) -> Json:
         """Intake ran the rules, and wrote earlier answers, at the team's clearance, which may be above the agent's."""
         return cleared or not any(proof_step.memory_id for proof in proofs for proof_step in proof)
 
-    cleared = agent.reads.sensitivity >= step.team.config.clearance
+    cleared = agent.reads.sensitivity >= step.team.config.memory.highest_sensitivity
     conclusions = [each for each in brief.conclusions if may_see([each.refutation, *(a.proof for a in each.answers)])]
     violations = [each for each in brief.violations[:_VIOLATIONS_SHOWN] if may_see([each.proof])]
     return {

@@ -33,6 +33,7 @@ class Endpoint:
                 limits=httpx2.Limits(max_connections=settings.model_concurrency), follow_redirects=False
             ),
         )
+        self._client.organization = self._client.project = None  # These too come from OPENAI_* variables.
         self._slots = asyncio.Semaphore(settings.model_concurrency)
         self._gap_seconds = 60 / settings.model_calls_per_minute if settings.model_calls_per_minute else 0
         self._turnstile = asyncio.Lock()

@@ -40,6 +40,8 @@ def _contract_faults(name: str, contract: Contract, config: TeamConfig, ontology
         yield ("duty",), "only a specialist has a duty."
     if contract.role != "specialist" and contract.output.facts:
         yield ("output", "facts"), "only a specialist asserts facts."
+    if config.roster[name].reads.sensitivity > config.memory.highest_sensitivity:
+        yield ("reads", "clearance"), f"this is above memory.clearance, which is {config.memory.clearance}."
     known = [*ontology.vocabulary.terms]
     for at, term in enumerate(contract.output.facts):
         if ontology.vocabulary.find(term) is None:

@@ -8,7 +8,6 @@ from pydantic import Field, field_validator
 from veche_pipeline.memory.policy import MemoryPolicy
 from veche_pipeline.teams.contract import Agent, Contract, Name, RoleName, Section
 from veche_pipeline.teams.output import OutputField
-from veche_schemas.v1.memory_pb2 import Sensitivity
 
 
 class Gates(Section):
@@ -70,13 +69,12 @@ class TeamConfig(Section):
         missing = [role for role in get_args(RoleName) if all(c.role != role for c in self.agents.values())]
         contracts = self.agents | {role: Contract(role=role) for role in missing}
         ranked = sorted(contracts.items(), key=lambda named: -named[1].rank)
-        return {name: Agent(name=name, **dict(contract)) for name, contract in ranked}
-
-    @cached_property
-    def clearance(self) -> Sensitivity.ValueType:
-        """The highest of any agent. A task's context is selected at this level, and each agent sees its own share."""
-        return max(agent.reads.sensitivity for agent in self.roster.values())
+        return {name: self._agent(name, contract) for name, contract in ranked}
 
     def agents_of(self, role: RoleName) -> list[Agent]:
         """At least one, highest rank first."""
         return [agent for agent in self.roster.values() if agent.role == role]
+
+    def _agent(self, name: str, contract: Contract) -> Agent:
+        inherited = {} if "clearance" in contract.reads.model_fields_set else {"clearance": self.memory.clearance}
+        return Agent(**dict(contract) | {"name": name, "reads": contract.reads.model_copy(update=inherited)})

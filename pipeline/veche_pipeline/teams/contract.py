@@ -5,7 +5,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
-from veche_pipeline.memory.policy import KindName
+from veche_pipeline.memory.policy import KindName, SensitivityName
 from veche_schemas.enums import short_name
 from veche_schemas.v1.memory_pb2 import SENSITIVITY_INTERNAL, Memory, Sensitivity
 
@@ -25,8 +25,8 @@ class Readable(Section):
     """The kinds of memory that the agent sees."""
     scopes: tuple[ScopeName, ...] = get_args(ScopeName)
     """The scopes that it sees. A memory narrowed in two ways needs both; "tenant" is one not narrowed at all."""
-    clearance: Literal["public", "internal", "personal", "restricted"] = "internal"
-    """The highest sensitivity that it sees."""
+    clearance: SensitivityName = "internal"
+    """The highest sensitivity that it sees. It follows `memory.clearance` unless set, and cannot exceed it."""
     document_tokens: int = Field(default=8000, ge=100)
     """How much of the task's documents goes into a prompt. Past that, it gets the passages nearest its question."""
 

@@ -11,7 +11,7 @@ from veche_pipeline.tools.catalog import describe_fault
 from veche_pipeline.tools.definition import Inspector
 from veche_schemas.errors import Failure, Unavailable
 from veche_schemas.v1.envelope_pb2 import Finding
-from veche_schemas.v1.error_pb2 import ERROR_CODE_INTERNAL
+from veche_schemas.v1.error_pb2 import ERROR_CODE_INTERNAL, Error
 from veche_schemas.v1.result_pb2 import Claim, Evidence
 from veche_schemas.v1.task_pb2 import Task
 
@@ -23,6 +23,8 @@ async def inspect(step: Step, agent: Agent) -> Finding:
         if isinstance(inspector, Inspector):
             run = partial(asyncio.to_thread, _run, inspector, step.brief.task)
             finding.MergeFromString(await step.journal.once(f"{agent.name}/inspect/{inspector.name}", run))
+            if finding.HasField("error"):
+                raise Failure(finding.error.code, finding.error.message)
     if finding.facts:
         step.team.ontology.validate(finding.facts)
     return finding
@@ -39,5 +41,6 @@ def _run(inspector: Inspector, task: Task) -> bytes:
     except Unavailable:
         raise
     except Exception as error:
-        raise Failure(ERROR_CODE_INTERNAL, redact(f"{inspector.name} failed: {describe_fault(error)}")) from error
+        cause = redact(f"{inspector.name} failed: {describe_fault(error)}")
+        finding = Finding(error=Error(code=ERROR_CODE_INTERNAL, message=cause))
     return finding.SerializeToString()

@@ -26,6 +26,7 @@ class Traits:
     """What an expression would bring to a call that used it."""
 
     client: bool = False
+    prepared: bool = False
     url: str = ""
     credential: str = ""
     timeout: bool = False
@@ -124,7 +125,8 @@ class HttpCalls:
         function = call.child_by_field_name("function")
         name = self._module.full_name(function)
         if _CLIENT.fullmatch(name) or name == "urllib.request.Request":
-            blank = Traits(client=bool(_CLIENT.fullmatch(name)), timeout=_has_default_timeout(name))
+            client = name != "urllib.request.Request"
+            blank = Traits(client=client, prepared=not client, timeout=_has_default_timeout(name))
             return self._with_options(blank, call, scopes, depth)
         signs = _CREDENTIAL_NAME.search(name) or (name == "dict" and self._holds_credential(call, scopes, depth))
         return Traits(credential="header" if signs else "")
@@ -138,11 +140,13 @@ class HttpCalls:
 
     def _with_options(self, traits: Traits, call: Node, scopes: Scopes, depth: int) -> Traits:
         positional, keywords = arguments(call)
-        # The address is first, or second after the method's name. For urllib it may be a Request with headers.
-        for given in (self._traits(node, scopes, depth) for node in positional[:2]):
-            if given.url:
-                traits = replace(traits, url=given.url, credential=traits.credential or given.credential)
-                break
+        method = text(call.child_by_field_name("function"))[-8:]
+        at = 1 if method.endswith((".request", ".stream")) or method in ("request", "stream") else 0
+        if len(positional) > at:
+            address = self._traits(positional[at], scopes, depth)
+            # Only urllib's Request carries credentials. A name such as `auth_url` does not.
+            carried = address.credential if address.prepared else ""
+            traits = replace(traits, url=address.url or traits.url, credential=traits.credential or carried)
         for option, node in keywords.items():
             traits = self._with_option(traits, option, node, scopes, depth)
         return traits
