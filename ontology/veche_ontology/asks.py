@@ -60,17 +60,16 @@ class Inquiry:
 
     def _matches(self, body: Body) -> list[tuple[dict[str, str], Binding]]:
         """One for each distinct binding that the reader may see, in the order of their values."""
-        limit, is_secret = self._closure.meter.limits.answers, self._explainer.is_secret
+        limit, explainer = self._closure.meter.answers, self._explainer
+        found: dict[tuple[tuple[Term, Term], ...], Binding] = {}
         names = body.variables()
-        found: dict[tuple[Term, ...], Binding] = {}
         for match in self._closure.matcher.matches(body, {}):
-            if not any([is_secret(ground(atom, match)) for atom in body.atoms]):
-                found.setdefault(tuple([match[name] for name in names]), match)
+            if not (explainer.hides and any(explainer.is_secret(ground(atom, match)) for atom in body.atoms)):
+                found.setdefault(tuple([(name, match[name]) for name in names]), match)
             if len(found) > limit:
                 raise LimitReached(f"an ask passed the limit of {limit:,} answers; make it more specific")
-        keys = [str(name)[1:] for name in names]
-        rows = sorted(((list(map(plain, values)), match) for values, match in found.items()), key=lambda row: row[0])
-        return [(dict(zip(keys, shown, strict=True)), match) for shown, match in rows]
+        rows = [({str(name)[1:]: plain(value) for name, value in pairs}, match) for pairs, match in found.items()]
+        return sorted(rows, key=lambda row: list(row[0].values())) if len(rows) > 1 else rows
 
 
 def without_things(body: Body) -> Body:

@@ -45,6 +45,7 @@ class Explainer:
         self._others_stating = others_stating
         self._reason: Any = self._visible_reason if hidden else closure.relations.reason
         self._hidden = hidden
+        self.hides = bool(hidden)
         self.facts: dict[Triple, str] = {}
         """The facts from memories in the proofs written so far, masked or not, with their memory ids."""
         self.absences: list[Triple] = []
@@ -53,7 +54,8 @@ class Explainer:
     def support(self, facts: Iterable[Triple]) -> dict[Triple, Reason]:
         """The facts and all that they rest on, each after its premises."""
         found: dict[Triple, Reason] = {}
-        waiting: list[tuple[Triple, Reason | None]] = [(fact, None) for fact in facts][::-1]
+        waiting: list[tuple[Triple, Reason | None]] = [(fact, None) for fact in facts]
+        waiting.reverse()
         while waiting:
             fact, reason = waiting.pop()
             if reason is not None:
@@ -64,7 +66,7 @@ class Explainer:
                     found[fact] = reason
                 else:
                     waiting.append((fact, reason))
-                    waiting += [(premise, None) for premise in reversed(premises(reason))]  # type: ignore[arg-type]
+                    waiting += [(premise, None) for premise in reversed(premises(reason))]
         self._closure.meter.spend(_STEPS_PER_FACT * len(found))
         return found
 

@@ -20,7 +20,11 @@ class FactReader:
     def __init__(self, vocabulary: Vocabulary, compared_as: Mapping[str, Datatype]) -> None:
         """`compared_as` stands in for the range of a property that has none but that a rule orders."""
         self._vocabulary = vocabulary
-        self._compared_as = compared_as
+        self._expected = {name: (datatype,) for name, datatype in compared_as.items()} | {
+            name: term.datatypes
+            for name, term in vocabulary.terms.items()
+            if isinstance(term, Property) and term.datatypes
+        }
 
     def read(self, facts: Iterable[Fact], path: str = "facts") -> list[Triple]:
         """Raises Invalid, naming the field at fault."""
@@ -51,29 +55,30 @@ class FactReader:
                     triples.append((found.name, subject, individual(other)))
                 else:
                     part = "datatype"
-                    datatype = named_datatype(fact.datatype) if fact.datatype else None
+                    datatypes = self._expected.get(found.name, ())
+                    if stated := fact.datatype:
+                        datatypes = (named_datatype(stated), *found.datatypes)
                     part = "value"
-                    triples.append((found.name, subject, self._value(found, fact.value, datatype)))
+                    triples.append((found.name, subject, _value(fact.value, datatypes)))
         except ValueError as error:
             raise Invalid(str(error), field=f"{path}[{len(triples)}].{part}") from None
         return triples
 
-    def _value(self, owner: Property, value: Value, stated: Datatype | None) -> Term:
-        expected = owner.datatypes or ((self._compared_as[owner.name],) if owner.name in self._compared_as else ())
-        datatypes = (stated, *owner.datatypes) if stated else expected
-        term: Term
-        match value.WhichOneof("kind"):
-            case "string_value":
-                term = datatypes[0].read(value.string_value) if datatypes else text(value.string_value)
-            case "number_value":
-                term = _number(value.number_value)
-            case "bool_value":
-                term = TRUE if value.bool_value else FALSE
-            case _:
-                raise ValueError(f"{owner.name} needs a value: one string, number or boolean")
-        for datatype in datatypes:
-            datatype.checked(term)
-        return term
+
+def _value(value: Value, datatypes: tuple[Datatype, ...]) -> Term:
+    """The first datatype says how to read a string, and each must hold the result."""
+    term: Term
+    if (lexical := value.string_value) or (kind := value.WhichOneof("kind")) == "string_value":
+        term = datatypes[0].read(lexical) if datatypes else text(lexical)
+    elif kind == "number_value":
+        term = _number(value.number_value)
+    elif kind == "bool_value":
+        term = TRUE if value.bool_value else FALSE
+    else:
+        raise ValueError("a value is required: one string, number or boolean")
+    for datatype in datatypes:
+        datatype.checked(term)
+    return term
 
 
 def named_datatype(name: str) -> Datatype:

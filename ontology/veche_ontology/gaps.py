@@ -1,12 +1,13 @@
 """For an unknown ask, works backwards through the rules to the facts that are missing."""
 
 import itertools
+import re
 from collections.abc import Iterator
 
 from veche_ontology.engine.closure import Closure
 from veche_ontology.explanation import Explainer
 from veche_ontology.rules import Binding, Body, Call, Rule, Triple, ground, statement, unify
-from veche_ontology.values import Term, Variable
+from veche_ontology.values import Variable
 
 _WAYS = 3
 _DEPTH = 3
@@ -22,7 +23,7 @@ class Gaps:
         self._effort = _EFFORT
 
     def of(self, ask: Body) -> list[list[str]]:
-        ways = {tuple(_written(way)): None for way in self._ways(ask, ())}
+        ways = {tuple(_written(way, ask)): None for way in self._ways(ask, ())}
         return [list(way) for way in sorted(filter(None, ways), key=len)[:_WAYS]]
 
     def _ways(self, body: Body, path: tuple[Rule, ...]) -> Iterator[Body]:
@@ -55,7 +56,8 @@ class Gaps:
                 if not rule.place and any(other[0] == atom[0] for other in body.atoms):
                     continue
                 ways += self._ways(body, (*path, rule))
-        return sorted(ways, key=lambda way: len(way.atoms))
+        # Further down, a long list helps less than the one fact that it would derive.
+        return sorted((way for way in ways if not path or len(way.atoms) <= 2), key=lambda way: len(way.atoms))
 
     def _apart(self, rule: Rule) -> Binding:
         """Renames a rule's variables, with a suffix that `_written` takes off again."""
@@ -97,10 +99,10 @@ def _substituted(body: Body, binding: Binding) -> Body:
     )
 
 
-def _written(way: Body) -> list[str]:
-    names: dict[Term, Term] = {}
+def _written(way: Body, ask: Body) -> list[str]:
+    names: Binding = {variable: variable for variable in ask.variables()}
     for variable in way.variables():
-        name = str(variable).split(" ")[0].replace("?_", "?x")
-        names[variable] = Variable(f"{name}{len(names)}" if name in names.values() else name)
+        name = re.sub(r"^\?_\d+", "?x", str(variable).split(" ")[0])
+        names.setdefault(variable, Variable(f"{name}{len(names)}" if name in names.values() else name))
     plain = _substituted(way, names)
     return list(dict.fromkeys([*map(statement, plain.atoms), *map(Call.__str__, plain.calls)]))

@@ -1,10 +1,11 @@
 """Supposes something in a throwaway overlay, to see what would follow.
 
 A variable is supposed as an Unknown, which stands for anything at all. What follows then holds for every
-individual, unless it counts on some fact about the Unknown being absent: a real individual may well have that fact.
+individual, unless it counts on a `not`: a real individual may well have the fact that the Unknown lacks.
 """
 
 import contextlib
+import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -40,6 +41,8 @@ class Supposed(NamedTuple):
     """With an Unknown for each variable that had no value."""
     clash: Triple | None
     absent: list[Triple]
+    general: bool
+    """Whether some Unknown was needed."""
 
 
 class Hypotheses:
@@ -59,7 +62,8 @@ class Hypotheses:
             self._add_witnesses(mark[0])
             absent = [ground(atom, binding) for atom in body.absent]
             clashes = merge_values(closure, mark, self._may_merge)
-            yield Supposed(binding, next((c for c in clashes if self.holds_generally([c], absent)), None), absent)
+            supposed = Supposed(binding, None, absent, Unknown in map(type, binding.values()))
+            yield supposed._replace(clash=next((c for c in clashes if self._is_certain([c], supposed)), None))
         finally:
             closure.rollback(mark)
 
@@ -72,7 +76,7 @@ class Hypotheses:
                 return True
         with self.suppose(body, binding) as supposed:
             against = (fact for atom in supposed.absent for fact in closure.relations[atom[0]].matching(atom))
-            shown = (f for f in against if not explainer.is_secret(f) and self.holds_generally([f], supposed.absent))
+            shown = (f for f in against if not explainer.is_secret(f) and self._is_certain([f], supposed))
             if found := supposed.clash or next(shown, None):
                 explainer.prove(proof, [found])
             return found is not None
@@ -92,7 +96,7 @@ class Hypotheses:
         positive = body._replace(absent=())
         for match in self._closure.matcher.matches(positive, supposed.binding):
             facts = [ground(atom, match) for atom in body.atoms]
-            if self.holds_generally(facts, supposed.absent) and not any(map(self._explainer.is_secret, facts)):
+            if self._is_certain(facts, supposed) and not any(map(self._explainer.is_secret, facts)):
                 self._explainer.prove_match(proof, positive, match)
                 return True
         return (
@@ -109,13 +113,12 @@ class Hypotheses:
             return True
         return predicate == DIFFERENT_FROM and self.refute(Body(((SAME_AS, subject, value),)), {}, proof)
 
-    def holds_generally(self, facts: Iterable[Triple], granted: Sequence[Triple]) -> bool:
-        for reason in self._explainer.support(facts).values():
-            if not isinstance(reason, Given) and not (reason[0].merges and self._certainly_two(reason)):
-                for atom in absences(reason):
-                    if Unknown in map(type, atom) and _shape(atom) not in map(_shape, granted):
-                        return False
-        return True
+    def _is_certain(self, facts: Iterable[Triple], supposed: Supposed) -> bool:
+        """Whether the facts would follow whatever the Unknowns turned out to be."""
+        granted = list(map(_shape, supposed.absent))
+        reasons = self._explainer.support(facts).values() if supposed.general else ()
+        derivations = (reason for reason in reasons if not isinstance(reason, Given) and not reason[0].merges)
+        return all(_shape(atom) in granted for derivation in derivations for atom in absences(derivation))
 
     def _rules_out(self, atom: Triple, supposed: Supposed, proof: Any) -> bool:
         if _shape(atom) in map(_shape, supposed.absent):
@@ -142,13 +145,13 @@ class Hypotheses:
 
     def _add_witnesses(self, start: int) -> None:
         """Gives each Unknown the neighbours that `some` restrictions promise it, which rules cannot."""
-        closure = self._closure
+        closure, numbers = self._closure, itertools.count(1)
         for _ in range(_WITNESS_DEPTH if self._witnesses else 0):
             news, start = closure.added[start:], len(closure.added)
             for predicate, subject, _ in news:
                 if isinstance(subject, Unknown) and (predicate, subject, None) in closure.relations[predicate].facts:
                     for axiom, promised in self._witnesses.get(predicate, ()):
-                        binding: Binding = {name: Unknown(f"{subject.name}{name}") for name in promised.variables()}
+                        binding: Binding = {name: Unknown(f"?some{next(numbers)}") for name in promised.variables()}
                         binding[Variable("?x")] = subject
                         member = (predicate, subject, None)
                         for fact in (ground(atom, binding) for atom in promised.atoms):
@@ -160,10 +163,6 @@ class Hypotheses:
             if isinstance(one, Unknown):
                 return isinstance(other, Unknown) or all(_allows(name, other, limit) for name, limit in one.bounds)
         return may_be_same(left, right, names_differ=self._names_differ)
-
-    def _certainly_two(self, clash: Any) -> bool:
-        _, left, right = absences(clash)[0]
-        return not self._may_merge(left, right)
 
 
 def may_be_same(left: Term, right: Term, *, names_differ: bool) -> bool:

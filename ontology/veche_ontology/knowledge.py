@@ -6,7 +6,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from veche_ontology.decision import Decision, Verdict, keep_violations
-from veche_ontology.engine.closure import Closure
+from veche_ontology.engine.closure import Closure, collection_paused
 from veche_ontology.limits import TASK_LIMITS, LimitReached
 from veche_ontology.rules import Triple, statement
 from veche_ontology.standing import Standing
@@ -79,6 +79,12 @@ class Knowledge:
             self.retract(memory_id)
         self._add(memory_id, self._readable(memory_id, facts, self._unusable))
 
+    def add_all(self, memories: Iterable[tuple[str, Sequence[Fact]]]) -> None:
+        """As `add` for each, but quicker for many."""
+        with collection_paused():
+            for memory_id, facts in memories:
+                self.add(memory_id, facts)
+
     def retract(self, memory_id: str) -> None:
         """Removes the memory's facts and all that followed only from them. An unknown id is ignored."""
         self._unusable.remove(memory_id)
@@ -95,7 +101,7 @@ class Knowledge:
         """
         triples, closure = self._ontology.read(facts), self._standing.closure
         recalled = {id: self._readable(id, stated, _Unusable()) for id, stated in memories.items()}
-        closure.meter.start(TASK_LIMITS.with_room_for(len(triples) + self._standing.count // 10))
+        closure.meter.start(TASK_LIMITS, len(triples) + self._standing.count // 10)
         try:
             decision = Decision(self._standing, self._ontology.witnesses, frozenset())
             decision.recall(recalled)
@@ -132,7 +138,7 @@ class Knowledge:
         stated, sentences = ontology.read(facts), ontology.read_asks(asks)
         guessed = ontology.read(extracted, "extracted") if extracted else ()
         unusable = [self._unusable]
-        closure.meter.start(TASK_LIMITS.with_room_for(sum(map(len, memories.values()))) if memories else TASK_LIMITS)
+        closure.meter.start(TASK_LIMITS, sum(map(len, memories.values())))
         try:
             decision = Decision(self._standing, ontology.witnesses, hidden)
             if memories:
@@ -160,9 +166,10 @@ class Knowledge:
             self._unusable.add(memory_id, str(limit), (t for fact in facts for t in fact[1:] if type(t) is str))
 
     def _readable(self, memory_id: str, facts: Sequence[Fact], unusable: _Unusable) -> list[Triple]:
-        with contextlib.suppress(Invalid):
+        try:
             return self._ontology.read(facts)
-        triples = []
+        except Invalid:
+            triples = []
         for fact in facts:
             try:
                 triples += self._ontology.read([fact])

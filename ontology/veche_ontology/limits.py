@@ -19,10 +19,6 @@ class Limits(NamedTuple):
     answers: int = 10_000
     """For each ask."""
 
-    def with_room_for(self, facts: int) -> "Limits":
-        """For work that rightly grows with the number of standing facts."""
-        return Limits(self.steps + 500 * facts, self.facts + 20 * facts, self.answers + facts)
-
 
 TASK_LIMITS = Limits()
 FILE_LIMITS = Limits(steps=50_000_000, facts=1_000_000, answers=100_000)
@@ -36,19 +32,21 @@ class LimitReached(Failure):
 class Meter:
     """Counts down one piece of work."""
 
-    __slots__ = ("_added", "_steps_left", "limits")
+    __slots__ = ("_added", "_steps_left", "answers", "facts", "steps")
 
     def __init__(self, added: Sized) -> None:
         self._added = added
         self.start(TASK_LIMITS)
 
-    def start(self, limits: Limits) -> None:
-        self.limits = limits
-        self._steps_left = limits.steps
+    def start(self, limits: Limits, room: int = 0) -> None:
+        """`room` is the number of facts with which this work rightly grows."""
+        self._steps_left = self.steps = limits.steps + 500 * room
+        self.facts = limits.facts + 20 * room
+        self.answers = limits.answers + room
 
     def spend(self, steps: int) -> None:
         self._steps_left -= steps
         if self._steps_left < 0:
-            raise LimitReached(f"reasoning passed the limit of {self.limits.steps:,} steps")
-        if len(self._added) > self.limits.facts:
-            raise LimitReached(f"reasoning passed the limit of {self.limits.facts:,} new facts")
+            raise LimitReached(f"reasoning passed the limit of {self.steps:,} steps")
+        if len(self._added) > self.facts:
+            raise LimitReached(f"reasoning passed the limit of {self.facts:,} new facts")

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 
 MAX_NAME = 2000
 
+_PLAIN = re.compile(r"[\w.@-]{1,200}", re.ASCII).fullmatch
 _ABSOLUTE = re.compile(r"[a-z][a-z0-9+.-]*://|urn:|mailto:").match
 _FORBIDDEN = re.compile(r"^\?|^_:|[<>\x00-\x1f\x7f\u2028\u2029]").search
 
@@ -23,6 +24,7 @@ class Names:
         for iri in iris:
             owners[local_name(iri)].append(iri)
         self._owners = dict(owners)
+        self._shared = {local for local, iris in owners.items() if len(iris) > 1}
 
     def of(self, iri: str) -> str:
         if iri.startswith("_:"):
@@ -37,19 +39,16 @@ class Names:
 
     def resolve(self, spelling: str) -> str:
         """Raises ValueError for a name that is empty, malformed or ambiguous."""
-        name = spelling
-        if not (name.isascii() and name.replace("-", "").isalnum() and len(name) <= MAX_NAME):
-            name = _cleaned(spelling)
-            prefix, colon, local = name.partition(":")
-            if _ABSOLUTE(name):
-                return self.of(name)
-            if colon and prefix in self._prefixes:
-                return self.of(self._prefixes[prefix] + local)
-            if colon and name in self._owners.get(local_name(name), ()):
-                return self.of(name)
-        owners = self._owners.get(name)
-        if owners and len(owners) > 1:
-            raise ValueError(f"{name} is ambiguous: write {' or '.join(map(self.of, owners[:3]))}")
+        if spelling.isascii() and spelling.isidentifier() and spelling not in self._shared and len(spelling) < MAX_NAME:
+            return spelling
+        name = spelling if _PLAIN(spelling) else _cleaned(spelling)
+        prefix, colon, local = name.partition(":")
+        if colon and (_ABSOLUTE(name) or name in self._owners.get(local_name(name), ())):
+            return self.of(name)
+        if colon and prefix in self._prefixes:
+            return self.of(self._prefixes[prefix] + local)
+        if name in self._shared:
+            raise ValueError(f"{name} is ambiguous: write {' or '.join(map(self.of, self._owners[name][:3]))}")
         return name
 
 

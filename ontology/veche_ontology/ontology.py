@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from veche_ontology.asks import without_things
 from veche_ontology.builtin.comparison import ORDERINGS
 from veche_ontology.datatypes import DATATYPES, Datatype
-from veche_ontology.engine.closure import Closure
+from veche_ontology.engine.closure import Closure, collection_paused
 from veche_ontology.engine.program import Program
 from veche_ontology.explanation import Explainer
 from veche_ontology.facts import FactReader
@@ -48,7 +48,9 @@ class Ontology:
         """The team's SWRL rules. One without a name goes by its text."""
         self.read = FactReader(self.vocabulary, _compared_as(rules)).read
         self.closure = Closure(Program([*rules, *identity_rules(self.vocabulary, rules)]))
-        self.clashes = self._close(loaded.translation.facts if loaded else [])
+        facts = loaded.translation.facts if loaded else []
+        self.size = len(facts)
+        self.clashes = self._close(facts)
 
     @classmethod
     def load(cls, files: Mapping[str, bytes]) -> "Ontology":
@@ -92,7 +94,7 @@ class Ontology:
         closure = self.closure
         heads = (rule.head for rule in closure.program.rules if rule.head)
         named = [(THING, term, None) for head in heads for term in head[1:] if type(term) is str]
-        closure.meter.start(FILE_LIMITS.with_room_for(len(facts)))
+        closure.meter.start(FILE_LIMITS, len(facts))
         try:
             closure.give([*facts, *named], Given(ORIGIN_ONTOLOGY))
             closure.fire_unconditional()
@@ -113,8 +115,9 @@ def read_files(files: Mapping[str, bytes]) -> tuple[Ontology, "Loaded | None"]:
         return Ontology(None, rule_files), None
     from veche_ontology.owl.loading import Loaded  # rdflib and owlready2 are slow to import.
 
-    loaded = Loaded(ontology_files)
-    return Ontology(loaded, rule_files), loaded
+    with collection_paused():
+        loaded = Loaded(ontology_files)
+        return Ontology(loaded, rule_files), loaded
 
 
 def _read_rules(file: str, content: bytes, vocabulary: Vocabulary) -> Iterator[Rule]:

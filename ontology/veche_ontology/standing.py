@@ -24,7 +24,7 @@ class Standing:
     def add(self, memory_id: str, facts: Sequence[Triple]) -> None:
         """Raises LimitReached, and then has changed nothing."""
         closure, given, repeated = self.closure, Given(ORIGIN_MEMORY, memory_id), []
-        closure.meter.start(TASK_LIMITS.with_room_for(len(facts) + self.count // 10))
+        closure.meter.start(TASK_LIMITS, len(facts) + self.count // 10)
         try:
             for fact in closure.give(facts, given):
                 reason = closure.relations.reason(fact)
@@ -45,7 +45,7 @@ class Standing:
     def retract(self, memory_id: str) -> bool:
         """False when the consequences passed a limit. The memory is gone even then, but the closure is unusable."""
         closure, facts, withdrawn = self.closure, self._stated.pop(memory_id), []
-        closure.meter.start(TASK_LIMITS.with_room_for(self.count))
+        closure.meter.start(TASK_LIMITS, self.count)
         self.count -= len(facts)
         for fact in dict.fromkeys(facts):
             others = self._also_stated_by.get(fact, {})

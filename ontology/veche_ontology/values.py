@@ -4,11 +4,11 @@ An individual is its name, a `str`. A number of any XSD type is an `int` or, wit
 Every other value is a `Literal`.
 """
 
-import json
 import re
 import unicodedata
 from dataclasses import dataclass, field
 from decimal import Decimal
+from json.encoder import encode_basestring
 from typing import Any, NamedTuple, TypeAlias
 
 from veche_ontology import times
@@ -49,7 +49,8 @@ FALSE = Literal("boolean", False)
 
 
 def text(value: str) -> Literal:
-    return Literal("string", unicodedata.normalize("NFC", value))
+    # A third of the time to read a fact would go to Literal's own constructor.
+    return tuple.__new__(Literal, ("string", value if value.isascii() else unicodedata.normalize("NFC", value)))
 
 
 def number(value: Decimal | float) -> Number:
@@ -81,7 +82,7 @@ def written(term: Term) -> str:
         return term if _READS_AS_NAME(term) else f"<{term}>"
     if not isinstance(term, Literal) or term.kind == "boolean":
         return plain(term)
-    quoted = json.dumps(plain(term), ensure_ascii=False)
+    quoted = encode_basestring(plain(term))
     if term.kind == "string":
         return quoted
     if term.kind.startswith("@"):

@@ -19,7 +19,7 @@ def _of_kind(kind: str, moment: datetime) -> Literal:
 
 def _compose(kind: str, *terms: Term) -> Term:
     """The last term may be a zone, such as "Z" or "+01:00"."""
-    fields: list[Term] = [*times.SOME_DAY.timetuple()[:6]]
+    fields: list[Term] = [times.SOME_DAY.year, times.SOME_DAY.month, times.SOME_DAY.day, 0, 0, 0]
     count = len(fields[_FIELDS[kind]])
     fields[_FIELDS[kind]] = terms[:count]
     zone = "".join(map(as_text, terms[count:])) if kind != "date" else ""
@@ -29,7 +29,8 @@ def _compose(kind: str, *terms: Term) -> Term:
 
 def _take_apart(kind: str, term: Term) -> Rows:
     moment = times.instant(as_kind(term, kind, "dateTime"))
-    fields = (*moment.timetuple()[:5], number(moment.second + Decimal(moment.microsecond) / 1_000_000))
+    seconds = number(moment.second + Decimal(moment.microsecond) / 1_000_000)
+    fields = (moment.year, moment.month, moment.day, moment.hour, moment.minute, seconds)
     return [(*fields[_FIELDS[kind]], text("Z"))]
 
 

@@ -7,6 +7,8 @@ once. Rules with `not` wait on an agenda, lowest stratum first, until nothing el
 Changes are logged. `rollback` undoes them, which is how a task's overlay costs only what the task touches.
 """
 
+import contextlib
+import gc
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -31,6 +33,18 @@ from veche_ontology.rules import (
 Mark = tuple[int, int]
 
 _STEPS_PER_FACT = 5
+
+
+@contextlib.contextmanager
+def collection_paused() -> Iterator[None]:
+    """Facts form no cycles, and Python's collector would walk them again and again while they pile up."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 class _Triggers(dict[str, Trigger]):
@@ -59,7 +73,7 @@ class Closure:
         self._triggers = _Triggers(self)
 
     def give(self, facts: Iterable[Triple], reason: Reason) -> list[Triple]:
-        """Adds facts, to take effect at `settle`. Returns those that were already there, and leaves them as they are."""
+        """Adds facts, to take effect at `settle`. Returns those that were there already, and leaves them be."""
         relations, added, known = self.relations, self.added, []
         for fact in facts:
             present = relations[fact[0]].facts
@@ -141,7 +155,8 @@ class Closure:
 
     def _propagate(self) -> None:
         added, triggers = self.added, self._triggers
-        while batch := added[self._drawn : self._drawn + 1024]:
+        while self._drawn < len(added):
+            batch = added[self._drawn : self._drawn + 1024]
             self._drawn += len(batch)
             for fact in batch:
                 triggers[fact[0]](fact)

@@ -3,14 +3,14 @@
 Asks and retraction run here. Nothing that a task sends is ever compiled.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from veche_ontology.engine.relations import Relations
 from veche_ontology.limits import Meter
 from veche_ontology.rules import Binding, Body, Call, Triple, ground, unify
 from veche_ontology.values import Variable
 
-_STEPS_PER_FACT = 10
+_STEPS_PER_ATOM = 20
 
 
 class Matcher:
@@ -47,25 +47,20 @@ class Matcher:
         if not atoms:
             yield binding
             return
-        best, facts = 0, None
-        for n, atom in enumerate(atoms):
-            found = self._relations[atom[0]].matching(ground(atom, binding))
-            if facts is None or len(found) < len(facts):
-                best, facts = n, found
-                if len(found) <= 1:
-                    break
+        best, facts = self._most_selective(atoms, binding)
         _, subject, value = atoms[best]
         rest = atoms[:best] + atoms[best + 1 :]
-        for fact in facts or ():
-            self._meter.spend(_STEPS_PER_FACT * len(atoms))
-            if subject == value and fact[1] != fact[2]:
-                continue
-            match = dict(binding)
-            if type(subject) is Variable:
-                match[subject] = fact[1]
-            if type(value) is Variable:
-                match[value] = fact[2]
-            if rest or calls:
-                yield from self._extend(rest, calls, match)
-            else:
-                yield match
+        for fact in facts:
+            self._meter.spend(_STEPS_PER_ATOM * len(atoms))
+            if subject != value or fact[1] == fact[2]:
+                match = binding | {term: fact[n] for n, term in ((1, subject), (2, value)) if type(term) is Variable}
+                yield from self._extend(rest, calls, match) if rest or calls else (match,)
+
+    def _most_selective(self, atoms: tuple[Triple, ...], binding: Binding) -> tuple[int, Collection[Triple]]:
+        choices = []
+        for n, atom in enumerate(atoms):
+            facts = self._relations[atom[0]].matching(ground(atom, binding))
+            if len(facts) <= 1:
+                return n, facts
+            choices.append((n, facts))
+        return min(choices, key=lambda choice: len(choice[1]))

@@ -103,7 +103,7 @@ class _Bucket(Collection[Triple]):
         self._changes, self._shared, self._own = changes, shared, own
 
     def __contains__(self, fact: object) -> bool:
-        return fact in iter(self)
+        return any(fact == each for each in self)
 
     def __iter__(self) -> Iterator[Triple]:
         return chain((fact for fact in self._shared if fact in self._changes and fact not in self._own), self._own)

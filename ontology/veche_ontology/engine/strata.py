@@ -45,7 +45,8 @@ class _Dependencies:
 
     def downstream_defaults(self, start: Rule) -> list[Rule]:
         """The rules that must wait for this one, because its consequences can reach their `not`."""
-        paths, waiting, defeasible = {start: [start]}, deque([start]), {}
+        paths, waiting = {start: [start]}, deque([start])
+        defeasible: dict[Rule, None] = {}
         while waiting:
             rule = waiting.popleft()
             for reader, atom, negated in self._readers_of(rule):

@@ -63,7 +63,8 @@ class Restriction:
             return f"{self.link} Self"
         if self.operator in ("min", "max", "exactly"):
             return f"{self.link} {self.operator} {self.count} {_bracketed(self.filler)}".removesuffix(f" {THING}")
-        return f"{self.link} {self.operator} {str(self.filler)[1:-1] if self.operator == 'value' else _bracketed(self.filler)}"
+        filler = str(self.filler)[1:-1] if self.operator == "value" else _bracketed(self.filler)
+        return f"{self.link} {self.operator} {filler}"
 
 
 @dataclass(frozen=True)

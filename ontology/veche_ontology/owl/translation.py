@@ -70,14 +70,8 @@ class Translation:
                 return [body for part in parts for body in self.conditions(part, term)]
             case Compound("not", (Values(name, holds),)):
                 return [Body(calls=(Call(negation(check(name, holds, 1)), (term,)),))]
-            case Restriction(link, "Self"):
-                return [Body((link.atom(term, term),))]
-            case Restriction(link, "value", OneOf((member,))):
-                return [Body((link.atom(term, member),))]
-            case Restriction(_, "min", _, 0):
-                return [Body()]
-            case Restriction(link, "some", filler) | Restriction(link, "min", filler, 1):
-                return self._linked(term, link, self.variable(), filler)
+            case Restriction():
+                return self._restricted(expression, term)
         raise Unreadable(str(expression))
 
     def conclude(self, axiom: str, body: Body, term: Term, expression: Expression) -> None:
@@ -135,6 +129,18 @@ class Translation:
                     self._restrict(axiom, body, term, Restriction(link, operator, filler, 1))
             case _:
                 self.leftovers.append(Leftover(axiom, body, term, restriction))
+
+    def _restricted(self, restriction: Restriction, term: Term) -> list[Body]:
+        match restriction:
+            case Restriction(link, "Self"):
+                return [Body((link.atom(term, term),))]
+            case Restriction(link, "value", OneOf((member,))):
+                return [Body((link.atom(term, member),))]
+            case Restriction(_, "min", _, 0):
+                return [Body()]
+            case Restriction(link, "some", filler) | Restriction(link, "min", filler, 1):
+                return self._linked(term, link, self.variable(), filler)
+        raise Unreadable(str(restriction))
 
     def _linked(self, term: Term, link: Link, other: Term, filler: Expression) -> list[Body]:
         return all_of([[Body((link.atom(term, other),))], self.conditions(filler, other)])

@@ -9,6 +9,7 @@ from google.protobuf import message as _message
 from google.protobuf import struct_pb2 as _struct_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from veche_schemas.v1 import error_pb2 as _error_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -147,6 +148,7 @@ class Conclusion(_message.Message):
     ANSWERS_FIELD_NUMBER: _builtins.int
     REFUTATION_FIELD_NUMBER: _builtins.int
     GAPS_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
     ask: _builtins.str
     """The ask as it was written."""
     truth: Global___Truth.ValueType
@@ -163,6 +165,10 @@ class Conclusion(_message.Message):
     def gaps(self) -> _containers.RepeatedCompositeFieldContainer[Global___Gap]:
         """For an unknown ask: up to three ways to make it true, the shortest first."""
 
+    @_builtins.property
+    def error(self) -> _error_pb2.Error:
+        """Why `veche reason` has no verdict on this ask. Never set in a Result, where a bad ask fails its task."""
+
     def __init__(
         self,
         *,
@@ -171,10 +177,11 @@ class Conclusion(_message.Message):
         answers: _abc.Iterable[Global___Answer] | None = ...,
         refutation: _abc.Iterable[Global___ProofStep] | None = ...,
         gaps: _abc.Iterable[Global___Gap] | None = ...,
+        error: _error_pb2.Error | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["error", b"error"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "ask", b"ask", "gaps", b"gaps", "refutation", b"refutation", "truth", b"truth"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answers", b"answers", "ask", b"ask", "error", b"error", "gaps", b"gaps", "refutation", b"refutation", "truth", b"truth"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

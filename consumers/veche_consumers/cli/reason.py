@@ -1,0 +1,149 @@
+"""`veche reason`."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+from rich.padding import Padding
+from rich.text import Text
+
+from veche_consumers.cli.output import AsJson, describe, err, out, plain, print_json
+from veche_ontology.assessment import Files
+from veche_ontology.files import ONTOLOGY_SUFFIXES, RULE_SUFFIX, decoded
+from veche_ontology.proofs import as_sentences, as_tree
+from veche_schemas.enums import short_name
+from veche_schemas.errors import CannotStart, Failure
+from veche_schemas.v1.rules_pb2 import Assessment, Conclusion, ProofStep
+
+_COLOURS = {"true": "green", "false": "red", "unknown": "yellow"}
+_SHOWN_ANSWERS = 10
+_SHOWN_PROOFS = 3
+_SHOWN_AXIOMS = 5
+
+
+def reason(
+    *files: Path,
+    ask: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None,
+    entails: Path | None = None,
+    sentences: Annotated[bool, Parameter(negative="")] = False,
+    json: AsJson = False,
+) -> int:
+    """Ask questions of ontologies and rules. Without an option, say whether they are consistent.
+
+    Parameters
+    ----------
+    files
+        Ontologies (.ttl, .owl, .rdf, .nt), rules (.swrl), or folders of them such as a team's.
+    ask
+        A file with one ask on each line, or `-` for standard input.
+    entails
+        An ontology file. Say whether all that it states follows.
+    sentences
+        Show proofs as sentences instead of trees.
+    """
+    if not files:
+        raise CannotStart("Name at least one ontology file, rule file or folder.")
+    if ask and entails:
+        raise CannotStart("Give --ask or --entails, not both.")
+    asks = _asks(ask) if ask else None
+    goal = _read([entails], ONTOLOGY_SUFFIXES) if entails else None
+    contents = _read(files, (*ONTOLOGY_SUFFIXES, RULE_SUFFIX))
+    with err.status("Reasoning"):
+        loaded = Files(contents)
+    _note_outside_profile(loaded.ontology.outside_profile)
+    if asks is None:
+        assessment = loaded.assess(goal)
+        print_json(assessment) if json else _show_assessment(assessment, sentences)
+        return 0
+    failed = False
+    for line, text in asks:
+        conclusion = _conclude(loaded, line, text)
+        failed |= conclusion.HasField("error")
+        print_json(conclusion) if json else _show_conclusion(conclusion, sentences)
+    return int(failed)
+
+
+def _read(paths: Iterable[Path], suffixes: tuple[str, ...]) -> dict[str, bytes]:
+    contents: dict[str, bytes] = {}
+    for path in paths:
+        inside = [each for each in path.rglob("*") if not any(p.startswith(".") for p in each.relative_to(path).parts)]
+        found = [each for each in inside or [path] if each.suffix.lower() in suffixes]
+        if not found and path.exists():
+            raise CannotStart(f"{path}: expected a file, or a folder with files, ending in {', '.join(suffixes)}.")
+        contents |= {str(each): _content(each) for each in found or [path]}
+    return contents
+
+
+def _content(path: Path) -> bytes:
+    try:
+        return sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
+    except OSError as error:
+        raise CannotStart(f"{path}: {error.strerror}.") from None
+
+
+def _asks(path: Path) -> list[tuple[int, str]]:
+    lines = enumerate(decoded(str(path), _content(path)).split("\n"), 1)
+    return [(number, line.strip()) for number, line in lines if line.strip()[:1] not in ("", "#")]
+
+
+def _conclude(files: Files, line: int, text: str) -> Conclusion:
+    try:
+        return files.conclude(text)
+    except Failure as failure:
+        failure.error.line, failure.error.field = line, ""
+        return Conclusion(ask=text, error=failure.error)
+
+
+def _note_outside_profile(axioms: Sequence[str]) -> None:
+    if axioms:
+        err.print(f"Outside OWL 2 RL, so used only in part or not at all ({len(axioms):,}):", style="yellow")
+        for line in _first(axioms, _SHOWN_AXIOMS, "which --json without --ask prints"):
+            err.print(plain(f"  {line}", "dim"))
+
+
+def _show_assessment(assessment: Assessment, sentences: bool) -> None:
+    if assessment.consistent:
+        out.print("consistent", style="bold green")
+    else:
+        out.print("inconsistent", style="bold red")
+        _show_proof(assessment.clash, sentences)
+    if assessment.entailed:
+        reason = "" if assessment.consistent else ", as everything is by a contradiction"
+        out.print(f"entailed{reason}", style="bold green")
+    elif assessment.unproven:
+        out.print("not shown to be entailed:", style="bold yellow")
+        for line in _first(assessment.unproven, _SHOWN_ANSWERS, "which --json prints"):
+            out.print(plain(f"  {line}"))
+
+
+def _show_conclusion(conclusion: Conclusion, sentences: bool) -> None:
+    truth = "error" if conclusion.HasField("error") else short_name(conclusion, "truth")
+    out.print(Text.assemble(plain(conclusion.ask, "bold"), "  ", (truth, f"bold {_COLOURS.get(truth, 'red')}")))
+    if truth == "error":
+        out.print(plain(f"  {describe(conclusion.error)}", "red"))
+    for n, answer in enumerate(conclusion.answers[:_SHOWN_ANSWERS]):
+        if values := ", ".join(f"?{name} = {value}" for name, value in sorted(answer.bindings.items())):
+            out.print(plain(f"  {'counter-example: ' if truth == 'false' else ''}{values}", "cyan"))
+        if n < _SHOWN_PROOFS:
+            _show_proof(answer.proof, sentences)
+    if len(conclusion.answers) > _SHOWN_ANSWERS:
+        out.print(f"  and {len(conclusion.answers) - _SHOWN_ANSWERS:,} more, which --json prints", style="dim")
+    if conclusion.refutation:
+        _show_proof(conclusion.refutation, sentences)
+    for n, gap in enumerate(conclusion.gaps):
+        out.print(plain(f"  {'or' if n else 'missing'}: {' ^ '.join(gap.facts)}"))
+    out.print()
+
+
+def _show_proof(proof: Sequence[ProofStep], sentences: bool) -> None:
+    text = plain("\n".join(as_sentences(proof)) if sentences else as_tree(proof))
+    text.highlight_regex(r"(?m)  \[.*\]$|^[│├└─ ]+", "dim")
+    out.print(Padding(text, (0, 0, 0, 4), expand=False))
+
+
+def _first(lines: Sequence[str], count: int, where: str) -> Iterator[str]:
+    yield from lines[:count]
+    if len(lines) > count:
+        yield f"and {len(lines) - count:,} more, {where}"

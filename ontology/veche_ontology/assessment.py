@@ -1,0 +1,45 @@
+"""Questions about a set of files by themselves, with no tenant and no task."""
+
+from collections.abc import Mapping
+
+from veche_ontology.asks import Inquiry
+from veche_ontology.explanation import Explainer
+from veche_ontology.limits import FILE_LIMITS
+from veche_ontology.ontology import read_files
+from veche_schemas.errors import CannotStart, Failure
+from veche_schemas.v1.error_pb2 import ERROR_CODE_INCONSISTENT
+from veche_schemas.v1.rules_pb2 import Assessment, Conclusion
+
+
+class Files:
+    """Here names keep OWL's own meaning, an inconsistency is a finding, and the limits are wider than a task's."""
+
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        """Raises CannotStart."""
+        self.ontology, self._loaded = read_files(files)
+
+    def assess(self, goal: Mapping[str, bytes] | None = None) -> Assessment:
+        """Raises CannotStart for a goal that cannot be read, and Failure at a limit."""
+        ontology = self.ontology
+        assessment = Assessment(consistent=not ontology.clashes, outside_profile=ontology.outside_profile)
+        Explainer(ontology.closure).prove(assessment.clash, ontology.clashes[:1])
+        if goal is not None:
+            if self._loaded is None:
+                raise CannotStart("a goal can follow only from ontology files, and none was given")
+            from veche_ontology.owl.entailment import Entailment
+
+            entailment = Entailment(ontology, self._loaded, goal)
+            assessment.unproven.extend(entailment.unproven() if assessment.consistent else ())
+            assessment.entailed = not assessment.unproven
+        return assessment
+
+    def conclude(self, ask: str) -> Conclusion:
+        """Raises Invalid, or Failure when the files are inconsistent or the ask passes a limit."""
+        ontology, closure = self.ontology, self.ontology.closure
+        (sentence,) = ontology.read_asks([ask])
+        closure.meter.start(FILE_LIMITS, ontology.size)
+        explainer = Explainer(closure)
+        if ontology.clashes:
+            clash = explainer.describe_clash(ontology.clashes[0])
+            raise Failure(ERROR_CODE_INCONSISTENT, f"the files contradict themselves: {clash}")
+        return Inquiry(closure, explainer, ontology.witnesses, names_differ=False).conclude(ask, sentence)
