@@ -56,6 +56,8 @@ class History:
 
     async def difference(self, tenant: str, earlier: int, later: int) -> AsyncIterator[tuple[Change | None, Memory]]:
         """Each memory that changed in between: how it stood before, if it existed, and the memory after."""
+        if earlier > later:
+            raise Invalid(f"revision {earlier:,} comes after {later:,}")
         async for row in self.rows(tenant, revision=later, after=earlier):
             if memory := memory_then(row):
                 yield _change(row["before"]), memory

@@ -1,0 +1,154 @@
+"""`veche memory export`, `import`, `consent` and `forget`."""
+
+from datetime import UTC
+from pathlib import Path
+from typing import Literal
+
+from rich.panel import Panel
+
+from veche_consumers.cli.memory import display
+from veche_consumers.cli.memory.session import By, Flag, Tenant, User, Yes, confirm, open_session, raise_failure
+from veche_consumers.cli.output import AsJson, InputFile, describe, err, out, plain, print_json, progress
+from veche_pipeline.memory.transfer import check_record
+from veche_schemas.errors import CannotStart, Invalid
+from veche_schemas.records import read_records
+from veche_schemas.v1.error_pb2 import Error
+from veche_schemas.v1.memory_command_pb2 import Consent, Erase, ErasureReceipt, ExportRecord, MemoryCommand
+
+_SHOWN_ERRORS = 20
+
+
+async def export(*, tenant: Tenant, user: User = None, json: AsJson = False) -> int:
+    """Print a tenant's or a user's memories in every status, with their history. The output is always JSON Lines.
+
+    Parameters
+    ----------
+    user
+        Only this user's own.
+    """
+    total = 0
+    async with open_session() as session:
+        async for record in session.memories.transfer.export(tenant, user=user):
+            print_json(record)
+            total += record.HasField("memory")
+    if not json:
+        err.print(f"Exported {display.memories(total)}.", style="dim")
+    return 0
+
+
+async def restore(file: InputFile, /, *, tenant: User = None, json: AsJson = False) -> int:
+    """Load an export into a tenant that holds no memory: all of it, or nothing.
+
+    Parameters
+    ----------
+    file
+        What `veche memory export` printed, or `-` for standard input.
+    tenant
+        By default, the tenant that was exported.
+    """
+    records = _read_export(file)
+    if len(tenants := {record.tenant for record in records}) != 1:
+        raise CannotStart(f"{file} must hold one tenant's export, and it holds {len(tenants)}.")
+    tenant = tenant or tenants.pop()
+    async with open_session() as session:
+        with progress("Importing", len(records)) as advance:
+            imported = await session.memories.transfer.restore(tenant, records, advance)
+    if json:
+        print_json({"tenant": tenant, "memories": imported.memories, "erased": imported.erased})
+    else:
+        left_out = f" Left out {imported.erased:,} that had been erased here." if imported.erased else ""
+        out.print(plain(f"Imported {display.memories(imported.memories)} into {tenant}.{left_out}"))
+    return 0
+
+
+def _read_export(file: Path) -> list[ExportRecord]:
+    records, errors = [], []
+    for line, record in read_records(file, ExportRecord):
+        if isinstance(record, Error):
+            errors.append(record)
+            continue
+        try:
+            check_record(record)
+            records.append(record)
+        except Invalid as invalid:
+            invalid.error.line = line
+            errors.append(invalid.error)
+    if errors:
+        listed = "\n".join(map(describe, errors[:_SHOWN_ERRORS]))
+        raise CannotStart(
+            f"{file} is not a whole export, so nothing was imported. For new memories use `add`.\n{listed}"
+        )
+    return records
+
+
+async def consent(
+    choice: Literal["give", "withdraw"], /, *, tenant: Tenant, user: Tenant, by: By = None, json: AsJson = False
+) -> int:
+    """Record whether a user may be remembered. Withdrawing refuses new memories, and erases nothing.
+
+    Parameters
+    ----------
+    choice
+        The user's wish.
+    user
+        The user.
+    """
+    async with open_session() as session:
+        event = await session.execute(
+            MemoryCommand(tenant=tenant, consent=Consent(user=user, remember=choice == "give")), by=by
+        )
+    raise_failure(event)
+    if json:
+        print_json(event)
+    elif choice == "give":
+        out.print(plain(f"{user} may be remembered."))
+    else:
+        out.print(plain(f"Nothing new will be remembered for {user}. `veche memory forget` erases what is there."))
+    return 0
+
+
+async def forget(
+    *,
+    tenant: Tenant,
+    user: User = None,
+    id: User = None,
+    everything: Flag = False,
+    yes: Yes = False,
+    by: By = None,
+    json: AsJson = False,
+) -> int:
+    """Erase one memory, a user or a tenant for good, with the tasks that hold the same text.
+
+    Parameters
+    ----------
+    user
+        Erase this user's memories and tasks.
+    id
+        Erase this memory, its other versions and what was derived from it.
+    everything
+        Erase all of the tenant's memories and tasks.
+    """
+    if sum(map(bool, (user, id, everything))) != 1:
+        raise CannotStart("Give exactly one of --user, --id and --everything.")
+    target = Erase(user=user) if user else Erase(memory_id=id) if id else Erase(whole_tenant=True)
+    what = f"user {user}" if user else f"memory {id}" if id else "every memory and task"
+    confirm(f"Erase {what} of {tenant} for good?", yes=yes)
+    async with open_session() as session:
+        event = await session.execute(MemoryCommand(tenant=tenant, erase=target), by=by)
+    raise_failure(event)
+    if json:
+        print_json(event.erasure)
+    else:
+        out.print(_draw(event.erasure, f"Erased {what} of {tenant}"))
+    return 0
+
+
+def _draw(receipt: ErasureReceipt, title: str) -> Panel:
+    in_kafka = receipt.HasField("kafka_copies_expire_at")
+    rows = [
+        ("Removed", f"{display.memories(receipt.memories)}, and the content of {display.count(receipt.tasks, 'task')}"),
+        ("When", f"{display.when(receipt.erased_at)} UTC, revision {receipt.revision:,}"),
+        ("Checked", f"nothing of it is left in: {', '.join(receipt.checked)}"),
+        ("Kafka", f"its copies age out by {receipt.kafka_copies_expire_at.ToDatetime(UTC):%Y-%m-%d}" * in_kafka),
+    ]
+    return Panel(display.fields(rows), title=plain(title), title_align="left", border_style="green", expand=False)

@@ -1,0 +1,96 @@
+"""What the memory commands share: their options, and the way to memory."""
+
+import getpass
+import sys
+import uuid
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Annotated
+
+from cyclopts import Parameter
+from rich.prompt import Confirm
+
+from veche_consumers.cli.output import err, plain
+from veche_consumers.runtime import Runtime, open_database, open_runtime
+from veche_consumers.settings import Settings, read
+from veche_pipeline.memory.history import History
+from veche_pipeline.memory.memories import Memories
+from veche_pipeline.teams.team import Team, load_team
+from veche_schemas.errors import CannotStart, Failure, Invalid, Unavailable
+from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
+
+
+def _is_named(_: object, name: str | None) -> None:
+    """An unset shell variable must not widen a command from one user to all."""
+    if name is not None and not name.strip():
+        raise ValueError("It must not be empty.")
+
+
+Tenant = Annotated[str, Parameter(validator=_is_named, help="The tenant that owns the memories.")]
+User = Annotated[str | None, Parameter(validator=_is_named)]
+TeamName = Annotated[
+    str | None, Parameter(help="The team whose policy and ontology apply: a folder or a bundled name.")
+]
+By = Annotated[str | None, Parameter(help="Who decides, for the log. By default, your login name.")]
+Why = Annotated[str, Parameter(help="The reason, for the log.", show_default=False)]
+Yes = Annotated[bool, Parameter(negative="", help="Do not ask first.")]
+Flag = Annotated[bool, Parameter(negative="")]
+
+
+@dataclass(frozen=True)
+class Session:
+    runtime: Runtime
+    team: Team
+
+    @property
+    def memories(self) -> Memories:
+        return self.runtime.services.memories
+
+    async def execute(self, command: MemoryCommand, *, by: str | None, why: str = "") -> MemoryEvent:
+        command.id, command.actor, command.note = uuid.uuid4().hex, by or getpass.getuser(), why
+        retention = self.runtime.settings.kafka_retention
+        return await self.memories.execute(
+            command, team=self.team, sent_at=self.runtime.clock(), kafka_retention=retention
+        )
+
+
+@asynccontextmanager
+async def open_session(team: str | None = None) -> AsyncIterator[Session]:
+    try:
+        async with open_runtime(team=load_team(team) if team else None) as runtime:
+            yield Session(runtime, await runtime.teams.current())
+    except Unavailable as outage:
+        raise CannotStart(str(outage)) from outage
+
+
+@asynccontextmanager
+async def open_history() -> AsyncIterator[History]:
+    """For commands that only read the log, and need no team or model."""
+    async with open_database(read(Settings)) as pool:
+        yield History(pool)
+
+
+def raise_failure(event: MemoryEvent) -> None:
+    if event.HasField("error"):
+        raise Failure(event.error.code, event.error.message, field=event.error.field)
+
+
+def confirm(question: str, *, yes: bool) -> None:
+    if not yes and not sys.stdin.isatty():
+        raise CannotStart(f"{question} Add --yes to go ahead.")
+    if not yes and not Confirm.ask(plain(question), console=err, default=False):
+        raise CannotStart("Nothing was changed.")
+
+
+async def point_in_time(history: History, tenant: str, as_of: str) -> tuple[int, datetime | None]:
+    """The revision that `as_of` names, and the time if it is one. A time without a zone is in UTC."""
+    if as_of.isdecimal():
+        return int(as_of), None
+    try:
+        moment = datetime.fromisoformat(as_of)
+    except ValueError:
+        raise Invalid(f"{as_of!r} is neither a revision nor a time such as 2027-03-01T09:00:00Z") from None
+    moment = moment.replace(tzinfo=moment.tzinfo or UTC)
+    return await history.revision_at(tenant, moment), moment
