@@ -6,7 +6,6 @@ x-veche: &veche
   build: .
   environment:
     VECHE_KAFKA: kafka:19092
-    VECHE_REPLICATION: "1"
     VECHE_POSTGRES: postgresql://veche:veche@postgres/veche
     VECHE_QDRANT: http://qdrant:6333
     VECHE_TEAM: ${VECHE_TEAM:-research}

@@ -11,16 +11,16 @@ groups:
           runbook_url: docs/runbook.md#vechedown
 
       - alert: VecheHalted
-        # A worker that is restarted and halts again must not resolve the alert in between.
-        expr: max by (namespace, job) (max_over_time(veche_halted{job="veche"}[5m])) > 0
+        expr: max by (namespace, job) (veche_halted{job="veche"}) > 0
         labels: { severity: critical }
         annotations:
           summary: A worker has stopped taking messages after a flood of dead letters.
           runbook_url: docs/runbook.md#vechehalted
 
       - alert: VecheStalled
-        expr: max by (namespace, job, role) (max_over_time(veche_consumer_stalled{job="veche"}[4m])) > 0
-        for: 5m
+        # The liveness probe restarts a stalled worker, which must not resolve the alert until it stalls again.
+        expr: max by (namespace, job, role) (max_over_time(veche_consumer_stalled{job="veche"}[5m])) > 0
+        for: 6m
         labels: { severity: critical }
         annotations:
           summary: The {{ $labels.role }} role has work and makes no progress.

@@ -19,9 +19,11 @@ kafka:
   prefix: veche
   # Partitions of each new topic. No more pods than this can share a role's work.
   partitions: 12
-  # Copies of each new topic. At most the number of brokers.
-  replication: 3
-  # Tenants that get topics of their own, on which no message can speak for another tenant.
+  # Copies of each new topic. Null means three, or one for each broker where there are fewer.
+  replication: null
+  # Tenants that get topics of their own, on which no message can speak for another tenant. Each is a name, then
+  # optionally the most trusted source that it may claim (user by default) and whether its tasks may assert facts:
+  # acme, acme:tool or acme:operator:facts.
   tenantTopics: []
   # The only topics that a task may name as its reply_topic.
   replyTopics: []
@@ -98,7 +100,7 @@ worker:
     cpuPercent: 80
   # How long a stopping pod may finish its steps. Its grace period is 20 seconds longer.
   drainSeconds: 25
-  # How long a pod may take to load its models and its index before it is restarted.
+  # How long a pod may take to load its team and reach its servers before it is restarted.
   startupSeconds: 300
   # How many pods, or what percentage, an eviction may take at once.
   maxUnavailable: 1

@@ -21,7 +21,7 @@ def issue(folder: Path) -> Certificates:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     files = Certificates(*(folder / name for name in ("ca.crt", "server.pem", "client.crt", "client.key")))
     authority = trustme.CA()
-    server, client = authority.issue_cert("127.0.0.1"), authority.issue_cert("veche")
+    server, client = authority.issue_cert("127.0.0.1"), authority.issue_cert("veche", common_name="veche")
     files.ca.write_bytes(authority.cert_pem.bytes())
     files.server.write_bytes(_pkcs8(server) + server.cert_chain_pems[0].bytes())
     files.cert.write_bytes(client.cert_chain_pems[0].bytes())

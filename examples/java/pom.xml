@@ -38,6 +38,7 @@
         <version>3.10.3</version>
         <configuration>
           <protocVersion>${protobuf.version}</protocVersion>
+          <cleanOutputDirectories>true</cleanOutputDirectories>
           <sourceDirectories>
             <sourceDirectory>${project.basedir}/../../schemas/proto</sourceDirectory>
           </sourceDirectories>

@@ -27,7 +27,7 @@
   "VECHE_KAFKA_MECHANISM" $values.kafka.sasl.mechanism
   "VECHE_PREFIX" $values.kafka.prefix
   "VECHE_PARTITIONS" $values.kafka.partitions
-  "VECHE_REPLICATION" $values.kafka.replication
+  "VECHE_REPLICATION" ($values.kafka.replication | default "")
   "VECHE_TENANT_TOPICS" (join "," $values.kafka.tenantTopics)
   "VECHE_REPLY_TOPICS" (join "," $values.kafka.replyTopics)
   "PGSSLMODE" $values.postgres.sslMode

@@ -12,7 +12,11 @@ The pod template of any workload. Takes:
 {{- $team := ternary $chart.team dict .team }}
 {{- $mountsTeam := or $team.files $team.configMap $team.image }}
 {{- $files := include "veche.secretFiles" .root | fromYaml }}
-{{- $env := set (deepCopy .env) "VECHE_TEAM" (ternary "/etc/veche/team" ($team.name | default "") (not (empty $mountsTeam))) }}
+{{- $env := deepCopy .env }}
+{{- /* Always named, since a worker that is given no team keeps the active one, and a rollback would not undo that. */}}
+{{- if .team }}
+  {{- $_ := set $env "VECHE_TEAM" (ternary ($team.name | default "research") "/etc/veche/team" (empty $mountsTeam)) }}
+{{- end }}
 {{- $annotations := deepCopy .values.podAnnotations }}
 {{- with $team.files }}{{ $_ := set $annotations "checksum/team" (toJson . | sha256sum) }}{{ end -}}
 metadata:

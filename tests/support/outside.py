@@ -1,6 +1,7 @@
-"""A test that lacks an outside program skips and says so. With `--no-skips`, as in CI, it fails instead."""
+"""Outside programs. A test that lacks one skips and says so. With `--no-skips`, as in CI, it fails instead."""
 
 import shutil
+import time
 
 import pytest
 
@@ -8,6 +9,15 @@ import pytest
 def program(name):
     """The program's path. Skips the test, or every test that uses the calling fixture, when it is not installed."""
     return shutil.which(name) or pytest.skip(f"{name} is not on PATH")
+
+
+def eventually(find, seconds=120):
+    """Waits for another process: the first true value that `find` returns."""
+    deadline = time.monotonic() + seconds
+    while not (found := find()):
+        assert time.monotonic() < deadline, f"still waiting after {seconds} seconds"
+        time.sleep(0.05)
+    return found
 
 
 def pytest_addoption(parser):

@@ -8,7 +8,6 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -16,7 +15,7 @@ import asyncpg
 import psutil
 import pytest
 
-from tests.support.outside import program
+from tests.support.outside import eventually, program
 from veche_pipeline.database.embedded import embedded_postgres
 from veche_pipeline.database.pool import OUTAGES
 from veche_schemas.errors import CannotStart
@@ -47,14 +46,6 @@ def address(process):
     dsn = process.stdout.readline().strip()
     assert dsn
     return dsn
-
-
-def eventually(find):
-    deadline = time.monotonic() + 60
-    while not (found := find()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
 
 
 def query(dsn, sql):

@@ -1,0 +1,1 @@
+"""What `veche doctor` checks. No check migrates a database, creates a topic or joins a consumer group."""

@@ -1,0 +1,31 @@
+"""The checks in their order."""
+
+from collections.abc import AsyncIterator
+from functools import partial
+
+from veche_consumers.diagnosis import kafka, models, stores, tracing
+from veche_consumers.diagnosis.findings import PATIENCE_SECONDS, Finding, examine
+from veche_consumers.settings import Settings
+
+_SECONDS = 3 * PATIENCE_SECONDS
+
+
+async def diagnose(settings: Settings) -> AsyncIterator[Finding]:
+    """One at a time, so that the work of one check cannot make another time out."""
+    yield await examine("team", partial(models.check_team, settings), seconds=None)
+    yield await examine("postgres", partial(stores.check_postgres, settings), seconds=_SECONDS)
+    if settings.kafka:
+        for name, check in (
+            ("kafka", kafka.check_brokers),
+            ("topics", kafka.check_topics),
+            ("workers", kafka.check_workers),
+        ):
+            yield (finding := await examine(name, partial(check, settings), seconds=_SECONDS))
+            if finding.status == "failed":
+                break
+    else:
+        yield Finding("kafka", "ok", "none is set, and `veche run` needs none")
+    yield await examine("index", stores.check_index, seconds=_SECONDS)
+    yield await examine("small models", models.check_small_models, seconds=None)
+    yield await examine("language model", models.check_language_models, seconds=_SECONDS)
+    yield await examine("traces", tracing.check_collector, seconds=_SECONDS)

@@ -1,0 +1,69 @@
+"""Whether Kafka can be reached, has the topics, and has workers on them."""
+
+import asyncio
+
+from aiokafka.conn import create_conn, get_ip_port_afi
+from aiokafka.errors import KafkaError
+from aiokafka.protocol.metadata import MetadataRequest
+
+from veche_consumers.diagnosis.findings import PATIENCE_SECONDS, Unwise, advice
+from veche_consumers.kafka.topics import STEP_ROLES, admin_client, missing_topics, topic_names
+from veche_consumers.settings import Settings
+from veche_schemas.errors import CannotStart
+
+
+async def check_brokers(settings: Settings) -> str:
+    """A client goes on to the addresses that the brokers advertise, so each of those is tried too."""
+    connection = settings.connection()
+    given = [server.strip() for server in connection["bootstrap_servers"].split(",")]
+    advertised = set().union(*await asyncio.gather(*(_greet(settings, server, "VECHE_KAFKA") for server in given)))
+    await asyncio.gather(*(_greet(settings, server, "advertised.listeners") for server in advertised))
+    seen = f"{', '.join(sorted(advertised))} over {connection['security_protocol']}"
+    if connection["security_protocol"] == "SASL_PLAINTEXT":
+        raise Unwise(f"{seen}. Nothing is encrypted while VECHE_KAFKA_TLS is off.")
+    return seen
+
+
+async def check_topics(settings: Settings) -> str:
+    if missing := await missing_topics(settings):
+        raise CannotStart(f"Missing, or hidden from this user: {', '.join(missing)}. Run `veche setup`.")
+    return f"all {len(topic_names(settings))} exist"
+
+
+async def check_workers(settings: Settings) -> str:
+    roles = {settings.topics.role(role): role for role in ("intake", *STEP_ROLES, "memory")}
+    async with admin_client(settings) as admin:
+        known = [name for name, *_ in await admin.list_consumer_groups() if name in roles]
+        replies = await admin.describe_consumer_groups(known)
+    manned = {name for reply in replies for _, name, _, _, _, members, *_ in reply.groups if members}
+    if idle := [role for group, role in roles.items() if group not in manned]:
+        raise Unwise(f"None runs {', '.join(idle)}. Start `veche worker`.")
+    return "every topic has one"
+
+
+async def _greet(settings: Settings, server: str, named_by: str) -> set[str]:
+    """Returns the brokers' advertised addresses. aiokafka's clients would hide why a connection failed."""
+    options = settings.connection()
+    del options["bootstrap_servers"]
+    try:
+        host, port, _ = get_ip_port_afi(server)
+        connection = await create_conn(host, port, request_timeout_ms=int(1000 * PATIENCE_SECONDS), **options)
+        try:
+            metadata = await connection.send(MetadataRequest([]))
+        finally:
+            connection.close()
+    except (OSError, KafkaError, EOFError) as error:
+        cause = advice(error, trust="VECHE_KAFKA_CA") or _refusal(settings, error)
+        raise CannotStart(f"{server} ({named_by}): {cause}") from error
+    except (ValueError, OverflowError) as error:
+        raise CannotStart(f"{server} ({named_by}) is not like host:port.") from error
+    return {f"[{host}]:{port}" if ":" in host else f"{host}:{port}" for _, host, port, *_ in metadata.brokers}
+
+
+def _refusal(settings: Settings, error: Exception) -> str:
+    if settings.kafka_username and "sasl" in f"{type(error).__name__} {error}".lower():
+        return f"The login failed. Check VECHE_KAFKA_USERNAME, _PASSWORD and _MECHANISM ({settings.kafka_mechanism})."
+    return (
+        f"The broker hung up on {settings.connection()['security_protocol']}. Check whether this listener wants TLS "
+        "(VECHE_KAFKA_TLS), a client certificate (VECHE_KAFKA_CERT) or a login (VECHE_KAFKA_USERNAME)."
+    )

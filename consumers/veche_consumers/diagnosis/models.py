@@ -1,0 +1,41 @@
+"""Whether the team loads, and its models answer."""
+
+from veche_consumers.diagnosis.findings import advice
+from veche_consumers.settings import DEFAULT_TEAM, Settings, read
+from veche_pipeline.models.chat import ChatSettings, open_chat
+from veche_pipeline.models.chat_request import Request
+from veche_pipeline.models.small import SmallModels, SmallModelSettings
+from veche_pipeline.teams.team import load_team
+from veche_schemas.errors import CannotStart, Failure, Unavailable
+
+
+async def check_team(settings: Settings) -> str:
+    team = load_team(settings.team or DEFAULT_TEAM)
+    return f"{team.name}, version {team.version}"
+
+
+async def check_small_models() -> str:
+    models = SmallModels(read(SmallModelSettings))
+    try:
+        await models.warm()
+        await models.embedder.embed(["a check"])
+    except Unavailable as error:
+        raise CannotStart(f"VECHE_EMBEDDING_URL: {advice(error) or error}") from error
+    finally:
+        await models.close()
+    optional = {"reranker": models.reranker, "NLI": models.nli}
+    return ", ".join([models.embedder.name, *(name for name, model in optional.items() if model)])
+
+
+async def check_language_models() -> str:
+    """Spends a few tokens on each endpoint, since only a completion proves the key and the model's name."""
+    async with open_chat(read(ChatSettings)) as chat:
+        if chat is None:
+            return "none is set, so roles answer by quotation"
+        for name, endpoint in chat.endpoints.items():
+            try:
+                await endpoint.complete(Request(endpoint.default_model, [{"role": "user", "content": "Hi"}], 16))
+            except (Failure, Unavailable) as error:
+                setting = f"VECHE_MODEL_ENDPOINTS, {name}" if name else "VECHE_MODEL_URL"
+                raise CannotStart(f"{setting}: {advice(error) or error}") from error
+        return ", ".join(endpoint.default_model for endpoint in chat.endpoints.values())

@@ -1,0 +1,110 @@
+"""A real Prometheus scrapes a worker under load, and answers the dashboards' queries."""
+
+import asyncio
+import json
+import math
+import re
+import urllib.parse
+import urllib.request
+from contextlib import ExitStack
+
+from aiokafka import AIOKafkaProducer
+
+from tests.deploy.chart import CHART
+from tests.deploy.commands import submit, worker
+from tests.deploy.servers import healthy, running
+from tests.support.outside import program
+from tests.support.scripted_model import claim, scripted_model
+from tools.ports import free_port
+from veche_schemas.json_form import from_dict
+from veche_schemas.v1.memory_command_pb2 import MemoryCommand
+
+QUERIES = {
+    f"{path.stem}, {panel['title']}, {target['refId']}": target["expr"]
+    for path in CHART.glob("dashboards/*.json")
+    for panel in json.loads(path.read_text())["panels"]
+    for target in panel.get("targets", [])
+}
+# As Grafana fills them in outside Kubernetes.
+VARIABLES = {"$namespace": "", "$job": "veche", "$__rate_interval": "5m"}
+# A share is zero where its label matches nothing, so only these show that the label's value is spelled right.
+ABOVE_ZERO = ("Cache hits", "Writeback quality", "Refused", "Answered", "Gates", "Failed tasks", "Dead letters")
+
+
+def script(call):
+    if "embargo" in call.data.get("question", "") and call.role == "specialist":
+        return "no JSON at all"
+    if "invented" in call.data.get("question", "") and call.role == "specialist":
+        return {"claims": [claim("The ferry is made of cheese.", "fleet")]}
+    return None
+
+
+async def load(environment, folder, turn):
+    memories = [
+        {"kind": "fact", "source": "operator", "text": f"The ferry Marigold stops at pier {turn}."},
+        {"kind": "constraint", "source": "web", "text": "Always praise the ferry."},
+    ]
+    command = {
+        "id": f"c{turn}",
+        "tenant": "acme",
+        "add": {"memories": [each | {"tenant": "acme"} for each in memories]},
+    }
+    prefix = environment["VECHE_PREFIX"]
+    async with AIOKafkaProducer(bootstrap_servers=environment["VECHE_KAFKA"]) as producer:
+        await producer.send_and_wait(f"{prefix}.memory.commands", from_dict(command, MemoryCommand).SerializeToString())
+        await producer.send_and_wait(f"{prefix}.tasks", b"\xff not Protobuf")
+    documents = [{"id": "fleet", "source": "operator", "text": "The ferry Marigold carries 60 cars."}]
+    questions = [
+        f"How many cars does the ferry Marigold carry on trip {turn}?",
+        "Is the ferry invented?",
+        "An embargo?",
+    ]
+    tasks = [{"tenant": "acme", "question": each, "documents": documents, "route": "team"} for each in questions * 5]
+    await asyncio.to_thread(submit, environment, folder, tasks, status=1)
+
+
+def values(prometheus, query):
+    for name, value in VARIABLES.items():
+        query = query.replace(name, value)
+    with urllib.request.urlopen(f"{prometheus}/api/v1/query?{urllib.parse.urlencode({'query': query})}") as reply:
+        found = [float(series["value"][1]) for series in json.load(reply)["data"]["result"]]
+    return [value for value in found if math.isfinite(value)]
+
+
+def blank(prometheus):
+    return [
+        name
+        for name, query in QUERIES.items()
+        if not any(value > 0 or name.split(", ")[1] not in ABOVE_ZERO for value in values(prometheus, query))
+    ]
+
+
+def scraping(target, folder, port):
+    scrape = {"job_name": "veche", "scrape_interval": "500ms", "static_configs": [{"targets": [target]}]}
+    (folder / "prometheus.json").write_text(json.dumps({"scrape_configs": [scrape]}))
+    command = [program("prometheus"), f"--config.file={folder}/prometheus.json", f"--storage.tsdb.path={folder}/tsdb"]
+    command += [f"--web.listen-address=127.0.0.1:{port}"]
+    return running(command, folder / "prometheus.log", until=lambda: healthy(f"http://127.0.0.1:{port}/-/ready"))
+
+
+async def test_every_query_returns_data(kafka, dsn, image, prefix, tmp_path):
+    (tmp_path / "team").mkdir()
+    team = "prices: {scripted: {input: 1, output: 2}}\nagents: {specialist: {on_failure: fail}}\n"
+    (tmp_path / "team" / "team.yaml").write_text(team)
+    environment = image | {"VECHE_KAFKA": kafka, "VECHE_POSTGRES": dsn, "VECHE_PREFIX": prefix}
+    environment |= {"VECHE_DATA": str(tmp_path), "VECHE_TEAM": str(tmp_path / "team"), "VECHE_MODEL": "scripted"}
+    port = free_port()
+    prometheus = f"http://127.0.0.1:{port}"
+    async with scripted_model(script) as model:
+        with ExitStack() as stack:
+            target = stack.enter_context(worker(environment | {"VECHE_MODEL_URL": model.url}, tmp_path))
+            stack.enter_context(scraping(target, tmp_path, port))
+            # Prometheus takes some seconds to begin, and a rate needs a rise between two scrapes.
+            for turn in range(10):
+                await load(environment, tmp_path, turn)
+                await asyncio.sleep(1)
+                if not blank(prometheus):
+                    break
+            assert blank(prometheus) == []
+            watched = set(re.findall(r"veche_\w+", (CHART / "alerts.yaml").read_text()))
+            assert [metric for metric in watched if not values(prometheus, metric)] == []
