@@ -82,6 +82,7 @@ class Commands:
                 return MemoryEvent.FromString(stored["event"])
             event = await action(edit)
             event.tenant, event.command_id = command.tenant, command.id
+            event.truncated = max(len(event.affected_tasks), len(event.receipts)) > _MOST_LISTED
             del event.affected_tasks[:-_MOST_LISTED], event.receipts[_MOST_LISTED:]
             row = command.tenant, command.id, fingerprint_of(command), event.SerializeToString()
             await edit.connection.execute(SQL["store"], *row, not event.HasField("erasure"))

@@ -34,7 +34,8 @@ _TOKEN = re.compile(r"[\w.:/+=-]{20,}", re.ASCII)
 # Formats that detect-secrets does not know.
 _PREFIXED = re.compile(
     r"(?<![A-Za-z0-9])(?:sk-(?=[\w-]{0,60}\d)(?=[\w-]{0,60}[A-Za-z0-9]{16})[\w-]{20}|[sr]k_(?:live|test)_\w{16}"
-    r"|AIza[\w-]{35}|github_pat_\w{22}|gh[pousr]_[A-Za-z0-9]{30}|hf_[A-Za-z0-9]{30}|npm_[A-Za-z0-9]{36})"
+    r"|AIza[\w-]{35}|github_pat_\w{22}|gh[pousr]_[A-Za-z0-9]{30}|hf_[A-Za-z0-9]{30}|npm_[A-Za-z0-9]{36}"
+    r"|veche_[0-9a-f]{8}_[\w-]{43})"
 )
 _VENDORS = {
     "AWSKeyDetector": "aws-key",

@@ -42,8 +42,7 @@ class Reading:
     def knowledge(self) -> Knowledge:
         """Closed on first use and maintained from then on. Only a tenant-wide shelf needs it."""
         knowledge = self._team.ontology.knowledge()
-        for id_, facts in self.facts.items():
-            knowledge.add(id_, facts)
+        knowledge.add_all(self.facts.items())
         return knowledge
 
     def add(self, memory: Memory) -> None:

@@ -374,10 +374,13 @@ class MemoryEvent(_message.Message):
     ERASURE_FIELD_NUMBER: _builtins.int
     AFFECTED_TASKS_FIELD_NUMBER: _builtins.int
     CHANGES_FIELD_NUMBER: _builtins.int
+    TRUNCATED_FIELD_NUMBER: _builtins.int
     tenant: _builtins.str
     """The owner."""
     command_id: _builtins.str
     """The command that this answers. Empty for a run of changes."""
+    truncated: _builtins.bool
+    """Its lists were cut to fit in a message. The command took its whole effect."""
     @_builtins.property
     def receipts(self) -> _containers.RepeatedCompositeFieldContainer[_memory_pb2.Receipt]:
         """One for each memory that the command named, in order."""
@@ -408,10 +411,11 @@ class MemoryEvent(_message.Message):
         erasure: Global___ErasureReceipt | None = ...,
         affected_tasks: _abc.Iterable[_builtins.str] | None = ...,
         changes: _abc.Iterable[_memory_pb2.Change] | None = ...,
+        truncated: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["erasure", b"erasure", "error", b"error"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["affected_tasks", b"affected_tasks", "changes", b"changes", "command_id", b"command_id", "erasure", b"erasure", "error", b"error", "receipts", b"receipts", "tenant", b"tenant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["affected_tasks", b"affected_tasks", "changes", b"changes", "command_id", b"command_id", "erasure", b"erasure", "error", b"error", "receipts", b"receipts", "tenant", b"tenant", "truncated", b"truncated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
