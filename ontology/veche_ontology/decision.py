@@ -1,13 +1,17 @@
 """One task's overlay: its facts go in, its asks are answered, and its violations are collected."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
-from typing import NamedTuple
+from operator import attrgetter
+from typing import NamedTuple, Self
 
 from veche_ontology.asks import Inquiry
+from veche_ontology.doubts import Disputes, Unusable
+from veche_ontology.engine.relations import SUBJECT
 from veche_ontology.explanation import Explainer
 from veche_ontology.hypotheses import Witnesses, may_be_same
 from veche_ontology.identity import merge_values
-from veche_ontology.rules import CLASH, VIOLATION, Given, Triple
+from veche_ontology.limits import TASK_LIMITS
+from veche_ontology.rules import VIOLATION, Given, Triple
 from veche_ontology.standing import Standing
 from veche_ontology.syntax import Sentence
 from veche_ontology.values import Term, plain
@@ -16,14 +20,15 @@ from veche_schemas.v1.error_pb2 import ERROR_CODE_INCONSISTENT
 from veche_schemas.v1.rules_pb2 import (
     ORIGIN_MEMORY,
     ORIGIN_MODEL,
+    ORIGIN_RULE,
     ORIGIN_TASK,
-    TRUTH_TRUE,
     Conclusion,
     Violation,
 )
 
-_FROM_TASK, _FROM_MODEL = Given(ORIGIN_TASK), Given(ORIGIN_MODEL)
+_FROM_TASK, _FROM_MODEL, _KEPT = Given(ORIGIN_TASK), Given(ORIGIN_MODEL), Given(ORIGIN_RULE)
 _CLASHES_IN_A_MESSAGE = 3
+_ABOUT = attrgetter("about")
 
 
 class Verdict(NamedTuple):
@@ -31,52 +36,89 @@ class Verdict(NamedTuple):
     violations: list[Violation]
     memory_ids: Sequence[str] = ()
     """The memories that the proofs rest on, masked ones included."""
+    caveats: Sequence[str] = ()
+    """Memories about the task's individuals that the rules could not use."""
     fired: Set[str] = frozenset()
     """With `trace`, the names of the team's rules whose bodies held."""
 
 
 class Decision:
-    """The caller rolls the closure back afterwards."""
+    """Used with `with`, which throws the overlay away."""
 
-    def __init__(self, standing: Standing, witnesses: Witnesses, hidden: Set[str]) -> None:
-        self._closure = standing.closure
+    def __init__(self, standing: Standing, witnesses: Witnesses, hidden: Set[str], *, room: int) -> None:
+        self._closure = closure = standing.closure
         self._hidden = hidden
-        self.explainer = Explainer(standing.closure, hidden, standing.others_stating)
-        self._inquiry = Inquiry(standing.closure, self.explainer, witnesses, names_differ=True)
-        self._start = self._closure.mark()
+        self._disputes = [standing.disputes()]
+        closure.meter.start(TASK_LIMITS, room)
+        self.explainer = Explainer(closure, hidden, standing.others_stating)
+        self._inquiry = Inquiry(closure, self.explainer, witnesses, names_differ=True)
+        self._bottom = self._start = closure.mark()
         self._stated: list[Triple] = []
-        self._violations: dict[Triple, Violation] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closure.rollback(self._bottom)
 
     def recall(self, memories: Mapping[str, Sequence[Triple]]) -> None:
         """Adds the memories of the task's own scope. They are its background, not its doing."""
         for memory_id, facts in memories.items():
             self._give(facts, Given(ORIGIN_MEMORY, memory_id))
-        self._settle()
+        self._disputes.append(Disputes())
+        self._disputes[-1].add(self._closure, self._settle())
         self._start = self._closure.mark()
 
-    def state(self, facts: Sequence[Triple], *, by_model: bool = False) -> list[Triple]:
+    def state(self, facts: Sequence[Triple]) -> list[Triple]:
         """Returns the clashes that the task has caused."""
         self._stated += facts
-        self._give(facts, _FROM_MODEL if by_model else _FROM_TASK)
+        self._give(facts, _FROM_TASK)
         return self._settle()
 
-    def conclude(self, texts: Sequence[str], asks: Sequence[Sentence]) -> list[Conclusion]:
-        conclusions = list(map(self._inquiry.conclude, texts, asks))
-        relations = self._closure.relations
-        if relations[CLASH].facts:
-            self._refuse_standing_clashes(self._named(asks))
-        if relations[VIOLATION].facts:
-            lookup = relations[VIOLATION].lookup(1)
-            about_named = [fact for individual in self._named(asks) for fact in lookup(individual) or ()]
-            for fact in [*self._closure.new_since(self._start, VIOLATION), *about_named]:
-                if fact not in self._violations and not self.explainer.is_secret(fact):
-                    violation = self._violations[fact] = Violation(subject=plain(fact[1]), reason=plain(fact[2]))
-                    self.explainer.prove(violation.proof, [fact])
-        return conclusions
+    def admit(self, extracted: Sequence[Triple]) -> list[Triple]:
+        """As `state`, for a model's facts. A violation that they would clear is kept, with all that follows from it."""
+        closure = self._closure
+        self._stated += extracted
+        while True:
+            mark = closure.mark()
+            closure.give(extracted, _FROM_MODEL)
+            clashes, cleared = self._settle(), closure.lost_since(mark, VIOLATION)
+            if not cleared:
+                return clashes
+            closure.rollback(mark)
+            self.explainer.preserve(cleared)
+            for violation in cleared:
+                closure.credit(violation, _KEPT)
 
-    def violations(self) -> list[Violation]:
-        """All that were found, even if a later fact cleared them."""
-        return sorted(self._violations.values(), key=lambda violation: (violation.subject, violation.reason))
+    def conclude(self, texts: Sequence[str], asks: Sequence[Sentence]) -> list[Conclusion]:
+        return list(map(self._inquiry.conclude, texts, asks))
+
+    def violations(self, asks: Sequence[Sentence]) -> list[Violation]:
+        """Those that the task adds, and those of the individuals that it names."""
+        relation = self._closure.relations[VIOLATION]
+        if not relation.facts:
+            return []
+        of_named = [fact for individual in self._named(asks) for fact in relation.lookup(SUBJECT)(individual) or ()]
+        violations = []
+        for fact in dict.fromkeys(self._closure.new_since(self._start, VIOLATION) + of_named):
+            if not self.explainer.is_secret(fact):
+                violations.append(Violation(subject=plain(fact[1]), reason=plain(fact[2])))
+                self.explainer.prove(violations[-1].proof, [fact])
+        return sorted(violations, key=lambda violation: (violation.subject, violation.reason))
+
+    def check_background(self, asks: Sequence[Sentence], unusable: Sequence[Unusable]) -> list[str]:
+        """After the proofs are written: refuses answers that doubtful memories could have bent, or gives caveats."""
+        if not any(map(_ABOUT, (*self._disputes, *unusable))):
+            return []
+        concerned = self._named(asks) | _individuals([*self.explainer.facts, *self.explainer.absences])
+        clashes = (clash for each in self._disputes for name in concerned for clash in each.about.get(name, ()))
+        if open_clashes := list(filter(self._closure.relations.reason, clashes)):
+            raise self.inconsistency("memories that this task concerns contradict each other", open_clashes)
+        caveats = [caveat for each in unusable for caveat in each.describe(concerned, self._hidden)]
+        if caveats and self.explainer.absences:
+            # The fact that was left out may be the very one that a `not` looked for, under its old name.
+            raise Failure(ERROR_CODE_INCONSISTENT, f"the answer needs a `not`, but {caveats[0]} (correct or forget it)")
+        return caveats
 
     def fired(self) -> set[str]:
         matches = self._closure.matcher.matches
@@ -94,9 +136,7 @@ class Decision:
         """A known fact is credited anew when that makes its proof shorter or open to the reader."""
         for fact in self._closure.give(facts, given):
             reason = self._closure.relations.reason(fact)
-            if given is not _FROM_MODEL and (
-                given is _FROM_TASK or not isinstance(reason, Given) or reason.memory_id in self._hidden
-            ):
+            if given is _FROM_TASK or not isinstance(reason, Given) or reason.memory_id in self._hidden:
                 self._closure.credit(fact, given)
 
     def _settle(self) -> list[Triple]:
@@ -105,30 +145,11 @@ class Decision:
 
     def _named(self, asks: Sequence[Sentence]) -> dict[Term, None]:
         bodies = [body for ask in asks for body in (ask.body, ask.head) if body]
-        atoms = [*self._stated, *(atom for body in bodies for atom in body.atoms + body.absent)]
-        return {term: None for atom in atoms for term in atom[1:] if type(term) is str}
-
-    def _refuse_standing_clashes(self, named: Mapping[Term, None]) -> None:
-        """Memories that contradict each other stop the tasks that they concern, and no others."""
-        used, concerning = self.explainer.facts, []
-        for clash in self._closure.relations[CLASH].facts:
-            stated = [fact for fact, given in self.explainer.leaves([clash]).items() if given.memory_id]
-            if any(fact in used or fact[1] in named for fact in stated):
-                concerning.append(clash)
-        if concerning:
-            raise self.inconsistency("memories that this task depends on contradict each other", concerning)
+        return _individuals([*self._stated, *(atom for body in bodies for atom in body.atoms + body.absent)])
 
 
-def keep_violations(before: Conclusion, after: Conclusion, ask: Sentence) -> Conclusion:
-    """What a model read out of text may add to the answers about violations, but never take from them."""
-    reads = [atom[0] == VIOLATION for body in (ask.body, ask.head) if body for atom in body.absent]
-    if any(reads) and before.truth != TRUTH_TRUE:
-        return before
-    if before.truth == TRUTH_TRUE and ask.head is None and any(atom[0] == VIOLATION for atom in ask.body.atoms):
-        known = [answer.bindings for answer in before.answers]
-        before.answers.extend(answer for answer in after.answers if answer.bindings not in known)
-        return before
-    return after
+def _individuals(atoms: Iterable[Triple]) -> dict[Term, None]:
+    return {term: None for atom in atoms for term in atom[1:] if type(term) is str}
 
 
 def _may_be_same(left: Term, right: Term) -> bool:

@@ -70,6 +70,11 @@ class Explainer:
         self._closure.meter.spend(_STEPS_PER_FACT * len(found))
         return found
 
+    def preserve(self, facts: Iterable[Triple]) -> None:
+        """Keeps the present proofs of these facts, whatever is withdrawn later."""
+        kept, current = self.support(facts), self._reason
+        self._reason = lambda fact: kept.get(fact) or current(fact)
+
     def leaves(self, facts: Iterable[Triple]) -> dict[Triple, Given]:
         return {fact: reason for fact, reason in self.support(facts).items() if isinstance(reason, Given)}
 

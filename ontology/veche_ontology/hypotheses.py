@@ -24,6 +24,7 @@ from veche_ontology.rules import (
     Triple,
     absences,
     ground,
+    premises,
 )
 from veche_ontology.values import Term, Unknown, Variable
 from veche_schemas.v1.rules_pb2 import ORIGIN_ASSUMPTION
@@ -77,7 +78,9 @@ class Hypotheses:
         with self.suppose(body, binding) as supposed:
             against = (fact for atom in supposed.absent for fact in closure.relations[atom[0]].matching(atom))
             shown = (f for f in against if not explainer.is_secret(f) and self._is_certain([f], supposed))
-            if found := supposed.clash or next(shown, None):
+            # A false ask tells as much as a true one when it contradicts a secret outright.
+            telling = supposed.clash and any(map(explainer.is_secret, premises(supposed.clash[1])))
+            if found := (None if telling else supposed.clash) or next(shown, None):
                 explainer.prove(proof, [found])
             return found is not None
 

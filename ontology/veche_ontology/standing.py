@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from veche_ontology.doubts import Disputes
 from veche_ontology.engine.closure import Closure
-from veche_ontology.limits import TASK_LIMITS, LimitReached
-from veche_ontology.rules import Given, Triple
+from veche_ontology.limits import FILE_LIMITS, TASK_LIMITS, LimitReached
+from veche_ontology.rules import CLASH, Given, Triple
 from veche_schemas.v1.rules_pb2 import ORIGIN_MEMORY
 
 
@@ -14,6 +15,7 @@ class Standing:
         self.count = 0
         self._stated: dict[str, Sequence[Triple]] = {}
         self._also_stated_by: dict[Triple, dict[str, None]] = {}
+        self._disputes: Disputes | None = None
 
     def __iter__(self) -> Iterator[tuple[str, Sequence[Triple]]]:
         return iter(self._stated.items())
@@ -33,7 +35,10 @@ class Standing:
                 elif reason.memory_id not in ("", memory_id):
                     repeated.append(fact)
             closure.settle()
+            if self._disputes is not None:
+                self._disputes.add(closure, closure.new_since((0, 0), CLASH))
         except BaseException:
+            self._disputes = None
             closure.rollback((0, 0))
             raise
         closure.commit()
@@ -47,6 +52,7 @@ class Standing:
         closure, facts, withdrawn = self.closure, self._stated.pop(memory_id), []
         closure.meter.start(TASK_LIMITS, self.count)
         self.count -= len(facts)
+        self._disputes = None
         for fact in dict.fromkeys(facts):
             others = self._also_stated_by.get(fact, {})
             others.pop(memory_id, None)
@@ -63,6 +69,14 @@ class Standing:
             return False
         closure.commit()
         return True
+
+    def disputes(self) -> Disputes:
+        """Must be called outside an overlay."""
+        if self._disputes is None:
+            self.closure.meter.start(FILE_LIMITS, self.count)
+            self._disputes = Disputes()
+            self._disputes.add(self.closure, self.closure.relations[CLASH].facts)
+        return self._disputes
 
     def others_stating(self, fact: Triple) -> Collection[str]:
         """The memories that state the fact, besides the one that it is credited to."""

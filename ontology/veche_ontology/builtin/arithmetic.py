@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from decimal import ROUND_HALF_EVEN, Context, Decimal, localcontext
 
 from veche_ontology.builtin.definition import MANY, Builtin, as_number, function
@@ -31,7 +32,7 @@ BUILTINS = [
     _operation("divide", lambda left, right: left / right, 2),
     _operation("integerDivide", lambda left, right: left // right, 2),
     _operation("mod", lambda left, right: left % right, 2),
-    _operation("pow", lambda left, right: left**right, 2),
+    replace(_operation("pow", lambda left, right: left**right, 2), effort=lambda *_: 1000),
     _operation("unaryPlus", lambda value: value, 1),
     _operation("unaryMinus", lambda value: -value, 1),
     _operation("abs", abs, 1),

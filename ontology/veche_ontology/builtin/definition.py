@@ -1,7 +1,7 @@
 """What a built-in is, and the shapes that most of them take."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal, Overflow
 from typing import Any, TypeAlias
 
@@ -12,7 +12,7 @@ Rows: TypeAlias = Iterable[tuple[Term, ...]]
 
 ALL, NONE, FIRST, REST = slice(None), slice(0), slice(1), slice(1, None)
 MANY = MAX_ATOMS
-_STEPS_PER_CALL = 10
+_STEPS_PER_CALL = 30
 _CHARACTERS_PER_STEP = 16
 
 
@@ -28,12 +28,16 @@ class Builtin:
     inverse: "Builtin | None" = None
     """The same relation, computed from the first argument."""
     reads_unknowns: bool = False
+    effort: Callable[..., int] | None = None
+    """From the inputs to the steps that a slow built-in is charged before it runs."""
 
     def rows(self, meter: Meter, *inputs: Term) -> list[tuple[Term, ...]]:
         """As in SWRL, a built-in does not hold of values for which it is undefined."""
         if not self.reads_unknowns and Unknown in map(type, inputs):
             return []
         try:
+            if self.effort:
+                meter.spend(self.effort(*inputs))
             rows = list(self.solve(*inputs))
         except Overflow:
             raise LimitReached(f"{self.name} passed the limit of 1e{MAX_EXPONENT} on the size of a number") from None
@@ -64,7 +68,8 @@ def negation(builtin: Builtin) -> Builtin:
         except (TypeError, ValueError, ArithmeticError):
             return True
 
-    return check(f"not {builtin.name}", fails, builtin.fewest, most=builtin.most)
+    negated, effort = check(f"not {builtin.name}", fails, builtin.fewest, most=builtin.most), builtin.effort
+    return replace(negated, effort=lambda *terms: effort(*terms[builtin.inputs])) if effort else negated
 
 
 def as_number(term: Term) -> Number:

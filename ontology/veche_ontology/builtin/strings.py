@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 from urllib.parse import urljoin, urlsplit, urlunsplit
@@ -46,6 +47,16 @@ def _check(name: str, holds: Callable[..., object], *, most: int = 0) -> Builtin
 
 def _function(name: str, compute: Callable[..., str], inputs: int, *, most: int = 0) -> Builtin:
     return function(f"swrlb:{name}", lambda *terms: text(compute(*map(as_text, terms))), inputs, most=most)
+
+
+def _searching(builtin: Builtin, steps_per_character: int) -> Builtin:
+    """At worst, each character visits each instruction of the pattern."""
+
+    def effort(whole: Term, source: Term, *_: Term) -> int:
+        size: int = pattern(as_text(source)).programsize
+        return size + len(as_text(whole)) * (steps_per_character + size // 10) // 4
+
+    return replace(builtin, effort=effort)
 
 
 def _concatenate(*terms: Term) -> Term:
@@ -104,18 +115,18 @@ BUILTINS = [
     _check("containsIgnoreCase", lambda whole, part: part.casefold() in whole.casefold()),
     _check("startsWith", str.startswith),
     _check("endsWith", str.endswith),
-    _check("matches", lambda whole, *source: pattern(*source).search(whole), most=3),
+    _searching(_check("matches", lambda whole, *source: pattern(*source).search(whole), most=3), 1),
     _function("normalizeSpace", lambda whole: " ".join(whole.split()), 1),
     _function("upperCase", str.upper, 1),
     _function("lowerCase", str.lower, 1),
     _function("translate", _translate, 3),
     _function("substringBefore", lambda whole, part: whole[: max(0, whole.find(part))], 2),
     _function("substringAfter", lambda whole, part: whole.partition(part)[2] if part else whole, 2),
-    _function("replace", _replace, 3, most=4),
+    _searching(_function("replace", _replace, 3, most=4), 80),
     _function("resolveURI", _resolve, 2),
     function("swrlb:stringConcat", _concatenate, 1, most=MANY),
     function("swrlb:stringLength", lambda term: len(as_text(term)), 1),
     function("swrlb:substring", _substring, 2, most=3),
     function("swrlb:anyURI", _compose_uri, 6, inverse=_split_uri),
-    Builtin("swrlb:tokenize", _tokenize, 3, 4, REST, FIRST),
+    _searching(Builtin("swrlb:tokenize", _tokenize, 3, 4, REST, FIRST), 80),
 ]

@@ -10,7 +10,7 @@ Changes are logged. `rollback` undoes them, which is how a task's overlay costs 
 import contextlib
 import gc
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from veche_ontology.engine.joins import Trigger
 from veche_ontology.engine.matching import Matcher
@@ -123,12 +123,13 @@ class Closure:
         present = self.relations[predicate].facts
         if not present:
             return []
-        first_added: dict[Triple, int] = {}
-        for n in range(mark[0], len(self.added)):
-            if self.added[n][0] == predicate:
-                first_added.setdefault(self.added[n], n)
-        old = {fact for at, fact, _ in self._replaced[mark[1] :] if at <= first_added.get(fact, -1)}
-        return [fact for fact in first_added if fact in present and fact not in old]
+        added, old = self._changes(mark, predicate)
+        return [fact for fact in added if fact in present and fact not in old]
+
+    def lost_since(self, mark: Mark, predicate: str) -> list[Triple]:
+        """The facts of one predicate that held at the mark and no longer do."""
+        present = self.relations[predicate].facts
+        return [fact for fact in self._changes(mark, predicate)[1] if fact not in present]
 
     def rollback(self, mark: Mark) -> None:
         """Returns to a mark that was taken while the closure was settled."""
@@ -152,6 +153,15 @@ class Closure:
 
     def interpret(self, rule: Rule, seed: int, fact: Triple) -> None:
         self._fire(rule, unify(rule.body.atoms[seed][1:], fact[1:], {}))
+
+    def _changes(self, mark: Mark, predicate: str) -> tuple[Collection[Triple], Collection[Triple]]:
+        """The facts added since the mark, and those that held at the mark and were withdrawn or credited anew."""
+        added: dict[Triple, int] = {}
+        for n in range(mark[0], len(self.added)):
+            if self.added[n][0] == predicate:
+                added.setdefault(self.added[n], n)
+        replaced = ((at, fact) for at, fact, _ in self._replaced[mark[1] :] if fact[0] == predicate)
+        return added, {fact: None for at, fact in replaced if at <= added.get(fact, at)}
 
     def _propagate(self) -> None:
         added, triggers = self.added, self._triggers

@@ -10,7 +10,7 @@ from veche_ontology.limits import Meter
 from veche_ontology.rules import Binding, Body, Call, Triple, ground, unify
 from veche_ontology.values import Variable
 
-_STEPS_PER_ATOM = 20
+_STEPS_PER_FACT = 20
 
 
 class Matcher:
@@ -51,7 +51,7 @@ class Matcher:
         _, subject, value = atoms[best]
         rest = atoms[:best] + atoms[best + 1 :]
         for fact in facts:
-            self._meter.spend(_STEPS_PER_ATOM * len(atoms))
+            self._meter.spend(_STEPS_PER_FACT + 2 * len(atoms))
             if subject != value or fact[1] == fact[2]:
                 match = binding | {term: fact[n] for n, term in ((1, subject), (2, value)) if type(term) is Variable}
                 yield from self._extend(rest, calls, match) if rest or calls else (match,)

@@ -1,0 +1,56 @@
+"""Standing facts that cannot be trusted: those that contradict each other, and those that the team cannot use.
+
+Both arise when a new team version meets old memories. They must neither stop a whole tenant nor bend an answer in
+silence, so each is indexed by the individuals that it is about, and touches only the tasks that concern those.
+"""
+
+from collections.abc import Iterable, Set
+
+from veche_ontology.engine.closure import Closure
+from veche_ontology.explanation import Explainer
+from veche_ontology.rules import Triple
+from veche_ontology.values import Term
+
+
+class Disputes:
+    """Clashes, by the subject of each remembered fact that takes part."""
+
+    def __init__(self) -> None:
+        self.about: dict[Term, dict[Triple, None]] = {}
+
+    def add(self, closure: Closure, clashes: Iterable[Triple]) -> None:
+        for clash in clashes:
+            for fact, given in Explainer(closure).leaves([clash]).items():
+                if given.memory_id:
+                    self.about.setdefault(fact[1], {})[clash] = None
+
+
+class Unusable:
+    """Memories with a fact that was left out."""
+
+    def __init__(self) -> None:
+        self.reasons: dict[str, str] = {}
+        self.about: dict[Term, dict[str, None]] = {}
+        self._subjects: dict[str, set[Term]] = {}
+
+    def add(self, memory_id: str, reason: str, subjects: Iterable[Term]) -> None:
+        self.reasons.setdefault(memory_id, reason)
+        for subject in subjects:
+            self._subjects.setdefault(memory_id, set()).add(subject)
+            self.about.setdefault(subject, {})[memory_id] = None
+
+    def remove(self, memory_id: str) -> None:
+        self.reasons.pop(memory_id, None)
+        for subject in self._subjects.pop(memory_id, ()):
+            del self.about[subject][memory_id]
+            if not self.about[subject]:
+                del self.about[subject]
+
+    def describe(self, individuals: Iterable[Term], hidden: Set[str]) -> list[str]:
+        memory_ids = {memory_id: None for individual in individuals for memory_id in self.about.get(individual, ())}
+        return [
+            "a memory above this clearance has a fact that the rules cannot use"
+            if memory_id in hidden
+            else f"memory {memory_id} has a fact that the rules cannot use: {self.reasons[memory_id]}"
+            for memory_id in memory_ids
+        ]

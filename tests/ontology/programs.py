@@ -1,0 +1,129 @@
+"""Random stratified programs, with clingo as their oracle and a proof checker that shares no code with the reasoner."""
+
+import re
+from dataclasses import dataclass
+
+import clingo
+
+from tests.ontology.writing import ontology
+from veche_schemas.v1 import rules_pb2
+
+INDIVIDUALS = ["a", "b", "c", "d"]
+LEVELS = 4
+CLASSES = {f"C{level}{n}": level for level in range(LEVELS) for n in "xy"}
+LINKS = {f"p{level}": level for level in range(LEVELS)}
+PREDICATES = CLASSES | LINKS
+ASKS = [f"{name}(?s)" for name in CLASSES] + [f"{name}(?s, ?t)" for name in LINKS]
+
+
+@dataclass
+class Rule:
+    name: str
+    head: tuple
+    body: list
+    absent: list
+    unequal: list
+
+    def swrl(self):
+        tests = [f"swrlb:notEqual({a}, {b})" for a, b in self.unequal]
+        body = [*map(text, self.body), *tests, *(f"not {text(atom)}" for atom in self.absent)]
+        return f"{self.name}: {' ^ '.join(body)} -> {text(self.head)}"
+
+    def asp(self):
+        tests = [f"{_asp_term(a)} != {_asp_term(b)}" for a, b in self.unequal]
+        body = [*map(_asp, self.body), *tests, *(f"not {_asp(atom)}" for atom in self.absent)]
+        return f"{_asp(self.head)} :- {', '.join(body)}."
+
+
+def text(atom):
+    return f"{atom[0]}({', '.join(atom[1:])})"
+
+
+def random_atom(rng, terms, levels=range(LEVELS)):
+    name = rng.choice([name for name, level in PREDICATES.items() if level in levels])
+    return (name, *(rng.choice(terms) for _ in range(1 if name in CLASSES else 2)))
+
+
+def random_facts(rng, most):
+    return {random_atom(rng, INDIVIDUALS) for _ in range(rng.randint(0, most))}
+
+
+def random_rules(rng):
+    rules = []
+    for n in range(rng.randint(4, 16)):
+        level = rng.randrange(LEVELS)
+        body = [random_atom(rng, ["?x", "?y", "?z"] * 3 + ["a"], range(level + 1)) for _ in range(rng.randint(0, 3))]
+        bound = sorted({term for atom in body for term in atom[1:]}) * 3 + ["b"]
+        absent = [random_atom(rng, bound, range(level)) for _ in range(rng.randint(not body, 2) if level else 0)]
+        absent = [(*atom[:2], "?any") if len(atom) == 3 and rng.random() < 0.4 else atom for atom in absent]
+        unequal = [(rng.choice(bound), rng.choice(bound))] if rng.random() < 0.15 else []
+        if body or absent:
+            rules.append(Rule(f"r{n}", random_atom(rng, bound, [level]), body, absent, unequal))
+    return rules
+
+
+def load(rules, stated):
+    turtle = "".join(
+        f":{a[1]} a :{a[0]} .\n" if len(a) == 2 else f":{a[1]} :{a[0]} :{a[2]} .\n" for a in sorted(stated)
+    )
+    return ontology(turtle, "\n".join(map(Rule.swrl, rules)), classes=" ".join(CLASSES), links=" ".join(LINKS))
+
+
+def clingo_model(rules, stated):
+    control = clingo.Control(["--warn=none", "0"])
+    control.add("\n".join([*map(Rule.asp, rules), *(f"{_asp(atom)}." for atom in stated)]))
+    control.ground()
+    with control.solve(yield_=True) as found:
+        (model,) = [each.symbols(atoms=True) for each in found]
+    return {(atom.name[1:], *map(str, atom.arguments)) for atom in model if atom.name[0] == "q"}
+
+
+def answered(verdict):
+    """Each fact that `ASKS` found, with its proof."""
+    return {
+        (name, *(answer.bindings[key] for key in sorted(answer.bindings))): answer.proof
+        for name, conclusion in zip(PREDICATES, verdict.conclusions, strict=True)
+        for answer in conclusion.answers
+    }
+
+
+def check_proof(goal, proof, rules, sources, model):
+    """`sources` maps (origin, memory id) to the facts that were given there."""
+    by_name = {rule.name: rule for rule in rules}
+    assert parse(proof[-1].fact) == goal
+    for position, step in enumerate(proof):
+        atom = parse(step.fact)
+        if step.origin == rules_pb2.ORIGIN_ABSENCE:
+            assert not any(_matches(atom, fact, {}) for fact in model), step
+        elif step.origin == rules_pb2.ORIGIN_BUILTIN:
+            assert atom[1] != atom[2], step
+        elif step.origin == rules_pb2.ORIGIN_RULE:
+            rule, binding = by_name[step.rule], {}
+            assert all(premise < position for premise in step.premises)
+            wanted = [*rule.body, *(("swrlb:notEqual", *pair) for pair in rule.unequal), *rule.absent]
+            for n, (pattern, premise) in enumerate(zip(wanted, step.premises, strict=True)):
+                assert _matches(pattern, parse(proof[premise].fact), binding), step
+                assert (proof[premise].origin == rules_pb2.ORIGIN_ABSENCE) == (n >= len(wanted) - len(rule.absent))
+            assert binding.get("?any", "?any") == "?any"
+            assert _matches(rule.head, atom, binding), step
+        else:
+            assert atom in sources[step.origin, step.memory_id], step
+
+
+def parse(fact):
+    return tuple(re.findall(r"[^(), ]+", fact.removeprefix("not ")))
+
+
+def _matches(pattern, fact, binding):
+    return pattern[0] == fact[0] and all(
+        (binding.setdefault(term, value) if term[0] == "?" else term) == value
+        for term, value in zip(pattern[1:], fact[1:], strict=True)
+    )
+
+
+def _asp(atom):
+    return f"q{atom[0]}({','.join(map(_asp_term, atom[1:]))})"
+
+
+def _asp_term(term):
+    return "_" if term == "?any" else term.replace("?", "V")

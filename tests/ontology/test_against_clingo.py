@@ -1,0 +1,51 @@
+import random
+
+import pytest
+
+from tests.ontology import programs
+from tests.ontology.writing import facts
+from veche_schemas.v1.rules_pb2 import ORIGIN_MEMORY, ORIGIN_ONTOLOGY, ORIGIN_RULE, ORIGIN_TASK, ProofStep
+
+
+def as_facts(atoms):
+    return facts(" ".join(map(programs.text, sorted(atoms))))
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_any_mix_of_adds_retractions_and_overlays_gives_clingos_model_with_valid_proofs(seed):
+    rng = random.Random(seed)
+    rules, shared = programs.random_rules(rng), programs.random_facts(rng, 6)
+    ontology = programs.load(rules, shared)
+    tenants = [(ontology.knowledge(), {}) for _ in range(2)]
+    for _ in range(25):
+        knowledge, memories = rng.choice(tenants)
+        memory_id = f"m{rng.randrange(6)}"
+        if rng.random() < 0.6:
+            memories[memory_id] = programs.random_facts(rng, 5)
+            knowledge.add(memory_id, as_facts(memories[memory_id]))
+        else:
+            memories.pop(memory_id, None)
+            knowledge.retract(memory_id)
+        task, narrow = (programs.random_facts(rng, rng.choice([0, 4])) for _ in range(2))
+        verdict = knowledge.decide(as_facts(task), programs.ASKS, memories={"narrow": as_facts(narrow)})
+
+        sources = {(ORIGIN_MEMORY, name): atoms for name, atoms in (memories | {"narrow": narrow}).items()}
+        sources |= {(ORIGIN_TASK, ""): task, (ORIGIN_ONTOLOGY, ""): shared}
+        model = programs.clingo_model(rules, set().union(*sources.values()))
+        answered = programs.answered(verdict)
+        assert set(answered) == model
+        for fact, proof in answered.items():
+            programs.check_proof(fact, proof, rules, sources, model)
+
+
+@pytest.mark.parametrize(
+    ("leaf", "conclusion"), [("C0x(b)", "C0y(b)"), ("C0x(a)", "C0y(b)")], ids=["never given", "does not follow"]
+)
+def test_the_checker_refuses_a_wrong_proof(leaf, conclusion):
+    rules = [programs.Rule("r", ("C0y", "?x"), [("C0x", "?x")], [], [])]
+    proof = [
+        ProofStep(fact=leaf, origin=ORIGIN_TASK),
+        ProofStep(fact=conclusion, rule="r", premises=[0], origin=ORIGIN_RULE),
+    ]
+    with pytest.raises(AssertionError):
+        programs.check_proof(("C0y", "b"), proof, rules, {(ORIGIN_TASK, ""): {("C0x", "a")}}, set())
