@@ -1,7 +1,7 @@
 """The contents of team.yaml. Every key is optional."""
 
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from pydantic import Field, field_validator
 
@@ -74,6 +74,11 @@ class TeamConfig(Section):
     def agents_of(self, role: RoleName) -> list[Agent]:
         """At least one, highest rank first."""
         return [agent for agent in self.roster.values() if agent.role == role]
+
+    def spelt_out(self) -> dict[str, Any]:
+        """The same settings as plain data, with every default and every agent written out."""
+        agents = {name: agent.model_dump(mode="json", exclude={"name"}) for name, agent in self.roster.items()}
+        return self.model_dump(mode="json") | {"agents": agents}
 
     def _agent(self, name: str, contract: Contract) -> Agent:
         inherited = {} if "clearance" in contract.reads.model_fields_set else {"clearance": self.memory.clearance}

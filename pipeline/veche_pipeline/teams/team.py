@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+import yaml
+
 from veche_ontology import Ontology
 from veche_ontology.files import ONTOLOGY_SUFFIXES, RULE_SUFFIX
 from veche_pipeline.teams.coherence import config_faults, tool_faults
@@ -41,6 +43,10 @@ class Team:
         config, ontology = source.parse(TeamConfig), Ontology.load(files)
         source.refuse(config_faults(config, ontology))
         return cls(name, _version(files), files, config, ontology)
+
+    def with_config(self, config: Mapping[str, object]) -> Self:
+        """Another version, whose team.yaml holds `config`."""
+        return self.from_files(self.name, {**self.files, CONFIG_FILE: yaml.safe_dump(config, sort_keys=False).encode()})
 
     @cached_property
     def tools(self) -> Mapping[str, Tool | Inspector]:

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable, Sequence
+from datetime import date
 from typing import Any, TypeVar
 
 import yaml
@@ -90,6 +91,8 @@ def _explain(detail: ErrorDetails, model: type[BaseModel]) -> str:
             return "expected keys with values. Write {} for none."
         case "tuple_type":
             return "expected a list, such as [a, b]."
+        case "string_type" if isinstance(detail["input"], bool | int | float | date):
+            return "expected text. Put it in quotes, since YAML reads it as a number, a date, or yes or no."
         case "string_pattern_mismatch":
             return "a name is a letter, then up to 63 letters, digits, '-' or '_'."
         case _:

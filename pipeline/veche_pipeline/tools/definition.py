@@ -22,8 +22,8 @@ class Observation:
     """What an inspector saw: facts for the rules, a sentence for the answer, or both."""
 
     text: str = ""
-    ref: str = ""  # The id of the document that shows it.
-    quote: str = ""  # Verbatim from that document. The critic drops a sentence without one.
+    ref: str = ""  # The id of the document that shows it, if one does.
+    quote: str = ""  # Verbatim from that document, or else the critic drops the sentence.
     facts: Sequence[Fact] = ()
 
 

@@ -36,7 +36,7 @@ def _run(inspector: Inspector, task: Task) -> bytes:
         for seen in inspector.function(copy.deepcopy(task)):
             finding.facts.extend(seen.facts)
             if seen.text:
-                evidence = [Evidence(ref=seen.ref, quote=seen.quote)]
+                evidence = [Evidence(ref=seen.ref, quote=seen.quote)] if seen.quote else []
                 finding.observations.append(Claim(text=redact(seen.text), evidence=evidence))
     except Unavailable:
         raise

@@ -19,7 +19,7 @@ def review():
     def run(text, title="app.py"):
         document = Document(id="d1", title=title, text=redact(textwrap.dedent(text)))
         seen = [each for inspector in INSPECTORS for each in inspector.function(Task(documents=[document]))]
-        assert all(each.quote and each.quote in document.text for each in seen if each.text)
+        assert all(each.quote in document.text for each in seen)
         verdict = knowledge.decide([fact for each in seen for fact in each.facts], ["verdict(change, ?v)"])
         verdicts = [answer.bindings["v"] for answer in verdict.conclusions[0].answers]
         return verdicts, sorted(each.reason for each in verdict.violations), " ".join(each.text for each in seen)

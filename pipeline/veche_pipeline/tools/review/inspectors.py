@@ -44,14 +44,10 @@ def _at(source: SourceFile, line: Line, what: str, facts: Sequence[Fact]) -> Obs
     )
 
 
-def _about(source: SourceFile, sentence: str, facts: Sequence[Fact] = ()) -> Observation:
-    return Observation(sentence, source.ref, source.quote[:_LONGEST_QUOTE], facts)
-
-
 def _report(topic: str, sources: Sequence[SourceFile], found: Sequence[Observation]) -> Iterator[Observation]:
     """Says that the check ran, so that the rules can tell a clean result from a missing one."""
     if sources:
-        yield from found or [_about(sources[0], f"No {topic} were found in the code under review.")]
+        yield from found
         yield Observation(facts=[value("change", "checkedFor", topic)])
 
 
@@ -151,7 +147,7 @@ def python_tests(task: Task) -> Iterator[Observation]:
     found = []
     for source in source_files(task):
         if not source.is_python:
-            found.append(_about(source, f"{source.path} is not Python, and was checked for secrets only."))
+            found.append(Observation(f"{source.path} is not Python, and was checked for secrets only."))
             continue
         added = [line.text for hunk in source.hunks for line in hunk if line.added and line.text.strip()]
         # Deleting tests is not testing.
@@ -161,7 +157,7 @@ def python_tests(task: Task) -> Iterator[Observation]:
         tests = sum(bool(re.match(r"\s*(?:async )?def test", line)) for line in added)
         verb = "The change touches" if source.from_diff else "The review covers"
         what = f"the test file {source.path} (tests added: {tests})" if source.is_test else source.path
-        found.append(_about(source, f"{verb} {what}.", [*facts, link(name, "a", kind)] if kind else facts))
+        found.append(Observation(f"{verb} {what}.", facts=[*facts, link(name, "a", kind)] if kind else facts))
     return _report("tests", _python_files(task), found)
 
 

@@ -31,7 +31,6 @@ class SourceFile:
     path: str
     is_python: bool
     from_diff: bool
-    quote: str  # A line of the document that shows this file to be there.
     hunks: list[list[Line]] = field(default_factory=list)
 
     @property
@@ -51,8 +50,7 @@ def _files(document: Document) -> Iterator[SourceFile]:
     elif text.strip():
         is_python = _is_python(name) if name else bool(_PYTHON_LINE.search(text))
         lines = [Line(number, line) for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1)]
-        first = next(line.text.strip() for line in lines if line.text.strip())
-        yield SourceFile(document.id, name or document.id, is_python, False, first, [lines])
+        yield SourceFile(document.id, name or document.id, is_python, False, [lines])
 
 
 def _diff_files(document: Document, text: str) -> Iterator[SourceFile]:
@@ -64,11 +62,11 @@ def _diff_files(document: Document, text: str) -> Iterator[SourceFile]:
     for previous, row, following in zip(["", *rows], rows, [*rows[1:], ""], strict=False):
         if row.startswith("+++ ") and previous.startswith("--- ") and following.startswith("@@"):
             path = _path(previous if _path(row) == "/dev/null" else row)
-            source, hunk = SourceFile(document.id, path, _is_python(path), True, row), None
+            source, hunk = SourceFile(document.id, path, _is_python(path), True), None
             yield source
         elif row.startswith("@@"):
             if source is None:
-                source = SourceFile(document.id, document.title or document.id, True, True, row)
+                source = SourceFile(document.id, document.title or document.id, True, True)
                 yield source
             header = _HUNK.match(row)
             hunk, number, removed = [], int(header["start"]) if header else 1, False

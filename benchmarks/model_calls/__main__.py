@@ -1,0 +1,84 @@
+"""The processor time of one model call, beside the ordinary way of using the same client."""
+
+import asyncio
+import json
+import sys
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+import openai
+import uvloop
+
+from veche_pipeline.llm import material
+from veche_pipeline.llm.engine import LlmEngine
+from veche_pipeline.llm.prompts import briefing_of
+from veche_pipeline.models.chat import ChatSettings, open_chat
+from veche_pipeline.roles.step import Services, Step
+from veche_pipeline.teams.team import Team
+from veche_schemas.v1.envelope_pb2 import Assignment, Brief, Envelope
+from veche_schemas.v1.memory_pb2 import KIND_FACT, Memory
+from veche_schemas.v1.result_pb2 import Usage
+from veche_schemas.v1.task_pb2 import Task
+
+AT_ONCE, ROUNDS, REPEATS = 100, 10, 3
+QUESTION = "When does depot 3 open?"
+
+
+class Unrecorded:
+    """Leaves Postgres out of the measure."""
+
+    async def once(self, key: str, produce: Callable[[], Awaitable[bytes]]) -> bytes:
+        return await produce()
+
+    def read(self, memory_ids: Sequence[str]) -> None:
+        pass
+
+
+async def milliseconds(call: Callable[[], Awaitable[object]]) -> float:
+    started = time.process_time()
+    for _ in range(ROUNDS):
+        await asyncio.gather(*(call() for _ in range(AT_ONCE)))
+    return 1000 * (time.process_time() - started) / (ROUNDS * AT_ONCE)
+
+
+async def measure(url: str) -> None:
+    team, assignment = Team.from_files("plain", {}), Assignment(question=QUESTION)
+    agent = team.config.roster["specialist"]
+    texts = [f"Depot {n} opens at {n} on weekdays, and takes pallets at gate {n + 4}." for n in range(10)]
+    memories = [
+        Memory(id=f"m{n}", kind=KIND_FACT, text=text, observed_at={"seconds": 1}) for n, text in enumerate(texts)
+    ]
+    brief = Brief(task=Task(tenant="acme", question=QUESTION), memories=memories)
+    async with (
+        open_chat(ChatSettings.model_validate({"model_url": url, "model": "scripted"})) as chat,
+        openai.AsyncOpenAI(base_url=url, api_key="none", http_client=openai.DefaultAioHttpClient()) as client,
+    ):
+        unused: Any = None
+        step = Step(Envelope(), brief, (), team, Services(unused, unused, chat), Unrecorded(), Usage())
+        briefing, data = briefing_of(team, agent), await material.for_specialist(step, agent, assignment)
+        request: dict[str, Any] = {
+            "messages": [briefing.system, {"role": "user", "content": json.dumps(data)}],
+            "response_format": {"type": "json_schema", "json_schema": briefing.json_schema},
+        }
+        contenders: dict[str, Callable[[], Awaitable[object]]] = {
+            "Veche, from the prompt to a checked finding": lambda: LlmEngine(agent).investigate(step, assignment),
+            "chat.completions.create alone": lambda: client.chat.completions.create(model="scripted", **request),
+        }
+        for name, call in contenders.items():
+            print(f"{name}: {min([await milliseconds(call) for _ in range(REPEATS)]):.3f} CPU-ms a call")
+
+
+async def main() -> None:
+    command = sys.executable, "-m", "tests.support.scripted_model"
+    server = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE)
+    assert server.stdout
+    try:
+        await measure((await server.stdout.readline()).decode().strip())
+    finally:
+        server.terminate()
+        await server.wait()
+
+
+if __name__ == "__main__":
+    uvloop.run(main())
