@@ -1,25 +1,43 @@
-"""One pass over the sources: how likely each sentence is to be evidence, from its words and its passage's."""
-
-from itertools import pairwise
+"""One pass over the sources: how likely each passage is to be needed, and then each sentence within it."""
 
 import numpy as np
 
 from veche_pipeline.extractive.index import Array, Index
+from veche_pipeline.extractive.weights import Features, Weights, logistic, softmax, weigh
 
 
-def sentence_features(index: Index) -> dict[str, Array]:
-    """One value for each sentence. Coverage is the weighted share of the question's terms that a text holds."""
-    own = index.in_sentence @ index.weights
-    titled = (index.in_sentence | index.in_title[index.passage_of]) @ index.weights
-    passage = (index.in_passage @ index.weights)[index.passage_of]
-    opens = np.diff(index.passage_of, prepend=-1) > 0
-    phrases = frozenset(pairwise(index.asked))
-    shared = [len(phrases.intersection(pairwise(found))) for found in index.sentence_terms]
+def first_scores(index: Index, weights: Weights) -> Array:
+    """For each sentence, roughly the probability that it is evidence."""
+    passages = softmax(weigh(passage_features(index), weights["passage"]))
+    return passages[index.passage_of] * logistic(weigh(sentence_features(index), weights["sentence"]))
+
+
+def passage_features(index: Index) -> Features:
+    best = max(index.passage_coverage.max(), 1e-9)
     return {
-        "coverage": own,
-        "coverage with the title": titled,
-        "coverage against the best": titled / titled.max(),
-        "passage's coverage against the best": passage / passage.max(),
-        "previous sentence's coverage": np.where(opens, 0, np.roll(own, 1)),
-        "shared phrases": np.array(shared) / max(len(phrases), 1),
+        "coverage": index.passage_coverage / best,
+        "best sentence's coverage": index.best_by_passage(index.titled_coverage) / best,
+        "shared phrases": index.best_by_passage(index.shared_phrases),
+        "name is in the question": index.asked_for,
+        "share of the title in the question": index.title_share,
+    }
+
+
+def sentence_features(index: Index) -> Features:
+    """The title's terms do not count here, since they hold for every sentence of the passage."""
+    held = index.in_sentence & ~index.in_title[index.passage_of]
+    coverage = held @ index.weights
+    alone = np.add.reduceat(held, index.starts, dtype=np.int32)[index.passage_of] == 1
+    position = np.arange(len(held)) - index.starts[index.passage_of]
+    defines = np.array([passage.positions[0] == 0 and bool(passage.name) for passage in index.passages])
+    return {
+        "any": np.ones(len(held)),
+        "opens its source": (position == 0) * defines[index.passage_of] * 1.0,
+        "opens a source whose title is in the question": (position == 0)
+        * (defines * index.title_share)[index.passage_of],
+        "passage's length": np.log(np.bincount(index.passage_of))[index.passage_of],
+        "coverage against the passage's best": coverage / index.best_by_passage(coverage).clip(1e-9)[index.passage_of],
+        "coverage that no neighbour has": np.sqrt((held & alone) @ index.weights),
+        "previous sentence's coverage": (position > 0) * np.concatenate([[0], coverage[:-1]]),
+        "shared phrases": index.shared_phrases,
     }

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from veche_pipeline.roles.sources import Source
 from veche_pipeline.text import sentences, terms, words
-from veche_pipeline.text.language import without_foreign_stop_words
+from veche_pipeline.text.language import search_terms
 from veche_pipeline.text.questions import is_question
+from veche_pipeline.text.statements import labels, names
 
 Array = NDArray[np.float64]
 
@@ -28,9 +30,10 @@ class Passage:
 
     @cached_property
     def name(self) -> str:
-        """The title as other texts would mention it, ready to be found in a `phrase`. Empty without one."""
+        """What other texts would call its subject, as a `phrase`: its title, or else the name that it opens with."""
         title = "" if self.source.memory else self.source.title.partition("(")[0].partition(",")[0]
-        return phrase(title) if terms(title) else ""
+        name = title or next(iter(names(self.source.sentences[self.positions[0]])), "")
+        return phrase(name.removesuffix("'s")) if terms(name) else ""
 
 
 def phrase(text: str) -> str:
@@ -46,7 +49,7 @@ class Index:
         self.question = question
         # A ticket tells a story and then asks. If terms must be cut, those of the story go.
         asking_first = " ".join(sorted(sentences(question), key=is_question, reverse=True))
-        self.asked = without_foreign_stop_words(terms(asking_first, unigrams=True), question)[:_MOST_TERMS]
+        self.asked = search_terms(asking_first)[:_MOST_TERMS]
         columns = {term: column for column, term in enumerate(dict.fromkeys(self.asked))}
         self.terms = list(columns)
         self.passages: list[Passage] = []
@@ -62,19 +65,68 @@ class Index:
         self.in_sentence = _occurrences(self.sentence_terms, columns)
         self.in_title = _occurrences([passage.source.title_terms for passage in self.passages], columns)
         self.passage_of = np.repeat(np.arange(len(self.passages)), [len(passage.rows) for passage in self.passages])
+        self.starts = np.array([passage.rows.start for passage in self.passages], np.intp)
 
     @cached_property
     def in_passage(self) -> NDArray[np.bool_]:
-        starts = [passage.rows.start for passage in self.passages]
-        found: NDArray[np.bool_] = np.logical_or.reduceat(self.in_sentence, starts) | self.in_title
+        found: NDArray[np.bool_] = np.logical_or.reduceat(self.in_sentence, self.starts) | self.in_title
         return found
 
     @cached_property
     def weights(self) -> Array:
         """Each term's share of the question, by its rarity among the sentences. They add up to 1."""
-        holders = np.maximum(self.in_sentence.sum(axis=0) + self.in_title.sum(axis=0), 1)
-        rarity: Array = np.log1p((len(self.places) + 1) / holders)
+        by_sentence = np.log1p(len(self.places) / np.maximum(self.in_sentence.sum(axis=0), 1))
+        by_passage = np.log1p(len(self.passages) / np.maximum(self.in_passage.sum(axis=0), 1))
+        rarity: Array = by_sentence * by_passage
         return rarity / rarity.sum()
+
+    @cached_property
+    def passage_coverage(self) -> Array:
+        return self.in_passage @ self.weights
+
+    @cached_property
+    def titled_coverage(self) -> Array:
+        """For each sentence, the weight of the terms that it or its title holds."""
+        return (self.in_sentence | self.in_title[self.passage_of]) @ self.weights
+
+    @cached_property
+    def asked_for(self) -> Array:
+        """Whether the question has each passage's name."""
+        question = phrase(self.question)
+        matching = np.flatnonzero(self.passage_coverage >= self.passage_coverage.max() / 10).tolist()
+        found = np.zeros(len(self.passages))
+        found[matching] = [bool(name := self.passages[number].name) and name in question for number in matching]
+        return found
+
+    @cached_property
+    def title_share(self) -> Array:
+        """How much of each passage's title is in the question."""
+        return self.in_title.sum(axis=1) / np.array([len(passage.source.title_terms) or 1 for passage in self.passages])
+
+    @cached_property
+    def shared_phrases(self) -> Array:
+        """For each sentence, the share of the question's neighbouring terms that are neighbours in it too."""
+        pairs = frozenset(pairwise(self.asked))
+        shares = np.zeros(len(self.places))
+        for row in np.flatnonzero(self.in_sentence.sum(axis=1) > 1).tolist():
+            shares[row] = len(pairs.intersection(pairwise(self.sentence_terms[row]))) / len(pairs)
+        return shares
+
+    def ranked(self, scores: Array, most: int) -> list[int]:
+        """The eligible rows among the highest scores. Of equals, the earlier comes first."""
+        return self.eligible(np.argsort(-scores.round(9), kind="stable")[: 10 * most].tolist())[:most]
+
+    def eligible(self, rows: list[int]) -> list[int]:
+        """Leaves out sentences about "order 8" when the question is about "order 7", however alike they are."""
+        if not (asked := labels(self.question)):
+            return rows
+        kinds = {word for word, _ in asked}
+        others = ({label for label in labels(self.titled(row)) if label[0] in kinds} for row in rows)
+        return [row for row, found in zip(rows, others, strict=True) if not found or found & asked]
+
+    def best_by_passage(self, values: Array) -> Array:
+        best: Array = np.maximum.reduceat(values, self.starts)
+        return best
 
     def text(self, row: int) -> str:
         source, position = self.places[row]

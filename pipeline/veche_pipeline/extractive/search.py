@@ -1,22 +1,84 @@
-"""Finds the sentences that answer one assignment."""
+"""Finds the sentences that answer one assignment. Words decide where they can, and the reranker where they cannot."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from veche_pipeline.extractive.first_pass import sentence_features
-from veche_pipeline.extractive.index import Index
+from veche_pipeline.extractive.first_pass import first_scores
+from veche_pipeline.extractive.follow_up import follow_up, leads_from, witnesses
+from veche_pipeline.extractive.index import Array, Index
+from veche_pipeline.extractive.weights import FITTED
 from veche_pipeline.models.small import Reranker
 from veche_pipeline.roles.sources import Source, reading
+from veche_pipeline.text import is_english
 from veche_schemas.v1.envelope_pb2 import Assignment, Finding
 from veche_schemas.v1.result_pb2 import Claim, Evidence
 
+MOST_QUOTES = 5
+
+_COMPLETE = 0.999
+_CONVINCING_COVERAGE, _CONVINCING_TERMS = 0.45, 3
+_PLAUSIBLE_COVERAGE = 0.33
+_TERMS_OF_A_LONG_QUESTION = 5
+_RERANKED = 6
+_LOGITS_PER_COVERAGE, _LEAST_LOGIT, _LOGITS_BEHIND = 6, -1.3, 5
+
 
 async def find(assignment: Assignment, sources: Sequence[Source], reranker: Reranker | None) -> Finding:
+    """At most MOST_QUOTES claims, each one sentence word for word. None when the sources do not answer."""
     index = await reading(sources, lambda: Index(assignment.question, sources))
-    if not index.in_sentence.any() or (index.in_passage @ index.weights).max() < 0.25:
+    if not (index.terms and index.places):
         return Finding()
-    scores = sentence_features(index)["coverage with the title"]
-    rows = [row for row in np.argsort(-scores, kind="stable")[:5].tolist() if scores[row] > 0.7 * scores.max()]
-    evidence = [Evidence(ref=index.places[row][0].ref, quote=index.text(row)) for row in rows]
-    return Finding(claims=[Claim(text=found.quote, evidence=[found]) for found in evidence])
+    if assignment.disputed:
+        return _quoting(index, await reading(sources, lambda: witnesses(index, assignment.disputed)))
+    if assignment.leads:
+        return _quoting(index, await reading(sources, lambda: follow_up(index, assignment)))
+    rows = await _first_pass(index, sources, reranker if is_english(assignment.question) else None)
+    finding = _quoting(index, rows)
+    finding.leads.extend(await reading(sources, lambda: leads_from(index, rows)))
+    return finding
+
+
+async def _first_pass(index: Index, sources: Sequence[Source], reranker: Reranker | None) -> list[int]:
+    complete = np.flatnonzero((index.titled_coverage > _COMPLETE) & index.in_sentence.any(axis=1)).tolist()
+    if len(complete := index.eligible(complete)) == 1:
+        return complete
+    scores = await reading(sources, lambda: first_scores(index, FITTED))
+    if complete:
+        return sorted(complete, key=lambda row: -scores[row])
+    ranked = index.ranked(scores, _RERANKED)
+    likely = [row for row in ranked if _stands_out(index, scores, row, ranked[0])]
+    best = index.passage_of[ranked[:MOST_QUOTES]]
+    coverage, matched = index.passage_coverage[best], index.in_passage[best].sum(axis=1)
+    if not ranked or ((coverage >= _CONVINCING_COVERAGE) & (matched >= _CONVINCING_TERMS)).any():
+        return likely
+    if reranker:
+        return await _rerank(index, ranked, likely, reranker)
+    named = (
+        (index.asked_for[best] > 0)
+        & (matched >= index.in_title[best].sum(axis=1) + 2)
+        & index.in_title[best].any(axis=1)
+    )
+    return likely if (named | ((coverage >= _PLAUSIBLE_COVERAGE) & (matched >= 2))).any() else []
+
+
+def _stands_out(index: Index, scores: Array, row: int, best: int) -> bool:
+    """A short question has a short answer. A long one may need a sentence for each of its clauses."""
+    if len(index.terms) >= _TERMS_OF_A_LONG_QUESTION:
+        return bool(scores[row] >= 0.02 * scores[best] and index.titled_coverage[row])
+    return bool(scores[row] >= 0.5 * scores[best] and index.in_sentence[row].any())
+
+
+async def _rerank(index: Index, rows: list[int], likely: list[int], reranker: Reranker) -> list[int]:
+    logits = await reranker.score(index.question, [index.titled(row) for row in rows])
+    merit = dict(zip(rows, logits + _LOGITS_PER_COVERAGE * index.passage_coverage[index.passage_of[rows]], strict=True))
+    least = max(_LEAST_LOGIT, max(merit.values()) - _LOGITS_BEHIND)
+    approved = sorted((row for row in rows if merit[row] >= least), key=lambda row: -merit[row])
+    if approved and len(index.terms) >= _TERMS_OF_A_LONG_QUESTION:
+        return [approved[0], *likely, *approved]
+    return approved
+
+
+def _quoting(index: Index, rows: Iterable[int]) -> Finding:
+    quotes = list(dict.fromkeys((index.places[row][0].ref, index.text(row)) for row in rows))[:MOST_QUOTES]
+    return Finding(claims=[Claim(text=quote, evidence=[Evidence(ref=ref, quote=quote)]) for ref, quote in quotes])

@@ -1,7 +1,8 @@
 """Puts an agent to work under its contract: on its engine, within its time, and with its failure state."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from typing import TypeVar
 
 from veche_pipeline.extractive.engine import ExtractiveEngine
@@ -28,11 +29,12 @@ def engine_of(step: Step, agent: Agent) -> Engine:
     return LlmEngine(agent)
 
 
-async def in_time(agent: Agent, work: Awaitable[T]) -> T:
-    """Raises Failure when `work` outlasts the agent's budget."""
+@asynccontextmanager
+async def time_limit(agent: Agent) -> AsyncIterator[None]:
+    """Raises Failure when the block outlasts the agent's budget."""
     try:
         async with asyncio.timeout(agent.budget.seconds) as limit:
-            return await work
+            yield
     except TimeoutError:
         if not limit.expired():
             raise
@@ -48,7 +50,8 @@ async def consult(step: Step, role: RoleName, work: Callable[[Engine], Awaitable
     while True:
         agent, *agents = agents
         try:
-            return await in_time(agent, work(engine_of(step, agent)))
+            async with time_limit(agent):
+                return await work(engine_of(step, agent))
         except Failure as failure:
             if agent.on_failure == "escalate":
                 answer = f"A person must decide, because {agent.name} failed."

@@ -18,9 +18,9 @@ def recital(claims: Sequence[Claim]) -> str:
 
 
 async def faithful(draft: str, claims: Sequence[Claim], nli: Nli | None) -> str:
-    """The draft if it has no word of substance of its own and each sentence follows from the claims, else their recital."""
+    """The draft, if it adds no word of substance and each sentence surely follows. Otherwise the recital."""
     plain = recital(claims)
     if draft == plain or not set(terms(draft)) - _CONNECTIVES <= set(terms(plain)):
         return plain
     support = await check_support(draft, [Source("", "", claim.text) for claim in claims], nli)
-    return draft.strip() if support.holds else plain
+    return draft.strip() if support.holds and support.sure else plain

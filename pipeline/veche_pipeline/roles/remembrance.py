@@ -46,7 +46,7 @@ async def vet(step: Step, proposals: Sequence[Memory], claims: Sequence[Claim]) 
         if not (support and support.holds):
             unsupported += 1
         elif len(refs := {source.ref for source, _ in support.places}) > 1 or refs.isdisjoint(recalled):
-            memory = Memory(kind=proposal.kind, key=proposal.key, text=proposal.text)
+            memory = Memory(kind=proposal.kind, key=proposal.key, text=support.wording(proposal.text))
             kept.setdefault(
                 proposal.key, _from_task(step, memory, f"key {proposal.key}", sorted(refs.intersection(recalled)))
             )

@@ -1,6 +1,6 @@
 """A specialist gathers evidence for one part of the plan, without seeing the others' work."""
 
-from veche_pipeline.roles.agents import engine_of, in_time, uses_model
+from veche_pipeline.roles.agents import engine_of, time_limit, uses_model
 from veche_pipeline.roles.step import Step
 from veche_pipeline.teams.contract import Agent
 from veche_pipeline.tools.inspection import inspect
@@ -14,7 +14,7 @@ async def investigate(step: Step) -> Outcome:
     agent = step.team.config.roster[received.assignment.agent]
     finding = Finding()
     try:
-        await in_time(agent, _gather(step, agent, finding))
+        await _gather(step, agent, finding)
     except Failure as failure:
         finding.error.CopyFrom(failure.error)
     finding.agent = agent.name
@@ -34,7 +34,11 @@ async def investigate(step: Step) -> Outcome:
 
 async def _gather(step: Step, agent: Agent, finding: Finding) -> None:
     """Fills `finding` as it goes, so that what the tools found survives a failure of the model."""
-    finding.MergeFrom(await inspect(step, agent))
-    # Beside what a tool has established, sentences picked by their words are noise.
-    if uses_model(step, agent) or not (finding.observations or finding.facts):
+    async with time_limit(agent):
+        finding.MergeFrom(await inspect(step, agent))
+        if uses_model(step, agent):
+            finding.MergeFrom(await engine_of(step, agent).investigate(step, step.envelope.assignment))
+    # Beside what a tool has established, sentences picked by their words are noise. The search has no time limit of
+    # its own: it always ends, and its wait for a thread must not make an answer depend on the worker's load.
+    if not (uses_model(step, agent) or finding.observations or finding.facts):
         finding.MergeFrom(await engine_of(step, agent).investigate(step, step.envelope.assignment))

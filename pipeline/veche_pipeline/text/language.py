@@ -14,9 +14,9 @@ _FOREIGN_WORDS = """der das und ist nicht ein eine einen ich wie wann wer wo wel
     gli sono quale het een niet zijn wat hoe voor och att ar det som inte jest nie sie czy jak bir ve bu icin yang dan
     ini itu apa"""
 _FOREIGN = frozenset(_FOREIGN_WORDS.split()) - STOP_WORDS
-_FOREIGN_TERMS = frozenset(
-    terms(f"{_FOREIGN_WORDS} die den de la en un 什么 哪里 哪个 哪些 多少 怎么 是 谁 的 吗", unigrams=True)
-)
+_FOREIGN_TERMS = frozenset(terms(f"{_FOREIGN_WORDS} die den de la en un"))
+# Chinese and Japanese question words and particles. Left in, they would pair with their neighbours into false terms.
+_UNSPACED_STOP_WORD = re.compile("什么|哪[里个些一]?|多少|怎[么样]|如何|[的是谁吗呢呀了]|ですか|ますか|[はがをの何]")
 
 
 def is_english(text: str) -> bool:
@@ -33,6 +33,7 @@ def estimate_tokens(text: str) -> int:
     return dense + (len(text) - dense + 3) // 4
 
 
-def without_foreign_stop_words(found: list[str], text: str) -> list[str]:
-    """The terms `found` in `text`, less those that carry no meaning in its language."""
-    return found if is_english(text) else [term for term in found if term not in _FOREIGN_TERMS]
+def search_terms(question: str) -> list[str]:
+    """The terms of a question, less those that carry no meaning in its language."""
+    found = terms(_UNSPACED_STOP_WORD.sub(" ", question), unigrams=True)
+    return found if is_english(question) else [term for term in found if term not in _FOREIGN_TERMS]

@@ -33,7 +33,7 @@ def words(text: str) -> list[str]:
 
 
 def terms(text: str, *, unigrams: bool = False) -> list[str]:
-    """Stems without stop words, in order. Scripts without spaces give character pairs, and on request each character."""
+    """Stems without stop words, in order. Unspaced scripts give character pairs, and on request characters."""
     stems: list[str] = _STEMMER.stemWords([word for word in words(text) if word not in STOP_WORDS])
     if text.isascii() or not _UNSPACED_RUN.search(text):
         return stems

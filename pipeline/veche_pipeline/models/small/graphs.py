@@ -112,7 +112,7 @@ class _Bert:
 
 
 class _Deberta(_Bert):
-    """DeBERTa v3 has no absolute positions. Each attention score gains two terms for the distance between the tokens."""
+    """DeBERTa v3 has no absolute positions. Each attention score gains two terms for the tokens' distance."""
 
     heads = 6
     epsilon = 1e-7

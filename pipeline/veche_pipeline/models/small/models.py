@@ -1,6 +1,7 @@
 """The small models of one process."""
 
 from concurrent.futures import ThreadPoolExecutor
+from typing import Self
 
 from veche_pipeline.models.small import catalog
 from veche_pipeline.models.small.embedders import Embedder, EndpointEmbedder, LocalEmbedder
@@ -24,6 +25,12 @@ class SmallModels:
             self.embedder = LocalEmbedder(published.repository, self._network(published))
         self.reranker = Reranker(self._network(catalog.RERANKER)) if settings.reranker else None
         self.nli = Nli(self._network(catalog.NLI)) if settings.nli else None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
 
     async def warm(self) -> None:
         """Loads every local model now, so that no task's deadline pays for a download. Raises CannotStart."""

@@ -1,85 +1,106 @@
 """Finds claims that contradict each other. A false alarm costs an answer, so both must plainly be about one thing."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 
 from veche_pipeline.models.small import CONTRADICTION, Nli
 from veche_pipeline.roles.rubric.parts import Backed
 from veche_pipeline.text import is_english, terms
-from veche_pipeline.text.statements import is_negated, labels, names, numbers
+from veche_pipeline.text.statements import NUMBER_WORDS, is_negated, names, quantities, subject
 from veche_schemas.v1.memory_pb2 import KIND_EPISODE
 
-_LEAST_LIKENESS = 0.7
 _MOST_MODEL_PAIRS = 6
 _SURE = 0.95
+_CONDITION = re.compile(r"\b(?:for|if|when|unless|except|during|on|per)\b([^,.;]{0,60})", re.IGNORECASE)
+_MONTHS = "January February March April May June July August September October November December"
+_NO_TOPIC = frozenset(terms(f"{_MONTHS} {' '.join(NUMBER_WORDS)} not no never cannot don doesn didn isn aren wasn"))
 
 
-@dataclass(frozen=True)
 class Stance:
     """What one claim is about, and what it says of that."""
 
-    backed: Backed
-
-    @property
-    def text(self) -> str:
-        return self.backed.claim.text
-
-    @cached_property
-    def topic(self) -> list[str]:
-        return [term for term in terms(self.text) if term.isalpha() and not is_negated(term)]
+    def __init__(self, backed: Backed) -> None:
+        self.backed = backed
+        self.text = backed.claim.text
+        self.terms = set(terms(self.text))
+        self.topic = _topic(self.terms)
 
     @cached_property
-    def numbers(self) -> set[str]:
-        return numbers(self.text)
+    def numbers(self) -> dict[str, set[str]]:
+        return quantities(self.text)
 
-    @cached_property
-    def names(self) -> set[str]:
-        return set(terms(" ".join(names(self.text))))
+    def counts_beyond(self, other: "Stance") -> set[str]:
+        """What the numbers count that it has and `other` lacks."""
+        return {hint for number, hints in self.numbers.items() if number not in other.numbers for hint in hints}
 
     @cached_property
     def subject(self) -> set[str]:
-        """What sets it apart from its like: a number early in it ("crate 2"), and its title if it names no one."""
-        own = {number for word, number in labels(self.text) if terms(word) == self.topic[:1]}
-        return own if self.names else own.union(*(source.title_terms for source in self.backed.sources))
+        """In a text about its title, "it" and "the population" are the title's."""
+        own = subject(self.text)
+        about = [
+            source.title_terms
+            for source in self.backed.sources
+            if not own or set(source.title_terms[:2]) <= set(terms(source.sentences[0]))
+        ]
+        return set(terms(own)).union(*([] if names(own) else about))
+
+    @cached_property
+    def circumstances(self) -> set[str]:
+        """Opening at six on Mondays does not contradict opening at nine on Sundays."""
+        return _topic(set(terms(" ".join([*_CONDITION.findall(self.text), *names(self.text.partition(" ")[2])]))))
 
     def is_like(self, other: "Stance") -> bool:
-        mine, theirs = set(self.topic), set(other.topic)
-        shared = len(mine & theirs)
+        shared = len(self.topic & other.topic)
         return (
-            shared >= 2 and shared >= _LEAST_LIKENESS * min(len(mine), len(theirs)) and 3 * shared >= len(mine | theirs)
+            shared >= max(2, 0.6 * min(len(self.topic), len(other.topic)), 0.4 * len(self.topic | other.topic))
+            and self.backed.sources != other.backed.sources
+            and self.subject <= other.terms | other.subject
+            and other.subject <= self.terms | self.subject
         )
 
     def differs_from(self, other: "Stance") -> bool:
-        """By a number that each has and the other lacks, or by a denial of the same words."""
-        if self.numbers - other.numbers and other.numbers - self.numbers:
+        """By another number for the same thing, or by a denial of the same words."""
+        if not (self.circumstances <= other.topic and other.circumstances <= self.topic):
+            return False
+        if self.counts_beyond(other) & other.counts_beyond(self):
             return True
-        return is_negated(self.text) != is_negated(other.text) and len(set(self.topic) ^ set(other.topic)) <= 1
+        return is_negated(self.text) != is_negated(other.text) and len(self.topic ^ other.topic) <= 1
+
+    def may_differ_from(self, other: "Stance", asked: set[str]) -> bool:
+        """By a word or two where the question wants its answer, as Berlin and Paris do. Memory has its own check."""
+        own, theirs = self.topic - other.topic, other.topic - self.topic
+        return (
+            0 < len(own) <= 2
+            and 0 < len(theirs) <= 2
+            and self.numbers.keys() == other.numbers.keys()
+            and 2 * len(asked & self.topic & other.topic) >= len(asked)
+            and not any(source.memory for source in (*self.backed.sources, *other.backed.sources))
+        )
 
 
 async def contradictions(question: str, claims: Sequence[Backed], nli: Nli | None) -> list[tuple[Backed, Backed]]:
-    stances = [Stance(backed) for backed in claims if not backed.observed and not _is_event(backed)]
-    if len({source.ref for stance in stances for source in stance.backed.sources}) < 2:
+    comparable = [backed for backed in claims if not backed.observed and not _is_event(backed)]
+    if len({source for backed in comparable for source in backed.sources}) < 2:
         return []
-    asked = set(terms(question))
-    found, unclear = [], []
-    for one, other in combinations(stances, 2):
-        if one.is_like(other) and _are_rivals(one, other, asked):
-            if one.differs_from(other):
-                found.append((one.backed, other.backed))
-            elif not any(source.memory for source in (*one.backed.sources, *other.backed.sources)):
-                unclear.append((one, other))
-    for one, other in unclear[:_MOST_MODEL_PAIRS] if nli and is_english(question) else ():
-        if nli and (await nli.judge([(one.text, other.text), (other.text, one.text)]))[:, CONTRADICTION].min() > _SURE:
-            found.append((one.backed, other.backed))
-    return found
+    alike = [(one, other) for one, other in combinations(map(Stance, comparable), 2) if one.is_like(other)]
+    found = [(one, other) for one, other in alike if one.differs_from(other)]
+    if nli and alike and is_english(question):
+        asked = _topic(set(terms(question)))
+        unclear = [
+            (one, other) for one, other in alike if (one, other) not in found and one.may_differ_from(other, asked)
+        ]
+        texts = list(dict.fromkeys((one.text, other.text) for one, other in unclear))[:_MOST_MODEL_PAIRS]
+        opposed = {pair for pair in texts if (await nli.judge([pair, pair[::-1]]))[:, CONTRADICTION].min() > _SURE}
+        found += [(one, other) for one, other in unclear if (one.text, other.text) in opposed]
+    return [(one.backed, other.backed) for one, other in found]
+
+
+def _topic(found: set[str]) -> set[str]:
+    return {term for term in found - _NO_TOPIC if term.isalpha()}
 
 
 def _is_event(backed: Backed) -> bool:
     """Two things that happened do not contradict each other, however alike they sound."""
     return any(source.memory and source.memory.kind == KIND_EPISODE for source in backed.sources)
-
-
-def _are_rivals(one: Stance, other: Stance, asked: set[str]) -> bool:
-    return one.backed.sources != other.backed.sources

@@ -53,7 +53,7 @@ async def _check_finding(step: Step, work: Work, sources: Sequence[Source]) -> t
         if support.holds:
             evidence = [Evidence(ref=source.ref, quote=source.sentences[at]) for source, at in support.places]
             used = [source for source, _ in support.places]
-            backed.append(Backed(Claim(text=claim.text, evidence=evidence), used, work))
+            backed.append(Backed(Claim(text=support.wording(claim.text), evidence=evidence), used, work))
         else:
             faults.append(f"{mention(claim)} did not pass. {support.reason}")
     return backed, faults

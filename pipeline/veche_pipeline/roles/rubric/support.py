@@ -3,69 +3,75 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from veche_pipeline.models.small import CONTRADICTION, ENTAILMENT, Nli
+from veche_pipeline.models.small import Nli
+from veche_pipeline.roles.rubric.entailment import LEAST_OVERLAP, Comparison, Judgement
 from veche_pipeline.roles.sources import Source, reading
 from veche_pipeline.text import is_english, sentences, terms
-from veche_pipeline.text.statements import numbers
-from veche_schemas.v1.result_pb2 import VERDICT_CONTRADICTED, VERDICT_SUPPORTED, VERDICT_UNSUPPORTED, Verdict
+from veche_schemas.v1.result_pb2 import VERDICT_SUPPORTED, VERDICT_UNSUPPORTED
 
 Place = tuple[Source, int]  # A sentence, by its position in its source.
 
-MOST_SENTENCES = 12
+MOST_SENTENCES = 20
 _MOST_QUOTES = 3
-_LEAST_OVERLAP = 0.3
+_NEIGHBOURS = 4
 
 
 @dataclass(frozen=True)
-class Support:
-    verdict: Verdict.ValueType
-    reason: str
+class Support(Judgement):
     places: Sequence[Place] = ()
 
     @property
     def holds(self) -> bool:
         return self.verdict == VERDICT_SUPPORTED
 
+    @property
+    def quotes(self) -> list[str]:
+        return [source.sentences[position] for source, position in self.places]
+
+    def wording(self, claim: str) -> str:
+        """The claim's own words where the check is sure of them, and otherwise the words of the evidence."""
+        return claim if self.sure else " ".join(self.quotes)
+
 
 async def check_support(
     claim: str, sources: Sequence[Source], nli: Nli | None, *, cited: Collection[Place] = ()
 ) -> Support:
-    """Every sentence of the claim must hold. `cited` is tried first, but the evidence may come from any source."""
+    """Every sentence of the claim must hold. `cited` is preferred, but the evidence may come from any source."""
+    if places := _verbatim(claim, cited):
+        return Support(VERDICT_SUPPORTED, "The evidence says it word for word.", True, places)
     statements = sentences(claim)
     if not 0 < len(statements) <= MOST_SENTENCES:
-        return Support(VERDICT_UNSUPPORTED, f"A claim has from 1 to {MOST_SENTENCES} sentences.")
+        return Support(VERDICT_UNSUPPORTED, f"A claim must have from 1 to {MOST_SENTENCES} sentences.")
     supports = []
     for statement in statements:
         supports.append(await _check_statement(statement, sources, nli, cited))
         if not supports[-1].holds:
             return supports[-1]
-    places = dict.fromkeys(place for support in supports for place in support.places)
-    return Support(VERDICT_SUPPORTED, supports[-1].reason, list(places))
+    places = list(dict.fromkeys(place for support in supports for place in support.places))
+    return Support(VERDICT_SUPPORTED, supports[-1].reason, all(support.sure for support in supports), places)
 
 
 async def _check_statement(
     statement: str, sources: Sequence[Source], nli: Nli | None, cited: Collection[Place]
 ) -> Support:
     places = _verbatim(statement, cited) or await reading(sources, lambda: closest(statement, sources, cited))
-    if verbatim := _verbatim(statement, places):
-        return Support(VERDICT_SUPPORTED, "The evidence says it word for word.", verbatim)
-    premise = premise_of(places)
-    claimed = terms(statement)
-    overlap = len(set(claimed) & set(terms(premise))) / max(len(set(claimed)), 1)
-    if overlap < _LEAST_OVERLAP:  # NLI would call half of such pairs contradictions.
-        return Support(VERDICT_UNSUPPORTED, "The evidence is about something else.", places)
-    if nli and is_english(statement) and is_english(premise):
-        odds = (await nli.judge([(premise, statement)]))[0]
-        if odds[CONTRADICTION] > 0.5:
-            return Support(VERDICT_CONTRADICTED, "The evidence says otherwise.", places)
-        follows = odds[ENTAILMENT] > 0.5
+    if _verbatim(statement, places):
+        return Support(VERDICT_SUPPORTED, "The evidence says it word for word.", True, places)
+    comparison = compare(statement, places)
+    if nli and comparison.overlap >= LEAST_OVERLAP and is_english(statement) and is_english(comparison.premise):
+        judgement = comparison.by_model((await nli.judge([(comparison.premise, statement)]))[0].tolist())
     else:
-        follows = False
-    if missing := sorted(numbers(statement) - numbers(premise)):
-        return Support(VERDICT_UNSUPPORTED, f"The evidence does not have the number {missing[0]}.", places)
-    if follows:
-        return Support(VERDICT_SUPPORTED, "It follows from the evidence.", places)
-    return Support(VERDICT_UNSUPPORTED, "The evidence does not bear all of it out.", places)
+        judgement = comparison.by_words()
+    return Support(judgement.verdict, judgement.reason, judgement.sure, places)
+
+
+def compare(statement: str, places: Sequence[Place]) -> Comparison:
+    nearby = (
+        text
+        for source, at in places
+        for text in (source.title, source.sentences[0], *source.sentences[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS])
+    )
+    return Comparison(statement, _premise(places), " ".join(nearby))
 
 
 def closest(statement: str, sources: Sequence[Source], cited: Collection[Place] = ()) -> list[Place]:
@@ -89,7 +95,7 @@ def closest(statement: str, sources: Sequence[Source], cited: Collection[Place] 
     return sorted(chosen, key=lambda place: (sources.index(place[0]), place[1]))
 
 
-def premise_of(places: Sequence[Place]) -> str:
+def _premise(places: Sequence[Place]) -> str:
     """The sentences under their titles, which tell whom "it" and "she" mean."""
     pieces, previous = [], None
     for source, position in places:

@@ -1,0 +1,1 @@
+"""What the roles cost, and the scripts that fit their weights."""
