@@ -9,14 +9,14 @@ from contextlib import contextmanager
 import structlog
 
 
-def configure_logs(level: str) -> None:
-    """One line an event on standard error: JSON, or plain words on a terminal. Libraries' warnings take the same form."""
+def configure_logs(level: str, *, libraries: int = logging.WARNING) -> None:
+    """One line an event on standard error, libraries' events included: JSON, or plain words on a terminal."""
     stamps: list[structlog.typing.Processor] = [structlog.stdlib.add_log_level, structlog.processors.TimeStamper("iso")]
     render = structlog.dev.ConsoleRenderer() if sys.stderr.isatty() else structlog.processors.JSONRenderer()
     structlog.configure(
         processors=[*stamps, render],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: structlog.WriteLogger(sys.stderr),
     )
     handler = logging.StreamHandler()
     handler.setFormatter(
@@ -25,7 +25,7 @@ def configure_logs(level: str) -> None:
             processors=[structlog.stdlib.ProcessorFormatter.remove_processors_meta, render],
         )
     )
-    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.basicConfig(handlers=[handler], level=libraries, force=True)
 
 
 def _type_of_error_only(_: object, __: str, event: structlog.typing.EventDict) -> structlog.typing.EventDict:

@@ -30,3 +30,6 @@ REVIEW_QUEUE = Gauge("veche_review_queue", "Pending memories, as of this worker'
 MODEL_CALLS = Counter("veche_model_calls", "Replies from language models.", ["role"])
 MODEL_TOKENS = Counter("veche_model_tokens", "Tokens by direction: input or output.", ["role", "direction"])
 MODEL_COST = Counter("veche_model_cost", "Spending, in the currency of the team's prices.", ["role"])
+
+HTTP_REQUESTS = Counter("veche_http_requests", "Requests to the API, by route template.", ["route", "status"])
+HTTP_SECONDS = Histogram("veche_http_seconds", "The time to answer them.", ["route"], buckets=_SECONDS)

@@ -3,6 +3,7 @@
 import asyncio
 import random
 from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
 from typing import TypeVar
 
 import structlog
@@ -38,3 +39,13 @@ async def patiently(work: Callable[[], Awaitable[T]], passing: Callable[[Excepti
                 raise
             log.warning("waiting out an outage", error=type(error).__name__)
         await asyncio.sleep(next(waits))
+
+
+async def every(seconds: float, work: Callable[[], Awaitable[None]], *, sooner: asyncio.Event | None = None) -> None:
+    """Does a chore until cancelled, with a pause between that `sooner` cuts short."""
+    sooner = sooner or asyncio.Event()
+    while True:
+        sooner.clear()
+        await patiently(work)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(sooner.wait(), seconds)

@@ -3,7 +3,7 @@
 import asyncio
 import uuid
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, contextmanager
 from typing import Self
 
@@ -57,8 +57,18 @@ class Client:
     async def __aexit__(self, *_: object) -> None:
         await self._stack.aclose()
 
-    async def submit(self, task: Task, *, seconds: float = DEFAULT_TIMEOUT_SECONDS, traceparent: str = "") -> Result:
-        """Sends the task, giving it an id if it has none, and waits up to `seconds` for its result."""
+    async def submit(
+        self,
+        task: Task,
+        *,
+        seconds: float = DEFAULT_TIMEOUT_SECONDS,
+        traceparent: str = "",
+        sent: Callable[[], object] = lambda: None,
+    ) -> Result:
+        """Sends the task, giving it an id if it has none, and waits up to `seconds` for its result.
+
+        `sent` is called once Kafka has the task.
+        """
         if task.reply_topic:
             raise Invalid("this client waits on the results topic", field="reply_topic")
         task.id, task.tenant = task.id or uuid.uuid4().hex, self._tenant or task.tenant
@@ -66,6 +76,7 @@ class Client:
         with self._expecting(self._topics.results, key, digest(task)) as answer:
             async with asyncio.timeout(seconds):
                 await self._send(self._topics.tasks, key, task, traceparent)
+                sent()
                 return Result.FromString(await answer)
 
     async def execute(self, command: MemoryCommand, *, seconds: float = DEFAULT_TIMEOUT_SECONDS) -> MemoryEvent:
@@ -76,11 +87,14 @@ class Client:
                 await self._send(self._topics.memory_commands, command.tenant.encode(), command)
                 return MemoryEvent.FromString(await answer)
 
-    async def cancel(self, tenant: str, task_id: str, *, seconds: float = 60) -> None:
+    async def cancel(self, tenant: str, task_id: str) -> None:
         """Asks for a task to stop. Its result says whether the request came in time."""
-        command = TaskCommand(tenant=tenant, task_id=task_id, cancel=Cancel())
+        await self.command(TaskCommand(tenant=tenant, task_id=task_id, cancel=Cancel()))
+
+    async def command(self, command: TaskCommand, *, seconds: float = 60) -> None:
+        """Returns once Kafka has the command."""
         async with asyncio.timeout(seconds):
-            await self._send(self._topics.task_commands, task_key(tenant, task_id), command)
+            await self._send(self._topics.task_commands, task_key(command.tenant, command.task_id), command)
 
     async def _send(self, topic: str, key: bytes, message: Message, traceparent: str = "") -> None:
         value, limit = message.SerializeToString(), self._settings.largest_value
@@ -125,7 +139,7 @@ class Client:
 
     def _hand_over(self, record: ConsumerRecord) -> None:
         headers = dict(record.headers)
-        key = record.key if record.topic == self._topics.results else headers.get(COMMAND_HEADER)
+        key = record.key if record.topic == self._topics.results else headers.get(COMMAND_HEADER, b"")
         answered = headers.get(DIGEST_HEADER)
         for content, answer in self._waiting.get((record.topic, key), ()):
             if answered in (None, content) and not answer.done():

@@ -39,7 +39,7 @@ def read_objects(path: Path) -> Iterator[tuple[int, dict[str, Any] | Error]]:
 
 
 def _objects(text: str) -> Iterator[tuple[int, dict[str, Any] | Error]]:
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+    decoder = json.JSONDecoder(object_pairs_hook=without_repeats)
     start, end, line, errors = 0, 0, 1, 0
     while (gap := _BETWEEN_RECORDS.match(text, end)) and gap.end() < len(text):
         line += text.count("\n", start, gap.end())
@@ -65,7 +65,7 @@ def _next_record(text: str, start: int) -> int:
     return following.end() if following else len(text)
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     record: dict[str, Any] = {}
     for name, value in pairs:
         if name in record:

@@ -16,15 +16,23 @@ from veche_pipeline.database.pool import connect
 def postgres_server(tmp_path_factory):
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
         stack = AsyncExitStack()
-        yield runner.run(stack.enter_async_context(embedded_postgres(tmp_path_factory.mktemp("postgres"))))
+        server = runner.run(stack.enter_async_context(embedded_postgres(tmp_path_factory.mktemp("postgres"))))
+        # Flushing hundreds of throwaway databases would take longer than the tests. The fault harness has its own.
+        runner.run(_execute(server, "ALTER SYSTEM SET fsync = off", "SELECT pg_reload_conf()"))
+        yield server
         runner.run(stack.aclose())
+
+
+async def _execute(server, *statements):
+    connection = await asyncpg.connect(server)
+    for statement in statements:
+        await connection.execute(statement)
+    await connection.close()
 
 
 async def create_database(server):
     name = f"test_{uuid.uuid4().hex}"
-    connection = await asyncpg.connect(server)
-    await connection.execute(f"CREATE DATABASE {name}")
-    await connection.close()
+    await _execute(server, f"CREATE DATABASE {name} STRATEGY FILE_COPY")
     return server.replace("/postgres?", f"/{name}?")
 
 

@@ -1,5 +1,6 @@
 """The `veche` command. A command's module is imported only when it runs, so that `--help` is instant."""
 
+import logging
 import os
 import signal
 import sys
@@ -31,6 +32,8 @@ _COMMANDS = {
     "Operate": {
         "setup": ("setup:setup", "Create the tables and the topics."),
         "worker": ("worker:worker", "Run roles on Kafka."),
+        "serve": ("serve:serve", "Serve the HTTP API, the console and MCP."),
+        "key": ("key:app", "Create, list and revoke API keys."),
         "models": ("setup:models", "Download and prepare the small models."),
         "doctor": ("doctor:doctor", "Check every connection, and say what to fix."),
         "dead": ("dead:app", "List dead letters and send them again."),
@@ -54,6 +57,10 @@ def main() -> int:
     """0 when every record was handled, 1 when some were invalid or failed, 2 when nothing could start."""
     import uvloop
 
+    from veche_consumers.telemetry import configure_logs
+
+    # A command reports a library's failure in its own words.
+    configure_logs("warning", libraries=logging.CRITICAL)
     try:
         return int(uvloop.run(build(sys.argv[1:]).run_async(exit_on_error=False, result_action="return_value")) or 0)
     except CycloptsError:

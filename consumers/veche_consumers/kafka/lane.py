@@ -45,7 +45,7 @@ class Lane(ConsumerRebalanceListener):  # type: ignore[misc]
         fail: Callable[[BaseException], None],
         gate: Gate | None = None,
     ) -> None:
-        """`gate` is told how many messages were just taken, and says whether more may be. `fail` gets a handler's error."""
+        """`gate` hears how many messages were just taken, and says whether more may be. `fail` hears of errors."""
         self.role = role
         self.in_flight: set[asyncio.Task[None]] = set()
         self.progressed_at = time.monotonic()

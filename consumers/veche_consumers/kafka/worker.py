@@ -1,7 +1,7 @@
 """The daemon: any set of roles in one process, from start to a clean stop."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Collection, Coroutine, Iterator, Sequence
+from collections.abc import Collection, Coroutine, Iterator, Sequence
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from typing import Any
@@ -18,7 +18,7 @@ from veche_consumers.kafka.publisher import Publisher
 from veche_consumers.kafka.topics import STEP_ROLES, require_topics
 from veche_consumers.runtime import Runtime
 from veche_consumers.settings import Settings
-from veche_pipeline.patience import patiently
+from veche_pipeline.patience import every
 from veche_schemas.producer import open_producer
 
 ROLES = ("intake", *STEP_ROLES, "memory", "auditor")
@@ -103,14 +103,14 @@ class Worker:
         async def maintain_memory() -> None:
             await memories.maintain(await runtime.teams.current(), audit="auditor" in self._roles)
 
-        yield _every(pause, partial(runtime.sweeper.sweep, publisher.publish))
-        yield _every(pause, maintain_memory)
+        yield every(pause, partial(runtime.sweeper.sweep, publisher.publish))
+        yield every(pause, maintain_memory)
         if "memory" in self._roles:
-            yield _every(pause, announce_events, sooner=self._outbox_filled)
+            yield every(pause, announce_events, sooner=self._outbox_filled)
 
     def _in_background(self, chore: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(chore)
-        task.add_done_callback(lambda done: done.cancelled() or self._fail(done.exception()))
+        task.add_done_callback(lambda done: None if done.cancelled() else self._fail(done.exception()))
         return task
 
     def _fail(self, error: BaseException | None) -> None:
@@ -123,15 +123,6 @@ class Worker:
             self.health.halted = True
             for lane in self.health.lanes:
                 lane.stop_taking()
-
-
-async def _every(seconds: float, work: Callable[[], Awaitable[None]], *, sooner: asyncio.Event | None = None) -> None:
-    sooner = sooner or asyncio.Event()
-    while True:
-        sooner.clear()
-        await patiently(work)
-        with suppress(TimeoutError):
-            await asyncio.wait_for(sooner.wait(), seconds)
 
 
 def _broker(settings: Settings) -> KafkaBroker:

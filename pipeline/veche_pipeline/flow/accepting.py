@@ -8,7 +8,7 @@ from veche_pipeline.clock import Clock
 from veche_pipeline.flow import observing, outcomes
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.flow.sweeping import next_look
-from veche_pipeline.ledger.tasks import Acceptance, StoredTask, Tasks
+from veche_pipeline.ledger.tasks import Acceptance, StoredTask, Tasks, freeze
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.memories import Memories
 from veche_pipeline.patience import patiently
@@ -73,14 +73,15 @@ class Reception:
         brief, opening, now = acceptance.brief, acceptance.opening, self.clock()
         outcomes.address(opening, brief, sender="intake", traceparent=traceparent)
         result = outcomes.take_result(opening, brief, ())
-        frozen = result.SerializeToString() if result else None
+        frozen = freeze(result)
         due_at = None if result else next_look(brief, now)
         if stored := await self.tasks.accept(acceptance, result=frozen, now=now, due_at=due_at):
             return _again(task, stored)
         observing.step_done("intake", time.perf_counter() - started)
         if result:
             observing.task_ended(result, brief, now)
-        return Dispatch(task.tenant, task.id, task.reply_topic, brief.digest, opening.envelopes, None, frozen, fault)
+        about = task.tenant, task.id, task.reply_topic, brief.digest
+        return Dispatch(*about, envelopes=opening.envelopes, result=frozen.value, fault=fault)
 
     async def _attempt(self, begun: Brief, team: Team) -> Acceptance:
         brief = Brief()

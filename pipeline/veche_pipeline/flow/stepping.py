@@ -10,7 +10,7 @@ from veche_pipeline.flow import observing, outcomes
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.flow.performing import perform
 from veche_pipeline.ledger.steps import Lease, NoLease, Overtaken, Steps
-from veche_pipeline.ledger.tasks import Tasks
+from veche_pipeline.ledger.tasks import Tasks, freeze
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.patience import patiently, pauses
 from veche_pipeline.roles.step import Services
@@ -63,7 +63,7 @@ class Stepper:
         if outcome.HasField("result") and not earlier:
             earlier = await patiently(lambda: self.tasks.outcomes(envelope.tenant, envelope.task_id))
         result, now = outcomes.take_result(outcome, brief, earlier), self.clock()
-        frozen = result.SerializeToString() if result else None
+        frozen = freeze(result)
 
         # Store before publishing: after a crash here, the redelivered step republishes these same bytes.
         if not await self.steps.finish(lease, envelope, outcome, frozen, now):
@@ -73,7 +73,7 @@ class Stepper:
         if result:
             observing.task_ended(result, brief, now)
         about = Dispatch(envelope.tenant, envelope.task_id, brief.task.reply_topic, brief.digest, fault=fault)
-        return _with_outcome(about, outcome, frozen)
+        return _with_outcome(about, outcome, frozen.value)
 
     async def _outcome(self, envelope: Envelope, lease: Lease) -> tuple[Outcome, str]:
         """The role's outcome, or one that ends the task. With the latter may come the cause of a dead letter."""

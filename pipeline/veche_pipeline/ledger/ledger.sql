@@ -1,5 +1,5 @@
 -- name: accept_task
-SELECT is_new, (stored).* FROM accept_task($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+SELECT is_new, (stored).* FROM accept_task($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
 
 -- name: find_task
 SELECT * FROM tasks WHERE tenant = $1 AND id = $2
@@ -11,13 +11,14 @@ SELECT tenant, id, erased, result FROM (VALUES (true)) AS always_a_row LEFT JOIN
 SELECT opening || outcomes_of(tenant, id) FROM tasks WHERE tenant = $1 AND id = $2
 
 -- name: end_task
-UPDATE tasks SET result = $3, ended_at = $4, unpublished = true, due_at = $4
+UPDATE tasks SET result = $3, status = $4, ended_at = $5, unpublished = true, due_at = $5
 WHERE tenant = $1 AND id = $2 AND ended_at IS NULL
 RETURNING true
 
 -- name: end_unseen_task
-INSERT INTO tasks (tenant, id, user_id, project, session, reply_topic, memory_ids, opening, result, accepted_at, ended_at)
-VALUES ($1, $2, '', '', '', '', '{}', '', $3, $4, $4)
+INSERT INTO tasks (tenant, id, user_id, project, session, reply_topic, memory_ids, opening, result, status,
+                   accepted_at, ended_at)
+VALUES ($1, $2, '', '', '', '', '{}', '', $3, $4, $5, $5)
 ON CONFLICT DO NOTHING
 RETURNING true
 
@@ -56,7 +57,7 @@ SELECT EXISTS (SELECT FROM renewed) AS held
 SELECT * FROM record_entry($1, $2, $3, $4, $5, $6, $7, $8, $9)
 
 -- name: finish_step
-SELECT finish_step($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) AS stored
+SELECT finish_step($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) AS stored
 
 -- name: stored_step
 SELECT outcome, ended_task FROM steps WHERE (tenant, task_id, role, round, part) = ($1, $2, $3, $4, $5)

@@ -12,6 +12,7 @@ from enum import Enum
 from veche_pipeline.database.group_commit import GroupCommit
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.sql import SQL
+from veche_pipeline.ledger.tasks import Frozen
 from veche_pipeline.patience import patiently
 from veche_schemas.v1.envelope_pb2 import Brief, Envelope, Outcome
 
@@ -28,7 +29,7 @@ class NoLease(Enum):
 
 
 class Overtaken(BaseException):
-    """The step is no longer ours: its task has ended, or its lease has run out. Like a cancellation, roles let it pass."""
+    """The step's task has ended, or its lease has run out. Roles let this pass, as they do a cancellation."""
 
 
 def step_key(envelope: Envelope) -> StepKey:
@@ -101,13 +102,11 @@ class Steps:
         self._held.add(lease)
         return lease
 
-    async def finish(
-        self, lease: Lease, envelope: Envelope, outcome: Outcome, result: bytes | None, now: datetime
-    ) -> bool:
+    async def finish(self, lease: Lease, envelope: Envelope, outcome: Outcome, result: Frozen, now: datetime) -> bool:
         """Stores the outcome, and ends the task if there is a result. False when another writer came first."""
         is_last = not outcome.envelopes
         reads = [*lease.memory_ids], lease.brief.context.revision
-        row = await self._finish(*lease.key, envelope.part, outcome.SerializeToString(), result, is_last, *reads, now)
+        row = await self._finish(*lease.key, envelope.part, outcome.SerializeToString(), *result, is_last, *reads, now)
         if row["stored"]:
             self._held.discard(lease)
         return bool(row["stored"])

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Self
+from typing import NamedTuple, Self
 
 import asyncpg
 
@@ -46,6 +46,17 @@ class StoredTask:
         )
 
 
+class Frozen(NamedTuple):
+    """A result as it is stored. It is serialised once, so that every copy has these very bytes."""
+
+    value: bytes | None
+    status: int | None
+
+
+def freeze(result: Result | None) -> Frozen:
+    return Frozen(None, None) if result is None else Frozen(result.SerializeToString(), result.status)
+
+
 @dataclass(frozen=True)
 class Acceptance:
     """What intake made of a task."""
@@ -62,20 +73,29 @@ class Tasks:
         self._find_result = GroupCommit(pool, SQL["find_result"])
 
     async def accept(
-        self, acceptance: Acceptance, *, result: bytes | None, now: datetime, due_at: datetime | None
+        self, acceptance: Acceptance, *, result: Frozen, now: datetime, due_at: datetime | None
     ) -> StoredTask | None:
         """Stores a new task durably. If its id is taken or its sender was erased, returns what stands instead."""
         brief, task = acceptance.brief, acceptance.brief.task
         row = await self._accept(
-            *(task.tenant, task.id, brief.digest, task.user, task.project, task.session, task.reply_topic),
+            *(
+                task.tenant,
+                task.id,
+                brief.digest,
+                task.user,
+                task.project,
+                task.session,
+                task.reply_topic,
+                task.follows,
+            ),
             *([*acceptance.memory_ids], brief.context.revision, brief.sent_at.ToDatetime(UTC)),
-            *(brief.SerializeToString(), acceptance.opening.SerializeToString(), result, now, due_at),
+            *(brief.SerializeToString(), acceptance.opening.SerializeToString(), *result, now, due_at),
         )
         return None if row["is_new"] else StoredTask.from_row(row)
 
     async def find(self, tenant: str, task_id: str) -> StoredTask | None:
         row = await self._pool.fetchrow(SQL["find_task"], tenant, task_id)
-        return row and StoredTask.from_row(row)
+        return StoredTask.from_row(row) if row else None
 
     async def result(self, tenant: str, task_id: str) -> Result | None:
         """None while the task runs, and for a task that is not known."""
@@ -90,12 +110,12 @@ class Tasks:
 
     async def end(self, result: Result, *, now: datetime) -> bool:
         """Ends a running task from outside its steps, and leaves the result for the sweeper. False if it had ended."""
-        ending = result.tenant, result.task_id, result.SerializeToString(), now
+        ending = result.tenant, result.task_id, *freeze(result), now
         return bool(await self._pool.fetchval(SQL["end_task"], *ending))
 
     async def end_unseen(self, result: Result, *, now: datetime) -> bool:
         """Gives a task its result before it arrives. False if it has arrived."""
-        ending = result.tenant, result.task_id, result.SerializeToString(), now
+        ending = result.tenant, result.task_id, *freeze(result), now
         return bool(await self._pool.fetchval(SQL["end_unseen_task"], *ending))
 
     async def earlier_turns(self, task: Task) -> tuple[list[Turn], set[str]]:

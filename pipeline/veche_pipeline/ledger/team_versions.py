@@ -68,7 +68,7 @@ class TeamVersions:
         self._checked_at = float("-inf")
 
     async def deploy(self, team: Team) -> None:
-        """Activates a team that the last deployment did not bring. A mere restart leaves a later activation in force."""
+        """Checks and activates a team, unless the last deployment brought it: a restart undoes no activation."""
         if await self._pool.fetchval(SQL["last_deployed"]) != team.version:
             require_sound(team)
             await self.activate(team, cause="deployment")

@@ -19,7 +19,8 @@ from veche_schemas.v1.task_pb2 import ROUTE_RULES, Task
 
 def begin(task: Task, team: Team, *, sent_at: datetime, now: datetime) -> Brief:
     """The part of a brief that needs only a valid task. Secrets are redacted here, before anything is stored."""
-    brief = Brief(task=task, digest=digest(task), team_version=team.version, sent_at=sent_at)
+    brief = Brief(task=task, digest=digest(task), team_version=team.version)
+    brief.sent_at.FromDatetime(sent_at)
     if task.HasField("deadline"):
         brief.deadline.CopyFrom(task.deadline)
     else:

@@ -44,6 +44,9 @@ CREATE TABLE tasks (
     -- The outcome of intake, which needs no lease and so has no row in `steps`.
     opening      bytea NOT NULL,
     result       bytea,
+    -- The result's veche.v1.Status.
+    status       smallint,
+    follows      text NOT NULL DEFAULT '',
     erased       boolean NOT NULL DEFAULT false,
     -- The task ended outside a step, so that no redelivery would publish its result.
     unpublished  boolean NOT NULL DEFAULT false,
@@ -53,6 +56,7 @@ CREATE TABLE tasks (
     due_at       timestamptz,
     PRIMARY KEY (tenant, id),
     CHECK ((ended_at IS NOT NULL) = (result IS NOT NULL OR erased)),
+    CHECK ((ended_at IS NOT NULL) = (status IS NOT NULL)),
     CHECK (ended_at IS NOT NULL AND NOT unpublished OR due_at IS NOT NULL),
     CHECK (NOT erased OR (brief IS NULL AND result IS NULL AND opening = ''))
 );
@@ -112,7 +116,7 @@ END $$;
 CREATE FUNCTION erase_task(_tenant text, _id text) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE tasks
-    SET erased = true, digest = NULL, brief = NULL, opening = '', result = NULL,
+    SET erased = true, status = 7, digest = NULL, brief = NULL, opening = '', result = NULL,
         user_id = '', project = '', session = '', memory_ids = '{}',
         unpublished = unpublished OR ended_at IS NULL,
         due_at = CASE WHEN unpublished OR ended_at IS NULL THEN accepted_at END,
@@ -124,24 +128,24 @@ END $$;
 
 -- Stores a task unless its id is taken. Returns no content when the caller's own is what was stored.
 CREATE FUNCTION accept_task(
-    _tenant text, _id text, _digest bytea, _user text, _project text, _session text, _reply_topic text,
+    _tenant text, _id text, _digest bytea, _user text, _project text, _session text, _reply_topic text, _follows text,
     _memory_ids text[], _revision bigint, _sent_at timestamptz, _brief bytea, _opening bytea, _result bytea,
-    _now timestamptz, _due_at timestamptz,
+    _status smallint, _now timestamptz, _due_at timestamptz,
     OUT is_new boolean, OUT stored tasks
 ) LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM pg_advisory_xact_lock_shared(erasure_lock(_tenant));
     IF was_erased(_tenant, _user, _sent_at, _memory_ids, _revision) THEN
         INSERT INTO tasks (tenant, id, user_id, project, session, reply_topic, memory_ids, opening, erased,
-                           accepted_at, ended_at)
-        VALUES (_tenant, _id, '', '', '', _reply_topic, '{}', '', true, _now, _now)
+                           status, accepted_at, ended_at)
+        VALUES (_tenant, _id, '', '', '', _reply_topic, '{}', '', true, 7, _now, _now)
         ON CONFLICT DO NOTHING;
         is_new := false;
     ELSE
         INSERT INTO tasks (tenant, id, digest, user_id, project, session, reply_topic, memory_ids, brief, opening,
-                           result, accepted_at, ended_at, due_at)
+                           follows, result, status, accepted_at, ended_at, due_at)
         VALUES (_tenant, _id, _digest, _user, _project, _session, _reply_topic, _memory_ids, _brief, _opening,
-                _result, _now, CASE WHEN _result IS NOT NULL THEN _now END, _due_at)
+                _follows, _result, _status, _now, CASE WHEN _result IS NOT NULL THEN _now END, _due_at)
         ON CONFLICT DO NOTHING;
         is_new := FOUND;
     END IF;
@@ -254,7 +258,8 @@ END $$;
 -- Stores an outcome, and the task's result if it has one. False when another writer or another ending came first.
 CREATE FUNCTION finish_step(
     _tenant text, _task_id text, _role text, _round integer, _part integer, _started_by integer,
-    _outcome bytea, _result bytea, _is_last boolean, _memory_ids text[], _revision bigint, _now timestamptz
+    _outcome bytea, _result bytea, _status smallint, _is_last boolean, _memory_ids text[], _revision bigint,
+    _now timestamptz
 ) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
     IF NOT may_write(_tenant, _task_id, _role, _memory_ids, _revision) THEN RETURN false; END IF;
@@ -268,7 +273,7 @@ BEGIN
     IF NOT FOUND THEN RETURN false; END IF;
     IF _result IS NOT NULL OR _is_last THEN
         UPDATE tasks
-        SET result = coalesce(result, _result), ended_at = coalesce(ended_at, _now),
+        SET result = coalesce(result, _result), status = coalesce(status, _status), ended_at = coalesce(ended_at, _now),
             due_at = CASE WHEN NOT _is_last THEN due_at END
         WHERE tenant = _tenant AND id = _task_id;
     END IF;

@@ -1,0 +1,74 @@
+import asyncio
+
+from tests.support.deployment import fetch, until
+from tests.support.samples import question, ticket
+from veche_consumers.kafka.dead_letters import open_dead_letters
+from veche_pipeline.flow.performing import ROLES
+from veche_schemas.enums import short_name
+from veche_schemas.v1.dead_letter_pb2 import DeadLetter
+from veche_schemas.v1.error_pb2 import ERROR_CODE_INTERNAL
+from veche_schemas.v1.result_pb2 import Result
+
+
+async def broken(step):
+    raise ZeroDivisionError(step.brief.task.question)
+
+
+async def resend_all(deployment, worker):
+    async with open_dead_letters(deployment.settings()) as letters:
+        return [await letters.resend(each, worker.runtime.tasks) for each in [each async for each in letters.all()]]
+
+
+async def test_a_crashing_role_ends_its_task_which_can_be_sent_again_once_fixed(deployment, monkeypatch, capsys):
+    async with (await deployment.set_up()).worker() as worker, deployment.client() as client:
+        with monkeypatch.context() as fault:
+            fault.setitem(ROLES, "critic", broken)
+            failed = await client.submit(question())
+        (letter,) = await deployment.messages(deployment.topics.dead, DeadLetter)
+        await resend_all(deployment, worker)
+        results = await deployment.messages(deployment.topics.results, Result, at_least=2)
+
+    assert (short_name(failed, "status"), failed.error.code) == ("failed", ERROR_CODE_INTERNAL)
+    assert (letter.role, letter.task_id, letter.cause.split(":")[0]) == ("critic", "t1", "ZeroDivisionError")
+    assert "six" in next(result.answer for result in results if result.task_id == "t1.again")
+    logs = "".join(capsys.readouterr())
+    assert "a step crashed" in logs
+    assert "When does the depot" not in logs
+
+
+async def test_a_crashed_writeback_keeps_the_result_and_can_be_sent_again(deployment, monkeypatch):
+    async with (await deployment.set_up()).worker() as worker, deployment.client() as client:
+        with monkeypatch.context() as fault:
+            fault.setitem(ROLES, "writeback", broken)
+            assert "six" in (await client.submit(question())).answer
+            await deployment.messages(deployment.topics.dead, DeadLetter, at_least=1)
+        await resend_all(deployment, worker)
+        await until(lambda: worker.runtime.pool.fetchval("SELECT count(*) FROM memories"))
+    assert len(await deployment.records(deployment.topics.results)) == 1
+
+
+async def test_a_letter_too_large_to_copy_is_sent_again_from_its_offset(deployment):
+    await (await deployment.set_up()).produce(deployment.topics.tasks, b"\xff" * 999_000)
+    async with deployment.worker(["intake"], kafka_message_bytes=1_000_000) as worker:
+        await deployment.messages(deployment.topics.dead, DeadLetter, at_least=1)
+        await resend_all(deployment, worker)
+    assert [len(record.value) for record in await deployment.records(deployment.topics.tasks)] == [999_000] * 2
+
+
+async def test_a_flood_halts_the_worker_and_leaves_the_rest_uncommitted(deployment):
+    topics = (await deployment.set_up(dead_letter_limit=5)).topics
+    async with deployment.worker(["intake"]) as worker:
+        await deployment.produce(topics.tasks, *[b"\xff"] * 20)
+        await until(lambda: worker.health.halted)
+        await deployment.produce(topics.tasks, ticket())
+
+        async def alerts():
+            return "veche_halted 1.0" in (await fetch(worker.metrics_port, "/metrics"))[1]
+
+        await until(alerts)
+        probes = await asyncio.gather(*(fetch(worker.metrics_port, path) for path in ("/healthz", "/readyz")))
+
+    assert [status for status, _ in probes] == [200, 503]
+    assert len(await deployment.records(topics.dead)) == 5
+    assert await deployment.committed("intake") == {(topics.tasks, 0): 5}
+    assert not await deployment.records(topics.results)

@@ -1,0 +1,1 @@
+"""The fault harness. See `python -m tests.faults --help`."""

@@ -1,0 +1,116 @@
+"""Reads the topics and the tables after a run, and counts broken promises. It calls none of the workers' code."""
+
+import re
+from collections import Counter, defaultdict
+
+from tests.faults.workload import BOUND_TENANT, ERASED_WORD, TENANTS, mark
+from veche_schemas.v1.dead_letter_pb2 import DeadLetter
+from veche_schemas.v1.memory_command_pb2 import MemoryEvent
+from veche_schemas.v1.result_pb2 import STATUS_CANCELLED, STATUS_ERASED, STATUS_FAILED, STATUS_INVALID, Result, Status
+
+_MARKS = re.compile("|".join(map(mark, TENANTS)).encode())
+_TEXT_COLUMNS = """
+    SELECT table_name, column_name, data_type FROM information_schema.columns
+    WHERE table_schema = 'public' AND data_type IN ('bytea', 'text')
+      AND table_name IN (SELECT table_name FROM information_schema.tables WHERE table_type = 'BASE TABLE')
+"""
+
+
+async def check(load, deployment, pool, model):
+    """Returns what was seen, and the faults. Every count of the faults must be zero."""
+    shared, own = load.topics, load.topics.of(BOUND_TENANT)
+    results = [record for topic in (shared.results, own.results) for record in await deployment.records(topic)]
+    copies = defaultdict(list)
+    for record in results:
+        result = Result.FromString(record.value)
+        copies[result.tenant, result.task_id].append((record.value, result))
+    events = await deployment.messages(shared.memory_events, MemoryEvent)
+    letters = {(each.topic, each.partition, each.offset) for each in await deployment.messages(shared.dead, DeadLetter)}
+    memories = await pool.fetch("SELECT tenant, id, task_id, task_episode, body FROM memories WHERE id IS NOT NULL")
+
+    seen = {
+        "messages sent": len(load.messages),
+        "tasks": len(load.tasks),
+        "memory writes": len(load.writes),
+        "users erased": len(load.erased_users),
+        "results published": len(results),
+        **Counter(Status.Name(each[-1][1].status).removeprefix("STATUS_").lower() for each in copies.values()),
+        "team versions used": len({each[-1][1].team_version for each in copies.values()} - {""}),
+        "steps taken over": await pool.fetchval("SELECT count(*) FROM steps WHERE attempt > 1"),
+        "rework rounds": await pool.fetchval("SELECT count(*) FROM steps WHERE role = 'critic' AND round > 0"),
+        "model calls": model.serial,
+    }
+    faults = {
+        "tasks without a result": len(load.tasks - copies.keys()),
+        "tasks wrongly failed or cancelled": sum(_is_wrong(key, each[0][1], load) for key, each in copies.items()),
+        "differing copies of a result": sum(map(_differ, copies.values())),
+        "commands without a receipt": len(load.commands - {(each.tenant, each.command_id) for each in events}),
+        "lost memory writes": len(load.writes - {(row["tenant"], row["id"]) for row in memories}),
+        "repeated memory writes": await _repeated_writes(pool, memories),
+        "items in the wrong tenant": _misplaced(load, results, memories),
+        "poison unaccounted for": abs(len(letters) - load.poison),
+        "erased text stored or returned": await _erased_text(pool, results),
+        "recorded model calls repeated": await _repeated_calls(pool, model),
+    }
+    return seen, faults
+
+
+def _is_wrong(key, result, load):
+    return result.status in (STATUS_FAILED, STATUS_INVALID) or (
+        result.status == STATUS_CANCELLED and key not in load.cancelled
+    )
+
+
+def _differ(copies):
+    return len({value for value, result in copies if result.status != STATUS_ERASED}) > 1
+
+
+async def _repeated_writes(pool, memories):
+    """No memory of this workload is ever changed after it is written, and each task has one episode."""
+    logged = await pool.fetch("SELECT count(*) FROM memory_changes GROUP BY tenant, id HAVING count(*) > 1")
+    episodes = Counter((row["tenant"], row["task_id"]) for row in memories if row["task_episode"])
+    return len(logged) + sum(count > 1 for count in episodes.values())
+
+
+def _misplaced(load, results, memories):
+    def foreign(tenant, content):
+        return bool(set(_MARKS.findall(content)) - {mark(tenant).encode()})
+
+    wrong = sum(foreign(row["tenant"], row["body"]) for row in memories)
+    for record in results:
+        result = Result.FromString(record.value)
+        on_own_topic = record.topic != load.topics.results
+        stray = (result.tenant, result.task_id) not in load.tasks or on_own_topic != (result.tenant == BOUND_TENANT)
+        wrong += stray or foreign(result.tenant, record.value)
+    return wrong
+
+
+async def _erased_text(pool, results):
+    """Rows that hold the word, and results that bring it back after their task was given as erased."""
+    found = 0
+    for table, column, kind in await pool.fetch(_TEXT_COLUMNS):
+        word = ERASED_WORD.encode() if kind == "bytea" else ERASED_WORD
+        found += await pool.fetchval(f'SELECT count(*) FROM {table} WHERE position($1 IN "{column}") > 0', word)
+    erased = set()
+    for record in sorted(results, key=lambda record: record.offset):
+        found += record.key in erased and ERASED_WORD.encode() in record.value
+        if Result.FromString(record.value).status == STATUS_ERASED:
+            erased.add(record.key)
+    return found
+
+
+async def _repeated_calls(pool, model):
+    """Requests that came again after a reply to them was in the journal."""
+    recorded = {
+        int(serial[1]): row["at"]
+        for row in await pool.fetch(
+            "SELECT value, extract(epoch FROM pg_xact_commit_timestamp(xmin)) AS at FROM journal"
+        )
+        if (serial := re.search(rb"serial-(\d+)", row["value"]))
+    }
+    assert recorded or not model.serial, "the journal names no reply, so this check would see nothing"
+    repeats = 0
+    for askings in model.asked.values():
+        recorded_at = min((recorded[serial] for _, serial in askings if serial in recorded), default=float("inf"))
+        repeats += sum(at > recorded_at for at, _ in askings)
+    return repeats

@@ -1,0 +1,21 @@
+import pytest
+
+from tests.faults.harness import run
+from tests.support.kafka import new_broker
+
+
+@pytest.fixture(autouse=True)
+def _needs_kafka(tmp_path):
+    new_broker(tmp_path / "probe")
+
+
+@pytest.mark.timeout(600)
+async def test_every_fault_strikes_and_no_promise_breaks(tmp_path):
+    seen, faults = await run(tmp_path, size=1000, seed=2, rounds=1)
+    assert {name: count for name, count in faults.items() if count} == {}
+    assert min(seen["answered"], seen["erased"], seen["rework rounds"], seen["team versions used"] - 1) > 0
+
+
+async def test_the_checker_fails_without_the_ledger(tmp_path):
+    _, faults = await run(tmp_path, size=400, seed=2, rounds=0, ledger=False)
+    assert faults["differing copies of a result"] > 0

@@ -1,0 +1,222 @@
+"""Nothing lost and nothing done twice, with the messages delivered by hand."""
+
+import asyncio
+from dataclasses import replace
+
+import pytest
+
+from tests.support.samples import question, task, ticket
+from veche_consumers.embedded import Runner
+from veche_pipeline.flow.performing import ROLES
+from veche_pipeline.flow.stepping import MOST_ATTEMPTS
+from veche_pipeline.ledger.steps import Lease, NoLease, Overtaken, Steps
+from veche_pipeline.ledger.tasks import freeze
+from veche_schemas.enums import short_name
+from veche_schemas.errors import Unavailable
+from veche_schemas.json_form import from_dict
+from veche_schemas.v1.envelope_pb2 import Outcome
+from veche_schemas.v1.memory_command_pb2 import MemoryCommand
+from veche_schemas.v1.result_pb2 import Result
+from veche_schemas.v1.task_command_pb2 import Cancel, TaskCommand
+
+THREE_PARTS = "When does the depot open? Where is the parking? What is behind the hall?"
+
+
+async def accept(runtime, task):
+    return await runtime.reception.accept(task, sent_at=runtime.clock())
+
+
+async def up_to(runtime, role, task):
+    """Delivers messages until those for `role` come, and returns them."""
+    envelopes = (await accept(runtime, task)).envelopes
+    while envelopes[0].receiver != role:
+        envelopes = [sent for each in envelopes for sent in (await runtime.stepper.advance(each)).envelopes]
+    return envelopes
+
+
+async def swept(runtime):
+    published = []
+
+    async def publish(dispatch):
+        published.append(dispatch)
+
+    await runtime.sweeper.sweep(publish)
+    return published
+
+
+def status(dispatch):
+    return short_name(Result.FromString(dispatch.result), "status")
+
+
+async def expire_leases(runtime):
+    await runtime.pool.execute("UPDATE steps SET lease_until = '-infinity'")
+
+
+async def says(value):
+    return value
+
+
+async def test_a_redelivered_step_republishes_the_same_bytes_without_running(runtime, monkeypatch):
+    (envelope,) = await up_to(runtime, "synthesis", question())
+    first = await runtime.stepper.advance(envelope)
+    monkeypatch.delitem(ROLES, "synthesis")
+    again = await runtime.stepper.advance(envelope)
+    assert (again.result, [*again.envelopes]) == (first.result, [*first.envelopes])
+
+
+async def test_the_critic_runs_once_and_only_when_every_part_has_arrived(runtime):
+    first, *others = await up_to(runtime, "specialist", question(question=THREE_PARTS, route="team"))
+    (early,) = (await runtime.stepper.advance(first)).envelopes
+    assert others
+    assert (await runtime.stepper.advance(early)).critique is None
+
+    reports = [early, *[(await runtime.stepper.advance(each)).envelopes[0] for each in others]]
+    for _delivery in range(2):
+        reviews = await asyncio.gather(*map(runtime.stepper.advance, reports))
+        assert sum(review.critique is not None for review in reviews) == 1
+
+
+async def test_a_successor_reads_the_journal_and_the_first_outcome_wins(runtime):
+    (envelope,) = await up_to(runtime, "specialist", question())
+    successor = Steps(runtime.pool, lease_seconds=60)
+    frozen = await runtime.steps.lease(envelope)
+    await frozen.once("call", lambda: says(b"first"))
+    assert await successor.lease(envelope) is NoLease.BUSY
+
+    await expire_leases(runtime)
+    taken = await successor.lease(envelope)
+    assert (taken.attempt, await taken.once("call", pytest.fail)) == (2, b"first")
+    assert await taken.once("next", lambda: says(b"successor")) == b"successor"
+    assert await frozen.once("next", lambda: says(b"late")) == b"successor"
+    with pytest.raises(Overtaken):
+        await replace(frozen, good_until=0).once("third", pytest.fail)
+
+    outcomes = [Outcome(envelopes=[{"intent": intent}]) for intent in ("successor", "late")]
+    assert await successor.finish(taken, envelope, outcomes[0], freeze(None), runtime.clock())
+    assert not await runtime.steps.finish(frozen, envelope, outcomes[1], freeze(None), runtime.clock())
+    assert await successor.stored(envelope) == (outcomes[0], False)
+
+
+async def test_a_step_that_keeps_killing_its_workers_fails_its_task(runtime):
+    (envelope,) = await up_to(runtime, "specialist", question())
+    for _ in range(MOST_ATTEMPTS):
+        assert isinstance(await Steps(runtime.pool, lease_seconds=60).lease(envelope), Lease)
+        await expire_leases(runtime)
+    dispatch = await runtime.stepper.advance(envelope)
+    assert (status(dispatch), "never finished" in dispatch.fault) == ("failed", True)
+
+
+async def test_an_unavailable_server_is_tried_again_until_the_deadline(runtime, clock, monkeypatch):
+    real, failures = ROLES["specialist"], [2]
+
+    async def flaky(step):
+        failures[0] -= 1
+        if failures[0] >= 0:
+            raise Unavailable
+        return await real(step)
+
+    monkeypatch.setitem(ROLES, "specialist", flaky)
+    assert "six" in (await Runner(runtime).answer(question())).answer
+
+    failures[0] = 10**6
+    (envelope,) = await up_to(runtime, "specialist", question("t2"))
+    clock.advance(seconds=299.8)
+    assert status(await runtime.stepper.advance(envelope)) == "escalated"
+
+
+async def test_the_sweeper_resends_lost_messages_and_then_escalates(runtime, clock):
+    lost = await up_to(runtime, "synthesis", question())
+    assert await swept(runtime) == []
+    clock.advance(minutes=3)
+    assert [[*each.envelopes] for each in await swept(runtime)] == [lost]
+
+    clock.advance(minutes=3)
+    assert [status(each) for each in await swept(runtime)] == ["escalated"]
+    late = await runtime.stepper.advance(lost[0])
+    assert (late.result, late.envelopes) == (None, ())
+    clock.advance(minutes=3)
+    assert await swept(runtime) == []
+
+
+async def test_a_result_stays_unpublished_until_the_broker_has_it(runtime, clock):
+    await accept(runtime, question())
+    await runtime.commands.execute(TaskCommand(tenant="acme", task_id="t1", cancel=Cancel()))
+
+    async def refuse(_):
+        raise Unavailable
+
+    with pytest.raises(Unavailable):
+        await runtime.sweeper.sweep(refuse)
+    clock.advance(minutes=1)
+    assert [status(each) for each in await swept(runtime)] == ["cancelled"]
+
+
+async def test_a_lost_writeback_is_sent_again(runtime, clock):
+    lost = await up_to(runtime, "writeback", question())
+    clock.advance(hours=1)
+    assert [[*each.envelopes] for each in await swept(runtime)] == [lost]
+
+
+async def test_cancellation_competes_for_the_one_result(runtime):
+    await Runner(runtime).answer(question("finished"))
+    cancel = [TaskCommand(tenant="acme", task_id=name, cancel=Cancel()) for name in ("finished", "unseen")]
+    assert [await runtime.commands.execute(command) for command in cancel] == [False, True]
+    assert [status(await accept(runtime, question(name))) for name in ("finished", "unseen")] == [
+        "answered",
+        "cancelled",
+    ]
+
+
+async def test_a_step_in_flight_stores_nothing_after_an_erasure(runtime, clock):
+    (envelope,) = await up_to(runtime, "specialist", question(user="ana"))
+    lease = await runtime.steps.lease(envelope)
+    await lease.once("before", lambda: says(b"depot"))
+    erase = from_dict({"id": "e", "tenant": "acme", "actor": "ana", "erase": {"user": "ana"}}, MemoryCommand)
+    await runtime.services.memories.execute(erase, team=await runtime.teams.current(), sent_at=clock())
+
+    with pytest.raises(Overtaken):
+        await lease.once("after", lambda: says(b"depot"))
+    assert not await runtime.steps.finish(lease, envelope, Outcome(envelopes=[envelope]), freeze(None), clock())
+    assert b"depot" not in (await runtime.tasks.trace("acme", "t1")).SerializeToString()
+    assert [status(each) for each in await swept(runtime)] == ["erased"]
+
+
+async def test_retention_prunes_finished_tasks_and_leaves_running_ones(runtime, clock):
+    await Runner(runtime).answer(question("old"))
+    await accept(runtime, question("running", deadline="2999-01-01"))
+    clock.advance(days=31)
+    await Runner(runtime).answer(ticket("recent"))
+    await runtime.sweeper.prune()
+
+    assert {row["id"] for row in await runtime.pool.fetch("SELECT id FROM tasks")} == {"running", "recent"}
+    assert await runtime.pool.fetchval("SELECT count(*) FROM steps") == 0
+
+
+async def test_a_session_shows_its_earlier_turns_to_its_own_user_only(runtime):
+    await Runner(runtime).answer(question(session="s", user="ana"))
+    for name in ("ana", "bo"):
+        await accept(runtime, task(id=name, session="s", user=name, question="And when does it close?"))
+    own, other = [(await runtime.tasks.find("acme", name)).brief.turns for name in ("ana", "bo")]
+    assert ([turn.answer for turn in own], [*other]) == (["The depot opens at six."], [])
+
+
+@pytest.mark.parametrize(
+    ("fields", "field"),
+    [
+        ({"tenant": " "}, "tenant"),
+        ({"id": "a\0b"}, "id"),
+        ({"user": "u" * 201}, "user"),
+        ({"route": "rules"}, "ask"),
+        ({"question": "why? " * 30_000}, "question"),
+        ({"documents": [{"text": "a"}, {"id": "d1", "text": "b"}]}, "documents[1].id"),
+        ({"ask": ["Ticket(?t)"] * 1001}, "ask"),
+    ],
+)
+async def test_a_malformed_task_is_rejected_by_field_and_not_stored(runtime, fields, field):
+    assert Result.FromString((await accept(runtime, question(**fields))).result).error.field == field
+    assert await runtime.pool.fetchval("SELECT count(*) FROM tasks") == 0
+
+
+async def test_text_with_a_nul_is_answered(runtime):
+    result = await Runner(runtime).answer(question(question="When does the depot\0 open?"))
+    assert "six" in result.answer
