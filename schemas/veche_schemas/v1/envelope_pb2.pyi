@@ -43,6 +43,7 @@ class Brief(_message.Message):
     DEADLINE_FIELD_NUMBER: _builtins.int
     TURNS_FIELD_NUMBER: _builtins.int
     DIGEST_FIELD_NUMBER: _builtins.int
+    CAVEATS_FIELD_NUMBER: _builtins.int
     route: _task_pb2.Route.ValueType
     """The route taken."""
     route_reason: _builtins.str
@@ -83,6 +84,10 @@ class Brief(_message.Message):
     def turns(self) -> _containers.RepeatedCompositeFieldContainer[Global___Turn]:
         """Earlier turns of the task's session, oldest first."""
 
+    @_builtins.property
+    def caveats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What the rules had to leave out, for the result's caveats."""
+
     def __init__(
         self,
         *,
@@ -98,10 +103,11 @@ class Brief(_message.Message):
         deadline: _timestamp_pb2.Timestamp | None = ...,
         turns: _abc.Iterable[Global___Turn] | None = ...,
         digest: _builtins.bytes = ...,
+        caveats: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "deadline", b"deadline", "sent_at", b"sent_at", "task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusions", b"conclusions", "context", b"context", "deadline", b"deadline", "digest", b"digest", "memories", b"memories", "route", b"route", "route_reason", b"route_reason", "sent_at", b"sent_at", "task", b"task", "team_version", b"team_version", "turns", b"turns", "violations", b"violations"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["caveats", b"caveats", "conclusions", b"conclusions", "context", b"context", "deadline", b"deadline", "digest", b"digest", "memories", b"memories", "route", b"route", "route_reason", b"route_reason", "sent_at", b"sent_at", "task", b"task", "team_version", b"team_version", "turns", b"turns", "violations", b"violations"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
