@@ -7,6 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
+import aiohttp
 import openai
 import uvloop
 
@@ -21,7 +22,7 @@ from veche_schemas.v1.memory_pb2 import KIND_FACT, Memory
 from veche_schemas.v1.result_pb2 import Usage
 from veche_schemas.v1.task_pb2 import Task
 
-AT_ONCE, ROUNDS, REPEATS = 100, 10, 3
+AT_ONCE, ROUNDS, REPEATS = 100, 5, 5
 QUESTION = "When does depot 3 open?"
 
 
@@ -53,6 +54,7 @@ async def measure(url: str) -> None:
     async with (
         open_chat(ChatSettings.model_validate({"model_url": url, "model": "scripted"})) as chat,
         openai.AsyncOpenAI(base_url=url, api_key="none", http_client=openai.DefaultAioHttpClient()) as client,
+        aiohttp.ClientSession() as session,
     ):
         unused: Any = None
         step = Step(Envelope(), brief, (), team, Services(unused, unused, chat), Unrecorded(), Usage())
@@ -61,12 +63,19 @@ async def measure(url: str) -> None:
             "messages": [briefing.system, {"role": "user", "content": json.dumps(data)}],
             "response_format": {"type": "json_schema", "json_schema": briefing.json_schema},
         }
+
+        async def post() -> object:
+            async with session.post(f"{url}/chat/completions", json=request) as response:
+                return await response.json()
+
         contenders: dict[str, Callable[[], Awaitable[object]]] = {
             "Veche, from the prompt to a checked finding": lambda: LlmEngine(agent).investigate(step, assignment),
             "chat.completions.create alone": lambda: client.chat.completions.create(model="scripted", **request),
+            "aiohttp alone": post,
         }
-        for name, call in contenders.items():
-            print(f"{name}: {min([await milliseconds(call) for _ in range(REPEATS)]):.3f} CPU-ms a call")
+        runs = [{name: await milliseconds(call) for name, call in contenders.items()} for _ in range(REPEATS)]
+    for name in contenders:
+        print(f"{name}: {min(run[name] for run in runs):.2f} CPU-ms a call")
 
 
 async def main() -> None:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
-from veche_pipeline.llm.views import show_claim, show_conclusion, show_document, show_memory, show_violation
+from veche_pipeline.llm.views import day_of, show_claim, show_conclusion, show_document, show_memory, show_violation
 from veche_pipeline.models.chat_request import Json
 from veche_pipeline.roles.step import Step
 from veche_pipeline.teams.contract import Agent
@@ -103,7 +103,7 @@ def _common(step: Step, agent: Agent) -> Json:
     conclusions = [each for each in brief.conclusions if may_see([each.refutation, *(a.proof for a in each.answers)])]
     violations = [each for each in brief.violations[:_VIOLATIONS_SHOWN] if may_see([each.proof])]
     return {
-        "today": brief.sent_at.ToDatetime().date().isoformat(),
+        "today": day_of(brief.sent_at),
         "earlier_turns": [
             {"question": turn.question, "answer": turn.answer if cleared else ""} for turn in brief.turns
         ],

@@ -1,17 +1,21 @@
 """How records look in a prompt. They travel as JSON values, so no text in them can pass for an instruction's frame."""
 
 import re
+from datetime import date
 
+from google.protobuf.timestamp_pb2 import Timestamp
 from pydantic_core import to_json
 
 from veche_pipeline.models.chat_request import Json
-from veche_schemas.enums import short_name
-from veche_schemas.v1.memory_pb2 import Memory
+from veche_schemas.enums import short_name, short_names
+from veche_schemas.v1.memory_pb2 import Kind, Memory, Source
 from veche_schemas.v1.result_pb2 import Claim
 from veche_schemas.v1.rules_pb2 import Conclusion, Violation
 from veche_schemas.v1.task_pb2 import Document
 
 _ANSWERS_SHOWN = 20
+_EPOCH = date(1970, 1, 1).toordinal()
+_KINDS, _SOURCES = short_names(Kind.DESCRIPTOR), short_names(Source.DESCRIPTOR)
 # Servers turn <|im_start|>, </s> or [INST] into control tokens wherever they stand, even inside a message.
 _MARKER = re.compile(r"<(?=[^\s\d=])|\[(?=/?[A-Z_]{3,}\]|gMASK\])")
 
@@ -25,21 +29,25 @@ def as_data(value: object) -> str:
     return defuse(to_json(value).decode())
 
 
+def day_of(moment: Timestamp) -> str:
+    return date.fromordinal(_EPOCH + moment.seconds // 86400).isoformat()
+
+
 def show_document(document: Document) -> Json:
     return {
         "ref": document.id,
         "title": document.title,
-        "source": short_name(document, "source"),
+        "source": _SOURCES.get(document.source, ""),
         "text": document.text,
     }
 
 
 def show_memory(memory: Memory) -> Json:
-    shown = {"ref": memory.id, "kind": short_name(memory, "kind"), "text": memory.text}
+    shown = {"ref": memory.id, "kind": _KINDS.get(memory.kind, ""), "text": memory.text}
     if memory.author:
         shown["author"] = memory.author
     if memory.HasField("observed_at"):
-        shown["date"] = memory.observed_at.ToDatetime().date().isoformat()
+        shown["date"] = day_of(memory.observed_at)
     return shown
 
 

@@ -13,6 +13,7 @@ from veche_pipeline.models.chat_settings import ChatSettings, EndpointSettings
 from veche_schemas.errors import Failure, Unavailable
 from veche_schemas.v1.error_pb2 import ERROR_CODE_MODEL
 
+_PATH = "/chat/completions"
 _WORTH_WAITING_FOR = frozenset({408, 409, 429})
 _ADVICE = {
     401: "Check the API key.",
@@ -21,10 +22,19 @@ _ADVICE = {
 }
 
 
+class _Client(openai.AsyncOpenAI):
+    @property
+    def default_headers(self) -> dict[str, str | openai.Omit]:
+        """The usual ones describe this machine, carry OPENAI_* variables to any server, and are slow to merge."""
+        return {"Content-Type": "application/json", "User-Agent": "veche"}
+
+
 class Endpoint:
     def __init__(self, address: EndpointSettings, settings: ChatSettings) -> None:
         self.default_model = address.model
-        self._client = openai.AsyncOpenAI(
+        base = httpx2.URL(str(address.url))
+        self._url = str(base.copy_with(path=f"{base.path.rstrip('/').removesuffix(_PATH)}{_PATH}"))
+        self._client = _Client(
             base_url=str(address.url),
             # Never None: the client would then send OPENAI_API_KEY to whatever server this is.
             api_key=address.key.get_secret_value() if address.key else "none",
@@ -33,7 +43,6 @@ class Endpoint:
                 limits=httpx2.Limits(max_connections=settings.model_concurrency), follow_redirects=False
             ),
         )
-        self._client.organization = self._client.project = None  # These too come from OPENAI_* variables.
         self._slots = asyncio.Semaphore(settings.model_concurrency)
         self._gap_seconds = 60 / settings.model_calls_per_minute if settings.model_calls_per_minute else 0
         self._turnstile = asyncio.Lock()
@@ -64,7 +73,7 @@ class Endpoint:
                 if self._gap_seconds:
                     await self._take_turn()
                 # A body of bytes and a raw response skip the client's walks over its parameter and reply types.
-                response = await self._client.post("/chat/completions", content=body, cast_to=httpx2.Response)
+                response = await self._client.post(self._url, content=body, cast_to=httpx2.Response)
             return Completion.model_validate_json(storable(response.content.decode(errors="replace")))
         except (openai.BadRequestError, openai.UnprocessableEntityError):
             raise

@@ -81,5 +81,5 @@ class TeamConfig(Section):
         return self.model_dump(mode="json") | {"agents": agents}
 
     def _agent(self, name: str, contract: Contract) -> Agent:
-        inherited = {} if "clearance" in contract.reads.model_fields_set else {"clearance": self.memory.clearance}
-        return Agent(**dict(contract) | {"name": name, "reads": contract.reads.model_copy(update=inherited)})
+        reads = {"clearance": self.memory.clearance} | contract.reads.model_dump(exclude_unset=True)
+        return Agent.model_validate(dict(contract) | {"name": name, "reads": reads})

@@ -1,17 +1,19 @@
 """What one agent may read, do and spend. Code enforces each field; a prompt does not."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 
 from veche_pipeline.memory.policy import KindName, SensitivityName
-from veche_schemas.enums import short_name
-from veche_schemas.v1.memory_pb2 import SENSITIVITY_INTERNAL, Memory, Sensitivity
+from veche_schemas.v1.memory_pb2 import SENSITIVITY_INTERNAL, Kind, Memory, Sensitivity
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
 RoleName = Literal["planner", "specialist", "critic", "synthesis"]
 ScopeName = Literal["tenant", "project", "user", "session"]
+
+_EVERY_SCOPE = get_args(ScopeName)
 
 
 class Section(BaseModel):
@@ -23,24 +25,28 @@ class Section(BaseModel):
 class Readable(Section):
     kinds: tuple[KindName, ...] = get_args(KindName)
     """The kinds of memory that the agent sees."""
-    scopes: tuple[ScopeName, ...] = get_args(ScopeName)
+    scopes: tuple[ScopeName, ...] = _EVERY_SCOPE
     """The scopes that it sees. A memory narrowed in two ways needs both; "tenant" is one not narrowed at all."""
     clearance: SensitivityName = "internal"
     """The highest sensitivity that it sees. It follows `memory.clearance` unless set, and cannot exceed it."""
     document_tokens: int = Field(default=8000, ge=100)
     """How much of the task's documents goes into a prompt. Past that, it gets the passages nearest its question."""
 
-    @property
+    @cached_property
     def sensitivity(self) -> Sensitivity.ValueType:
         return Sensitivity.Value(f"SENSITIVITY_{self.clearance.upper()}")
 
+    @cached_property
+    def _kind_numbers(self) -> frozenset[int]:
+        return frozenset(Kind.Value(f"KIND_{kind.upper()}") for kind in self.kinds)
+
     def allows(self, memory: Memory) -> bool:
+        if (memory.sensitivity or SENSITIVITY_INTERNAL) > self.sensitivity or memory.kind not in self._kind_numbers:
+            return False
+        if self.scopes == _EVERY_SCOPE:
+            return True
         scopes = [scope for scope in ("project", "user", "session") if getattr(memory, scope)] or ["tenant"]
-        return (
-            (memory.sensitivity or SENSITIVITY_INTERNAL) <= self.sensitivity
-            and all(scope in self.scopes for scope in scopes)
-            and short_name(memory, "kind") in self.kinds
-        )
+        return all(scope in self.scopes for scope in scopes)
 
 
 class Budget(Section):

@@ -17,7 +17,7 @@ def nearest_passages(documents: Sequence[Document], query: str, *, tokens: int) 
     shared = [wanted.intersection(terms(f"{document.title[:200]} {text}")) for document, text in passages]
     spread = Counter(term for found in shared for term in found)
     scores = [math.fsum(math.log(1 + len(passages) / spread[term]) for term in found) for found in shared]
-    chosen = []
+    chosen: list[Document] = []
     for at in sorted(range(len(passages)), key=lambda at: -scores[at]):
         document, text = passages[at]
         tokens -= estimate_tokens(document.title[:200] + text)
