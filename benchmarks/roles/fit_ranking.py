@@ -43,7 +43,7 @@ class Example:
 
 def fit(examples: Sequence[Example]) -> Weights:
     weights = {
-        "passage": _choice([(first_pass.passage_features(x.index), x.needed) for x in examples]),
+        "passage": _logistic([(first_pass.passage_features(x.index), slice(None), x.needed) for x in examples]),
         "sentence": _logistic(
             [(first_pass.sentence_features(x.index), x.needed[x.index.passage_of], x.is_gold) for x in examples]
         ),

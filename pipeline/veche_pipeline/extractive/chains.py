@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from veche_pipeline.extractive import first_pass
-from veche_pipeline.extractive.index import Array, Index, phrase
+from veche_pipeline.extractive.index import Array, Index
+from veche_pipeline.extractive.passages import phrase
 from veche_pipeline.extractive.weights import Features, Weights, logistic, softmax, weigh
 from veche_pipeline.text import terms
 from veche_pipeline.text.statements import names
@@ -108,7 +109,7 @@ class Chains:
     @cached_property
     def title_echo(self) -> Array:
         """How much of each other passage's title is in each sentence, not counting the question's terms."""
-        titles = [set(passage.source.title_terms).difference(self.index.terms) for passage in self.passages]
+        titles = [set(passage.title_terms).difference(self.index.terms) for passage in self.passages]
         found = [set(self.index.sentence_terms[row]) for row in self.rows]
         return self._of_others(np.array([[len(title & own) / (len(title) or 1) for title in titles] for own in found]))
 
@@ -141,7 +142,7 @@ class Chains:
 def _led_to(index: Index, numbers: Sequence[int], leads: Sequence[str]) -> list[int]:
     """Of these passages, those whose title is a lead, and then those that mention one."""
     wanted = [found for lead in leads if (found := set(terms(lead)))]
-    titled = [n for n in numbers if any(lead <= set(index.passages[n].source.title_terms) for lead in wanted)]
+    titled = [n for n in numbers if any(lead <= set(index.passages[n].title_terms) for lead in wanted)]
     mentioning = [
         n for n in numbers if any(lead in index.text(row) for row in index.passages[n].rows for lead in leads)
     ]

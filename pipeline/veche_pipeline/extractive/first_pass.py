@@ -3,18 +3,19 @@
 import numpy as np
 
 from veche_pipeline.extractive.index import Array, Index
-from veche_pipeline.extractive.weights import Features, Weights, logistic, softmax, weigh
+from veche_pipeline.extractive.weights import Features, Weights, logistic, weigh
 
 
 def first_scores(index: Index, weights: Weights) -> Array:
     """For each sentence, roughly the probability that it is evidence."""
-    passages = softmax(weigh(passage_features(index), weights["passage"]))
+    passages = logistic(weigh(passage_features(index), weights["passage"]))
     return passages[index.passage_of] * logistic(weigh(sentence_features(index), weights["sentence"]))
 
 
 def passage_features(index: Index) -> Features:
     best = max(index.passage_coverage.max(), 1e-9)
     return {
+        "any": np.ones(len(index.passages)),
         "coverage": index.passage_coverage / best,
         "best sentence's coverage": index.best_by_passage(index.titled_coverage) / best,
         "shared phrases": index.best_by_passage(index.shared_phrases),

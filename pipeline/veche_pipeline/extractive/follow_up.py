@@ -6,7 +6,8 @@ import numpy as np
 
 from veche_pipeline.extractive.chains import Chains
 from veche_pipeline.extractive.first_pass import first_scores
-from veche_pipeline.extractive.index import Index, phrase
+from veche_pipeline.extractive.index import Index
+from veche_pipeline.extractive.passages import phrase
 from veche_pipeline.extractive.weights import FITTED
 from veche_pipeline.text import terms
 from veche_pipeline.text.statements import names

@@ -1,45 +1,22 @@
 """Where one question's terms occur in the sources, by sentence and by passage."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from veche_pipeline.extractive.passages import passages_of, phrase
 from veche_pipeline.roles.sources import Source
-from veche_pipeline.text import sentences, terms, words
+from veche_pipeline.text import sentences, terms
 from veche_pipeline.text.language import search_terms
 from veche_pipeline.text.questions import is_question
-from veche_pipeline.text.statements import labels, names
+from veche_pipeline.text.statements import labels
 
 Array = NDArray[np.float64]
 
 _MOST_TERMS = 96
-_SENTENCES_IN_A_PASSAGE = 12
-
-
-@dataclass(frozen=True, eq=False)
-class Passage:
-    """A short source, or a stretch of a long one."""
-
-    source: Source
-    positions: range  # In the source's sentences.
-    rows: range  # In the index.
-
-    @cached_property
-    def name(self) -> str:
-        """What other texts would call its subject, as a `phrase`: its title, or else the name that it opens with."""
-        title = "" if self.source.memory else self.source.title.partition("(")[0].partition(",")[0]
-        name = title or next(iter(names(self.source.sentences[self.positions[0]])), "")
-        return phrase(name.removesuffix("'s")) if terms(name) else ""
-
-
-def phrase(text: str) -> str:
-    """A form in which `in` finds whole words, whatever their case and punctuation."""
-    joined = " ".join(words(text))
-    return f" {joined} " if joined[:1] < "\u0e00" else joined
 
 
 class Index:
@@ -52,18 +29,11 @@ class Index:
         self.asked = search_terms(asking_first)[:_MOST_TERMS]
         columns = {term: column for column, term in enumerate(dict.fromkeys(self.asked))}
         self.terms = list(columns)
-        self.passages: list[Passage] = []
-        self.places: list[tuple[Source, int]] = []
-        for source in sources:
-            for first in range(0, len(source.sentences), _SENTENCES_IN_A_PASSAGE):
-                positions = range(first, min(first + _SENTENCES_IN_A_PASSAGE, len(source.sentences)))
-                self.passages.append(
-                    Passage(source, positions, range(len(self.places), len(self.places) + len(positions)))
-                )
-                self.places += [(source, position) for position in positions]
-        self.sentence_terms = [found for source in sources for found in source.sentence_terms]
+        self.passages = list(passages_of(sources))
+        self.places = [(passage.source, position) for passage in self.passages for position in passage.positions]
+        self.sentence_terms = [source.sentence_terms[position] for source, position in self.places]
         self.in_sentence = _occurrences(self.sentence_terms, columns)
-        self.in_title = _occurrences([passage.source.title_terms for passage in self.passages], columns)
+        self.in_title = _occurrences([passage.title_terms for passage in self.passages], columns)
         self.passage_of = np.repeat(np.arange(len(self.passages)), [len(passage.rows) for passage in self.passages])
         self.starts = np.array([passage.rows.start for passage in self.passages], np.intp)
 
@@ -90,6 +60,13 @@ class Index:
         return (self.in_sentence | self.in_title[self.passage_of]) @ self.weights
 
     @cached_property
+    def is_headed(self) -> NDArray[np.bool_]:
+        """Whether each sentence stands under a heading that has a term of the question."""
+        headed = np.array([not set(terms(passage.heading)).isdisjoint(self.terms) for passage in self.passages])
+        found: NDArray[np.bool_] = headed[self.passage_of]
+        return found
+
+    @cached_property
     def asked_for(self) -> Array:
         """Whether the question has each passage's name."""
         question = phrase(self.question)
@@ -101,7 +78,7 @@ class Index:
     @cached_property
     def title_share(self) -> Array:
         """How much of each passage's title is in the question."""
-        return self.in_title.sum(axis=1) / np.array([len(passage.source.title_terms) or 1 for passage in self.passages])
+        return self.in_title.sum(axis=1) / np.array([len(passage.title_terms) or 1 for passage in self.passages])
 
     @cached_property
     def shared_phrases(self) -> Array:
@@ -133,7 +110,7 @@ class Index:
         return source.sentences[position]
 
     def titled(self, row: int) -> str:
-        title = self.places[row][0].title
+        title = self.passages[self.passage_of[row]].title
         return f"{title}: {self.text(row)}" if title else self.text(row)
 
 

@@ -21,7 +21,10 @@ _CONVINCING_COVERAGE, _CONVINCING_TERMS = 0.45, 3
 _PLAUSIBLE_COVERAGE = 0.33
 _TERMS_OF_A_LONG_QUESTION = 5
 _RERANKED = 6
-_LOGITS_PER_COVERAGE, _LEAST_LOGIT, _LOGITS_BEHIND = 6, -1.3, 5
+# A sentence's merit is its logit plus some for its passage's coverage. Long questions gather both by chance.
+_LOGITS_PER_COVERAGE = 6
+_LEAST_MERIT, _LEAST_MERIT_WHEN_LONG = -2.0, -1.3
+_MOST_MERIT_BEHIND = 5
 
 
 async def find(assignment: Assignment, sources: Sequence[Source], reranker: Reranker | None) -> Finding:
@@ -40,7 +43,9 @@ async def find(assignment: Assignment, sources: Sequence[Source], reranker: Rera
 
 
 async def _first_pass(index: Index, sources: Sequence[Source], reranker: Reranker | None) -> list[int]:
-    complete = np.flatnonzero((index.titled_coverage > _COMPLETE) & index.in_sentence.any(axis=1)).tolist()
+    complete = np.flatnonzero(
+        (index.titled_coverage > _COMPLETE) & (index.in_sentence.any(axis=1) | index.is_headed)
+    ).tolist()
     if len(complete := index.eligible(complete)) == 1:
         return complete
     scores = await reading(sources, lambda: first_scores(index, FITTED))
@@ -62,19 +67,23 @@ async def _first_pass(index: Index, sources: Sequence[Source], reranker: Reranke
     return likely if (named | ((coverage >= _PLAUSIBLE_COVERAGE) & (matched >= 2))).any() else []
 
 
+def _is_long(index: Index) -> bool:
+    return len(index.terms) >= _TERMS_OF_A_LONG_QUESTION
+
+
 def _stands_out(index: Index, scores: Array, row: int, best: int) -> bool:
     """A short question has a short answer. A long one may need a sentence for each of its clauses."""
-    if len(index.terms) >= _TERMS_OF_A_LONG_QUESTION:
+    if _is_long(index):
         return bool(scores[row] >= 0.02 * scores[best] and index.titled_coverage[row])
-    return bool(scores[row] >= 0.5 * scores[best] and index.in_sentence[row].any())
+    return bool(scores[row] >= 0.5 * scores[best] and (index.in_sentence[row].any() or index.is_headed[row]))
 
 
 async def _rerank(index: Index, rows: list[int], likely: list[int], reranker: Reranker) -> list[int]:
     logits = await reranker.score(index.question, [index.titled(row) for row in rows])
     merit = dict(zip(rows, logits + _LOGITS_PER_COVERAGE * index.passage_coverage[index.passage_of[rows]], strict=True))
-    least = max(_LEAST_LOGIT, max(merit.values()) - _LOGITS_BEHIND)
+    least = max(_LEAST_MERIT_WHEN_LONG if _is_long(index) else _LEAST_MERIT, max(merit.values()) - _MOST_MERIT_BEHIND)
     approved = sorted((row for row in rows if merit[row] >= least), key=lambda row: -merit[row])
-    if approved and len(index.terms) >= _TERMS_OF_A_LONG_QUESTION:
+    if approved and _is_long(index):
         return [approved[0], *likely, *approved]
     return approved
 

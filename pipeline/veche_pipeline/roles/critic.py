@@ -67,7 +67,7 @@ def _critique(step: Step, found: Review) -> Critique:
         gates=found.gates(step.team.config.gates),
         escalation=next(_reasons_to_escalate(found), ""),
         error=_fatal_error(found),
-        caveats=[*(gap.detail for gap in gaps), *constraints],
+        caveats=[*(gap.detail for gap in gaps), *constraints, *found.verdicts.caveats],
     )
 
 

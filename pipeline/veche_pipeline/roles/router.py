@@ -11,7 +11,9 @@ from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT, Memory
 from veche_schemas.v1.task_pb2 import ROUTE_RULES, ROUTE_SINGLE, ROUTE_TEAM, Route, Task
 
 _WORDS_OF_A_PLAIN_QUESTION = 14
-_RELATES = re.compile(r"\w,? (?:that|which|who|whose|where|than|or|both|same)\b|\b(?:compare|differ)", re.IGNORECASE)
+_RELATES = re.compile(
+    r"\w,? (?:that|which|who|whose|where|than|or|both|same)\b|\b(?:compare|differ|(?:does|did) \w+['’]s)", re.IGNORECASE
+)
 
 
 def choose_route(task: Task, memories: Sequence[Memory], team: Team) -> tuple[Route.ValueType, str]:

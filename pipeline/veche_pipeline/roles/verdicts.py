@@ -1,7 +1,7 @@
 """What the rules say of a task once the specialists' facts are in, and how that is put in words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from veche_pipeline.roles.rubric.parts import Part, Work
 from veche_pipeline.roles.step import Step
@@ -17,6 +17,7 @@ _SHOWN_ANSWERS = 10
 class Verdicts:
     conclusions: Sequence[Conclusion]
     violations: Sequence[Violation]
+    caveats: Sequence[str]
     further: Sequence[Conclusion] = ()  # One for each further ask.
     refuted: Sequence[Work] = ()  # Work whose model stated facts that the rules do not allow.
 
@@ -42,9 +43,11 @@ async def consult_rules(step: Step, parts: Sequence[Part], *, further_asks: Sequ
         )
         step.journal.read(decision.memory_ids)
         conclusions, asked = decision.verdict.conclusions, len(brief.task.ask)
-        return Verdicts(conclusions[:asked], decision.verdict.violations, conclusions[asked:])
+        return Verdicts(conclusions[:asked], decision.verdict.violations, decision.verdict.caveats, conclusions[asked:])
 
-    verdicts = await decide(()) if facts or further_asks else Verdicts(brief.conclusions, brief.violations)
+    verdicts = (
+        await decide(()) if facts or further_asks else Verdicts(brief.conclusions, brief.violations, brief.caveats)
+    )
     admitted: list[Fact] = []
     refuted = []
     for work in sorted((work for work in tries if work.finding.extracted), key=lambda work: -work.agent.rank):
@@ -55,7 +58,7 @@ async def consult_rules(step: Step, parts: Sequence[Part], *, further_asks: Sequ
             if failure.error.code not in (ERROR_CODE_INCONSISTENT, ERROR_CODE_INVALID):
                 raise
             refuted.append(work)
-    return Verdicts(verdicts.conclusions, verdicts.violations, verdicts.further, refuted)
+    return replace(verdicts, refuted=refuted)
 
 
 def in_words(conclusions: Sequence[Conclusion], violations: Sequence[Violation]) -> list[str]:

@@ -20,6 +20,7 @@ _ABBREVIATION = re.compile(
 )
 _NEXT_CHARACTER = re.compile(r"\s{0,80}(.?)")
 _BLOCK_START = re.compile(r"[ \t\r]{0,80}(?:\n|[-*•#>|+]|\d{1,3}[.)]\s)")
+_BULLET = re.compile(r"\A\s*[-*•] (?=\s*[^\s\d])")
 _LIST_NUMBER = re.compile(r"\s*\d{1,3}")
 _SHORTEST_WRAPPED_LINE = 50
 
@@ -57,6 +58,7 @@ def _ends_sentence(text: str, start: int, mark: re.Match[str]) -> bool:
 
 
 def _pieces(sentence: str) -> Iterator[str]:
+    sentence = _BULLET.sub("", sentence)
     start = 0
     while len(sentence) - start > LONGEST_SENTENCE:
         limit = start + LONGEST_SENTENCE

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from itertools import takewhile
 
-from veche_pipeline.text.lexicon import STOP_WORDS
+from veche_pipeline.text.lexicon import STOP_WORDS, UNSPACED
 
 _UNITS = "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety hundred"
@@ -22,6 +22,7 @@ _NEGATION = re.compile(
 _CAPITALISED = re.compile(r"\b[A-ZÀ-ÖØ-ÞА-Я][\w'’-]*(?: (?:(?:of|the|de|von|van) ){0,2}[A-ZÀ-ÖØ-ÞА-Я][\w'’-]*){0,7}")
 _LEAD_IN = re.compile(r"(?:According to|As of|In|On|At|By|Since|However|Today|Now)\b[^,]{0,40}, ")
 _AUXILIARY = re.compile(r" (?:is|are|was|were|has|have|had|can|cannot|may|must|will|do|does|did)(?:n['’]t)?\b")
+_UNSPACED_START = re.compile(f"[{UNSPACED}]")
 _WORDS_OF_A_SUBJECT = 6
 
 
@@ -53,7 +54,9 @@ def is_negated(text: str) -> bool:
 
 
 def subject(sentence: str) -> str:
-    """A guess at the words that say what an English sentence is about. Empty when they are only a pronoun."""
+    """A guess at the words that say what a sentence is about. Empty when they are only a pronoun."""
+    if _UNSPACED_START.match(sentence):
+        return sentence[:2]
     lead_in = _LEAD_IN.match(sentence)
     opening = sentence[lead_in.end() if lead_in else 0 :].split()[: _WORDS_OF_A_SUBJECT + 1]
     if auxiliary := _AUXILIARY.search(joined := " ".join(opening)):

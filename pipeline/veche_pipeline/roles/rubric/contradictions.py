@@ -14,6 +14,7 @@ from veche_schemas.v1.memory_pb2 import KIND_EPISODE
 _MOST_MODEL_PAIRS = 6
 _SURE = 0.95
 _CONDITION = re.compile(r"\b(?:for|if|when|unless|except|during|on|per)\b([^,.;]{0,60})", re.IGNORECASE)
+_COPULA = re.compile(r"\b(?:is|are|was|were)\b")
 _MONTHS = "January February March April May June July August September October November December"
 _NO_TOPIC = frozenset(terms(f"{_MONTHS} {' '.join(NUMBER_WORDS)} not no never cannot don doesn didn isn aren wasn"))
 
@@ -74,6 +75,7 @@ class Stance:
         return (
             0 < len(own) <= 2
             and 0 < len(theirs) <= 2
+            and (bool(_COPULA.search(self.text)) or own <= self.circumstances)  # A shop can sell bread and cheese.
             and self.numbers.keys() == other.numbers.keys()
             and 2 * len(asked & self.topic & other.topic) >= len(asked)
             and not any(source.memory for source in (*self.backed.sources, *other.backed.sources))

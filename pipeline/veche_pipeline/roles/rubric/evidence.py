@@ -50,7 +50,10 @@ async def _check_finding(step: Step, work: Work, sources: Sequence[Source]) -> t
     citations = await reading(named, lambda: [_cited(claim, named) for claim in work.finding.claims])
     for claim, cited in zip(work.finding.claims, citations, strict=True):
         support = await check_support(claim.text, sources, step.services.models.nli, cited=cited)
-        if support.holds:
+        if support.holds and not support.sure and set(cited).isdisjoint(support.places):
+            # Otherwise a lie could promote any sentence that resembles it.
+            faults.append(f"{mention(claim)} did not pass. Its quotes are not in the sources, or do not bear it out.")
+        elif support.holds:
             evidence = [Evidence(ref=source.ref, quote=source.sentences[at]) for source, at in support.places]
             used = [source for source, _ in support.places]
             backed.append(Backed(Claim(text=support.wording(claim.text), evidence=evidence), used, work))
