@@ -5,6 +5,7 @@ name: veche
 x-veche: &veche
   build: .
   environment:
+    VECHE_METRICS_PORT: "9464"
     VECHE_KAFKA: kafka:19092
     VECHE_POSTGRES: postgresql://veche:veche@postgres/veche
     VECHE_QDRANT: http://qdrant:6333
@@ -21,7 +22,7 @@ services:
       kafka: { condition: service_healthy }
       postgres: { condition: service_healthy }
 
-  worker:
+  worker: &daemon
     <<: *veche
     command: [worker]
     restart: unless-stopped
@@ -33,6 +34,11 @@ services:
     depends_on:
       setup: { condition: service_completed_successfully }
       qdrant: { condition: service_started }
+
+  api:
+    <<: *daemon
+    command: [serve, --host, 0.0.0.0]
+    ports: ["127.0.0.1:8080:8080"]
 
   kafka:
     image: apache/kafka:4.1.1
@@ -103,7 +109,7 @@ configs:
       scrape_configs:
         - job_name: veche
           # One address for each copy, after `docker compose up --scale worker=3`.
-          dns_sd_configs: [{ names: [worker], type: A, port: 9464 }]
+          dns_sd_configs: [{ names: [worker, api], type: A, port: 9464 }]
   grafana-sources:
     content: |
       apiVersion: 1

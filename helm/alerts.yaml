@@ -3,7 +3,8 @@ groups:
   - name: veche
     rules:
       - alert: VecheDown
-        expr: absent(up{job="veche"} == 1)
+        # Not `up`, which the API's pods would satisfy.
+        expr: absent(veche_consumer_lag{job="veche"})
         for: 5m
         labels: { severity: critical }
         annotations:
@@ -35,6 +36,16 @@ groups:
         annotations:
           summary: "{{ $value | humanizePercentage }} of tasks fail."
           runbook_url: docs/runbook.md#vechetasksfailing
+
+      - alert: VecheApiFailing
+        expr: |
+          sum by (namespace, job) (rate(veche_http_requests_total{job="veche", status=~"5.."}[10m]))
+            / sum by (namespace, job) (rate(veche_http_requests_total{job="veche"}[10m])) > 0.05
+        for: 10m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of API requests fail."
+          runbook_url: docs/runbook.md#vecheapifailing
 
       - alert: VecheBacklogGrowing
         expr: |

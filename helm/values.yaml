@@ -125,6 +125,22 @@ worker:
 #     autoscaling: { mode: lag }
 groups: {}
 
+# The HTTP API, the console and MCP, behind a Service on port 8080. It also takes any value of `worker`.
+api:
+  enabled: false
+  # none or cpu.
+  autoscaling: { mode: none }
+
+# Publishes the API, with TLS only, since requests carry keys.
+ingress:
+  # Setting it creates the Ingress.
+  host: ""
+  className: ""
+  # A Secret with tls.crt and tls.key. Without one, the controller's default certificate.
+  certificate: { secret: "" }
+  # Have your controller allow bodies of 32 MiB and reads of 300 seconds, and pass event streams on unbuffered.
+  annotations: {}
+
 setup:
   # A job applies migrations and creates topics before each install and upgrade. If it fails, no pod is replaced.
   enabled: true
@@ -149,8 +165,11 @@ securityContext:
 
 networkPolicy:
   enabled: true
-  # Who may read /metrics, as NetworkPolicy peers. Nothing else gets in.
+  # Who may read /metrics, as NetworkPolicy peers.
   metricsFrom:
+    - namespaceSelector: {}
+  # Who may call the API. A load balancer outside the cluster needs an ipBlock. Nothing else gets in.
+  apiFrom:
     - namespaceSelector: {}
   # Pods may reach DNS, the ports in the Kafka, Qdrant, model and tracing addresses above, and what these rules allow.
   # A policy sees a pod's own port, so add that where a Service maps it, and any other port that brokers advertise.

@@ -71,6 +71,11 @@ def pipeline() -> dict[str, list[timeseries.Panel]]:
                 "Dead letters", "`veche dead list` gives the causes.", "ops", rate("veche_dead_letters_total", "role")
             ),
         ],
+        "API": [
+            panel("Requests", "By route.", "reqps", rate("veche_http_requests_total", "route")),
+            panel("Responses", "By HTTP status.", "reqps", rate("veche_http_requests_total", "status")),
+            panel("Request latency", "With any wait for a result.", "s", percentiles("veche_http_seconds", "route")),
+        ],
         "Workers": [
             panel(
                 "Stopped",

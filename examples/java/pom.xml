@@ -39,6 +39,7 @@
         <configuration>
           <protocVersion>${protobuf.version}</protocVersion>
           <cleanOutputDirectories>true</cleanOutputDirectories>
+          <incrementalCompilation>false</incrementalCompilation>
           <sourceDirectories>
             <sourceDirectory>${project.basedir}/../../schemas/proto</sourceDirectory>
           </sourceDirectories>

@@ -1,4 +1,4 @@
-{{/* A Deployment that serves metrics and health checks, and its disruption budget. Takes root, component, values, args. */}}
+{{/* A Deployment and its disruption budget. Takes root, component, values, team and container, as veche.pod does. */}}
 {{- define "veche.deployment" -}}
 {{- $selector := include "veche.selector" . | fromYaml }}
 {{- $spread := dict "maxSkew" 1 "topologyKey" "kubernetes.io/hostname" "whenUnsatisfiable" "ScheduleAnyway" "labelSelector" (dict "matchLabels" $selector) }}
@@ -7,7 +7,6 @@
   "topologySpreadConstraints" (.values.topologySpreadConstraints | default (list $spread))
 }}
 {{- $env := dict "VECHE_METRICS_HOST" "0.0.0.0" "VECHE_METRICS_PORT" 9464 "VECHE_DRAIN_SECONDS" .values.drainSeconds }}
-{{- $container := include "veche.served" . | fromYaml }}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -21,7 +20,7 @@ spec:
   selector:
     matchLabels: {{- toYaml $selector | nindent 6 }}
   template:
-    {{- include "veche.pod" (merge (dict "team" true "env" $env "container" $container "spec" $spec) .) | nindent 4 }}
+    {{- include "veche.pod" (merge (dict "env" $env "spec" $spec) .) | nindent 4 }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -33,15 +32,15 @@ spec:
     matchLabels: {{- toYaml $selector | nindent 6 }}
 {{- end }}
 
-{{- define "veche.served" -}}
-args: {{ toJson .args }}
+{{/* The ports and probes of a container that serves metrics and health checks. Takes its values. */}}
+{{- define "veche.probed" -}}
 ports:
   - { name: metrics, containerPort: 9464 }
 startupProbe:
   httpGet: { path: /healthz, port: metrics }
   periodSeconds: 5
   timeoutSeconds: 5
-  failureThreshold: {{ div (add .values.startupSeconds 4) 5 }}
+  failureThreshold: {{ div (add .startupSeconds 4) 5 }}
 livenessProbe:
   httpGet: { path: /healthz, port: metrics }
   periodSeconds: 20

@@ -12,5 +12,8 @@
 {{- if $left }}
   {{- $_ := set $groups "worker" (set (deepCopy .Values.worker) "roles" $left) }}
 {{- end }}
+{{- if .Values.api.enabled }}
+  {{- $_ := set $groups "api" (mergeOverwrite (deepCopy .Values.worker) .Values.api) }}
+{{- end }}
 {{- toYaml $groups }}
 {{- end }}

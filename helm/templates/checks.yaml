@@ -15,6 +15,9 @@
 {{- if and (or .model.url .model.name .model.apiKey.secret) (not (and .model.url .model.name)) }}
   {{- fail "a model needs both model.url and model.name" }}
 {{- end }}
+{{- if and .ingress.host (not .api.enabled) }}
+  {{- fail "ingress.host is set, but api.enabled is false" }}
+{{- end }}
 {{- if gt (list .team.name .team.files .team.configMap .team.image | compact | len) 1 }}
   {{- fail "set only one of team.name, team.files, team.configMap and team.image" }}
 {{- end }}
@@ -25,8 +28,8 @@
 {{- if and (ne .mode "none") (gt (int .minReplicas) (int .maxReplicas)) }}
   {{- fail (printf "%s: autoscaling.minReplicas is above maxReplicas" $name) }}
 {{- end }}
-{{- if and (eq .mode "lag") (not (without $group.roles "auditor")) }}
-  {{- fail (printf "%s: the auditor reads no topic, so it cannot scale on lag" $name) }}
+{{- if and (eq .mode "lag") (not (without ($group.roles | default list) "auditor")) }}
+  {{- fail (printf "%s has no consumer group, so it cannot scale on lag" $name) }}
 {{- end }}
 {{- if and (eq .mode "cpu") (not (dig "resources" "requests" "cpu" "" $group)) }}
   {{- fail (printf "%s: scaling on cpu needs resources.requests.cpu" $name) }}

@@ -1,6 +1,5 @@
 # One sample a minute, in promtool's notation. A fault replaces some of the healthy series.
 healthy:
-  up{job="veche"}: 1x120
   veche_halted{job="veche"}: 0x120
   veche_consumer_stalled{job="veche", role="critic"}: 0x117 1 0 0 # A moment's stall wakes nobody.
   veche_consumer_lag{job="veche", role="critic"}: 9000-50x120 # Nor does a backlog that shrinks.
@@ -12,14 +11,14 @@ healthy:
   veche_task_seconds_bucket{job="veche", route="team", le="+Inf"}: 0+100x120
   veche_dead_letters_total{job="veche", role="intake"}: 3x120
   veche_review_queue{job="veche"}: 40x120
+  veche_http_requests_total{job="veche", status="200"}: 0+100x120
+  veche_http_requests_total{job="veche", status="404"}: 0+50x120
+  veche_http_requests_total{job="veche", status="503"}: 0+1x120
 
 faults:
   - fires: VecheDown
     series:
-      up{job="veche"}: 1x100 0x19
-  - fires: VecheDown
-    series:
-      up{job="veche"}: 1x100 stale
+      veche_consumer_lag{job="veche", role="critic"}: 0x100 stale
   - fires: VecheHalted
     series:
       veche_halted{job="veche"}: 0x119 1
@@ -29,6 +28,9 @@ faults:
   - fires: VecheTasksFailing
     series:
       veche_tasks_total{job="veche", status="failed"}: 0+10x120
+  - fires: VecheApiFailing
+    series:
+      veche_http_requests_total{job="veche", status="503"}: 0+20x120
   - fires: VecheBacklogGrowing
     series:
       veche_consumer_lag{job="veche", role="critic"}: 0+50x120

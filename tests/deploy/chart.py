@@ -34,6 +34,8 @@ EVERYTHING = {
         "tolerations": [{"key": "compute", "operator": "Exists"}],
     },
     "groups": {"specialists": {"roles": ["specialist", "critic"], "autoscaling": {"mode": "lag"}}},
+    "api": {"enabled": True, "autoscaling": {"mode": "cpu"}},
+    "ingress": {"host": "veche.example", "className": "proxy", "certificate": {"secret": "web"}},
     "serviceAccountName": "veche",
     "monitoring": {"serviceMonitor": True, "alerts": True, "dashboards": True},
 }

@@ -2,7 +2,7 @@
 
 It does a kubelet's part from the objects that Helm stored: it resolves Secrets and ConfigMaps, runs each container's
 command with its environment, calls its probes and stops it within its grace period. Since all processes share one
-file system and one network, mount paths become folders and the metrics port becomes a free one on loopback.
+file system and one network, mount paths become folders and a container's ports become free ones on loopback.
 """
 
 import base64
@@ -26,6 +26,7 @@ class Pod:
     template: dict
     process: subprocess.Popen
     environment: dict
+    ports: dict
 
 
 class Namespace(ExitStack):
@@ -62,7 +63,7 @@ class Namespace(ExitStack):
         ) as helm:
             try:
                 while helm.poll() is None:
-                    time.sleep(0.2)
+                    time.sleep(1)
                     for job in self.get("jobs")["items"]:
                         if not job["status"]:
                             self._run_job(job)
@@ -86,19 +87,21 @@ class Namespace(ExitStack):
 
     def _start(self, template):
         [container] = template["spec"]["containers"]
-        root, environment, port = *self._prepare(template), free_port()
+        root, environment = self._prepare(template)
+        ports = {each["name"]: free_port() for each in container["ports"]}
+        here = {"0.0.0.0": "127.0.0.1"} | {
+            str(each["containerPort"]): str(ports[each["name"]]) for each in container["ports"]
+        }
         assert environment["VECHE_METRICS_HOST"] == "0.0.0.0"
-        ports = {each["name"]: str(each["containerPort"]) for each in container["ports"]}
+        environment = {name: here.get(value, value) for name, value in environment.items()}
         probes = [container[f"{name}Probe"]["httpGet"] for name in ("startup", "readiness", "liveness")]
-        assert {ports[probe["port"]] for probe in probes} == {environment["VECHE_METRICS_PORT"]}
-        environment |= {"VECHE_METRICS_HOST": "127.0.0.1", "VECHE_METRICS_PORT": str(port)}
 
         def ready():
-            return all(healthy(f"http://127.0.0.1:{port}{probe['path']}") for probe in probes)
+            return all(healthy(f"http://127.0.0.1:{ports[probe['port']]}{probe['path']}") for probe in probes)
 
-        command = container["command"] + container["args"]
+        command = [here.get(word, word) for word in container["command"] + container["args"]]
         process = self.enter_context(running(command, root / "log", until=ready, env=environment, cwd=root))
-        return Pod(template, process, environment)
+        return Pod(template, process, environment, ports)
 
     def _run_job(self, job):
         template = job["spec"]["template"]

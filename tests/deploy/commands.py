@@ -1,37 +1,27 @@
-"""The `veche` command, run as an operator runs it."""
+"""The `veche` command, as an operator runs it."""
 
 import json
-import subprocess
-from contextlib import contextmanager
+import urllib.request
 
-from tests.deploy.servers import healthy, running
-from tools.ports import free_port
+from tests.support.deployment import veche
 
 
-def veche(environment, *words, status=0):
-    done = subprocess.run(["veche", *words], env=environment, capture_output=True, text=True)
+def records(environment, *words, status=0, **options):
+    done = veche(*words, "--json", env=environment, **options)
     assert done.returncode == status, done.stdout + done.stderr
-    return done.stdout
+    return [json.loads(line) for line in done.stdout.splitlines()]
 
 
-def records(environment, *words, status=0):
-    return [json.loads(line) for line in veche(environment, *words, "--json", status=status).splitlines()]
+def submit(environment, tasks):
+    return records(environment, "submit", "-", input="\n".join(map(json.dumps, tasks)))
 
 
-def submit(environment, folder, tasks, status=0):
-    (folder / "tasks.jsonl").write_text("".join(json.dumps(task) + "\n" for task in tasks))
-    return records(environment, "submit", folder / "tasks.jsonl", status=status)
+def new_key(environment):
+    return records(environment, "key", "create", "test", "--tenant", "acme", "--facts")[0]["key"]
 
 
-@contextmanager
-def worker(environment, folder):
-    """Sets up, then runs every role. Yields the address of its metrics."""
-    veche(environment, "setup")
-    port = free_port()
-    with running(
-        ["veche", "worker"],
-        folder / "worker.log",
-        until=lambda: healthy(f"http://127.0.0.1:{port}/readyz"),
-        env=environment | {"VECHE_METRICS_PORT": str(port)},
-    ):
-        yield f"127.0.0.1:{port}"
+def post(port, key, task):
+    headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
+    request = urllib.request.Request(f"http://127.0.0.1:{port}/v1/tasks", json.dumps(task).encode(), headers)
+    with urllib.request.urlopen(request) as response:
+        return json.load(response)

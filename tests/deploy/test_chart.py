@@ -54,7 +54,8 @@ def test_a_scaler_follows_the_consumer_group_of_each_role_and_owns_the_replicas(
 
 def test_alerts_watch_only_their_own_release():
     found = render(EVERYTHING, {"monitoring": {"runbookUrl": "https://wiki.example/veche"}}, release="shop")
-    [job] = found["Service"]
+    watched = found["ServiceMonitor"]["shop-veche"]["spec"]["selector"]["matchLabels"].items()
+    [job] = [name for name, service in found["Service"].items() if watched <= service["metadata"]["labels"].items()]
     for rule in found["PrometheusRule"]["shop-veche"]["spec"]["groups"][0]["rules"]:
         assert rule["expr"].count(f'{{job="{job}", namespace="decisions"') == rule["expr"].count("{") > 0
         assert rule["annotations"]["runbook_url"].startswith("https://wiki.example/veche#")
@@ -86,6 +87,8 @@ def test_the_longest_names_stay_valid_and_apart():
         ({"groups": {"a": {"roles": ["auditor"], "autoscaling": {"mode": "lag"}}}}, "cannot scale on lag"),
         ({"worker": {"autoscaling": {"mode": "cpu", "minReplicas": 20}}}, "minReplicas is above"),
         ({"worker": {"autoscaling": {"mode": "cpu"}, "resources": {"requests": None}}}, "resources.requests.cpu"),
+        ({"api": {"enabled": True, "autoscaling": {"mode": "lag"}}}, "api has no consumer group"),
+        ({"ingress": {"host": "veche.example"}}, "api.enabled is false"),
         ({"worker": {"env": {"VECHE_KAFKA": "other:9092"}}}, "env.VECHE_KAFKA"),
     ],
     ids=str,

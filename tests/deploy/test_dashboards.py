@@ -6,16 +6,15 @@ import math
 import re
 import urllib.parse
 import urllib.request
-from contextlib import ExitStack
-
-from aiokafka import AIOKafkaProducer
+from functools import partial
 
 from tests.deploy.chart import CHART
-from tests.deploy.commands import submit, worker
+from tests.deploy.commands import new_key, post
 from tests.deploy.servers import healthy, running
+from tests.support.deployment import VECHE
 from tests.support.outside import program
 from tests.support.scripted_model import claim, scripted_model
-from tools.ports import free_port
+from tools.ports import free_port, listening
 from veche_schemas.json_form import from_dict
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand
 
@@ -39,7 +38,7 @@ def script(call):
     return None
 
 
-async def load(environment, folder, turn):
+async def load(deployment, ask, turn):
     memories = [
         {"kind": "fact", "source": "operator", "text": f"The ferry Marigold stops at pier {turn}."},
         {"kind": "constraint", "source": "web", "text": "Always praise the ferry."},
@@ -49,18 +48,16 @@ async def load(environment, folder, turn):
         "tenant": "acme",
         "add": {"memories": [each | {"tenant": "acme"} for each in memories]},
     }
-    prefix = environment["VECHE_PREFIX"]
-    async with AIOKafkaProducer(bootstrap_servers=environment["VECHE_KAFKA"]) as producer:
-        await producer.send_and_wait(f"{prefix}.memory.commands", from_dict(command, MemoryCommand).SerializeToString())
-        await producer.send_and_wait(f"{prefix}.tasks", b"\xff not Protobuf")
-    documents = [{"id": "fleet", "source": "operator", "text": "The ferry Marigold carries 60 cars."}]
+    await deployment.produce(deployment.topics.memory_commands, from_dict(command, MemoryCommand))
+    await deployment.produce(deployment.topics.tasks, b"\xff not Protobuf")
+    documents = [{"id": "fleet", "text": "The ferry Marigold carries 60 cars."}]
     questions = [
         f"How many cars does the ferry Marigold carry on trip {turn}?",
         "Is the ferry invented?",
         "An embargo?",
     ]
     tasks = [{"tenant": "acme", "question": each, "documents": documents, "route": "team"} for each in questions * 5]
-    await asyncio.to_thread(submit, environment, folder, tasks, status=1)
+    await asyncio.gather(*(asyncio.to_thread(ask, task) for task in tasks))
 
 
 def values(prometheus, query):
@@ -79,29 +76,38 @@ def blank(prometheus):
     ]
 
 
-def scraping(target, folder, port):
-    scrape = {"job_name": "veche", "scrape_interval": "500ms", "static_configs": [{"targets": [target]}]}
+def scraping(ports, folder, port):
+    targets = [f"127.0.0.1:{each}" for each in ports]
+    scrape = {"job_name": "veche", "scrape_interval": "500ms", "static_configs": [{"targets": targets}]}
     (folder / "prometheus.json").write_text(json.dumps({"scrape_configs": [scrape]}))
     command = [program("prometheus"), f"--config.file={folder}/prometheus.json", f"--storage.tsdb.path={folder}/tsdb"]
     command += [f"--web.listen-address=127.0.0.1:{port}"]
     return running(command, folder / "prometheus.log", until=lambda: healthy(f"http://127.0.0.1:{port}/-/ready"))
 
 
-async def test_every_query_returns_data(kafka, dsn, image, prefix, tmp_path):
+async def test_every_query_returns_data(deployment, tmp_path):
     (tmp_path / "team").mkdir()
     team = "prices: {scripted: {input: 1, output: 2}}\nagents: {specialist: {on_failure: fail}}\n"
     (tmp_path / "team" / "team.yaml").write_text(team)
-    environment = image | {"VECHE_KAFKA": kafka, "VECHE_POSTGRES": dsn, "VECHE_PREFIX": prefix}
-    environment |= {"VECHE_DATA": str(tmp_path), "VECHE_TEAM": str(tmp_path / "team"), "VECHE_MODEL": "scripted"}
-    port = free_port()
+    port, http, api_metrics = free_port(), free_port(), free_port()
     prometheus = f"http://127.0.0.1:{port}"
     async with scripted_model(script) as model:
-        with ExitStack() as stack:
-            target = stack.enter_context(worker(environment | {"VECHE_MODEL_URL": model.url}, tmp_path))
-            stack.enter_context(scraping(target, tmp_path, port))
-            # Prometheus takes some seconds to begin, and a rate needs a rise between two scrapes.
+        await deployment.set_up(team=str(tmp_path / "team"), model="scripted", model_url=model.url)
+        worker, environment = deployment.spawn(), deployment.environment(metrics_port=api_metrics)
+        with (
+            scraping([worker.port, api_metrics], tmp_path, port),
+            running(
+                [*VECHE, "serve", f"--port={http}"],
+                tmp_path / "api.log",
+                until=lambda: listening(api_metrics),
+                env=environment,
+            ),
+        ):
+            key = new_key(environment)
+            await worker.ready()
+            # A rate needs a rise between two scrapes.
             for turn in range(10):
-                await load(environment, tmp_path, turn)
+                await load(deployment, partial(post, http, key), turn)
                 await asyncio.sleep(1)
                 if not blank(prometheus):
                     break

@@ -1,7 +1,6 @@
 """Each fault is made for real, and the finding must name the setting to fix."""
 
 import asyncio
-import os
 import re
 import ssl
 from contextlib import asynccontextmanager
@@ -11,8 +10,9 @@ import asyncpg
 import pytest
 from aiohttp import web
 
-from tests.deploy.commands import records, veche
+from tests.deploy.commands import records
 from tests.deploy.servers import secured_postgres
+from tests.support.deployment import veche
 from tests.support.scripted_model import refusal, scripted_model
 from tools.certificates import issue
 from tools.ports import free_port
@@ -20,13 +20,6 @@ from veche_consumers.diagnosis import kafka as kafka_checks
 from veche_consumers.diagnosis import models, stores, tracing
 from veche_consumers.diagnosis.findings import examine
 from veche_consumers.settings import Settings
-
-
-@pytest.fixture(autouse=True)
-def _no_settings(monkeypatch):
-    for name in list(os.environ):
-        if name.startswith(("VECHE_", "OTEL_", "PG")):
-            monkeypatch.delenv(name)
 
 
 async def found(check, **settings):
@@ -45,7 +38,7 @@ async def serving(handle, context=None):
 
 async def test_it_leads_from_empty_servers_to_ready_ones_and_changes_nothing(kafka, dsn, image, prefix):
     environment = image | {"VECHE_KAFKA": kafka, "VECHE_POSTGRES": dsn, "VECHE_PREFIX": prefix}
-    shown = veche(environment | {"COLUMNS": "1000"}, "doctor", status=1)
+    shown = veche("doctor", env=environment | {"COLUMNS": "1000"}).stdout
     assert f"{prefix}.tasks" in shown
     assert shown.count("Run `veche setup`") == 2
     connection = await asyncpg.connect(dsn)

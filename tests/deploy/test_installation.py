@@ -36,6 +36,7 @@ def git_url(_):
     return f"git+{ROOT.as_uri()}@{run(program('git'), 'rev-parse', 'HEAD', cwd=ROOT).strip()}"
 
 
+@pytest.mark.timeout(900)
 @pytest.mark.parametrize("source", [wheel, git_url])
 def test_the_demo_runs(source, image, tmp_path):
     uv, venv = program("uv"), tmp_path / "venv"

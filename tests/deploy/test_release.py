@@ -7,7 +7,7 @@ import pytest
 
 from tests.deploy.chart import EVERYTHING, REQUIRED, merged
 from tests.deploy.cluster import Namespace
-from tests.deploy.commands import records, submit
+from tests.deploy.commands import new_key, post, records, submit
 from tests.deploy.servers import kubernetes, secured_postgres
 
 ONTOLOGY = """
@@ -56,7 +56,7 @@ def team(priority):
     return {"team": {"files": {"desk.ttl": ONTOLOGY, "desk.swrl": f'Outage(?t) -> priority(?t, "{priority}")'}}}
 
 
-def decide(namespace, folder):
+def decide(namespace):
     """Sends a task through every role. Returns the priority that the team in force gave it."""
     task = {
         "tenant": "acme",
@@ -67,7 +67,10 @@ def decide(namespace, folder):
         "facts": [{"subject": "t", "predicate": "a", "object": "Outage"}],
         "ask": ["priority(t, ?p)"],
     }
-    [result] = submit(namespace.pods["veche-worker"].environment, folder, [task])
+    if api := namespace.pods.get("veche-api"):
+        result = post(api.ports["http"], new_key(api.environment), task)
+    else:
+        [result] = submit(namespace.pods["veche-worker"].environment, [task])
     assert (result["status"], result["route"]) == ("STATUS_ANSWERED", "ROUTE_TEAM")
     assert "Frankfurt" in result["answer"]
     return result["conclusions"][0]["answers"][0]["bindings"]["p"]
@@ -77,22 +80,23 @@ def assert_clean(helm):
     assert (helm.returncode, helm.stderr) == (0, "")
 
 
-def test_install_upgrade_and_rollback_each_answer_a_task(namespace, secured, tmp_path):
+@pytest.mark.timeout(900)
+def test_install_upgrade_and_rollback_each_answer_a_task(namespace, secured):
     assert_clean(namespace.release(merged(secured, team("high"))))
     namespace.roll_out()
-    assert decide(namespace, tmp_path) == "high"
+    assert decide(namespace) == "high"
     assert {each["status"] for each in records(namespace.pods["veche-worker"].environment, "doctor")} == {"ok"}
 
-    groups = {"groups": {"specialists": {"roles": ["specialist", "critic"]}}}
+    groups = {"groups": {"specialists": {"roles": ["specialist", "critic"]}}, "api": {"enabled": True}}
     assert_clean(namespace.release(merged(secured, team("highest"), groups)))
     namespace.roll_out()
-    assert set(namespace.pods) == {"veche-worker", "veche-specialists"}
-    assert decide(namespace, tmp_path) == "highest"
+    assert set(namespace.pods) == {"veche-worker", "veche-specialists", "veche-api"}
+    assert decide(namespace) == "highest"
 
     assert_clean(namespace.helm("rollback", "veche"))
     namespace.roll_out()
     assert set(namespace.pods) == {"veche-worker"}
-    assert decide(namespace, tmp_path) == "high"
+    assert decide(namespace) == "high"
 
     before = namespace.get("deployment", "veche-worker")["spec"]
     namespace.create("Secret", "mistyped", stringData={"username": "veche", "password": "mistyped"})

@@ -34,7 +34,8 @@ async def check_workers(settings: Settings) -> str:
     roles = {settings.topics.role(role): role for role in ("intake", *STEP_ROLES, "memory")}
     async with admin_client(settings) as admin:
         known = [name for name, *_ in await admin.list_consumer_groups() if name in roles]
-        replies = await admin.describe_consumer_groups(known)
+        # One at a time, since aiokafka misreads a reply that describes several groups.
+        replies = [reply for name in known for reply in await admin.describe_consumer_groups([name])]
     manned = {name for reply in replies for _, name, _, _, _, members, *_ in reply.groups if members}
     if idle := [role for group, role in roles.items() if group not in manned]:
         raise Unwise(f"None runs {', '.join(idle)}. Start `veche worker`.")
