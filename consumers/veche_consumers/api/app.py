@@ -1,0 +1,83 @@
+"""The ASGI application: the API, MCP and the console."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.responses import FileResponse, PlainTextResponse
+from starlette.staticfiles import StaticFiles
+
+from veche_consumers import console
+from veche_consumers.api import memory_routes, task_routes
+from veche_consumers.api.desk import Desk
+from veche_consumers.api.edge import Edge
+from veche_consumers.api.message_schemas import components
+from veche_consumers.api.problems import problem_response
+from veche_consumers.api.requests import TheDesk, authenticate, bearer
+from veche_consumers.api.responses import documented, exchange, reply
+from veche_consumers.mcp_tools.endpoint import open_mcp
+from veche_schemas.v1.api_pb2 import ApiKey, Identity
+
+_DESCRIPTION = (
+    "Bodies are the JSON form of the messages in `veche.v1`. "
+    "A request may also give an enum by its short name, such as `fact` for `KIND_FACT`."
+)
+
+router = APIRouter()
+
+
+@router.get("/v1/me", tags=["key"], **exchange(Identity))
+async def get_identity(desk: TheDesk, key: Annotated[ApiKey, Depends(authenticate)]) -> Response:
+    """What the key binds and allows, and the team that answers."""
+    team = await desk.runtime.teams.current()
+    words = team.ontology.vocabulary
+    return reply(
+        Identity(key=key, team=team.name, team_version=team.version, classes=words.classes, properties=words.properties)
+    )
+
+
+@router.get("/", include_in_schema=False)
+async def console_page() -> Response:
+    return FileResponse(console.FILES / "index.html")
+
+
+@router.get("/healthz", include_in_schema=False)
+async def health() -> Response:
+    return PlainTextResponse("ok\n")
+
+
+@asynccontextmanager
+async def open_app(desk: Desk) -> AsyncIterator[FastAPI]:
+    """Without a key it gives out only what is the same everywhere: the console's files, OpenAPI and `/healthz`."""
+    app = FastAPI(
+        title="Veche",
+        version=version("veche"),
+        description=_DESCRIPTION,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={HTTPException: _refuse, RequestValidationError: _refuse},
+        # FastAPI's pages load scripts from elsewhere, and its telemetry records URLs and the words of errors.
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+        redirect_slashes=False,
+    )
+    app.state.desk = desk
+    app.add_middleware(Edge)
+    for routes in (task_routes.router, memory_routes.router, router):
+        app.include_router(routes)
+    app.mount("/console", StaticFiles(directory=console.FILES), name="console_file")
+    app.openapi()["components"] = {
+        "schemas": components(documented),
+        "securitySchemes": {bearer.scheme_name: bearer.model.model_dump(mode="json", by_alias=True, exclude_none=True)},
+    }
+    async with open_mcp(desk) as endpoint:
+        app.add_route("/mcp", endpoint, name="mcp", include_in_schema=False)
+        yield app
+
+
+async def _refuse(_: Request, error: Exception) -> Response:
+    return problem_response(error)

@@ -1,0 +1,121 @@
+"""The two ways from the API to the roles."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from veche_consumers.api.background import Background
+from veche_consumers.embedded import Runner
+from veche_consumers.runtime import Runtime
+from veche_pipeline.access.queued import QueuedTasks
+from veche_pipeline.access.sql import SQL
+from veche_pipeline.flow.dispatch import Dispatch
+from veche_schemas.client import Client
+from veche_schemas.errors import Failure
+from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
+from veche_schemas.v1.result_pb2 import STATUS_INVALID, Result
+from veche_schemas.v1.task_command_pb2 import TaskCommand
+from veche_schemas.v1.task_pb2 import Task
+
+# How long a request waits for Kafka to take a message, for intake, or for the answer to a memory command.
+PATIENCE_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class EmbeddedCourier:
+    """Runs the roles in this process, and does what a worker does between messages."""
+
+    runtime: Runtime
+    background: Background
+
+    async def send(self, task: Task) -> asyncio.Future[None]:
+        async def run(accepted: Callable[[], None]) -> None:
+            dispatch = await self.runtime.reception.accept(task, sent_at=self.runtime.clock())
+            _raise_if_rejected(Result.FromString(dispatch.result or b""))
+            accepted()
+            await Runner(self.runtime).carry(dispatch)
+
+        return await _once_durable(self.background, task.tenant, run)
+
+    async def command(self, command: TaskCommand) -> None:
+        await self.runtime.commands.execute(command)
+
+    async def execute(self, command: MemoryCommand) -> MemoryEvent:
+        memories, team = self.runtime.services.memories, await self.runtime.teams.current()
+        work = memories.execute(command, team=team, sent_at=self.runtime.clock())
+        return await asyncio.shield(self.background.start(command.tenant, work))
+
+    async def resume(self) -> None:
+        """Has the first sweep take up the tasks that the last run left, before their deadlines pass."""
+        await self.runtime.pool.execute(SQL["make_due"], self.runtime.clock())
+
+    async def do_chores(self) -> None:
+        memories = self.runtime.services.memories
+        await self.runtime.sweeper.sweep(self._carry_later)
+        await memories.maintain(await self.runtime.teams.current())
+        while (batch := await memories.outbox.unpublished()).events:
+            await memories.outbox.published(batch)
+
+    async def _carry_later(self, dispatch: Dispatch) -> None:
+        # A slow task must not keep the sweeper from the deadlines of the others.
+        self.background.start(dispatch.tenant, Runner(self.runtime).carry(dispatch))
+
+
+@dataclass(frozen=True)
+class KafkaCourier:
+    runtime: Runtime
+    background: Background
+    client: Client
+    queued: QueuedTasks
+
+    async def send(self, task: Task) -> asyncio.Future[None]:
+        async def run(accepted: Callable[[], None]) -> None:
+            await self.queued.add(task)
+            # A task that is still on the topic when the client stops waiting stays on record as queued.
+            with suppress(TimeoutError):
+                try:
+                    _raise_if_rejected(await self.client.submit(task, sent=accepted))
+                except Failure as failure:
+                    await self.queued.reject(task, failure.error)
+                    raise
+                await self.queued.remove(task)
+
+        # So that a caller who does not wait for intake hears of a misspelt name all the same.
+        ontology = (await self.runtime.teams.current()).ontology
+        ontology.validate(task.facts)
+        ontology.validate_asks(task.ask)
+        return await _once_durable(self.background, task.tenant, run)
+
+    async def command(self, command: TaskCommand) -> None:
+        await self.client.command(command, seconds=PATIENCE_SECONDS)
+
+    async def execute(self, command: MemoryCommand) -> MemoryEvent:
+        return await self.client.execute(command, seconds=PATIENCE_SECONDS)
+
+    async def do_chores(self) -> None:
+        # This process holds copies of memories too, and must drop those that were erased.
+        await self.runtime.services.memories.maintain(await self.runtime.teams.current(), audit=False)
+        if retention := self.runtime.settings.kafka_retention:
+            await self.queued.prune(retention)
+
+
+async def _once_durable(
+    background: Background, tenant: str, run: Callable[[Callable[[], None]], Coroutine[Any, Any, None]]
+) -> asyncio.Future[None]:
+    """Starts `run`, and returns it once it has called its argument. Raises what it raises before that."""
+    background.require_room(tenant)
+    durable: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+    running = background.start(tenant, run(lambda: durable.set_result(None)))
+    await asyncio.wait([durable, running], timeout=PATIENCE_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+    if not durable.done():
+        if not running.done():
+            raise TimeoutError
+        running.result()
+    return running
+
+
+def _raise_if_rejected(result: Result) -> None:
+    if result.status == STATUS_INVALID:
+        raise Failure(result.error.code, result.error.message, field=result.error.field)

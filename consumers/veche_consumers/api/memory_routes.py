@@ -1,0 +1,79 @@
+"""Routes for memory, its review and erasure, and the rules."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Request, Response
+
+from veche_consumers.api.requests import Limit, Name, TheCaller, TheDesk, read_message
+from veche_consumers.api.responses import exchange, reply
+from veche_schemas.v1.api_pb2 import CheckReport, CheckRequest, MemoryHistory, MemoryPage, RecallRequest, Recollection
+from veche_schemas.v1.memory_command_pb2 import Erase, ErasureReceipt, MemoryCommand, MemoryEvent
+from veche_schemas.v1.memory_pb2 import Memory, MemoryStatus, Receipt
+
+After = Annotated[int | None, Query(ge=0, lt=2**63, description="The `next` of the page before.")]
+StatusName = Literal["active", "pending", "duplicate", "superseded", "retracted", "archived", "any"]
+
+router = APIRouter(prefix="/v1", tags=["memory"])
+
+
+@router.post("/memories", **exchange(Receipt, takes=Memory))
+async def remember(request: Request, desk: TheDesk, caller: TheCaller) -> Response:
+    """Proposes one memory. The receipt has the write policy's verdict, which may be a refusal."""
+    return reply(await desk.memory.remember(caller, await read_message(request, Memory)))
+
+
+@router.get("/memories", **exchange(MemoryPage))
+async def list_memories(
+    desk: TheDesk,
+    caller: TheCaller,
+    user: Annotated[str | None, Query(description="Only this user's. Empty means only the shared ones.")] = None,
+    status: StatusName = "active",
+    episodes: Annotated[bool, Query(description="List the summaries of tasks instead.")] = False,
+    after: After = None,
+    limit: Limit = 50,
+) -> Response:
+    """Last changed first. A user's key lists that user's own."""
+    number = 0 if status == "any" else MemoryStatus.Value(f"MEMORY_STATUS_{status.upper()}")
+    return reply(await desk.memory.page(caller, user=user, status=number, episodes=episodes, after=after, limit=limit))
+
+
+@router.get("/memories/{id}", **exchange(MemoryHistory))
+async def get_memory(desk: TheDesk, caller: TheCaller, id: Name) -> Response:
+    """One memory with its history."""
+    return reply(await desk.memory.history(caller, id))
+
+
+@router.delete("/memories/{id}", **exchange(ErasureReceipt))
+async def erase_memory(desk: TheDesk, caller: TheCaller, id: Name) -> Response:
+    """Erases it for good, with its other versions, what derives from it, and the tasks that read it."""
+    return reply((await desk.memory.execute(caller, MemoryCommand(erase=Erase(memory_id=id)))).erasure)
+
+
+@router.delete("/users/{user}", **exchange(ErasureReceipt))
+async def erase_user(desk: TheDesk, caller: TheCaller, user: Name) -> Response:
+    """Erases every memory and task of the user, for good."""
+    return reply((await desk.memory.execute(caller, MemoryCommand(erase=Erase(user=user)))).erasure)
+
+
+@router.post("/memory-commands", **exchange(MemoryEvent, takes=MemoryCommand))
+async def command_memory(request: Request, desk: TheDesk, caller: TheCaller) -> Response:
+    """Adds many memories, or approves, retracts, corrects, rates, reverts or erases. The key gives tenant and actor."""
+    return reply(await desk.memory.execute(caller, await read_message(request, MemoryCommand)))
+
+
+@router.get("/review", **exchange(MemoryPage))
+async def list_review_queue(desk: TheDesk, caller: TheCaller, after: After = None, limit: Limit = 50) -> Response:
+    """The pending and flagged memories, longest waiting first. Decide each with a memory command."""
+    return reply(await desk.memory.to_review(caller, after=after, limit=limit))
+
+
+@router.post("/recall", **exchange(Recollection, takes=RecallRequest))
+async def recall(request: Request, desk: TheDesk, caller: TheCaller) -> Response:
+    """The memories that a task with this question would be given. Nothing is stored."""
+    return reply(await desk.memory.recall(caller, await read_message(request, RecallRequest)))
+
+
+@router.post("/check", **exchange(CheckReport, takes=CheckRequest))
+async def check_rules(request: Request, desk: TheDesk, caller: TheCaller) -> Response:
+    """Asks the rules, over the given facts and the triples in memory. Nothing is stored."""
+    return reply(await desk.memory.check(caller, await read_message(request, CheckRequest)))

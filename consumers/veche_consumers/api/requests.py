@@ -1,0 +1,85 @@
+"""What a route takes from a request: its caller, its parameters and its message."""
+
+import asyncio
+import json
+from typing import Annotated
+from urllib.parse import unquote
+
+from fastapi import Depends, Path, Query, Request
+from fastapi.security import HTTPBearer
+from pydantic import AfterValidator
+from starlette.exceptions import HTTPException
+
+from veche_consumers.api.desk import Desk
+from veche_pipeline.access.keys import caller_of
+from veche_pipeline.trust import Caller
+from veche_schemas.errors import Invalid
+from veche_schemas.json_form import M, from_dict
+from veche_schemas.records import without_repeats
+from veche_schemas.v1.api_pb2 import ApiKey
+
+LONGEST_WAIT_SECONDS = 300
+USUAL_WAIT_SECONDS = 30
+_PARSED_IN_A_THREAD_BYTES = 2**17
+
+bearer = HTTPBearer(scheme_name="key", description="A key from `veche key create`.", auto_error=False)
+
+
+async def desk_of(request: Request) -> Desk:
+    desk: Desk = request.app.state.desk
+    return desk
+
+
+async def valid_key(request: Request) -> ApiKey:
+    credential = await bearer(request)
+    if credential and (key := await (await desk_of(request)).keys.find(credential.credentials)):
+        return key
+    cause = "This key is unknown, expired or revoked." if credential else "Send a key, as `Authorization: Bearer KEY`."
+    raise HTTPException(401, cause, {"WWW-Authenticate": "Bearer"})
+
+
+async def authenticate(request: Request) -> ApiKey:
+    key = await valid_key(request)
+    await (await desk_of(request)).count_request(key)
+    return key
+
+
+async def _caller(key: Annotated[ApiKey, Depends(authenticate)]) -> Caller:
+    return caller_of(key)
+
+
+TheDesk = Annotated[Desk, Depends(desk_of)]
+TheCaller = Annotated[Caller, Depends(_caller)]
+# Paths are routed before they are decoded, so that an id may hold a slash.
+Name = Annotated[str, AfterValidator(unquote), Path()]
+Wait = Annotated[float, Query(ge=0, le=LONGEST_WAIT_SECONDS, description="The most seconds to wait for the result.")]
+Limit = Annotated[int, Query(ge=1, le=500, description="The most items on a page.")]
+
+
+async def read_body(request: Request) -> bytes:
+    """Call it only once the key is checked, so that no stranger has a body read."""
+    most = (await desk_of(request)).limits.api_body_bytes
+    too_large = HTTPException(413, f"A request's body may have {most:,} bytes.")
+    if int(request.headers.get("content-length", 0)) > most:
+        raise too_large
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > most:
+            raise too_large
+    return bytes(body)
+
+
+async def read_message(request: Request, kind: type[M]) -> M:
+    """The body is JSON whatever its Content-Type says. No browser adds a key by itself, so a form can forge nothing."""
+    body = await read_body(request)
+    return await asyncio.to_thread(_parse, body, kind) if len(body) > _PARSED_IN_A_THREAD_BYTES else _parse(body, kind)
+
+
+def _parse(body: bytes, kind: type[M]) -> M:
+    try:
+        record = json.loads(body.decode("utf-8-sig", errors="surrogateescape"), object_pairs_hook=without_repeats)
+    except (ValueError, RecursionError) as error:
+        cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
+        raise Invalid(f"The body is not one JSON object: {cause}.") from None
+    return from_dict(record, kind)

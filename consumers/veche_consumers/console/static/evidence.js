@@ -1,0 +1,69 @@
+// What an answer rests on: its quotes within their sources, and the memories that were in or out.
+
+import { get, path } from "./api.js";
+import { badge, card, h, problem, word } from "./dom.js";
+
+const CONTEXT_CHARACTERS = 240;
+
+/** Every text that a claim can cite, by its id. */
+export function sourcesOf({ brief, steps }) {
+  const findings = steps.flatMap((step) => step.outcome?.envelopes ?? []).flatMap(({ finding }) => finding ?? []);
+  const documents = [...brief.task.documents, ...findings.flatMap((finding) => finding.sources)];
+  const memories = [...brief.memories, ...findings.flatMap((finding) => finding.memories)];
+  return new Map([
+    ...memories.map((memory) => [memory.id, { ...memory, title: `Memory: ${word(memory.kind)}` }]),
+    ...documents.map((document) => [document.id, document]),
+  ]);
+}
+
+export function claimList(claims, sources) {
+  const citation = ({ ref, quote }) => h("span.cite", { title: `${sources.get(ref)?.title || ref}: ${quote}` }, ref);
+  return claims.length && h("ol.claims", claims.map((claim) => h("li", claim.text, " ", claim.evidence.map(citation))));
+}
+
+export function sourcesCard(sources, claims) {
+  const evidence = Map.groupBy(claims.flatMap((claim) => claim.evidence), ({ ref }) => ref);
+  const figures = [...evidence].map(([ref, cited]) => {
+    const quotes = cited.map(({ quote }) => quote);
+    const { title, source, text = quotes.join(" … ") } = sources.get(ref) ?? {};
+    const caption = h("figcaption.tags", h("span.cite", ref), h("b", title), source && badge(word(source)));
+    return h("figure.source", caption, h("blockquote", highlighted(text, quotes)));
+  });
+  return figures.length && card("Evidence", figures);
+}
+
+/** The text with its quotes marked, and the long stretches between them cut. */
+function highlighted(text, quotes) {
+  const spans = quotes.map((quote) => [text.indexOf(quote), quote.length]).filter(([start]) => start >= 0);
+  const pieces = [];
+  let reached = 0;
+  for (const [start, length] of spans.sort(([one], [other]) => one - other)) {
+    if (start + length <= reached) continue;
+    const from = Math.max(start, reached);
+    pieces.push(shortened(text.slice(reached, from), reached > 0, true), h("mark", text.slice(from, start + length)));
+    reached = start + length;
+  }
+  return [...pieces, shortened(text.slice(reached), true, false)];
+}
+
+function shortened(text, keepStart, keepEnd) {
+  if (text.length <= 2 * CONTEXT_CHARACTERS) return text;
+  return `${keepStart ? text.slice(0, CONTEXT_CHARACTERS) : ""} … ${keepEnd ? text.slice(-CONTEXT_CHARACTERS) : ""}`;
+}
+
+export function contextCard({ context, memories, route }) {
+  if (word(route) === "rules" || !context) return null;
+  const texts = new Map(memories.map((memory) => [memory.id, memory.text]));
+  const why = (side, { id, reason, score }) =>
+    h("span.tags", h(`span.badge.${side === "in" ? "good" : "plain"}`, `${side}: ${word(reason)}`), h("code", id), h("span.score", score.toFixed(2)));
+  const included = context.included.map((candidate) => h("div.candidate", why("in", candidate), h("p", texts.get(candidate.id))));
+  const excluded = context.excluded.map((candidate) => {
+    const text = h("p.muted");
+    async function ontoggle() {
+      text.replaceChildren(await get(path`memories/${candidate.id}`).then(({ memory }) => memory.text, problem));
+    }
+    return h("details.candidate", { ontoggle }, h("summary", why("out", candidate)), text);
+  });
+  const none = !included.length && !excluded.length && h("p.muted", "No memory came near the question.");
+  return card(["Memory", h("small", `revision ${context.revision}`)], included, excluded, none);
+}

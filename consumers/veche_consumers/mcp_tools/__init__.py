@@ -1,0 +1,1 @@
+"""MCP: the same functions as the HTTP API, as tools for agents."""

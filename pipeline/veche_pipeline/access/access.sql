@@ -1,0 +1,80 @@
+-- name: create_key
+INSERT INTO api_keys (id, digest, name, tenant, user_id, rights, highest_source, clearance, may_assert_facts,
+                      created_at, expires_at)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+
+-- name: find_key
+SELECT * FROM api_keys WHERE digest = $1 AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $2)
+
+-- name: list_keys
+SELECT * FROM api_keys WHERE $1::text IS NULL OR tenant = $1 ORDER BY tenant, created_at, id
+
+-- name: revoke_key
+UPDATE api_keys SET revoked_at = coalesce(revoked_at, $2) WHERE id = $1 RETURNING *
+
+-- name: latest_tenant
+SELECT coalesce(
+    (SELECT tenant FROM tasks ORDER BY accepted_at DESC LIMIT 1),
+    (SELECT tenant FROM memory_tenants ORDER BY revision DESC LIMIT 1)
+)
+
+-- name: task_state
+-- No row when the task is not known. The ledger's word stands over the queue's.
+SELECT user_id, digest, ended_at IS NOT NULL AS ended, false AS queued, NULL::smallint AS rejection
+FROM tasks WHERE tenant = $1 AND id = $2
+UNION ALL
+SELECT '', digest, false, true, rejection FROM queued_tasks WHERE tenant = $1 AND id = $2
+ORDER BY queued LIMIT 1
+
+-- name: task_steps
+SELECT role, round, part, attempt, started_at, finished_at FROM steps
+WHERE tenant = $1 AND task_id = $2 ORDER BY started_at, part
+
+-- name: task_page
+SELECT id, user_id, status, accepted_at, ended_at FROM tasks
+WHERE tenant = $1 AND ($2 = '' OR user_id = $2) AND (accepted_at, id) < ($3, $4)
+ORDER BY accepted_at DESC, id DESC LIMIT $5
+
+-- name: escalation_page
+SELECT id, user_id, status, accepted_at, ended_at FROM tasks AS escalated
+WHERE tenant = $1 AND ($2 = '' OR user_id = $2) AND (accepted_at, id) < ($3, $4) AND status = 3
+  AND NOT EXISTS (SELECT FROM tasks WHERE tenant = $1 AND follows = escalated.id AND follows <> '')
+ORDER BY accepted_at DESC, id DESC LIMIT $5
+
+-- name: task_brief
+SELECT brief FROM tasks WHERE tenant = $1 AND id = $2
+
+-- name: make_due
+UPDATE tasks SET due_at = $1 WHERE due_at > $1
+
+-- name: enqueue
+-- Returns no row when other content waits under this id.
+INSERT INTO queued_tasks AS queued (tenant, id, digest, queued_at) VALUES ($1, $2, $3, $4)
+ON CONFLICT (tenant, id) DO UPDATE SET digest = $3, queued_at = $4, rejection = NULL
+WHERE queued.digest = $3 OR queued.rejection IS NOT NULL
+RETURNING true
+
+-- name: dequeue
+DELETE FROM queued_tasks WHERE tenant = $1 AND id = $2 AND digest = $3
+
+-- name: note_rejection
+UPDATE queued_tasks SET rejection = $4 WHERE tenant = $1 AND id = $2 AND digest = $3
+
+-- name: prune_queue
+DELETE FROM queued_tasks AS queued
+WHERE queued_at < $1 OR EXISTS (SELECT FROM tasks WHERE tenant = queued.tenant AND id = queued.id)
+
+-- name: memories_by_id
+SELECT body FROM memories WHERE tenant = $1 AND id = ANY($2)
+
+-- name: memory_page
+-- By the log's key, which is the one index that orders a tenant's memories.
+SELECT revision, memories.body FROM memory_changes JOIN memories USING (tenant, id, revision)
+WHERE tenant = $1 AND ($2::text IS NULL OR user_id = $2) AND revision < $3 AND ($4 = 0 OR status = $4)
+  AND task_episode = $5
+ORDER BY revision DESC LIMIT $6
+
+-- name: review_page
+SELECT revision, body FROM memories
+WHERE tenant = $1 AND ($2::text IS NULL OR user_id = $2) AND revision > $3 AND (status = 2 OR flagged)
+ORDER BY revision LIMIT $4

@@ -1,0 +1,204 @@
+"""Memory and the rules, as far as one caller may use them."""
+
+import uuid
+from collections.abc import Awaitable, Callable, Collection, Iterable
+from dataclasses import dataclass
+
+from asyncpg import Record
+
+from veche_pipeline.access.courier import Courier
+from veche_pipeline.access.refusals import NotFound
+from veche_pipeline.access.sql import SQL
+from veche_pipeline.database.pool import Pool
+from veche_pipeline.ledger.team_versions import TeamVersions
+from veche_pipeline.memory.admission import check_name
+from veche_pipeline.memory.memories import Memories
+from veche_pipeline.roles.validation import validate
+from veche_pipeline.trust import Caller, Forbidden
+from veche_schemas.errors import Failure, Invalid
+from veche_schemas.v1.api_pb2 import (
+    RIGHT_READ,
+    RIGHT_REVIEW,
+    CheckReport,
+    CheckRequest,
+    MemoryHistory,
+    MemoryPage,
+    RecallRequest,
+    Recollection,
+)
+from veche_schemas.v1.memory_command_pb2 import AddMemories, MemoryCommand, MemoryEvent
+from veche_schemas.v1.memory_pb2 import SENSITIVITY_RESTRICTED, SOURCE_OPERATOR, Context, Memory, Receipt
+from veche_schemas.v1.task_pb2 import Task
+
+MOST_RECALLED = 1000
+_LAST_REVISION = 2**63 - 1
+
+
+@dataclass(frozen=True)
+class MemoryAccess:
+    pool: Pool
+    memories: Memories
+    teams: TeamVersions
+    courier: Courier
+
+    async def remember(self, caller: Caller, memory: Memory) -> Receipt:
+        """A refusal by the write policy is a receipt. A malformed memory raises Failure."""
+        try:
+            (receipt,) = (await self.execute(caller, MemoryCommand(add=AddMemories(memories=[memory])))).receipts
+        except Failure as failure:
+            failure.error.field = failure.error.field.removeprefix("add").removeprefix(".memories[0].")
+            raise
+        if receipt.HasField("error"):
+            raise Failure(receipt.error.code, receipt.error.message, field=receipt.error.field)
+        return receipt
+
+    async def execute(self, caller: Caller, command: MemoryCommand) -> MemoryEvent:
+        """Raises Failure, in which case nothing changed."""
+        caller.check_tenant(command.tenant)
+        for n, memory in enumerate(command.add.memories):
+            caller.check_tenant(memory.tenant, f"add.memories[{n}].tenant")
+        caller.admit_command(command)
+        if (command.HasField("revert") or command.erase.whole_tenant) and not _is_unlimited(caller):
+            message = "This touches every memory, so it needs the source 'operator' and the clearance 'restricted'."
+            raise Forbidden(message, field=command.WhichOneof("action") or "")
+        command.id, command.actor = caller.own_id(command.id or uuid.uuid4().hex), caller.name
+        check_name(command.id, "id", required=True)
+        await self._name_new_memories(caller, command)
+        await self._name_targets(caller, command)
+        event = await self.courier.execute(command)
+        if event.HasField("error"):
+            raise Failure(event.error.code, event.error.message, field=event.error.field)
+        return event
+
+    async def recall(self, caller: Caller, request: RecallRequest) -> Recollection:
+        if not request.question.strip():
+            raise Invalid("is required", field="question")
+        if request.limit > MOST_RECALLED:
+            raise Invalid(f"is above {MOST_RECALLED:,}", field="limit")
+        task = _as_task(caller, request, Task(question=request.question))
+        selection = await self.memories.select(
+            task, team=await self.teams.current(), limit=request.limit or None, clearance=caller.clearance
+        )
+        found = Recollection(memories=selection.memories, context=selection.context)
+        await self.screen(caller, [found.context], found.memories)
+        return found
+
+    async def check(self, caller: Caller, request: CheckRequest) -> CheckReport:
+        if not request.ask:
+            raise Invalid("is required", field="ask")
+        task = _as_task(caller, request, Task(ask=request.ask, facts=request.facts))
+        decision = await self.memories.decide(task, team=await self.teams.current(), clearance=caller.clearance)
+        return CheckReport(conclusions=decision.verdict.conclusions, violations=decision.verdict.violations)
+
+    async def history(self, caller: Caller, id_: str) -> MemoryHistory:
+        caller.require(RIGHT_READ)
+        found = MemoryHistory(memory=await self._find(caller, id_, "id"))
+        if caller.owns(found.memory.user):
+            found.changes.extend(await self.memories.history.changes(caller.tenant, found.memory.id))
+        await self.screen(caller, (), [found.memory])
+        return found
+
+    async def page(
+        self, caller: Caller, *, user: str | None, status: int, episodes: bool, after: int | None, limit: int
+    ) -> MemoryPage:
+        """Last changed first. An empty `user` gives the shared ones, and None everyone's. A status of zero is any."""
+        caller.require(RIGHT_READ)
+        check_name(user or "", "user")
+        whose = caller.speak_for(user or "") or user
+        return await _page(
+            caller,
+            lambda at: self.pool.fetch(SQL["memory_page"], caller.tenant, whose, at, status, episodes, limit),
+            after or _LAST_REVISION,
+            limit,
+        )
+
+    async def to_review(self, caller: Caller, *, after: int | None, limit: int) -> MemoryPage:
+        """Pending and flagged memories, longest waiting first."""
+        caller.require(RIGHT_REVIEW)
+        whose = caller.user or None
+        return await _page(
+            caller, lambda at: self.pool.fetch(SQL["review_page"], caller.tenant, whose, at, limit), after or 0, limit
+        )
+
+    async def screen(self, caller: Caller, contexts: Collection[Context], memories: Iterable[Memory] = ()) -> None:
+        """Takes out what the caller may not learn of: even an id and a score tell something of a memory."""
+        for memory in memories:
+            if not caller.owns(memory.user):
+                memory.ClearField("standing")
+        excluded = {candidate.id for context in contexts for candidate in context.excluded}
+        if excluded and caller.clearance < SENSITIVITY_RESTRICTED:
+            stored = await self._stored(caller, excluded)
+            cleared = {id_ for id_, memory in stored.items() if memory.sensitivity <= caller.clearance}
+            for context in contexts:
+                kept = [candidate for candidate in context.excluded if candidate.id in cleared]
+                context.ClearField("excluded")
+                context.excluded.extend(kept)
+
+    async def _name_new_memories(self, caller: Caller, command: MemoryCommand) -> None:
+        for memory in (*command.add.memories, command.correct.replacement):
+            if memory.id:
+                memory.id = caller.own_id(memory.id)
+        siblings = {memory.id for memory in command.add.memories}
+        for n, memory in enumerate(command.add.memories):
+            for at, parent in enumerate(memory.derived_from):
+                field = f"add.memories[{n}].derived_from[{at}]"
+                is_new = (own := caller.own_id(parent)) in siblings
+                memory.derived_from[at] = own if is_new else (await self._find(caller, parent, field)).id
+
+    async def _name_targets(self, caller: Caller, command: MemoryCommand) -> None:
+        """Whose a memory is, and how sensitive, never changes, so looking before the command runs is enough."""
+        for action in ("approve", "retract", "correct"):
+            if command.HasField(action):
+                target = getattr(command, action)
+                target.id = (await self._find_own(caller, target.id, f"{action}.id")).id
+        for n, id_ in enumerate(command.feedback.ids):
+            command.feedback.ids[n] = (await self._find_own(caller, id_, f"feedback.ids[{n}]")).id
+        if command.erase.memory_id:
+            memory = await self._find_own(caller, command.erase.memory_id, "erase.memory_id")
+            # Or a user could lift an operator's constraint, or flip a rule's `not`.
+            caller.check_source(memory.source, "erase.memory_id")
+            command.erase.memory_id = memory.id
+
+    async def _find_own(self, caller: Caller, id_: str, field: str) -> Memory:
+        memory = await self._find(caller, id_, field)
+        if not caller.owns(memory.user):
+            raise Forbidden("This memory is shared, and this caller speaks for one user.", field=field)
+        return memory
+
+    async def _find(self, caller: Caller, id_: str, field: str) -> Memory:
+        check_name(id_, field, required=True)
+        names = caller.own_id(id_), id_
+        stored = await self._stored(caller, names)
+        for name in names:
+            if name in stored and caller.sees(stored[name]):
+                return stored[name]
+        raise NotFound("memory", field=field)
+
+    async def _stored(self, caller: Caller, ids: Collection[str]) -> dict[str, Memory]:
+        rows = await self.pool.fetch(SQL["memories_by_id"], caller.tenant, [*ids])
+        return {memory.id: memory for memory in (Memory.FromString(row["body"]) for row in rows)}
+
+
+def _is_unlimited(caller: Caller) -> bool:
+    return caller.highest_source == SOURCE_OPERATOR and caller.clearance == SENSITIVITY_RESTRICTED
+
+
+def _as_task(caller: Caller, scope: RecallRequest | CheckRequest, task: Task) -> Task:
+    task.MergeFrom(Task(id="unstored", user=scope.user, project=scope.project, session=scope.session))
+    caller.admit_task(task, RIGHT_READ)
+    validate(task)
+    return task
+
+
+async def _page(caller: Caller, fetch: Callable[[int], Awaitable[list[Record]]], after: int, limit: int) -> MemoryPage:
+    """Reads past what the caller may not see, so that a short page gives nothing away."""
+    page = MemoryPage()
+    while rows := await fetch(after):
+        for row in rows:
+            if caller.sees(memory := Memory.FromString(row["body"])):
+                if len(page.memories) == limit:
+                    page.next = str(page.memories[-1].standing.revision)
+                    return page
+                page.memories.append(memory)
+        after = rows[-1]["revision"]
+    return page

@@ -1,0 +1,183 @@
+"""Tasks, as far as one caller may submit, follow and read them."""
+
+import asyncio
+import hashlib
+import uuid
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+
+from asyncpg import Record
+
+from veche_pipeline.access.courier import Courier
+from veche_pipeline.access.memories import MemoryAccess
+from veche_pipeline.access.refusals import IdTaken, NotFound
+from veche_pipeline.access.sql import SQL
+from veche_pipeline.database.pool import Pool
+from veche_pipeline.ledger.tasks import Tasks
+from veche_pipeline.ledger.team_versions import TeamVersions
+from veche_pipeline.patience import pauses
+from veche_pipeline.roles.validation import LONGEST_NAME, check_name, validate
+from veche_pipeline.teams.team import Team
+from veche_pipeline.trust import Caller, Forbidden
+from veche_schemas.errors import Failure, Invalid
+from veche_schemas.topics import digest
+from veche_schemas.v1.api_pb2 import RIGHT_ASK, RIGHT_READ, RIGHT_REVIEW, Progress, Ruling
+from veche_schemas.v1.memory_pb2 import SOURCE_OPERATOR
+from veche_schemas.v1.result_pb2 import STATUS_ESCALATED, Result
+from veche_schemas.v1.task_command_pb2 import Cancel, TaskCommand
+from veche_schemas.v1.task_pb2 import Task
+from veche_schemas.v1.trace_pb2 import Trace, TracedStep
+
+
+@dataclass(frozen=True)
+class Ticket:
+    """A task that a caller has been found to have access to."""
+
+    caller: Caller
+    task_id: str
+    # Set for the caller who has just sent it.
+    digest: bytes | None = None
+    sending: asyncio.Future[None] | None = None
+
+
+@dataclass(frozen=True)
+class TaskAccess:
+    pool: Pool
+    tasks: Tasks
+    teams: TeamVersions
+    memory: MemoryAccess
+    courier: Courier
+
+    async def submit(self, caller: Caller, task: Task) -> Ticket:
+        """On return the task is durable. The same task again gets the same result."""
+        caller.check_tenant(task.tenant)
+        caller.admit_task(task)
+        if task.reply_topic:
+            raise Forbidden("Only a task that comes through Kafka may name a topic.", field="reply_topic")
+        if task.follows:
+            # A task that follows another takes it off the queue of escalations.
+            caller.require(RIGHT_REVIEW, field="follows")
+            task.follows = (await self.find(caller, task.follows, field="follows")).task_id
+        task.id = caller.own_id(task.id or uuid.uuid4().hex)
+        if len(task.id) > LONGEST_NAME:
+            raise Invalid(f"is longer than {LONGEST_NAME - len(caller.id_prefix)} characters", field="id")
+        return await self._send(caller, task)
+
+    async def decide(self, caller: Caller, task_id: str, ruling: Ruling) -> Ticket:
+        """Runs an escalated task again with a person's ruling. Of two different rulings, the first stands."""
+        caller.admit_task(Task(facts=ruling.facts), RIGHT_REVIEW)
+        if not ruling.text.strip():
+            raise Invalid("is required", field="text")
+        trace = await self.trace(await self.find(caller, task_id))
+        if trace.result.status != STATUS_ESCALATED:
+            raise Invalid("This task was not escalated.", field="id")
+        task = trace.brief.task
+        name = f"ruling-{hashlib.sha256(task.id.encode()).hexdigest()[:16]}"
+        task.follows, task.id, task.reply_topic = task.id, name, ""
+        task.ClearField("deadline")
+        task.documents.add(id=name, title="A person's ruling", text=ruling.text, source=SOURCE_OPERATOR)
+        task.facts.extend(ruling.facts)
+        try:
+            return await self._send(caller, task)
+        except IdTaken:
+            raise IdTaken(f"This task was already decided. See {task.id}.") from None
+
+    async def find(self, caller: Caller, task_id: str, *, field: str = "id") -> Ticket:
+        caller.require(RIGHT_READ)
+        return await self._find(caller, task_id, field)
+
+    async def cancel(self, caller: Caller, task_id: str) -> Ticket:
+        """Only a task that is known can be cancelled, so no caller can reserve an id."""
+        caller.require(RIGHT_ASK)
+        ticket = await self._find(caller, task_id, "id")
+        await self.courier.command(TaskCommand(tenant=caller.tenant, task_id=ticket.task_id, cancel=Cancel()))
+        return ticket
+
+    async def outcome(self, ticket: Ticket, *, wait_seconds: float) -> Result | Progress:
+        """The result, as soon as there is one, or else how far the task has come when the time is up."""
+        until = asyncio.get_running_loop().time() + wait_seconds
+        async for state in self._states(ticket, until):
+            if state["ended"]:
+                return await self._result(ticket)
+        return await self._progress(ticket, state)
+
+    async def follow(self, ticket: Ticket) -> AsyncIterator[Result | Progress]:
+        """The progress, at least twice a second and changed or not, and last the result."""
+        async for state in self._states(ticket, float("inf")):
+            yield await (self._result(ticket) if state["ended"] else self._progress(ticket, state))
+
+    async def trace(self, ticket: Ticket) -> Trace:
+        """Without the steps' journals, which are raw replies for a replay. Empty while the task is queued."""
+        trace = await self.tasks.trace(ticket.caller.tenant, ticket.task_id) or Trace()
+        await self._check_clearance(ticket.caller, trace.brief.team_version or trace.result.team_version)
+        memories = [*trace.brief.memories]
+        for step in trace.steps:
+            step.ClearField("journal")
+            memories += [memory for sent in step.outcome.envelopes for memory in sent.finding.memories]
+        await self.memory.screen(ticket.caller, [trace.brief.context, trace.result.context], memories)
+        return trace
+
+    async def _send(self, caller: Caller, task: Task) -> Ticket:
+        validate(task)
+        _require_clearance(caller, await self.teams.current())
+        content = digest(task)
+        state = await self._state(caller, task.id)
+        if state is None or state["queued"]:
+            return Ticket(caller, task.id, content, await self.courier.send(task))
+        if state["digest"] not in (None, content):
+            raise IdTaken
+        return Ticket(caller, task.id, content)
+
+    async def _find(self, caller: Caller, task_id: str, field: str) -> Ticket:
+        check_name(task_id, field)
+        own = caller.own_id(task_id)
+        for name in dict.fromkeys((own, task_id)):
+            state = await self._state(caller, name)
+            # A queued or erased task has no user, so its id alone says whose it is.
+            if state and (caller.owns(state["user_id"]) or (name == own and not state["user_id"])):
+                return Ticket(caller, name)
+        raise NotFound("task", field=field)
+
+    async def _states(self, ticket: Ticket, until: float) -> AsyncIterator[Record]:
+        """At least one, and the last is the first that has ended."""
+        loop, waits, sending = asyncio.get_running_loop(), pauses(0.04, 0.5), ticket.sending
+        while True:
+            if sending and sending.done():
+                sending.result()
+                sending = None
+            state = await self._state(ticket.caller, ticket.task_id)
+            if state is None:
+                raise NotFound("task")
+            if state["rejection"] and not sending:
+                raise Failure(state["rejection"], "Intake rejected this task. Send it again and wait, to see why.")
+            if ticket.digest and state["digest"] not in (None, ticket.digest):
+                raise IdTaken
+            yield state
+            if state["ended"] or loop.time() >= until:
+                return
+            await asyncio.wait([sending or loop.create_future()], timeout=min(next(waits), until - loop.time()))
+
+    async def _state(self, caller: Caller, task_id: str) -> Record | None:
+        return await self.pool.fetchrow(SQL["task_state"], caller.tenant, task_id)
+
+    async def _progress(self, ticket: Ticket, state: Record) -> Progress:
+        steps = await self.pool.fetch(SQL["task_steps"], ticket.caller.tenant, ticket.task_id)
+        return Progress(task_id=ticket.task_id, queued=state["queued"], steps=[TracedStep(**step) for step in steps])
+
+    async def _result(self, ticket: Ticket) -> Result:
+        if (result := await self.tasks.result(ticket.caller.tenant, ticket.task_id)) is None:
+            raise NotFound("task")
+        await self._check_clearance(ticket.caller, result.team_version)
+        await self.memory.screen(ticket.caller, [result.context])
+        return result
+
+    async def _check_clearance(self, caller: Caller, team_version: str) -> None:
+        if team_version:
+            _require_clearance(caller, await self.teams.get(team_version))
+
+
+def _require_clearance(caller: Caller, team: Team) -> None:
+    """Whatever a team has read may show anywhere in its work, in words that no filter would know."""
+    policy = team.config.memory
+    if caller.clearance < policy.highest_sensitivity:
+        raise Forbidden(f"The team reads {policy.clearance} memories, so its tasks need a key with that clearance.")

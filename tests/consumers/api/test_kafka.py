@@ -1,0 +1,38 @@
+from tests.support.server import DEPOT, OUTAGE, fact, ok, refused, served
+from veche_schemas.v1.result_pb2 import Result
+
+
+async def test_with_kafka_the_workers_answer_and_any_replica_can_say_so(deployment, tmp_path):
+    await deployment.set_up()
+    first, second = (deployment.settings(data=tmp_path / name) for name in ("first", "second"))
+    async with served(first) as one, served(second) as other:
+        ana, elsewhere = await one.operator(user="ana"), await other.operator(user="ana")
+        ben = await other.operator(user="ben")
+
+        queued = ok(await ana.post("/v1/tasks?wait=0", json=OUTAGE | {"id": "t1"}), 202)
+        assert queued["queued"]
+        assert ok(await elsewhere.get("/v1/tasks/t1"), 202) == queued
+        assert refused(await ben.get(f"/v1/tasks/{queued['task_id']}"))[0] == 404
+        assert refused(await elsewhere.post("/v1/tasks?wait=0", json=DEPOT | {"id": "t1"})) == (409, "id")
+        assert refused(await ana.post("/v1/tasks?wait=0", json={"ask": ["priorty(t, ?p)"]})) == (422, "ask[0]")
+        too_large = {"id": "big", "question": "Why?", "documents": [{"text": "word " * 300_000}]}
+        assert "Kafka takes" in ok(await ana.post("/v1/tasks", json=too_large), 422)["detail"]
+        assert refused(await elsewhere.get("/v1/tasks/big"))[0] == 422
+
+        ok(await ana.post("/v1/tasks?wait=0", json=DEPOT | {"id": "t2"}), 202)
+        ok(await elsewhere.post("/v1/tasks/t2/cancel?wait=0"), 202)
+        assert await deployment.count(deployment.topics.task_commands) == 1
+
+        async with deployment.worker():
+            result = ok(await elsewhere.get("/v1/tasks/t1?wait=60"))
+            assert result["conclusions"][0]["answers"][0]["bindings"] == {"p": "high"}
+            assert ok(await ana.get("/v1/tasks/t2?wait=60"))["status"] == "STATUS_CANCELLED"
+
+            ok(await ana.post("/v1/memories", json=fact("Ana lives in Berlin.")))
+            recalled = ok(await elsewhere.post("/v1/recall", json={"question": "Where does Ana live?"}))
+            assert [memory["text"] for memory in recalled["memories"]] == ["Ana lives in Berlin."]
+            assert "kafka_copies_expire_at" in ok(await ana.delete("/v1/users/ana"))
+            assert ok(await elsewhere.post("/v1/recall", json={"question": "Where does Ana live?"}))["memories"] == []
+
+    published = await deployment.messages(deployment.topics.results, Result)
+    assert queued["task_id"] in [result.task_id for result in published]

@@ -1,0 +1,51 @@
+import json
+
+import jsonschema
+import pytest
+
+from tests.support.server import OUTAGE, fact, mcp_client
+
+
+async def call(agent, name, arguments):
+    (tool,) = [tool for tool in (await agent.list_tools()).tools if tool.name == name]
+    jsonschema.validate(arguments, tool.input_schema)
+    result = await agent.call_tool(name, arguments)
+    assert not result.is_error, result.content
+    assert json.loads(result.content[0].text) == result.structured_content
+    return result.structured_content
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_the_official_client_remembers_recalls_and_gets_an_answer(tenant, mode):
+    async with mcp_client(await tenant.client(user="ana", may_assert_facts=True), mode=mode) as agent:
+        receipt = await call(agent, "remember", fact("Ana lives in Berlin."))
+        assert receipt["status"] == "MEMORY_STATUS_ACTIVE"
+        recalled = await call(agent, "recall", {"question": "Where does Ana live?"})
+        assert [memory["text"] for memory in recalled["memories"]] == ["Ana lives in Berlin."]
+        result = await call(agent, "ask", {"question": "Where does Ana live?"})
+        assert result["claims"][0]["evidence"] == [{"ref": receipt["id"], "quote": "Ana lives in Berlin."}]
+        assert await call(agent, "get_result", {"task_id": result["task_id"]}) == result
+        report = await call(agent, "check_rules", OUTAGE)
+        assert report["conclusions"][0]["answers"][0]["bindings"] == {"p": "high"}
+
+
+async def test_what_an_agent_concludes_waits_for_review(tenant):
+    async with mcp_client(await tenant.client(user="ana")) as agent:
+        receipt = await call(agent, "remember", fact("Ana is probably rich.", source="model"))
+        assert receipt["status"] == "MEMORY_STATUS_PENDING"
+        assert "memories" not in await call(agent, "recall", {"question": "Is Ana rich?"})
+
+
+async def test_a_key_is_offered_the_tools_that_it_may_use_and_the_teams_vocabulary(tenant):
+    async with mcp_client(await tenant.client(rights=["read"])) as agent:
+        tools = {tool.name: tool for tool in (await agent.list_tools()).tools}
+    assert tools.keys() == {"get_result", "recall", "check_rules"}
+    assert "raisedBy" in tools["check_rules"].description
+
+
+async def test_a_bad_argument_comes_back_to_the_agent_with_its_field(tenant):
+    async with mcp_client(await tenant.client()) as agent:
+        result = await agent.call_tool("remember", fact("Ana rows.", kind="hobby"))
+    assert result.is_error
+    assert result.structured_content["field"] == "kind"
+    assert "preference" in result.structured_content["detail"]
