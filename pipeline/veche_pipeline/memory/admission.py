@@ -27,7 +27,7 @@ _NAMES = ("id", "tenant", "user", "project", "session", "key", "author", "thread
 _ENUMS = {
     field.name: short_names(field.enum_type)
     for field in Memory.DESCRIPTOR.fields
-    if field.enum_type and field.name != "status"
+    if field.enum_type and field.name not in ("status", "raised_from")
 }
 # The years 2 to 9998, which leaves room for arithmetic.
 _SECONDS = range(-62_104_060_800, 253_370_764_800)
@@ -53,15 +53,15 @@ def admit(record: Memory, *, ontology: Ontology, sent_at: datetime) -> Proposal:
         ontology.validate(record.facts)
     memory = Memory()
     memory.CopyFrom(record)
-    memory.ClearField("status")
-    memory.ClearField("standing")
+    for field in ("status", "standing", "raised_from"):
+        memory.ClearField(field)
     memory.DiscardUnknownFields()
     memory.sensitivity = memory.sensitivity or SENSITIVITY_INTERNAL
     fingerprint = fingerprint_of(memory)
     if not memory.HasField("observed_at"):
         memory.observed_at.FromDatetime(sent_at)
     if memory.sensitivity < SENSITIVITY_PERSONAL and is_personal("\n".join(contents(memory))):
-        memory.sensitivity = SENSITIVITY_PERSONAL
+        memory.raised_from, memory.sensitivity = memory.sensitivity, SENSITIVITY_PERSONAL
     return Proposal(memory, fingerprint, sent_at)
 
 

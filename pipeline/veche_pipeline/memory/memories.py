@@ -58,9 +58,9 @@ class Memories:
         self._head: Batcher[Task, Head] = Batcher(partial(read_heads, pool), shared=OUTAGES)
         self._standing = StandingView()
         self._index = IndexView(pool, settings, data=data, dimensions=models.embedder.dimensions)
-        self._selector = Selector(self._index, HotMemories(pool, settings.memory_cache), models)
+        self.selector = Selector(self._index, HotMemories(pool, settings.memory_cache), models)
         self._writer = Writer(log, models.embedder, clashes)
-        self._purger = Purger(pool, clock, self._index, self._selector, self._standing, clashes)
+        self._purger = Purger(pool, clock, self._index, self.selector, self._standing, clashes)
         self._commands = Commands(log, self._writer, clashes, self._purger)
         self._audit_at = self._upkeep_at = clock()
         self.history = History(pool)
@@ -93,12 +93,12 @@ class Memories:
 
         `clearance` and `kinds` narrow what the team may read. `revision` and `at` read the past.
         """
-        policy = team.config.memory
         with metrics.SELECTION_SECONDS.time():
             head, shelves = await self._read(task, revision, at)
             permission = Permission(_clearance(team, clearance), kinds, (at or self.log.clock()).timestamp())
+            policy = team.config.memory
             limit = policy.limit if limit is None else limit
-            return await self._selector.select(Request(task, head, shelves, permission, policy, limit, revision))
+            return await self.selector.select(Request(task, head, shelves, permission, policy, limit, revision))
 
     async def decide(
         self,
@@ -169,7 +169,7 @@ class Memories:
             memory.sensitivity, (KIND_FACT, KIND_EPISODE, KIND_PREFERENCE), self.log.clock().timestamp()
         )
         request = Request(task, await self._head(task), {}, permission, team.config.memory, _EVIDENCE, None)
-        return (await self._selector.select(request)).memories
+        return (await self.selector.select(request)).memories
 
 
 def _clearance(team: Team, narrowed: int | None) -> int:

@@ -1,8 +1,11 @@
 """Finds contact details and identifiers, which make a memory personal."""
 
 import re
+from collections.abc import Iterator
 
-_EMAIL = re.compile(r"(?<=[\w.+-])@[\w-]{1,63}(?:\.[\w-]{1,63}){0,8}\.[^\W\d_]{2,}")
+from veche_pipeline.memory.secrets import replace_spans
+
+_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]++@[\w-]{1,63}(?:\.[\w-]{1,63}){0,8}\.[^\W\d_]{2,}")
 _DIGITS = re.compile(r"\d(?:[ ().-]{0,2}\d){6}")
 _NUMBER = re.compile(r"(?<![\d+])\+?\(?\d(?:[ ().-]{0,2}\d){6,18}(?!\d)")
 _NORTH_AMERICAN = re.compile(r"(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[.-]\d{4}")
@@ -12,24 +15,32 @@ _PHONE_CUE = re.compile(r"phone|\btel\b|telef|mobil|\bcell\b|\bcall|whatsapp|\bf
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b")
 _NAMED_IDENTIFIER = re.compile(
     r"(?:passport|\bssn|social security|national (?:id|insurance)|driver'?s licen[cs]e|driving licen[cs]e|\btax id"
-    r"|身份证)(?:[^\W\d]|[ :#.'：]){0,24}\d[\d -]{5}",
+    r"|身份证)(?:[^\W\d]|[ :#.'：]){0,24}\d[\d -]{4,24}\w",
     re.IGNORECASE,
 )
 _HOME_ADDRESS = re.compile(
-    r"(?i:lives? at|living at|home address|resides? at)\D{0,16}\d{1,5}\w?,? [A-Z]",
+    r"(?i:lives? at|living at|home address|resides? at)\D{0,16}\d{1,5}\w?,? [A-Z][^.\n]{0,80}",
 )
 
 
 def is_personal(text: str) -> bool:
-    if "@" in text and _EMAIL.search(text):
-        return True
-    if not re.search(r"\d", text):
-        return False
-    if _NAMED_IDENTIFIER.search(text) or _HOME_ADDRESS.search(text):
-        return True
-    return bool(_DIGITS.search(text)) and (
-        any(_identifies(found) for found in _NUMBER.finditer(text)) or any(map(_is_iban, _IBAN.findall(text)))
-    )
+    return any(_details(text))
+
+
+def masked(text: str) -> str:
+    """With [personal] in the place of each detail."""
+    return replace_spans(text, ((*found.span(), "[personal]") for found in _details(text)))
+
+
+def _details(text: str) -> Iterator[re.Match[str]]:
+    if "@" in text:
+        yield from _EMAIL.finditer(text)
+    if re.search(r"\d", text):
+        yield from _NAMED_IDENTIFIER.finditer(text)
+        yield from _HOME_ADDRESS.finditer(text)
+    if _DIGITS.search(text):
+        yield from filter(_identifies, _NUMBER.finditer(text))
+        yield from (found for found in _IBAN.finditer(text) if _is_iban(found[0]))
 
 
 def _identifies(found: re.Match[str]) -> bool:

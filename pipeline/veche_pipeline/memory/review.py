@@ -66,7 +66,7 @@ def corrected(old: Memory, replacement: Memory, *, id_: str) -> Memory:
     for field in ("facts", "derived_from", "task_id", "observed_at", "certainty"):
         new.ClearField(field)
     new.MergeFrom(Memory(id=replacement.id or id_, facts=replacement.facts))
-    new.text = replacement.text
+    new.text, new.sensitivity = replacement.text, old.raised_from or old.sensitivity
     return new
 
 

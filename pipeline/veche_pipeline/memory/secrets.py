@@ -1,7 +1,7 @@
 """Finds credentials in prose and in configuration. Time is linear in the text."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 _LONGEST_TOKEN = 4096
@@ -14,7 +14,7 @@ _HINT = re.compile(r"pass|pwd|secret|token|key|kennwort|contrase|пароль|�
 _NAMED = re.compile(
     r"""(?:(?P<password>pass(?:word|wort|wd|phrase|code)|(?<![a-z])pwd|kennwort|mot\ de\ passe|contraseña|пароль
             |密码|密碼|パスワード)
-          |secret|token|(?:api|access|secret|private|signing|encryption|account)[ _-]?key)
+          |(?<!\[)secret|token|(?:api|access|secret|private|signing|encryption|account)[ _-]?key)
         (?:["']?[ \t]{0,8}(?P<assigned>:=|=>|[:=：])
           |(?:\ (?:for|of|to|on)(?:\ [\w.@'-]{1,40}){1,4}?)?\ (?:is\ now|is|was|ist|lautet|est|es|to):?(?=\s)
           |[是为為は]
@@ -59,10 +59,15 @@ Span = tuple[int, int, str]
 
 def redact(text: str) -> str:
     """Puts a typed marker, such as [secret:password], in the place of each secret. A second pass changes nothing."""
+    return replace_spans(text, ((start, end, f"[secret:{kind}]") for start, end, kind in _secrets(text)))
+
+
+def replace_spans(text: str, spans: Iterable[Span]) -> str:
+    """Spans that overlap are replaced as one."""
     pieces, done = [], 0
-    for start, end, kind in sorted(_secrets(text), key=lambda span: (span[0], -span[1])):
+    for start, end, marker in sorted(spans, key=lambda span: (span[0], -span[1])):
         if start >= done:
-            pieces += [text[done:start], f"[secret:{kind}]"]
+            pieces += [text[done:start], marker]
         done = max(done, end)
     return "".join([*pieces, text[done:]])
 

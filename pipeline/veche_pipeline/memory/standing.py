@@ -68,7 +68,7 @@ class Shelf:
         self.revision = 0
         self.following = asyncio.Lock()
         self.constraints: dict[Place, Memory] = {}
-        self.naming: dict[str, set[Place]] = defaultdict(set)
+        self._naming: dict[str, set[Place]] = defaultdict(set)
         self._memories: dict[Place, Memory] = {}
         self._expiries: list[tuple[float, Place]] = []
         self._readings: LRUCache[str, Reading] = LRUCache(_TEAM_VERSIONS)
@@ -79,6 +79,11 @@ class Shelf:
             for memory in self._memories.values():
                 reading.add(memory)
         return reading
+
+    def naming(self, individual: str, *, most: int) -> list[Memory]:
+        """The memories whose triples name it, or none if there are more than `most`."""
+        places = self._naming.get(individual, ())
+        return [self._memories[place] for place in sorted(places)] if len(places) <= most else []
 
     def set(self, place: Place, memory: Memory | None) -> None:
         """Anything but an active memory empties the place."""
@@ -100,16 +105,16 @@ class Shelf:
         if memory.HasField("expires_at"):
             heapq.heappush(self._expiries, (expiry(memory), place))
         for name in individuals(memory.facts):
-            self.naming[name].add(place)
+            self._naming[name].add(place)
         for reading in self._readings.values():
             reading.add(memory)
 
     def _remove(self, place: Place, memory: Memory) -> None:
         self.constraints.pop(place, None)
         for name in individuals(memory.facts):
-            self.naming[name].discard(place)
-            if not self.naming[name]:
-                del self.naming[name]
+            self._naming[name].discard(place)
+            if not self._naming[name]:
+                del self._naming[name]
         for reading in self._readings.values():
             reading.remove(memory)
 

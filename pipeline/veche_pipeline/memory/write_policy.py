@@ -101,6 +101,8 @@ def inherit(memory: Memory, parent: Memory) -> bool:
                 return False
             setattr(memory, part, narrowed)
     memory.sensitivity = max(memory.sensitivity, parent.sensitivity)
+    if memory.raised_from:
+        memory.raised_from = max(memory.raised_from, parent.sensitivity)
     if TRUST[parent.source] < TRUST[memory.source] or (parent.source, memory.source) == (SOURCE_USER, SOURCE_TOOL):
         memory.source = parent.source
     if expiry(parent) < expiry(memory):

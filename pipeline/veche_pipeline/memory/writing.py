@@ -146,6 +146,14 @@ class Writing:
         standing.witnesses.append(_pass_of(memory) if _is_learned_procedure(memory) else writer)
         if verdict.status == ACTIVE and standing.confidence < self._policy.review_below and not is_task_episode(memory):
             verdict = Verdict(PENDING, f"Its confidence is low ({standing.confidence:.2f}).")
+        if verdict.status != REFUSED and memory.raised_from:
+            verdict = Verdict(
+                verdict.status, f"{verdict.reason} It holds contact details or an identifier, so it is personal."
+            )
+        elif verdict.status != REFUSED and memory.sensitivity > self._policy.highest_sensitivity:
+            verdict = Verdict(
+                verdict.status, f"{verdict.reason} It is above the team's clearance, so it enters no context."
+            )
         return verdict if verdict.status == REFUSED else self._limited_by_parents(memory, verdict)
 
     def _limited_by_parents(self, memory: Memory, verdict: Verdict) -> Verdict:

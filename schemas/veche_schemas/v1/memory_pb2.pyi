@@ -172,7 +172,7 @@ class _ReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reason.ValueTy
     REASON_NEIGHBOUR: _Reason.ValueType  # 9
     """In: it is next to a relevant memory in its thread."""
     REASON_LINKED: _Reason.ValueType  # 10
-    """In: its triples name an individual that the task or a relevant memory names."""
+    """In: its triples name an individual that the task or a relevant memory names, or it may contradict one."""
     REASON_RETRACTED: _Reason.ValueType  # 11
     """Out: it was turned down or marked wrong."""
     REASON_ARCHIVED: _Reason.ValueType  # 12
@@ -199,7 +199,7 @@ REASON_BUDGET: Reason.ValueType  # 8
 REASON_NEIGHBOUR: Reason.ValueType  # 9
 """In: it is next to a relevant memory in its thread."""
 REASON_LINKED: Reason.ValueType  # 10
-"""In: its triples name an individual that the task or a relevant memory names."""
+"""In: its triples name an individual that the task or a relevant memory names, or it may contradict one."""
 REASON_RETRACTED: Reason.ValueType  # 11
 """Out: it was turned down or marked wrong."""
 REASON_ARCHIVED: Reason.ValueType  # 12
@@ -236,6 +236,7 @@ class Memory(_message.Message):
     STATUS_FIELD_NUMBER: _builtins.int
     CERTAINTY_FIELD_NUMBER: _builtins.int
     STANDING_FIELD_NUMBER: _builtins.int
+    RAISED_FROM_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique within the tenant. A repeated write with the same id takes effect once."""
     tenant: _builtins.str
@@ -268,6 +269,8 @@ class Memory(_message.Message):
     """Set by Veche."""
     certainty: _builtins.float
     """How sure the writer is, from 0 to 1. It can only lower the confidence. Absent means sure."""
+    raised_from: Global___Sensitivity.ValueType
+    """The writer's own sensitivity, if contact details or identifiers in the text raised it. Set by Veche."""
     @_builtins.property
     def observed_at(self) -> _timestamp_pb2.Timestamp:
         """When it was so. Absent means when it was sent."""
@@ -317,10 +320,11 @@ class Memory(_message.Message):
         status: Global___MemoryStatus.ValueType = ...,
         certainty: _builtins.float | None = ...,
         standing: Global___Change | None = ...,
+        raised_from: Global___Sensitivity.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_certainty", b"_certainty", "certainty", b"certainty", "expires_at", b"expires_at", "observed_at", b"observed_at", "standing", b"standing"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_certainty", b"_certainty", "author", b"author", "certainty", b"certainty", "derived_from", b"derived_from", "expires_at", b"expires_at", "facts", b"facts", "id", b"id", "key", b"key", "kind", b"kind", "observed_at", b"observed_at", "project", b"project", "sensitivity", b"sensitivity", "session", b"session", "source", b"source", "source_ref", b"source_ref", "standing", b"standing", "status", b"status", "tags", b"tags", "task_id", b"task_id", "tenant", b"tenant", "text", b"text", "thread", b"thread", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_certainty", b"_certainty", "author", b"author", "certainty", b"certainty", "derived_from", b"derived_from", "expires_at", b"expires_at", "facts", b"facts", "id", b"id", "key", b"key", "kind", b"kind", "observed_at", b"observed_at", "project", b"project", "raised_from", b"raised_from", "sensitivity", b"sensitivity", "session", b"session", "source", b"source", "source_ref", b"source_ref", "standing", b"standing", "status", b"status", "tags", b"tags", "task_id", b"task_id", "tenant", b"tenant", "text", b"text", "thread", b"thread", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__certainty: _TypeAlias = _typing.Literal["certainty"]  # noqa: Y015
     _WhichOneofArgType__certainty: _TypeAlias = _typing.Literal["_certainty", b"_certainty"]  # noqa: Y015

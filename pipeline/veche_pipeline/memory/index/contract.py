@@ -14,6 +14,8 @@ DENSE, LEXICAL = "dense", "lexical"
 # Stands for "never" in `expires`, and for "not active" in `gate`.
 BEYOND = 10**12
 
+WEEK_SECONDS = 7 * 86_400
+
 _K1, _B, _TYPICAL_TERMS = 1.2, 0.5, 16
 
 
@@ -28,16 +30,27 @@ class Point:
     gate: int
     kind: int
     expires: float
+    observed: int
 
     def payload(self) -> dict[str, object]:
-        return {"scope": self.scope, "gate": self.gate, "kind": self.kind, "expires": self.expires}
+        return {
+            "scope": self.scope,
+            "gate": self.gate,
+            "kind": self.kind,
+            "expires": self.expires,
+            "observed": self.observed,
+        }
 
 
 @dataclass(frozen=True, slots=True)
 class Search:
     scopes: Sequence[str]
     dense: Floats
+    # False when the embedder does not know the language, which leaves only the terms to go by.
+    trust_dense: bool
     terms: Sequence[int]
+    # From and until, in seconds. Memories observed then, or up to a week later, get a search of their own.
+    period: tuple[int, int] | None
     clearance: int
     # None means all.
     kinds: Collection[int] | None

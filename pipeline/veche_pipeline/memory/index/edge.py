@@ -8,7 +8,7 @@ from pathlib import Path
 import qdrant_edge as q
 from filelock import FileLock, Timeout
 
-from veche_pipeline.memory.index.contract import DENSE, LEXICAL, Point, Search, place_at, point_id
+from veche_pipeline.memory.index.contract import DENSE, LEXICAL, WEEK_SECONDS, Point, Search, place_at, point_id
 from veche_pipeline.memory.rows import Place
 
 
@@ -36,6 +36,7 @@ class EdgeIndex:
             ("scope", q.PayloadSchemaType.Keyword),
             ("gate", q.PayloadSchemaType.Integer),
             ("kind", q.PayloadSchemaType.Integer),
+            ("observed", q.PayloadSchemaType.Integer),
             ("expires", q.PayloadSchemaType.Float),
         ):
             self._shard.update(q.UpdateOperation.create_field_index(field, schema))
@@ -58,16 +59,21 @@ class EdgeIndex:
         dense = q.Query.Nearest(search.dense.tolist(), DENSE)
         lexical = q.Query.Nearest(q.SparseVector(list(search.terms), [1.0] * len(search.terms)), LEXICAL)
         own_idf = q.SearchParams(idf=q.IdfParams(q.Filter(must=[in_scope])))
-        best = q.QueryRequest(
-            limit=search.limit,
-            query=q.Fusion.Rrf(k=10),  # type: ignore[arg-type]
-            prefetches=[
-                q.Prefetch(limit=search.limit, query=dense, filter=eligible),
-                q.Prefetch(limit=search.limit, query=lexical, filter=eligible, params=own_idf),
-            ],
+        ways = [q.Prefetch(limit=search.limit, query=lexical, filter=eligible, params=own_idf)]
+        if search.trust_dense:
+            ways.append(q.Prefetch(limit=search.limit, query=dense, filter=eligible))
+        if search.period:
+            then = q.FieldCondition(
+                "observed", range=q.RangeFloat(gte=search.period[0], lt=search.period[1] + WEEK_SECONDS)
+            )
+            ways.append(q.Prefetch(limit=search.near_limit, query=dense, filter=q.Filter(must=[eligible, then])))
+        best = q.QueryRequest(limit=search.limit, query=q.Fusion.Rrf(k=10), prefetches=ways)  # type: ignore[arg-type]
+        near = q.QueryRequest(
+            limit=search.near_limit,
+            query=dense if search.trust_dense else lexical,
+            filter=q.Filter(must=[in_scope, shut]),
         )
-        near = q.QueryRequest(limit=search.near_limit, query=dense, filter=q.Filter(must=[in_scope, shut]))
-        return self._places(best), self._places(near) if search.near_limit else []
+        return self._places(best), self._places(near)
 
     async def holds(self, places: Sequence[Place]) -> int:
         return len(self._shard.retrieve([point_id(place) for place in places], with_payload=False, with_vector=False))

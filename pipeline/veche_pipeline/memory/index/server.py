@@ -9,7 +9,7 @@ from qdrant_client import models as q
 from qdrant_client.common.client_exceptions import ResourceExhaustedResponse
 from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
 
-from veche_pipeline.memory.index.contract import DENSE, LEXICAL, Point, Search, place_at, point_id
+from veche_pipeline.memory.index.contract import DENSE, LEXICAL, WEEK_SECONDS, Point, Search, place_at, point_id
 from veche_pipeline.memory.rows import Place
 from veche_pipeline.memory.settings import MemorySettings
 from veche_schemas.errors import CannotStart, Unavailable
@@ -18,6 +18,7 @@ _FIELDS: dict[str, q.PayloadSchemaType | q.KeywordIndexParams] = {
     "scope": q.KeywordIndexParams(type=q.KeywordIndexType.KEYWORD, is_tenant=True),
     "gate": q.PayloadSchemaType.INTEGER,
     "kind": q.PayloadSchemaType.INTEGER,
+    "observed": q.PayloadSchemaType.INTEGER,
     "expires": q.PayloadSchemaType.FLOAT,
 }
 
@@ -61,22 +62,24 @@ class ServerIndex:
         dense = search.dense.tolist()
         lexical = q.SparseVector(indices=list(search.terms), values=[1.0] * len(search.terms))
         own_idf = q.SearchParams(idf=q.IdfCorpusParams(corpus=q.Filter(must=[in_scope])))
-        best = q.QueryRequest(
-            limit=search.limit,
-            query=q.RrfQuery(rrf=q.Rrf(k=10)),
-            prefetch=[
-                q.Prefetch(limit=search.limit, query=dense, using=DENSE, filter=eligible),
-                q.Prefetch(limit=search.limit, query=lexical, using=LEXICAL, filter=eligible, params=own_idf),
-            ],
-        )
-        near = q.QueryRequest(
-            limit=search.near_limit or 1, query=dense, using=DENSE, filter=q.Filter(must=[in_scope, shut])
-        )
+        ways = [q.Prefetch(limit=search.limit, query=lexical, using=LEXICAL, filter=eligible, params=own_idf)]
+        if search.trust_dense:
+            ways.append(q.Prefetch(limit=search.limit, query=dense, using=DENSE, filter=eligible))
+        if search.period:
+            then = q.FieldCondition(
+                key="observed", range=q.Range(gte=search.period[0], lt=search.period[1] + WEEK_SECONDS)
+            )
+            ways.append(
+                q.Prefetch(limit=search.near_limit, query=dense, using=DENSE, filter=q.Filter(must=[eligible, then]))
+            )
+        best = q.QueryRequest(limit=search.limit, query=q.RrfQuery(rrf=q.Rrf(k=10)), prefetch=ways)
+        query, using = (dense, DENSE) if search.trust_dense else (lexical, LEXICAL)
+        near = q.QueryRequest(limit=search.near_limit, query=query, using=using, filter=q.Filter(must=[in_scope, shut]))
         with self._outages():
             await self._create()
             replies = await self._client.query_batch_points(self._collection, [best, near])
         found, nearest = ([place_at(UUID(str(point.id))) for point in reply.points] for reply in replies)
-        return found, nearest[: search.near_limit]
+        return found, nearest
 
     async def holds(self, places: Sequence[Place]) -> int:
         with self._outages():

@@ -101,7 +101,8 @@ def _points(scope: str, rows: Sequence[Record]) -> list[Point]:
         salt = salt_of(memory.tenant)
         lexical = {term_number(term, salt): weight for term, weight in term_weights(searchable_text(memory)).items()}
         gate = memory.sensitivity if memory.status == MEMORY_STATUS_ACTIVE else BEYOND
-        points.append(Point(place_of(row), vector, lexical, scope, gate, memory.kind, min(expiry(memory), BEYOND)))
+        times = min(expiry(memory), BEYOND), memory.standing.last_observed_at.seconds
+        points.append(Point(place_of(row), vector, lexical, scope, gate, memory.kind, *times))
     return points
 
 

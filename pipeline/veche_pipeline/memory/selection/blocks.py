@@ -16,7 +16,8 @@ from veche_pipeline.database.pool import Pool, statements
 from veche_pipeline.memory.index.contract import term_weights
 from veche_pipeline.memory.index.view import searchable_text
 from veche_pipeline.memory.rows import Place, memory_then, place_of, unpack
-from veche_pipeline.memory.selection.traits import TRAITS, traits_of
+from veche_pipeline.memory.selection.traits import WIDTH, author_number, traits_of
+from veche_pipeline.text import terms
 from veche_schemas.v1.memory_pb2 import Memory
 
 SQL = statements(Path(__file__).with_suffix(".sql"))
@@ -28,7 +29,7 @@ _HITS, _MISSES = metrics.CACHE.labels("memories", "hit"), metrics.CACHE.labels("
 
 
 class Block:
-    __slots__ = ("checked", "memories", "postings", "scope", "start", "traits", "vectors", "weight")
+    __slots__ = ("authors", "checked", "memories", "postings", "scope", "start", "traits", "vectors", "weight")
 
     def __init__(self, start: Place, scope: str, held: Sequence[tuple[Memory, Record]]) -> None:
         self.start = start
@@ -38,12 +39,18 @@ class Block:
         self.vectors = unpack([row["vector"] for _, row in held]) if held else np.empty((0, 0), np.float32)
         weights = [term_weights(searchable_text(memory)) for memory in self.memories]
         self.traits = np.array(
-            [traits_of(memory, row["position"], len(terms)) for (memory, row), terms in zip(held, weights, strict=True)]
-        ).reshape(-1, len(TRAITS))
+            [traits_of(memory, row["position"], len(found)) for (memory, row), found in zip(held, weights, strict=True)]
+        ).reshape(-1, WIDTH)
         self.postings: dict[str, list[tuple[int, float]]] = {}
-        for at, terms in enumerate(weights):
-            for term, weight in terms.items():
+        for at, found in enumerate(weights):
+            for term, weight in found.items():
                 self.postings.setdefault(term, []).append((at, weight))
+        # By the first term of their name.
+        self.authors = {
+            name: author_number(author)
+            for author in sorted({m.author for m in self.memories})
+            for name in terms(author)[:1]
+        }
         # In memories of an ordinary length.
         self.weight = 1 + sum(1 + len(memory.text) // 400 for memory in self.memories)
 

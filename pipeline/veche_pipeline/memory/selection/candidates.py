@@ -14,6 +14,7 @@ from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE, Memory, Reason
 
 Numbers = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+Forms = tuple[str, ...]
 
 _BY_STATUS = {
     memory_pb2.MEMORY_STATUS_PENDING: memory_pb2.REASON_PENDING,
@@ -49,29 +50,38 @@ class Permission:
 class Candidates:
     """In thread order. Each array has one column for each memory."""
 
-    def __init__(self, blocks: Sequence[Block], terms: Sequence[str], permission: Permission) -> None:
+    def __init__(self, blocks: Sequence[Block], terms: Sequence[Forms], permission: Permission) -> None:
+        self._blocks = blocks
         self.memories = [memory for block in blocks for memory in block.memories]
-        self.traits: Numbers = np.concatenate([block.traits for block in blocks]).T
+        self.traits: Numbers = np.concatenate([block.traits for block in blocks]).T.copy()
         self.vectors: Floats = np.concatenate([block.vectors for block in blocks])
         self.allowed = permission.allows(self.traits)
         numbers: dict[int, int] = {}
         threads = [numbers.setdefault(block.start.thread, len(numbers)) for block in blocks]
         self.threads = np.repeat(threads, [len(block.memories) for block in blocks])
+        self.thread_starts = np.searchsorted(self.threads, np.arange(len(numbers)))
         # The distance between two of these is that in their thread, or huge.
         self.places: Numbers = self.threads * 2.0**32 + self.traits[POSITION]
         # One row for each term of the question: its BM25 weight in each memory.
         self.matches = _matches(blocks, terms, len(self.memories))
 
+    def named_authors(self, terms: Sequence[Forms]) -> tuple[list[int], list[int]]:
+        """The authors that the terms name, in their order, and the positions of those terms."""
+        known = {name: author for block in self._blocks for name, author in block.authors.items()}
+        named = {at: known[forms[0]] for at, forms in enumerate(terms) if forms[0] in known}
+        return list(dict.fromkeys(named.values())), list(named)
 
-def _matches(blocks: Sequence[Block], terms: Sequence[str], count: int) -> Numbers:
-    rows = {term: at * count for at, term in enumerate(terms)}
+
+def _matches(blocks: Sequence[Block], terms: Sequence[Forms], count: int) -> Numbers:
+    rows = {form: at * count for at, forms in enumerate(terms) for form in forms}
+    wanted = rows.keys()
     cells, weights, offset = [], [], 0
     for block in blocks:
-        for term in rows.keys() & block.postings.keys():
+        for term in wanted & block.postings.keys():
             for at, weight in block.postings[term]:
                 cells.append(rows[term] + offset + at)
                 weights.append(weight)
         offset += len(block.memories)
     matches = np.zeros(len(terms) * count)
-    matches[cells] = weights
+    np.maximum.at(matches, np.array(cells, int), weights)
     return matches.reshape(len(terms), count)

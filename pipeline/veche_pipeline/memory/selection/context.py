@@ -1,27 +1,20 @@
 """Fills the budget, and gives the reason for each memory that is in or nearly in."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
+from veche_pipeline.memory.personal import masked
 from veche_pipeline.memory.selection.candidates import Permission
-from veche_pipeline.memory.selection.ranking import Ranking
+from veche_pipeline.memory.selection.ranking import ENTERING, NEAR, Scored
 from veche_pipeline.memory.write_policy import expiry
 from veche_pipeline.text import estimate_tokens
 from veche_schemas.errors import Failure
 from veche_schemas.v1.error_pb2 import ERROR_CODE_LIMIT
-from veche_schemas.v1.memory_pb2 import (
-    KIND_CONSTRAINT,
-    REASON_BUDGET,
-    REASON_CONSTRAINT,
-    REASON_IRRELEVANT,
-    REASON_RELEVANT,
-    Context,
-    Memory,
-)
+from veche_schemas.v1.memory_pb2 import REASON_BUDGET, REASON_CONSTRAINT, REASON_SENSITIVITY, Context, Memory
 
-_NEAR = 10
+# A memory that is this far behind the best in log odds shows a score of 1/e.
+_SCORE_SCALE = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,35 +25,57 @@ class Selection:
 
 
 def assemble(
-    constraints: Sequence[Memory],
-    ranking: Ranking | None,
+    constraints: Iterable[Memory],
+    ranked: list[Scored],
     permission: Permission,
     *,
     limit: int,
     tokens: int,
     revision: int,
 ) -> Selection:
+    """Raises Failure if the constraints alone exceed the tokens."""
     context = Context(revision=revision)
-    memories = list(constraints)
-    for memory in constraints:
-        context.included.add(id=memory.id, score=1, reason=REASON_CONSTRAINT)
-    room = tokens - sum(estimate_tokens(memory.text) for memory in constraints)
-    if room < 0:
-        raise Failure(ERROR_CODE_LIMIT, "The constraints do not fit.")
-    for at in np.argsort(-ranking.scores).tolist()[: limit + 2 * _NEAR] if ranking else ():
-        assert ranking
-        memory = ranking.candidates.memories[at]
-        reason = permission.objection(memory, expiry(memory))
-        if memory.kind == KIND_CONSTRAINT and not reason:
-            continue
-        if not reason and not ranking.relevant[at]:
-            reason = REASON_IRRELEVANT
-        if not reason and (len(memories) >= limit or estimate_tokens(memory.text) > room):
-            reason = REASON_BUDGET
-        if reason:
-            context.excluded.add(id=memory.id, score=ranking.scores[at], reason=reason)
-        else:
-            context.included.add(id=memory.id, score=ranking.scores[at], reason=REASON_RELEVANT)
+    memories = _enter_constraints(context, constraints, permission)
+    if (room := tokens - sum(estimate_tokens(memory.text) for memory in memories)) < 0:
+        raise Failure(
+            ERROR_CODE_LIMIT,
+            f"The {len(memories):,} constraints in this task's scope need {tokens - room:,} tokens, and the team's "
+            f"memory.tokens is {tokens:,}. Retract some, or raise it.",
+        )
+    listed = {candidate.id for candidate in (*context.included, *context.excluded)}
+    ranked = sorted((each for each in ranked if each.memory.id not in listed), key=lambda each: -each.score)
+    beyond_budget = 0
+    for each in ranked:
+        memory, score = each.memory, round(math.exp((each.score - ranked[0].score) / _SCORE_SCALE), 4)
+        if each.reason not in ENTERING:
+            context.excluded.add(id=memory.id, score=score, reason=each.reason)
+        elif len(memories) < limit and (size := estimate_tokens(memory.text)) <= room:
+            context.included.add(id=memory.id, score=score, reason=each.reason)
             memories.append(memory)
-            room -= estimate_tokens(memory.text)
+            room -= size
+        elif (beyond_budget := beyond_budget + 1) <= NEAR:
+            context.excluded.add(id=memory.id, score=score, reason=REASON_BUDGET)
     return Selection(context, memories)
+
+
+def _enter_constraints(context: Context, constraints: Iterable[Memory], permission: Permission) -> list[Memory]:
+    entered = []
+    for constraint in sorted(constraints, key=lambda memory: memory.id):
+        memory, objection = constraint, permission.objection(constraint, expiry(constraint))
+        if objection == REASON_SENSITIVITY and 0 < constraint.raised_from <= permission.clearance:
+            memory = _without_personal_details(constraint)
+            objection = permission.objection(memory, expiry(memory))
+        if objection:
+            context.excluded.add(id=memory.id, score=1, reason=objection)
+        else:
+            context.included.add(id=memory.id, score=1, reason=REASON_CONSTRAINT)
+            entered.append(memory)
+    return entered
+
+
+def _without_personal_details(constraint: Memory) -> Memory:
+    """An instruction must not stop binding because it happens to hold an address."""
+    memory = Memory.FromString(constraint.SerializeToString())
+    memory.text, memory.sensitivity = masked(constraint.text), constraint.raised_from
+    memory.ClearField("facts")
+    return memory

@@ -1,26 +1,93 @@
-"""Scores the candidates."""
+"""Scores the candidates, and tells the relevant from the rest."""
 
+import json
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
+from veche_pipeline.memory import confidence
 from veche_pipeline.memory.policy import MemoryPolicy
-from veche_pipeline.memory.selection.candidates import Candidates, Mask, Numbers
+from veche_pipeline.memory.selection import traits
+from veche_pipeline.memory.selection.candidates import Candidates, Mask, Numbers, Permission
+from veche_pipeline.memory.selection.features import NAMES, Features
 from veche_pipeline.memory.selection.question import Question
+from veche_pipeline.models.small import Reranker
+from veche_schemas.v1.memory_pb2 import (
+    REASON_IRRELEVANT,
+    REASON_LINKED,
+    REASON_NEIGHBOUR,
+    REASON_RELEVANT,
+    Kind,
+    Memory,
+    Reason,
+)
+
+# Written by `python -m benchmarks.memory.recall FILE --fit`.
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+_WEIGHTS = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
+_BLEND = np.array([_WEIGHTS[name] for name in NAMES])
+_CONFIDENCE_WEIGHT = 0.5
+
+# The reasons with which a memory may enter a context.
+ENTERING = (REASON_RELEVANT, REASON_NEIGHBOUR, REASON_LINKED)
+NEAR = 10
+RERANKED = 20
 
 
-@dataclass(frozen=True, slots=True)
-class Ranking:
-    candidates: Candidates
-    scores: Numbers
-    relevant: Mask
+@dataclass(slots=True)
+class Scored:
+    memory: Memory
+    # In log odds.
+    score: float
+    reason: Reason.ValueType
+    is_turn: bool = False
 
 
-def rank(question: Question, candidates: Candidates, policy: MemoryPolicy, now: float) -> Ranking:
-    similarity = candidates.vectors @ question.vector
-    found = (candidates.matches > 0).sum(axis=1)
-    idf = np.log(1 + (len(similarity) - found + 0.5) / (found + 0.5))
-    lexical = idf @ candidates.matches
-    covered = (candidates.matches > 0).sum(axis=0) / max(len(question.terms), 1)
-    scores = (similarity + lexical / max(lexical.max(), 1e-9)) / 2
-    return Ranking(candidates, scores, (similarity >= policy.min_similarity) | (covered > 1 / 3))
+def rank(
+    question: Question, candidates: Candidates, permission: Permission, policy: MemoryPolicy, limit: int
+) -> list[Scored]:
+    """The relevant candidates that could enter, then the nearest that could not. Each part is best first."""
+    features = Features(question, candidates)
+    scores = _BLEND @ features.matrix() + _freshness(candidates, policy, permission.now)
+    direct = _bears_on(question, candidates, features.similarity, policy)
+    relevant = direct | features.beside(direct & candidates.allowed)
+    # Of two that score the same, the later comes first.
+    order = np.lexsort((-candidates.traits[traits.OBSERVED], -scores))
+    eligible = (candidates.allowed & relevant)[order]
+    chosen = [*order[eligible][: max(limit + NEAR, RERANKED)].tolist(), *order[~eligible][:NEAR].tolist()]
+    turns, expires = features.in_conversation(), candidates.traits[traits.EXPIRES]
+    ranked = []
+    for at in chosen:
+        memory = candidates.memories[at]
+        reason = REASON_RELEVANT if direct[at] else REASON_NEIGHBOUR if relevant[at] else REASON_IRRELEVANT
+        objection = None if candidates.allowed[at] else permission.objection(memory, expires[at])
+        ranked.append(Scored(memory, float(scores[at]), objection or reason, bool(turns[at])))
+    return ranked
+
+
+async def rerank(question: Question, ranked: list[Scored], reranker: Reranker, limit: int) -> None:
+    """Adjusts the scores where that pays: when turns of conversations compete for the last places."""
+    contenders = [each for each in ranked if each.reason in ENTERING][:RERANKED]
+    if question.english and len(contenders) > limit and 2 * sum(each.is_turn for each in contenders) > len(contenders):
+        logits = await reranker.score(question.text, [each.memory.text for each in contenders])
+        for each, logit in zip(contenders, logits - logits.min(), strict=True):
+            each.score += _WEIGHTS["reranker"] * float(logit)
+
+
+def _bears_on(question: Question, candidates: Candidates, similarity: Numbers, policy: MemoryPolicy) -> Mask:
+    shared: Numbers = (candidates.matches > 0).sum(axis=0) / max(len(question.terms), 1)
+    if question.understood:
+        return (similarity >= policy.min_similarity) | (shared > 1 / 3)
+    return (shared > 0) & (shared >= 0.4 * shared[candidates.allowed].max(initial=0))
+
+
+def _freshness(candidates: Candidates, policy: MemoryPolicy, now: float) -> Numbers:
+    """The logarithm of the confidence that is left."""
+    half_lives = confidence.half_lives(policy)
+    by_kind = np.array([half_lives.get(kind, np.inf) for kind in Kind.values()])
+    columns = candidates.traits
+    days = np.maximum(now - columns[traits.CONFIRMED], 0) // confidence.DAY_SECONDS
+    halvings = days * confidence.DAY_SECONDS / by_kind[columns[traits.KIND].astype(int)]
+    left: Numbers = np.log(np.maximum(columns[traits.CONFIDENCE], 0.01)) - np.log(2) * halvings
+    return _CONFIDENCE_WEIGHT * left

@@ -17,17 +17,18 @@ from veche_pipeline.memory.scopes import digest
 from veche_pipeline.memory.selection.blocks import Block, HotMemories
 from veche_pipeline.memory.selection.candidates import Candidates, Permission
 from veche_pipeline.memory.selection.context import Selection, assemble
+from veche_pipeline.memory.selection.links import follow_links, put_newer_first
 from veche_pipeline.memory.selection.question import Question
-from veche_pipeline.memory.selection.ranking import rank
+from veche_pipeline.memory.selection.ranking import rank, rerank
 from veche_pipeline.memory.standing import Shelf
 from veche_pipeline.memory.write_policy import expiry
 from veche_pipeline.models.small import SmallModels
+from veche_pipeline.models.small.catalog import ENGLISH
 from veche_schemas.v1.task_pb2 import Task
 
-_HITS = 24
+_HITS = 32
 _NEAR_HITS = 8
 _EMBEDDINGS = 4096
-_MOST_LINKS = 16
 _HIT, _MISS = metrics.CACHE.labels("embeddings", "hit"), metrics.CACHE.labels("embeddings", "miss")
 
 
@@ -58,27 +59,33 @@ class Selector:
 
     async def select(self, request: Request) -> Selection:
         """Raises Failure if the constraints do not fit."""
-        ranking = None
-        if request.head.scopes and request.task.question.strip() and request.limit:
-            request.head.store.require(self._models.embedder.name)
-            question = Question.parse(request.task.question, await self._embed(request.task))
-            if blocks := await self._blocks(await self._search(request, question), request):
-                ranking = rank(
-                    question,
-                    Candidates(blocks, question.terms, request.permission),
-                    request.policy,
-                    request.permission.now,
-                )
-        constraints = [memory for shelf in request.shelves.values() for memory in shelf.constraints.values()]
+        permission, ranked = request.permission, []
+        if found := await self.candidates(request):
+            ranked = rank(*found, permission, request.policy, request.limit)
+            if self._models.reranker:
+                await rerank(found[0], ranked, self._models.reranker, request.limit)
+        shelves = request.shelves.values()
+        if shelves:
+            follow_links(request.task, ranked, shelves, permission)
+        put_newer_first(ranked, permission)
+        constraints = [memory for shelf in shelves for memory in shelf.constraints.values()]
         revision = request.head.revision if request.revision is None else request.revision
         return assemble(
-            constraints,
-            ranking,
-            request.permission,
-            limit=request.limit,
-            tokens=request.policy.tokens,
-            revision=revision,
+            constraints, ranked, permission, limit=request.limit, tokens=request.policy.tokens, revision=revision
         )
+
+    async def candidates(self, request: Request) -> tuple[Question, Candidates] | None:
+        """The hits of a search with their neighbours. A reader whose scopes hold nothing costs no search."""
+        if not (request.head.scopes and request.task.question.strip() and request.limit):
+            return None
+        embedder = self._models.embedder.name
+        request.head.store.require(embedder)
+        vector = await self._embed(request.task)
+        question = Question.parse(
+            request.task.question, vector, embedder_knows_only_english=embedder == ENGLISH.repository
+        )
+        blocks = await self._blocks(await self._search(request, question), request)
+        return (question, Candidates(blocks, question.terms, request.permission)) if blocks else None
 
     def forget(self, scopes: Collection[str]) -> None:
         self._hot.forget(scopes)
@@ -104,7 +111,9 @@ class Selector:
         search = Search(
             scopes=list(head.scopes),
             dense=question.vector,
-            terms=sorted({term_number(term, salt) for term in question.terms}),
+            trust_dense=question.understood,
+            terms=sorted({term_number(term, salt) for forms in question.terms for term in forms}),
+            period=question.period.seconds(0) if question.period and question.period.year else None,
             clearance=permission.clearance,
             kinds=permission.kinds,
             now=permission.now,

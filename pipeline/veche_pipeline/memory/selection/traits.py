@@ -1,24 +1,59 @@
 """What ranking needs to know of a memory, whatever the question, as a row of numbers."""
 
 import math
+import re
+import zlib
 
 from veche_pipeline.memory.write_policy import expiry
-from veche_pipeline.text import estimate_tokens
 from veche_schemas.v1.memory_pb2 import Memory
 
-TRAITS = POSITION, STATUS, SENSITIVITY, KIND, EXPIRES, OBSERVED, CONFIRMED, CONFIDENCE, TOKENS, LENGTH = range(10)
+POSITION, STATUS, SENSITIVITY, KIND, EXPIRES, OBSERVED, CONFIRMED, CONFIDENCE, AUTHOR = range(9)
+# How a turn of a conversation is put, which hints at whether it tells something or only keeps the talk going.
+STYLE = ("length", "asks", "ends_asking", "about_self", "about_other", "dated", "names", "narrates", "opens")
+ASKS, DATED, NAMES = (AUTHOR + 1 + STYLE.index(name) for name in ("asks", "dated", "names"))
+STYLES = slice(AUTHOR + 1, AUTHOR + 1 + len(STYLE))
+WIDTH = STYLES.stop
+
+_SELF = re.compile(r"\b(?:i|my|me|we|our)\b")
+_OTHER = re.compile(r"\byour?\b")
+_PAST = re.compile(r"ed\b")
+_NAME = re.compile(r'(?<=[a-z] )[A-Z][a-z]|"\w')
+_TIME = re.compile(
+    r"\b(?:yesterday|today|tonight|tomorrow|ago|last|next|recently|since|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"|(?:19|20)\d\d|week(?:s|end)?|months?|years?)\b"
+)
+
+
+def author_number(author: str) -> int:
+    return zlib.crc32(author.encode())
 
 
 def traits_of(memory: Memory, position: int, terms: int) -> tuple[float, ...]:
+    standing = memory.standing
     return (
         position,
         memory.status,
         memory.sensitivity,
         memory.kind,
         expiry(memory),
-        memory.standing.last_observed_at.seconds,
-        memory.standing.confirmed_at.seconds,
-        memory.standing.confidence,
-        estimate_tokens(memory.text),
+        standing.last_observed_at.seconds,
+        standing.confirmed_at.seconds,
+        standing.confidence,
+        author_number(memory.author),
+        *_style(memory.text, position, terms),
+    )
+
+
+def _style(text: str, position: int, terms: int) -> tuple[float, ...]:
+    lower = text.lower()
+    return (
         math.log1p(terms),
+        "?" in text or "？" in text,
+        text.rstrip().endswith(("?", "？")),
+        math.log1p(len(_SELF.findall(lower))),
+        math.log1p(len(_OTHER.findall(lower))),
+        bool(_TIME.search(lower)),
+        math.log1p(len(_NAME.findall(text))),
+        math.log1p(len(_PAST.findall(lower))),
+        1 / (1 + position / 3),
     )

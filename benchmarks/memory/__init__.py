@@ -1,0 +1,1 @@
+"""Memory beside mem0, and the recall of selection."""

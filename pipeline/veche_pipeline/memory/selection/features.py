@@ -1,0 +1,136 @@
+"""The signals that ranking blends, each a number for every candidate."""
+
+import numpy as np
+
+from veche_pipeline.memory.confidence import DAY_SECONDS
+from veche_pipeline.memory.selection import traits
+from veche_pipeline.memory.selection.candidates import Candidates, Mask, Numbers
+from veche_pipeline.memory.selection.question import Question
+from veche_schemas.v1.memory_pb2 import KIND_EPISODE
+
+# How much of a neighbour's words count as a turn's own, from four turns before to three after.
+_WINDOW = np.array([0.15, 0.2, 0.4, 0.6, 1, 0.4, 0.3, 0.15])
+_OFFSETS = np.arange(-4, 4)[:, None]
+_TWO_BEFORE, _BEFORE, _AFTER, _TWO_AFTER = 2, 3, 5, 6
+_YEAR_SECONDS = 365.2425 * DAY_SECONDS
+
+NAMES = (
+    *("words", "words_around", "words_against_best", "thread_against_best"),
+    *("meaning", "topic", "topic_before", "topic_two_before", "topic_after", "topic_of_question", "topic_in_thread"),
+    *("author", "first_author", "day", "month", "year", "answers_when", "answers_name", "replies"),
+    *traits.STYLE,
+)
+
+
+class Features:
+    """Only memories that the reader may see lend anything to their neighbours."""
+
+    def __init__(self, question: Question, candidates: Candidates) -> None:
+        self._question = question
+        self._candidates = candidates
+        self._authors, self._author_terms = candidates.named_authors(question.terms)
+        count = len(candidates.memories)
+        near = np.clip(np.arange(count) + _OFFSETS, 0, count - 1)
+        beside = (np.abs(candidates.places[near] - candidates.places) <= np.abs(_OFFSETS)) & candidates.allowed[near]
+        self._near, self._beside = near, beside & (near - np.arange(count) == _OFFSETS)
+        # A memory on its own says all that there is to say, so it stands in for its own neighbours.
+        self._alone: Mask = self._beside.sum(axis=0) <= candidates.allowed
+        self._near[:, self._alone] = np.flatnonzero(self._alone)
+        self._beside[:, self._alone] = self._beside[4] = True
+        self.similarity = (candidates.vectors @ question.vector).astype(np.float64)
+
+    def matrix(self) -> Numbers:
+        """One row for each of NAMES."""
+        return np.array([*self._of_words(), *self._of_meaning(), *self._of_cues(), *self._of_style()])
+
+    def beside(self, marked: Mask) -> Mask:
+        """Those within two turns of a marked one."""
+        near: Mask = (marked[self._near] & self._beside)[_TWO_BEFORE : _TWO_AFTER + 1].any(axis=0)
+        return near
+
+    def in_conversation(self) -> Mask:
+        return ~self._alone & (self._candidates.traits[traits.KIND] == KIND_EPISODE)
+
+    def _of_words(self) -> list[Numbers]:
+        candidates = self._candidates
+        # An author's name says whose turn is wanted, not what it is about.
+        matches = (
+            np.delete(candidates.matches, self._author_terms, axis=0) if self._author_terms else candidates.matches
+        )
+        found = ((matches > 0) & candidates.allowed).sum(axis=1)
+        idf = np.log(1 + (candidates.allowed.sum() - found + 0.5) / (found + 0.5)) * (found > 0)
+        idf /= max(idf.sum(), 1e-9)
+        spread = np.einsum("tkn,kn->tn", matches[:, self._near], self._beside * _WINDOW[:, None])
+        spread[:, self._alone] = matches[:, self._alone]
+        around = idf @ (spread / (spread + 1))
+        in_thread = self._best_in_thread(around)
+        best = max(around[candidates.allowed].max(initial=0), 0.1)
+        return [idf @ matches, around, around / best, in_thread / best]
+
+    def _of_meaning(self) -> list[Numbers]:
+        trusted = float(self._question.understood)
+        topic = self._topic() * trusted
+        near = topic[self._near] * self._beside
+        asked = self._candidates.traits[traits.ASKS][self._near[_BEFORE]] * ~self._alone
+        before = near[_BEFORE]
+        return [
+            self.similarity * trusted,
+            topic,
+            before,
+            near[_TWO_BEFORE],
+            near[_AFTER],
+            asked * before,
+            self._best_in_thread(topic),
+        ]
+
+    def _topic(self) -> Numbers:
+        """The cosine without what all of a conversation's turns share, or all of one author's."""
+        candidates, talk = self._candidates, self.in_conversation() & self._candidates.allowed
+        groups = [talk, *(talk & (candidates.traits[traits.AUTHOR] == author) for author in self._authors[:2])]
+        vectors, query = candidates.vectors, self._question.vector
+        sums = np.array([group for group in groups if group.sum() >= 16], np.float32).reshape(-1, len(talk)) @ vectors
+        if not len(sums):
+            return self.similarity
+        basis, spread, _ = np.linalg.svd(sums.T, full_matrices=False)
+        basis = basis[:, spread > 1e-3 * spread[0]]
+        theirs, ours = vectors @ basis, query @ basis
+        lengths = np.sqrt(np.maximum((1 - (theirs**2).sum(axis=1)) * (1 - ours @ ours), 1e-2))
+        topic: Numbers = (self.similarity - theirs @ ours) / lengths
+        return topic
+
+    def _of_cues(self) -> list[Numbers]:
+        question, columns = self._question, self._candidates.traits
+        nothing = np.zeros_like(self.similarity)
+        first = (columns[traits.AUTHOR] == self._authors[0]) * 1.0 if self._authors else nothing
+        dates = [nothing] * 3
+        if period := question.period:
+            dates[0 if period.day else 1 if period.month else 2] = self._nearness_in_time()
+        talk = self.in_conversation()
+        return [
+            *((first, nothing) if len(self._authors) == 1 else (nothing, first)),
+            *dates,
+            columns[traits.DATED] * question.asks_when,
+            columns[traits.NAMES] * (talk & question.asks_name),
+            columns[traits.ASKS][self._near[_BEFORE]] * (self._beside[_BEFORE] & talk),
+        ]
+
+    def _nearness_in_time(self) -> Numbers:
+        """People tell of a thing soon after it, and less often before."""
+        assert self._question.period
+        observed = self._candidates.traits[traits.OBSERVED]
+        years, which = np.unique((1970 + observed // _YEAR_SECONDS).clip(1, 9999), return_inverse=True)
+        start, end = np.array([self._question.period.seconds(int(year)) for year in years])[which].T
+        gap = np.where(observed < start, 3 * (start - observed), np.maximum(observed - end, 0))
+        return np.exp(-gap / (7 * DAY_SECONDS))
+
+    def _of_style(self) -> Numbers:
+        """Against the conversation's usual, and nothing for a memory that is not a turn."""
+        styles, talk = self._candidates.traits[traits.STYLES], self.in_conversation()
+        seen = talk & self._candidates.allowed
+        centred: Numbers = (styles - (styles @ seen)[:, None] / max(seen.sum(), 1)) * talk
+        return centred
+
+    def _best_in_thread(self, values: Numbers) -> Numbers:
+        candidates = self._candidates
+        best = np.maximum.reduceat(np.where(candidates.allowed, values, 0), candidates.thread_starts)
+        return np.maximum(best[candidates.threads], values)
