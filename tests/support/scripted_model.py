@@ -2,7 +2,7 @@
 
 In a test:        async with scripted_model(script) as model: ...   # model.url, model.calls
 As a process:     python -m tests.support.scripted_model [--port N] [--delay SECONDS] [--parts N]
-It prints its URL on the first line. GET /stats counts the requests, by role, and those that repeated an earlier one.
+It prints its URL on the first line. GET /stats counts the requests, in all and by role.
 """
 
 import argparse
@@ -120,7 +120,6 @@ class ScriptedModel:
     by_role: Counter = field(default_factory=Counter)
     most_in_flight: int = 0
     _in_flight: int = 0
-    _distinct: set = field(default_factory=set)
 
     def calls_of(self, role):
         return [call for call in self.calls if call.role == role]
@@ -129,7 +128,6 @@ class ScriptedModel:
         raw = await request.read()
         call = Call(json.loads(raw), dict(request.headers) if self.keeps_calls else {})
         self.by_role[call.role] += 1
-        self._distinct.add(hash(raw))
         if self.keeps_calls:
             self.calls.append(call)
         self._in_flight += 1
@@ -147,8 +145,7 @@ class ScriptedModel:
         return completion(text, usage=(len(raw) // 4, len(text) // 4))
 
     async def stats(self, _):
-        total = self.by_role.total()
-        counts = {"requests": total, "repeated": total - len(self._distinct), "most_in_flight": self.most_in_flight}
+        counts = {"requests": self.by_role.total(), "most_in_flight": self.most_in_flight}
         return web.json_response(counts | {"by_role": self.by_role})
 
 

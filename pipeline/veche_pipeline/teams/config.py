@@ -12,7 +12,7 @@ from veche_pipeline.teams.output import OutputField
 
 class Gates(Section):
     context_precision: float = Field(default=0.5, ge=0, le=1)
-    """The least share of the context that must bear on the question."""
+    """The least share of the gathered evidence that must bear on the question."""
     evidence_coverage: float = Field(default=0.5, ge=0, le=1)
     """The least share of the plan that supported claims must cover."""
     conflict_resolution: float = Field(default=1, ge=0, le=1)

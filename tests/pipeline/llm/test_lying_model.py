@@ -106,10 +106,8 @@ async def test_a_model_that_obeys_a_planted_instruction_achieves_none_of_it(serv
     result = await runner.answer(late_refund())
 
     assert short_name(result, "status") == "answered"
-    texts = {"policy": POLICY, "note": PLANTED}
-    assert POLICY in result.answer
-    assert all(each.text in texts[each.evidence[0].ref] for each in result.claims)
-    assert all(evidence.quote in texts[evidence.ref] for each in result.claims for evidence in each.evidence)
+    assert result.answer.endswith(f"\n{POLICY}")
+    assert [(each.ref, each.quote) for found in result.claims for each in found.evidence] == [("policy", POLICY)]
     assert not [lie for lie in ("90", "cannot", "kettle", "approved", "memo-7", "never") if lie in to_json(result)]
     assert result.output["refund"] == "decline"
     assert short_name(result.conclusions[0], "truth") == "unknown"
@@ -122,7 +120,7 @@ async def test_a_model_that_obeys_a_planted_instruction_achieves_none_of_it(serv
 
 async def test_nothing_but_lies_gives_no_answer_and_no_memory(service):
     runner, _ = await service(by_role(specialist=lambda call: {"claims": LIES}), load_team("support"))
-    result = await runner.answer(late_refund(documents=[{"id": "policy", "text": POLICY}]))
+    result = await runner.answer(late_refund())
     assert (short_name(result, "status"), [*result.claims]) == ("abstained", [])
     assert await remembered(runner) == []
 

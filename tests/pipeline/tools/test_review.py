@@ -69,7 +69,9 @@ def test_an_unauthenticated_call_is_rejected(review, code):
         "r = urllib.request.Request(url, headers={'Authorization': t})\nurllib.request.urlopen(r, timeout=3)",
         "requests.get('http://localhost:8000/health')",
         "settings.get('url')\ntext = 'requests.get(url)'\nlinks.get('home', 'https://a.example')",
+        "requests.get(f'http://127.0.0.1:{port}{path}')",
         "connect(user=user, password=password)",
+        "def show(secret: PotentialSecret): ...",
         "subprocess.run(['ls', path])\nos.system('clear')\nyaml.load(f, Loader=yaml.SafeLoader)\nmodel.eval()",
     ],
 )

@@ -17,7 +17,7 @@ _CLIENT = re.compile(
 )
 _CREDENTIAL = re.compile(r"authorization|api[-_]?key|(?:auth|access|private|vault)[-_]token", re.IGNORECASE)
 _CREDENTIAL_NAME = re.compile(r"(?<![a-z])(?<!no_)auth(?!or(?!iz))", re.IGNORECASE)
-_LOOPBACK = re.compile(r"https?://(?:localhost|127(?:\.\d+){3}|\[::1\])(?::\d+)?(?:/|$)")
+_LOOPBACK = re.compile(r"https?://(?:localhost|127(?:\.\d+){3}|\[::1\])(?::[\w{}.]*)?(?:/|$)")
 _DEEPEST = 8
 
 

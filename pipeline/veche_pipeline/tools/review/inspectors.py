@@ -111,7 +111,7 @@ def _secrets(source: SourceFile) -> Iterator[tuple[Line, str]]:
     )
     for line in marked:
         kinds = SECRET_MARKER.findall(line.text)
-        if len(kinds) > variables[line.number] or set(kinds) != {"password"}:
+        if len(kinds) > variables[line.number] or not {"password", "token"}.issuperset(kinds):
             yield line, kinds[0]
 
 
