@@ -5,6 +5,7 @@ pytest_plugins = [
     "tests.support.kafka",
     "tests.support.outside",
     "tests.support.postgres",
+    "tests.support.server",
 ]
 
 # A developer's own settings must never aim a test at their servers or their data.

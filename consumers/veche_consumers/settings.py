@@ -11,6 +11,7 @@ from platformdirs import user_data_path
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsError
 
+from veche_consumers.api.settings import ApiSettings
 from veche_pipeline.memory.settings import MemorySettings
 from veche_pipeline.models.chat_settings import ChatSettings
 from veche_pipeline.models.small.settings import SmallModelSettings
@@ -105,7 +106,14 @@ class Settings(KafkaSettings):
         return self
 
 
-GROUPS: tuple[type[BaseSettings], ...] = (Settings, MemorySettings, SmallModelSettings, ChatSettings, ToolSettings)
+GROUPS: tuple[type[BaseSettings], ...] = (
+    Settings,
+    MemorySettings,
+    SmallModelSettings,
+    ChatSettings,
+    ToolSettings,
+    ApiSettings,
+)
 
 
 def read(group: type[S]) -> S:

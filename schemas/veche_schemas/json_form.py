@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import Any, TypeVar
 
-from google.protobuf import json_format
+from google.protobuf import json_format, message_factory
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 from google.protobuf.struct_pb2 import Value
@@ -19,6 +19,12 @@ from veche_schemas.errors import Invalid
 M = TypeVar("M", bound=Message)
 
 _LARGEST_EXACT_INTEGER = 2**53
+_EXPECTED = {
+    FieldDescriptor.TYPE_BOOL: "true or false",
+    FieldDescriptor.TYPE_BYTES: "bytes in Base64",
+    FieldDescriptor.TYPE_DOUBLE: "a number",
+    FieldDescriptor.TYPE_FLOAT: "a number",
+}
 
 
 def to_dict(message: Message) -> dict[str, Any]:
@@ -57,8 +63,15 @@ def _object(record: object, descriptor: Any, path: str) -> dict[str, object]:
         if field.name in clean:
             raise Invalid("given twice", field=where)
         if value is not None:
+            _refuse_rival(field, clean, where)
             clean[field.name] = _field(value, field, where)
     return clean
+
+
+def _refuse_rival(field: Any, given: Mapping[str, object], path: str) -> None:
+    for rival in field.containing_oneof.fields if field.containing_oneof else ():
+        if rival.name in given:
+            raise Invalid(f"cannot be given together with {rival.name}", field=path)
 
 
 def _field(value: object, field: Any, path: str) -> object:
@@ -74,7 +87,9 @@ def _single(value: object, field: Any, path: str) -> object:
     if field.type == FieldDescriptor.TYPE_STRING:
         return _text(value, path)
     match field.message_type and field.message_type.full_name:
-        case None | "google.protobuf.Struct":
+        case None:
+            return _scalar(value, field, path)
+        case "google.protobuf.Struct":
             return value
         case "google.protobuf.Timestamp":
             return _time(value, path)
@@ -102,6 +117,17 @@ def _text(value: object, path: str) -> str:
         return str(value).encode().decode()
     except UnicodeEncodeError:
         raise Invalid("holds half of a character, or bytes that are not UTF-8", field=path) from None
+
+
+def _scalar(value: object, field: Any, path: str) -> object:
+    """A number, a boolean or bytes, tried on a message of its own so that the error can name it."""
+    alone = message_factory.GetMessageClass(field.containing_type)()
+    try:
+        json_format.ParseDict({field.name: [value] if field.is_repeated else value}, alone)
+    except json_format.ParseError:
+        expected = _EXPECTED.get(field.type, "a whole number in range")
+        raise Invalid(f"expected {expected}", field=path) from None
+    return value
 
 
 def _time(value: object, path: str) -> str:

@@ -1,6 +1,7 @@
 """Drives tasks and memory writes through real Kafka and Postgres while breaking them, and checks what came out."""
 
 import argparse
+import logging
 import sys
 import tempfile
 from functools import partial
@@ -17,6 +18,7 @@ parser.add_argument("--rounds", type=int, default=3, help="how often each kind o
 parser.add_argument("--without-ledger", action="store_true", help="disable the ledger, to see the checker fail")
 parser.add_argument("--keep", type=Path, help="a new folder in which to leave the data and the logs")
 options = parser.parse_args()
+logging.disable()  # The harness's own clients would report each fault that it causes.
 
 with tempfile.TemporaryDirectory(prefix="veche-faults-") as scratch:
     plan = {"size": options.size, "seed": options.seed, "rounds": options.rounds, "ledger": not options.without_ledger}

@@ -100,7 +100,10 @@ async def _erased_text(pool, results):
 
 
 async def _repeated_calls(pool, model):
-    """Requests that came again after a reply to them was in the journal."""
+    """Requests that came again after their reply was in the journal.
+
+    A critic whose claims are unchanged asks the same in a later round. That is a step and a record of its own.
+    """
     recorded = {
         int(serial[1]): row["at"]
         for row in await pool.fetch(
@@ -111,6 +114,6 @@ async def _repeated_calls(pool, model):
     assert recorded or not model.serial, "the journal names no reply, so this check would see nothing"
     repeats = 0
     for askings in model.asked.values():
-        recorded_at = min((recorded[serial] for _, serial in askings if serial in recorded), default=float("inf"))
+        recorded_at = max((recorded[serial] for _, serial in askings if serial in recorded), default=float("inf"))
         repeats += sum(at > recorded_at for at, _ in askings)
     return repeats

@@ -14,11 +14,10 @@ from pathlib import Path
 import aiohttp
 import pytest
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
-from aiokafka.admin import AIOKafkaAdminClient
 
 from tests.support.clock import MovableClock
 from tools.ports import free_port
-from veche_consumers.kafka.topics import create_topics
+from veche_consumers.kafka.topics import admin_client, create_topics
 from veche_consumers.kafka.worker import ROLES, Worker
 from veche_consumers.runtime import open_runtime
 from veche_consumers.settings import Settings
@@ -166,7 +165,7 @@ class Deployment:
 
     async def committed(self, role):
         """The role's committed offsets, by topic and partition."""
-        async with AIOKafkaAdminClient(bootstrap_servers=self.kafka) as admin:
+        async with admin_client(self.settings()) as admin:
             offsets = await admin.list_consumer_group_offsets(self.topics.role(role))
         return {(at.topic, at.partition): each.offset for at, each in offsets.items()}
 

@@ -136,6 +136,7 @@ def _broker(settings: Settings) -> KafkaBroker:
         connection["bootstrap_servers"],
         security=security,
         client_id=connection["client_id"],
+        retry_backoff_ms=300,
         consumer_only=True,
         allow_auto_create_topics=False,
         apply_types=False,

@@ -60,6 +60,7 @@ async def take_in(
             memories=selection.memories,
             conclusions=verdict.conclusions,
             violations=verdict.violations,
+            caveats=verdict.caveats,
             turns=turns,
         )
     )
@@ -89,6 +90,7 @@ async def _settle_by_rules(brief: Brief, team: Team, memories: Memories, revisio
         answer="\n".join(in_words(asked, violations)),
         conclusions=asked,
         violations=violations,
+        caveats=decision.verdict.caveats,
         output=bind_output(fields, task, for_output),
     )
     return Acceptance(brief, Outcome(result=result), decision.memory_ids)
