@@ -1,5 +1,9 @@
 """Answers asks: true with proofs, false with a refutation or counter-examples, or unknown with what is missing."""
 
+from functools import cached_property
+from itertools import islice
+from math import inf
+
 from veche_ontology.engine.closure import Closure
 from veche_ontology.explanation import Explainer
 from veche_ontology.gaps import Gaps
@@ -10,6 +14,8 @@ from veche_ontology.syntax import Sentence
 from veche_ontology.values import Term, plain
 from veche_schemas.v1.rules_pb2 import TRUTH_FALSE, TRUTH_TRUE, TRUTH_UNKNOWN, Answer, Conclusion
 
+_COUNTER_EXAMPLES = 100
+
 
 class Inquiry:
     """Asks put to a settled closure, which is left as it was."""
@@ -17,10 +23,16 @@ class Inquiry:
     def __init__(self, closure: Closure, explainer: Explainer, witnesses: Witnesses, *, names_differ: bool) -> None:
         self._closure = closure
         self._explainer = explainer
-        self._hypotheses = Hypotheses(closure, explainer, witnesses, names_differ=names_differ)
+        self._witnesses = witnesses
+        self._names_differ = names_differ
+
+    @cached_property
+    def _hypotheses(self) -> Hypotheses:
+        return Hypotheses(self._closure, self._explainer, self._witnesses, names_differ=self._names_differ)
 
     def conclude(self, text: str, ask: Sentence) -> Conclusion:
-        conclusion = Conclusion(ask=text, truth=TRUTH_TRUE)
+        conclusion = Conclusion()
+        conclusion.ask, conclusion.truth = text, TRUTH_TRUE
         if ask.head is None:
             self._query(ask.body, conclusion)
         else:
@@ -28,9 +40,10 @@ class Inquiry:
         return conclusion
 
     def _query(self, body: Body, conclusion: Conclusion) -> None:
-        for bindings, match in self._matches(body):
-            self._explainer.prove_match(conclusion.answers.add(bindings=bindings).proof, body, match)
-        if conclusion.answers:
+        if matches := self._matches(body, self._closure.meter.answers):
+            for bindings, match in matches:
+                answer = conclusion.answers.add(bindings=bindings) if bindings else conclusion.answers.add()
+                self._explainer.prove_match(answer.proof, body, match)
             return
         answer = Answer()
         if (
@@ -51,25 +64,30 @@ class Inquiry:
         if self._hypotheses.establish(body, head, answer.proof):
             conclusion.answers.append(answer)
             return
-        for bindings, match in self._matches(body):
+        matches = self._closure.matcher.matches
+        unsettled = (row for row in self._matches(body) if next(matches(head, row[1]), None) is None)
+        refuted = (row for row in unsettled if self._hypotheses.refute(head, row[1], Answer().proof))
+        for bindings, match in islice(refuted, _COUNTER_EXAMPLES):
             answer = Answer(bindings=bindings)
             self._explainer.prove_match(answer.proof, body, match)
-            if self._hypotheses.refute(head, match, answer.proof):
-                conclusion.answers.append(answer)
+            self._hypotheses.refute(head, match, answer.proof)
+            conclusion.answers.append(answer)
         conclusion.truth = TRUTH_FALSE if conclusion.answers else TRUTH_UNKNOWN
 
-    def _matches(self, body: Body) -> list[tuple[dict[str, str], Binding]]:
+    def _matches(self, body: Body, limit: float = inf) -> list[tuple[dict[str, str], Binding]]:
         """One for each distinct binding that the reader may see, in the order of their values."""
-        limit, explainer = self._closure.meter.answers, self._explainer
-        found: dict[tuple[tuple[Term, Term], ...], Binding] = {}
-        names = body.variables()
+        explainer = self._explainer
+        found: dict[frozenset[tuple[Term, Term]], Binding] = {}
         for match in self._closure.matcher.matches(body, {}):
             if not (explainer.hides and any(explainer.is_secret(ground(atom, match)) for atom in body.atoms)):
-                found.setdefault(tuple([(name, match[name]) for name in names]), match)
+                found.setdefault(frozenset(match.items()), match)
             if len(found) > limit:
                 raise LimitReached(f"an ask passed the limit of {limit:,} answers; make it more specific")
-        rows = [({str(name)[1:]: plain(value) for name, value in pairs}, match) for pairs, match in found.items()]
-        return sorted(rows, key=lambda row: list(row[0].values())) if len(rows) > 1 else rows
+        rows = [({str(name)[1:]: plain(value) for name, value in match.items()}, match) for match in found.values()]
+        if len(rows) > 1:
+            names = [str(name)[1:] for name in body.variables()]
+            rows.sort(key=lambda row: [row[0][name] for name in names])
+        return rows
 
 
 def without_things(body: Body) -> Body:

@@ -33,9 +33,9 @@ class Unusable:
         self.about: dict[Term, dict[str, None]] = {}
         self._subjects: dict[str, set[Term]] = {}
 
-    def add(self, memory_id: str, reason: str, subjects: Iterable[Term]) -> None:
-        self.reasons.setdefault(memory_id, reason)
-        for subject in subjects:
+    def add(self, memory_id: str, faults: Iterable[tuple[Term, str]]) -> None:
+        for subject, reason in faults:
+            self.reasons.setdefault(memory_id, reason)
             self._subjects.setdefault(memory_id, set()).add(subject)
             self.about.setdefault(subject, {})[memory_id] = None
 

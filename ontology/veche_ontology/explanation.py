@@ -12,7 +12,6 @@ from veche_ontology.rules import (
     Derivation,
     Given,
     Reason,
-    Rule,
     Triple,
     absences,
     ground,
@@ -28,6 +27,7 @@ from veche_schemas.v1.rules_pb2 import (
 )
 
 HIDDEN = "a fact above this clearance"
+_MASKED = ProofStep(fact=HIDDEN, origin=ORIGIN_HIDDEN)
 _STEPS_PER_FACT = 30
 _FACTS_IN_A_MESSAGE = 12
 
@@ -54,19 +54,20 @@ class Explainer:
     def support(self, facts: Iterable[Triple]) -> dict[Triple, Reason]:
         """The facts and all that they rest on, each after its premises."""
         found: dict[Triple, Reason] = {}
-        waiting: list[tuple[Triple, Reason | None]] = [(fact, None) for fact in facts]
-        waiting.reverse()
-        while waiting:
-            fact, reason = waiting.pop()
-            if reason is not None:
-                found[fact] = reason
-            elif fact not in found:
-                reason = self._reason(fact)
-                if type(reason) is Given:
+        reason_of = self._reason
+        path: list[tuple[Any, Any, Iterator[Triple]]] = [(None, None, iter(facts))]
+        while path:
+            for fact in path[-1][2]:
+                if fact not in found:
+                    reason = reason_of(fact)
+                    if type(reason) is not Given:
+                        path.append((fact, reason, iter(premises(reason))))
+                        break
                     found[fact] = reason
-                else:
-                    waiting.append((fact, reason))
-                    waiting += [(premise, None) for premise in reversed(premises(reason))]
+            else:
+                fact, reason, _ = path.pop()
+                if path:
+                    found[fact] = reason
         self._closure.meter.spend(_STEPS_PER_FACT * len(found))
         return found
 
@@ -92,22 +93,25 @@ class Explainer:
     def prove(self, proof: Any, facts: Iterable[Triple]) -> None:
         """Appends to `proof`, a repeated field of ProofStep."""
         positions: dict[Triple, int] = {}
-        add, hidden = proof.add, self._hidden
         for fact, reason in self.support(facts).items():
-            if hidden and self.is_secret(fact):
-                add(fact=HIDDEN, origin=ORIGIN_HIDDEN)
-            elif isinstance(reason, Given):
-                add(fact=statement(fact), origin=reason.origin, memory_id=reason.memory_id)
+            secret = self.hides and self.is_secret(fact)
+            if isinstance(reason, Given):
+                step = proof.add()
+                step.origin, memory_id = reason
+                if memory_id:
+                    step.memory_id = self.facts[fact] = memory_id
             else:
-                rule: Rule = reason[0]
-                used = [positions[premise] for premise in premises(reason)]
+                used = [*map(positions.__getitem__, premises(reason))]
                 if len(reason) > len(used) + 1:
-                    for step in self._conditions(reason):
+                    for condition in self._conditions(reason):
                         used.append(len(proof))
-                        proof.append(step)
-                add(fact=statement(fact), rule=rule.name, premises=used, origin=ORIGIN_RULE)
-            if isinstance(reason, Given) and reason.memory_id:
-                self.facts[fact] = reason.memory_id
+                        proof.append(condition)
+                step = proof.add()
+                step.origin, step.rule = ORIGIN_RULE, reason[0].name
+                step.premises.extend(used)
+            step.fact = statement(fact)
+            if secret:
+                step.CopyFrom(_MASKED)
             positions[fact] = len(proof) - 1
 
     def prove_match(self, proof: Any, body: Body, match: Binding) -> None:

@@ -1,6 +1,9 @@
 """Reads the Facts of tasks and memories, against the vocabulary."""
 
-from collections.abc import Iterable, Mapping
+import copy
+import functools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from google.protobuf.struct_pb2 import Value
 
@@ -16,20 +19,48 @@ _MEMBERSHIP = frozenset({"a", "rdf:type", "<http://www.w3.org/1999/02/22-rdf-syn
 _EXACT_BELOW = 2**53
 
 
+class Reading(NamedTuple):
+    triples: list[Triple]
+    faults: Sequence[tuple[Term, str]] = ()
+    """The subject of each fact that could not be read, and why."""
+
+
 class FactReader:
     def __init__(self, vocabulary: Vocabulary, compared_as: Mapping[str, Datatype]) -> None:
         """`compared_as` stands in for the range of a property that has none but that a rule orders."""
         self._vocabulary = vocabulary
+        self._individual: Callable[[str], str] = vocabulary.individuals.resolve
         self._expected = {name: (datatype,) for name, datatype in compared_as.items()} | {
             name: term.datatypes
             for name, term in vocabulary.terms.items()
             if isinstance(term, Property) and term.datatypes
         }
 
+    def sharing_names(self) -> "FactReader":
+        """A reader that keeps one copy of each name, which makes many facts smaller and quicker to compare."""
+        reader = copy.copy(self)
+        reader._individual = functools.cache(self._individual)
+        return reader
+
+    def salvage(self, facts: Sequence[Fact]) -> Reading:
+        """For a memory, which was checked against the team version of its day and may not suit this one."""
+        try:
+            return Reading(self.read(facts))
+        except Invalid:
+            triples: list[Triple] = []
+        faults = []
+        for fact in facts:
+            try:
+                triples += self.read([fact])
+            except Invalid as invalid:
+                readable = not invalid.error.field.endswith("subject")
+                faults.append((self._individual(fact.subject) if readable else fact.subject, invalid.error.message))
+        return Reading(triples, faults)
+
     def read(self, facts: Iterable[Fact], path: str = "facts") -> list[Triple]:
         """Raises Invalid, naming the field at fault."""
         vocabulary = self._vocabulary
-        classes, properties, individual = vocabulary.classes, vocabulary.properties, vocabulary.individuals.resolve
+        classes, properties, individual = vocabulary.classes, vocabulary.properties, self._individual
         triples: list[Triple] = []
         spelling = subject = None
         part = ""

@@ -31,7 +31,7 @@ from veche_schemas.v1.rules_pb2 import ORIGIN_ASSUMPTION
 
 _ASSUMED = Given(ORIGIN_ASSUMPTION)
 _WITNESS_DEPTH = 2
-_STEPS_PER_HYPOTHESIS = 200
+_STEPS_PER_HYPOTHESIS = 100
 
 Witnesses = Mapping[str, Sequence[tuple[str, Body]]]
 """By class: an axiom that promises each member ?x some neighbour, and what holds of them."""

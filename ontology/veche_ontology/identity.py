@@ -44,15 +44,15 @@ def identity_rules(vocabulary: Vocabulary, rules: Sequence[Rule]) -> Iterator[Ru
 
 def merge_values(closure: Closure, since: Mark, may_merge: Callable[[Term, Term], bool]) -> list[Triple]:
     """Settles a functional property's two values by making them the same, where allowed. Returns the other clashes."""
-    while True:
-        clashes = closure.new_since(since, CLASH)
+    while clashes := closure.new_since(since, CLASH):
         pairs = [(absences(how)[0], how) for _, how, _ in clashes if how[0].merges]
         allowed = [(same, how) for same, how in pairs if may_merge(same[1], same[2])]
         if not allowed:
-            return clashes
+            break
         for same, how in allowed:
             closure.give([same], (Rule(how[0].name, Body(how[0].body.atoms), same), *premises(how)))
         closure.settle()
+    return clashes
 
 
 def _places(vocabulary: Vocabulary) -> Iterator[Triple]:

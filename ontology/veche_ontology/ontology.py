@@ -46,7 +46,7 @@ class Ontology:
             rules += _read_rules(name, content, self.vocabulary)
         self.rule_names: Sequence[str] = list({rule.name: None for rule in rules if rule.place})
         """The team's SWRL rules. One without a name goes by its text."""
-        self.read = FactReader(self.vocabulary, _compared_as(rules)).read
+        self.reader = FactReader(self.vocabulary, _compared_as(rules))
         self.closure = Closure(Program([*rules, *identity_rules(self.vocabulary, rules)]))
         facts = loaded.translation.facts if loaded else []
         self.size = len(facts)
@@ -63,7 +63,7 @@ class Ontology:
 
     def validate(self, facts: Sequence[Fact]) -> None:
         """Raises Invalid, with a field such as "facts[1].predicate", offering the nearest name."""
-        self.read(facts)
+        self.reader.read(facts)
 
     def validate_asks(self, asks: Sequence[str]) -> None:
         """Raises Invalid, with a field such as "ask[0]"."""
@@ -79,7 +79,7 @@ class Ontology:
             sentences.extend(map(self._read_ask, asks))
         except Misread as error:
             place = f"line {error.line}, column {error.column}" if error.line > 1 else f"column {error.column}"
-            raise Invalid(f"at {place}: {error}", field=f"ask[{len(sentences)}]") from None
+            raise Invalid(f"{place}: {error}", field=f"ask[{len(sentences)}]") from None
         except ValueError as error:
             raise Invalid(str(error), field=f"ask[{len(sentences)}]") from None
         return sentences

@@ -16,6 +16,7 @@ from veche_ontology import times
 MAX_EXPONENT = 400
 NAME = r"""[^\s(),^"<>?\#∧→“”]+"""
 NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,9})?"
+_BOOLEANS = ("true", "false")
 _READS_AS_NAME = re.compile(rf"(?!(?:{NUMBER}|true|false)$){NAME}|<[^<>]*>").fullmatch
 
 
@@ -79,7 +80,7 @@ def plain(term: Term) -> str:
 def written(term: Term) -> str:
     """A term in the syntax of rules."""
     if type(term) is str:
-        return term if _READS_AS_NAME(term) else f"<{term}>"
+        return term if (term.isidentifier() and term not in _BOOLEANS) or _READS_AS_NAME(term) else f"<{term}>"
     if not isinstance(term, Literal) or term.kind == "boolean":
         return plain(term)
     quoted = encode_basestring(plain(term))

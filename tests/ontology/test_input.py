@@ -166,8 +166,8 @@ def test_spellings_of_one_name_or_value_meet(fields, ask):
     ("ask", "message"),
     [
         ("", "found the end"),
-        ("Larg(t1)", "at column 1: .*did you mean Large?"),
-        ("Large(t1) Urgent(t1)", r"at column 11: expected \^"),
+        ("Larg(t1)", "column 1: .*did you mean Large?"),
+        ("Large(t1) Urgent(t1)", r"column 11: expected \^"),
         ("owl:Thing(?x)", "name a class"),
         (" ^ ".join(["Large(t1)"] * 65), "at most 64 atoms"),
     ],

@@ -1,12 +1,12 @@
 """`veche reason`."""
 
 import sys
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
-from rich.padding import Padding
 from rich.text import Text
 
 from veche_consumers.cli.output import AsJson, describe, err, out, plain, print_json
@@ -100,7 +100,7 @@ def _note_outside_profile(axioms: Sequence[str]) -> None:
     if axioms:
         err.print(f"Outside OWL 2 RL, so used only in part or not at all ({len(axioms):,}):", style="yellow")
         for line in _first(axioms, _SHOWN_AXIOMS, "which --json without --ask prints"):
-            err.print(plain(f"  {line}", "dim"))
+            err.print(plain(f"  {line}", "dim"), soft_wrap=True)
 
 
 def _show_assessment(assessment: Assessment, sentences: bool) -> None:
@@ -122,7 +122,7 @@ def _show_conclusion(conclusion: Conclusion, sentences: bool) -> None:
     truth = "error" if conclusion.HasField("error") else short_name(conclusion, "truth")
     out.print(Text.assemble(plain(conclusion.ask, "bold"), "  ", (truth, f"bold {_COLOURS.get(truth, 'red')}")))
     if truth == "error":
-        out.print(plain(f"  {describe(conclusion.error)}", "red"))
+        out.print(plain(f"  {describe(conclusion.error)}", "red"), soft_wrap=True)
     for n, answer in enumerate(conclusion.answers[:_SHOWN_ANSWERS]):
         if values := ", ".join(f"?{name} = {value}" for name, value in sorted(answer.bindings.items())):
             out.print(plain(f"  {'counter-example: ' if truth == 'false' else ''}{values}", "cyan"))
@@ -138,9 +138,9 @@ def _show_conclusion(conclusion: Conclusion, sentences: bool) -> None:
 
 
 def _show_proof(proof: Sequence[ProofStep], sentences: bool) -> None:
-    text = plain("\n".join(as_sentences(proof)) if sentences else as_tree(proof))
+    text = plain(textwrap.indent("\n".join(as_sentences(proof)) if sentences else as_tree(proof), "    "))
     text.highlight_regex(r"(?m)  \[.*\]$|^[│├└─ ]+", "dim")
-    out.print(Padding(text, (0, 0, 0, 4), expand=False))
+    out.print(text, soft_wrap=True)
 
 
 def _first(lines: Sequence[str], count: int, where: str) -> Iterator[str]:

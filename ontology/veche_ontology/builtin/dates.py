@@ -23,8 +23,9 @@ def _compose(kind: str, *terms: Term) -> Term:
     count = len(fields[_FIELDS[kind]])
     fields[_FIELDS[kind]] = terms[:count]
     zone = "".join(map(as_text, terms[count:])) if kind != "date" else ""
-    start = "{:04d}-{:02d}-{:02d}T{:02d}:{:02d}".format(*map(as_number, fields[:5])) + zone
-    return _of_kind(kind, times.in_utc(datetime.fromisoformat(start)) + timedelta(seconds=float(as_number(fields[5]))))
+    year, month, day, hour, minute, seconds = (as_number(field) for field in fields)
+    start = f"{year:04d}-{month:02d}-{day:02d}T{hour:02d}:{minute:02d}{zone}"
+    return _of_kind(kind, times.in_utc(datetime.fromisoformat(start)) + timedelta(seconds=float(seconds)))
 
 
 def _take_apart(kind: str, term: Term) -> Rows:

@@ -9,13 +9,14 @@ Changes are logged. `rollback` undoes them, which is how a task's overlay costs 
 
 import contextlib
 import gc
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 
 from veche_ontology.engine.joins import Trigger
 from veche_ontology.engine.matching import Matcher
 from veche_ontology.engine.program import Program
-from veche_ontology.engine.relations import Relations
+from veche_ontology.engine.relations import Relations, remove
 from veche_ontology.limits import LimitReached, Meter
 from veche_ontology.rules import (
     Binding,
@@ -26,6 +27,7 @@ from veche_ontology.rules import (
     Triple,
     absences,
     derive,
+    ground,
     premises,
     unify,
 )
@@ -190,19 +192,27 @@ class Closure:
             if not any(map(any_match, absences(derivation))) and all(map(reason, premises(derivation))):
                 self.give([fact], derivation)
 
-    def _denials(self, fact: Triple) -> Iterator[tuple[Rule, Binding]]:
-        """Each rule with a `not` that covers the fact, and what the fact fixes of its match."""
+    def _denials(self, fact: Triple, matches: int) -> Iterator[tuple[Rule, Binding]]:
+        """Each rule with a `not` that covers the fact, and what the fact fixes of its match.
+
+        A `not` that covers more than `matches` facts is passed over: it failed before and it fails now.
+        """
         for rule, atom in self.program.deniers[fact[0]]:
-            if (binding := unify(atom[1:], fact[1:], {})) is not None:
-                yield rule, {variable: binding[variable] for variable in rule.body.variables() if variable in binding}
+            if (found := unify(atom[1:], fact[1:], {})) is not None:
+                binding = {variable: found[variable] for variable in rule.body.variables() if variable in found}
+                covered = self.relations[fact[0]].matching(ground(atom, binding))
+                if len(covered) <= matches or not any(islice(covered, matches, None)):
+                    yield rule, binding
 
     def _resting_on(self, rule: Rule, binding: Binding | None) -> list[Triple]:
         return [fact for fact, how in self._derivations(rule, binding) if self.relations.reason(fact) == how]
 
     def _defeated(self) -> list[Triple]:
-        defeated = [old for new in self.arrived for denial in self._denials(new) for old in self._resting_on(*denial)]
+        news = Counter(fact[0] for fact in self.arrived)
+        denials = (denial for fact in self.arrived for denial in self._denials(fact, news[fact[0]]))
+        distinct = {(rule, *binding.items()): (rule, binding) for rule, binding in denials}
         self.arrived.clear()
-        return defeated
+        return [fact for denial in distinct.values() for fact in self._resting_on(*denial)]
 
     def _withdraw(self, facts: Iterable[Triple]) -> None:
         doomed = list(dict.fromkeys(facts))
@@ -213,13 +223,11 @@ class Closure:
                     if dependent not in seen:
                         seen.add(dependent)
                         doomed.append(dependent)
-        for fact in doomed:
-            relation = self.relations[fact[0]]
-            self._replaced.append((len(self.added), fact, relation.facts[fact]))
-            relation.remove(fact)
+        self._replaced += [(len(self.added), fact, self.relations[fact[0]].facts[fact]) for fact in doomed]
+        remove(self.relations, doomed)
         for fact in doomed:
             self._rederive(fact)
-            for denial in self._denials(fact):
+            for denial in self._denials(fact, 0):
                 self._fire(*denial)
 
     def _rederive(self, fact: Triple) -> None:
@@ -232,7 +240,5 @@ class Closure:
                 return
 
     def _remove_added(self, position: int) -> None:
-        relations = self.relations
-        for fact in self.added[position:]:
-            relations[fact[0]].remove(fact)
+        remove(self.relations, self.added[position:])
         del self.added[position:]

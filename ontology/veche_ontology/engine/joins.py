@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 Trigger: TypeAlias = Callable[[Triple], None]
 
-_MAX_LOOPS = 16  # Python refuses to nest more than 20. Longer rules are interpreted.
+_MAX_LOOPS = 16  # Python nests at most 20 loops and 100 blocks. Longer rules are interpreted.
 
 
 class Source:
@@ -29,7 +29,7 @@ class Source:
         if negated:
             lines.append("arrive(f)")
         for rule, seed in uses:
-            if len(rule.body.atoms) + len(rule.body.calls) > _MAX_LOOPS:
+            if len(rule.body.atoms) + sum(1 + len(call.outputs) // 2 for call in rule.body.calls) > _MAX_LOOPS:
                 lines.append(f"interpret({self.constant(rule)}, {seed:d}, f)")
             else:
                 lines += _Join(self, rule, seed).lines
@@ -70,6 +70,8 @@ class _Join:
     def __init__(self, source: Source, rule: Rule, seed: int) -> None:
         self.lines: list[str] = []
         self._source = source
+        self._head = rule.head
+        self._head_is_new = False
         self._depth = 0
         self._bound: dict[Term, str] = {}
         self._premises = {seed: "f"}
@@ -99,6 +101,7 @@ class _Join:
         fact = self._premises[n] = f"f{n}"
         cost = self._cost(atom)
         if cost == 0:
+            self._skip_known_head()
             self._open(f"if ({fact} := {self._triple(atom)}) in {self._source.facts(predicate)}:")
             return
         if cost == 4:
@@ -107,15 +110,16 @@ class _Join:
             position = SUBJECT if cost == 1 else OBJECT
             found = f"{self._source.lookup(predicate, position)}({self._term(atom[position])})"
         self._open(f"if b{n} := {found}:")
+        self._skip_known_head()
         self._write(f"spend(len(b{n}))")
-        self._open(f"for {fact} in b{n}:")
+        self._loop(f"for {fact} in b{n}:")
         for position, term in [(p, term) for p, term in ((SUBJECT, subject), (OBJECT, value)) if not self._known(term)]:
             self._match(term, f"{fact}[{position}]")
 
     def _call(self, call: Call) -> None:
         row = f"r{self._depth}"
         inputs = ", ".join(map(self._term, call.inputs))
-        self._open(f"for {row} in {self._source.constant(call.builtin.rows)}(meter, {inputs}):")
+        self._loop(f"for {row} in {self._source.constant(call.builtin.rows)}(meter, {inputs}):")
         for n, term in enumerate(call.outputs):
             self._match(term, f"{row}[{n}]")
 
@@ -127,10 +131,18 @@ class _Join:
             *(f"({', '.join(map(self._term, call.arguments))},)" for call in rule.body.calls),
         ]
         derivation = f"({', '.join(parts)})"
-        head = self._triple(rule.head) if rule.head else f"({self._source.constant(CLASH)}, {derivation}, None)"
         facts = self._source.facts(rule.head[0] if rule.head else CLASH)
-        self._open(f"if (h := {head}) not in {facts}:")
+        if rule.head:
+            self._skip_known_head()
+        else:
+            self._open(f"if (h := ({self._source.constant(CLASH)}, {derivation}, None)) not in {facts}:")
         self._write(f"defer(h, {derivation})" if rule.body.absent else f"{facts}[h] = {derivation}; push(h)")
+
+    def _skip_known_head(self) -> None:
+        """As early as the head's terms are known, since most matches would only derive it again."""
+        if self._head and not self._head_is_new and all(map(self._known, self._head[1:])):
+            self._open(f"if (h := {self._triple(self._head)}) not in {self._source.facts(self._head[0])}:")
+            self._head_is_new = True
 
     def _match(self, term: Term, expression: str) -> None:
         if not self._known(term):
@@ -149,6 +161,10 @@ class _Join:
 
     def _write(self, line: str) -> None:
         self.lines.append(" " * self._depth + line)
+
+    def _loop(self, line: str) -> None:
+        self._open(line)
+        self._head_is_new = False
 
     def _open(self, line: str) -> None:
         self._write(line)

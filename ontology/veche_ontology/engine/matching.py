@@ -41,19 +41,22 @@ class Matcher:
     def _extend(self, atoms: tuple[Triple, ...], calls: tuple[Call, ...], binding: Binding) -> Iterator[Binding]:
         for n, call in enumerate(calls):
             if (results := self.results(call, binding)) is not None:
-                for match in results:
-                    yield from self._extend(atoms, calls[:n] + calls[n + 1 :], match)
-                return
-        if not atoms:
-            yield binding
-            return
+                rest = calls[:n] + calls[n + 1 :]
+                return (match for result in results for match in self._extend(atoms, rest, result))
+        return self._join(atoms, calls, binding) if atoms else iter([binding])
+
+    def _join(self, atoms: tuple[Triple, ...], calls: tuple[Call, ...], binding: Binding) -> Iterator[Binding]:
         best, facts = self._most_selective(atoms, binding)
         _, subject, value = atoms[best]
         rest = atoms[:best] + atoms[best + 1 :]
         for fact in facts:
             self._meter.spend(_STEPS_PER_FACT + 2 * len(atoms))
             if subject != value or fact[1] == fact[2]:
-                match = binding | {term: fact[n] for n, term in ((1, subject), (2, value)) if type(term) is Variable}
+                match = binding.copy()
+                if type(subject) is Variable:
+                    match[subject] = fact[1]
+                if type(value) is Variable:
+                    match[value] = fact[2]
                 yield from self._extend(rest, calls, match) if rest or calls else (match,)
 
     def _most_selective(self, atoms: tuple[Triple, ...], binding: Binding) -> tuple[int, Collection[Triple]]:

@@ -5,7 +5,7 @@ every process.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, MutableMapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, MutableMapping
 from itertools import chain
 from typing import Any, Protocol
 
@@ -48,14 +48,6 @@ class Relation:
         self.facts[fact] = reason
         for position, index in self.indexes:
             index[fact[position]][fact] = None
-
-    def remove(self, fact: Triple) -> None:
-        del self.facts[fact]
-        for position, index in self.indexes:
-            bucket = index[fact[position]]
-            bucket.pop(fact, None)
-            if not bucket:
-                del index[fact[position]]
 
     def _index(self, position: int, facts: Collection[Triple]) -> Lookup:
         index: defaultdict[Term, dict[Triple, None]] = defaultdict(dict)
@@ -124,7 +116,7 @@ class SharedRelation(Relation):
 
     def restore(self, fact: Triple, reason: Reason) -> None:
         if self._shared.facts.get(fact) is reason:
-            self.remove(fact)
+            remove({fact[0]: self}, [fact])
             self._changes.masked.remove(fact)
         else:
             super().restore(fact, reason)
@@ -154,3 +146,15 @@ class Relations(dict[str, Relation]):
 
     def any_match(self, atom: Triple) -> bool:
         return any(self[atom[0]].matching(atom))
+
+
+def remove(relations: Mapping[str, Relation], facts: Iterable[Triple]) -> None:
+    """One loop for many facts, since it is a good part of the time that a task takes."""
+    for fact in facts:
+        relation = relations[fact[0]]
+        del relation.facts[fact]
+        for position, index in relation.indexes:
+            bucket = index[fact[position]]
+            bucket.pop(fact, None)
+            if not bucket:
+                del index[fact[position]]

@@ -135,12 +135,13 @@ class _Sink(Store):
         return self._nodes[key]
 
     def _literal(self, node: rdflib.Literal) -> Term | Malformed:
+        lexical = str(node).encode(errors="replace").decode()  # An escape can spell half a character.
         if node.language:
-            return Literal(f"@{node.language.lower()}", text(str(node)).value)
+            return Literal(f"@{node.language.lower()}", text(lexical).value)
         if node.datatype is None:
-            return text(str(node))
+            return text(lexical)
         datatype = standard_datatype(node.datatype)
         try:
-            return datatype.read(str(node)) if datatype else Literal(f"<{node.datatype}>", str(node))
+            return datatype.read(lexical) if datatype else Literal(f"<{node.datatype}>", lexical)
         except ValueError as error:
             return Malformed(f"{self._file}: {error}")

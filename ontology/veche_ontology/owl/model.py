@@ -19,6 +19,7 @@ from veche_ontology.owl.expressions import ExpressionReader
 from veche_ontology.owl.graph import Graph, Kind
 from veche_ontology.values import Literal as Value
 from veche_ontology.vocabulary import Class, Property
+from veche_schemas.errors import CannotStart
 
 _TAKES: dict[Kind, Literal["individual", "value", "either"]] = {
     Kind.OBJECT_PROPERTY: "individual",
@@ -39,6 +40,8 @@ def world_of(graph: rdflib.Graph) -> Iterator[Any]:
             source = io.BytesIO(graph.serialize(format="nt", encoding="utf-8"))
             world.get_ontology(BASE).load(fileobj=source, format="ntriples")
             yield world
+    except RecursionError:
+        raise CannotStart("the ontology's hierarchy is hundreds of levels deep, which is too deep to load") from None
     finally:
         world.close()
 

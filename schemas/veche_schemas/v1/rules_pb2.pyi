@@ -155,7 +155,7 @@ class Conclusion(_message.Message):
     """The verdict."""
     @_builtins.property
     def answers(self) -> _containers.RepeatedCompositeFieldContainer[Global___Answer]:
-        """One for each distinct binding. For a false general claim, its counter-examples."""
+        """One for each distinct binding. For a false general claim, up to 100 counter-examples."""
 
     @_builtins.property
     def refutation(self) -> _containers.RepeatedCompositeFieldContainer[Global___ProofStep]:

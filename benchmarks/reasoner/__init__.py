@@ -1,0 +1,1 @@
+"""The reasoner beside clingo, reasonable and HermiT, on generated universities."""
