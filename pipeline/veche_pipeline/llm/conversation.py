@@ -51,7 +51,6 @@ class Conversation:
         """`check` raises Unusable to have a reply written again. Raises Failure when repairs or the budget run out."""
         repairs, steps = 0, self._agent.budget.steps
         for turn in range(steps):
-            # Many servers cannot call a tool while held to a schema, so a turn offers one or the other.
             offers_tools = bool(self._briefing.tools) and not repairs and turn < steps - 1
             choice = await self._say(turn, offers_tools=offers_tools)
             if offers_tools and choice.message.tool_calls:
@@ -84,7 +83,7 @@ class Conversation:
             messages=self._messages,
             max_tokens=self._spending.allowance(prompt_tokens),
             temperature=self._agent.temperature,
-            json_schema=None if offers_tools else self._briefing.json_schema,
+            json_schema=self._briefing.json_schema,
             tools=self._briefing.declarations if offers_tools else (),
         )
         fresh = False

@@ -2,9 +2,11 @@
 
 import asyncio
 import time
+from dataclasses import asdict
 
 import httpx2
 import openai
+import structlog
 from pydantic import ValidationError
 
 from veche_pipeline.models.chat_reply import Completion, storable
@@ -20,6 +22,8 @@ _ADVICE = {
     403: "Check the API key.",
     404: "Check the model's name, and that the URL ends as the provider says, usually in /v1.",
 }
+
+log = structlog.get_logger()
 
 
 class _Client(openai.AsyncOpenAI):
@@ -54,7 +58,7 @@ class Endpoint:
 
     async def complete(self, request: Request) -> Completion:
         """Raises Unavailable after the client's own retries, which honour Retry-After, and Failure on a refusal."""
-        dialect = self._dialects.get(request.model) or Dialect()
+        dialect = known = self._dialects.get(request.model) or Dialect()
         while True:
             try:
                 completion = await self._post(dialect.body(request))
@@ -64,7 +68,9 @@ class Endpoint:
                     raise Failure(ERROR_CODE_MODEL, f"The model refused the request: {error.message[:300]}") from error
                 dialect = plainer
             else:
-                self._dialects[request.model] = dialect
+                if dialect is not known and dialect != self._dialects.get(request.model):
+                    self._dialects[request.model] = dialect
+                    log.warning("the model needs a plainer request", model=request.model, **asdict(dialect))
                 return completion
 
     async def _post(self, body: bytes) -> Completion:

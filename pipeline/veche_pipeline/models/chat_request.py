@@ -14,8 +14,8 @@ class Request:
     model: str
     messages: Sequence[Json]
     max_tokens: int
+    json_schema: Json
     temperature: float | None = None
-    json_schema: Json | None = None
     tools: Sequence[Json] = ()
 
 
@@ -25,14 +25,16 @@ class Dialect:
 
     response_format: Literal["json_schema", "json_object"] | None = "json_schema"
     length_limit: str = "max_tokens"
+    takes_tools: bool = True
 
     def body(self, request: Request) -> bytes:
         body: Json = {"model": request.model, "messages": request.messages, self.length_limit: request.max_tokens}
         if request.temperature is not None:
             body["temperature"] = request.temperature
-        if request.tools:
+        # Many servers cannot call a tool while held to a schema, so a request has one or the other.
+        if request.tools and self.takes_tools:
             body["tools"] = request.tools
-        if request.json_schema and self.response_format:
+        elif self.response_format:
             schema = {"json_schema": request.json_schema} if self.response_format == "json_schema" else {}
             body["response_format"] = {"type": self.response_format, **schema}
         return to_json(body)
@@ -41,6 +43,13 @@ class Dialect:
         """The next form to try, if there is one."""
         if self.length_limit == "max_tokens" and "max_completion_tokens" in complaint:
             return replace(self, length_limit="max_completion_tokens")
-        if request.json_schema and self.response_format:
+        if request.tools and self.takes_tools:
+            return replace(self, takes_tools=False) if _lacks_tools(complaint) else None
+        if self.response_format:
             return replace(self, response_format="json_object" if self.response_format == "json_schema" else None)
         return None
+
+
+def _lacks_tools(complaint: str) -> bool:
+    """As in "this model does not support tools" or "tool choice requires --enable-auto-tool-choice"."""
+    return "tool" in complaint.lower() and ("support" in complaint or "requires" in complaint)

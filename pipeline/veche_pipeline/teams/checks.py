@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from veche_pipeline.models.chat import Chat
 from veche_pipeline.teams.rule_tests import run_rule_tests
 from veche_pipeline.teams.team import Team
 from veche_schemas.errors import CannotStart, Failure
@@ -37,6 +38,13 @@ def require_sound(team: Team) -> None:
     """Raises CannotStart with every error. It leaves HermiT out, so that a worker's start does not depend on Java."""
     if errors := check_team(team, hermit=False).errors:
         raise CannotStart("\n".join([f"The team {team.name} fails its checks.", *errors]))
+
+
+def require_endpoints(team: Team, chat: Chat | None) -> None:
+    """Raises CannotStart when an agent would call an endpoint that this process does not have."""
+    for agent in team.config.roster.values():
+        if chat and agent.engine == "llm" and agent.endpoint not in chat.endpoints:
+            raise CannotStart(f"The agent {agent.name} uses {agent.endpoint!r}, which VECHE_MODEL_ENDPOINTS lacks.")
 
 
 def _ask_hermit(team: Team, checkup: Checkup) -> None:

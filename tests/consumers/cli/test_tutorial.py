@@ -1,13 +1,12 @@
 import os
 import re
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 import yaml
 
+from tests.support.deployment import veche
 from veche_pipeline.teams.config import TeamConfig
 from veche_pipeline.teams.contract import Budget, Contract, Output, Readable
 from veche_pipeline.teams.output import OutputField
@@ -29,8 +28,7 @@ def test_the_tutorial_does_what_it_says(tmp_path, dsn):
             (tmp_path / block["file"]).write_text(block["text"])
             continue
         command, *shown = block["text"].splitlines()
-        words = [sys.executable, "-m", "veche_consumers", *shlex.split(command.removeprefix("$ veche "))]
-        done = subprocess.run(words, cwd=tmp_path, env=os.environ | settings, capture_output=True, text=True)
+        done = veche(*shlex.split(command.removeprefix("$ veche ")), cwd=tmp_path, env=os.environ | settings)
         assert done.returncode == 0, done.stdout + done.stderr
         assert not [line for line in shown if line not in done.stdout], done.stdout
         commands += 1

@@ -7,7 +7,8 @@ from aiohttp import web
 
 from tests.support.scripted_model import completion, plausible, refusal, scripted_model
 from veche_pipeline.models.chat import ChatSettings, open_chat
-from veche_schemas.errors import Failure, Unavailable
+from veche_pipeline.teams.checks import require_endpoints
+from veche_schemas.errors import CannotStart, Failure, Unavailable
 
 RETRY_AT_ONCE = {"retry-after-ms": "1"}
 
@@ -40,6 +41,21 @@ async def test_an_endpoint_that_wants_max_completion_tokens_gets_it(desk):
         2048,
         "json_schema",
     )
+
+
+async def test_a_model_without_tool_calls_answers_from_its_prompt(desk):
+    config = "agents: {reader: {tools: [search_documents]}}"
+    agent = await desk(
+        lambda call: refusal(400, "does not support tools") if "tools" in call.body else None, config=config
+    )
+    assert (await agent.investigate()).claims
+    assert format_of(agent.model.calls[-1]) == "json_schema"
+
+
+async def test_an_endpoint_that_is_not_set_stops_the_start(desk):
+    agent = await desk(config="agents: {reader: {endpoint: local}}")
+    with pytest.raises(CannotStart, match="reader uses 'local'"):
+        require_endpoints(agent.team, agent.services.chat)
 
 
 async def test_retry_after_is_waited_out(desk):
