@@ -1,6 +1,6 @@
-"""Runs the bundled teams and some short questions on a real model, and writes down every claim that it made.
+"""Runs short questions and one sample of each bundled team on a real model, and prints every claim that it made.
 
-VECHE_MODEL_URL=http://127.0.0.1:8080/v1 VECHE_MODEL=smol python -m benchmarks.real_model.run claims.jsonl
+VECHE_MODEL_URL=http://127.0.0.1:8080/v1 VECHE_MODEL=smol python -m benchmarks.real_model.run [SUITE...] > claims.jsonl
 """
 
 import asyncio
@@ -14,6 +14,7 @@ from typing import Any
 from veche_consumers.embedded import Runner
 from veche_consumers.runtime import open_runtime
 from veche_consumers.settings import Settings
+from veche_consumers.telemetry import configure_logs
 from veche_pipeline.memory.settings import MemorySettings
 from veche_pipeline.teams.team import Team, bundled_teams, load_team, team_folder
 from veche_schemas.enums import short_name
@@ -27,12 +28,12 @@ from veche_schemas.v1.task_pb2 import Task
 _HOUR = 3600
 
 
-def for_a_slow_model(team: Team) -> Team:
-    """The same team with short replies, one round and no hurry."""
-    config = team.config.spelt_out() | {"deadline_seconds": 4 * _HOUR, "rework_rounds": 0, "max_parts": 2}
+def for_a_slow_model(team: Team, *, claims: int) -> Team:
+    """The same team with short replies, one part, one round and no hurry."""
+    config = team.config.spelt_out() | {"deadline_seconds": 4 * _HOUR, "rework_rounds": 0, "max_parts": 1}
     for contract in config["agents"].values():
         contract["temperature"] = 0
-        contract["output"] |= {"claims": 2, "tokens": 256}
+        contract["output"] |= {"claims": claims, "tokens": 128 * claims}
         contract["budget"]["seconds"] = _HOUR
     return team.with_config(config)
 
@@ -49,31 +50,32 @@ def claims_of(result: Result, outcomes: Sequence[Outcome]) -> Iterator[dict[str,
         yield {"task": result.task_id, "claim": text, "in_result": text in answered}
 
 
-async def main(output: Path) -> None:
-    # A small model as critic objects to nearly everything, which would hide what the critic's code lets through.
-    by_code = {"agents": {role: {"engine": "extractive"} for role in ("critic", "synthesis")}}
-    suites = [(Team.from_files("questions", {}).with_config(by_code), Path(__file__).parent)]
-    suites += [(load_team(name), team_folder(name)) for name in bundled_teams()]
-    with tempfile.TemporaryDirectory() as data, output.open("w", encoding="utf-8", buffering=1) as file:
-        stores: dict[str, Any] = {
-            "settings": Settings.model_construct(data=Path(data)),
-            "memory_settings": MemorySettings.model_construct(),
-        }
-        for bundled, folder in suites:
-            team = for_a_slow_model(bundled)
-            async with open_runtime(team=team, **stores) as runtime:
+def suite(name: str) -> tuple[Team, list[Task], list[Memory]]:
+    if name == "questions":
+        # A small model as critic objects to nearly everything, which would hide what the critic's code lets through.
+        by_code = {"agents": {role: {"engine": "extractive"} for role in ("critic", "synthesis")}}
+        team = for_a_slow_model(Team.from_files(name, {}).with_config(by_code), claims=2)
+        return team, records(Path(__file__).with_name("tasks.jsonl"), Task), []
+    folder = team_folder(name)
+    question = next(task for task in records(folder / "tasks.jsonl", Task) if task.question)
+    return for_a_slow_model(load_team(name), claims=1), [question], records(folder / "memories.jsonl", Memory)
+
+
+async def main(names: Sequence[str]) -> None:
+    for team, tasks, memories in map(suite, names or ["questions", *bundled_teams()]):
+        with tempfile.TemporaryDirectory() as data:
+            settings, memory_settings = Settings.model_construct(data=Path(data)), MemorySettings.model_construct()
+            async with open_runtime(settings, team=team, memory_settings=memory_settings) as runtime:
                 assert runtime.services.chat, "set VECHE_MODEL_URL and VECHE_MODEL"
-                memories = records(folder / "memories.jsonl", Memory)
                 await runtime.services.memories.add(memories, team=team, sent_at=runtime.clock())
-                for task in records(folder / "tasks.jsonl", Task):
+                for task in tasks:
                     result = await Runner(runtime).answer(task)
-                    status, calls = short_name(result, "status"), result.usage.model_calls
-                    print(
-                        team.name, task.id, status, f"{calls} calls", result.error.message or result.answer, flush=True
-                    )
+                    ending = f"{short_name(result, 'status')} after {result.usage.model_calls} calls"
+                    print(team.name, task.id, ending, result.error.message or result.answer, file=sys.stderr)
                     for claim in claims_of(result, await runtime.tasks.outcomes(task.tenant, task.id)):
-                        file.write(json.dumps(claim, ensure_ascii=False) + "\n")
+                        print(json.dumps(claim, ensure_ascii=False), flush=True)
 
 
 if __name__ == "__main__":
-    asyncio.run(main(Path(sys.argv[1])))
+    configure_logs("warning")
+    asyncio.run(main(sys.argv[1:]))

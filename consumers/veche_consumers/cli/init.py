@@ -62,7 +62,7 @@ def _write(source: Path, folder: Path, names: list[str]) -> None:
 
 
 def _next_steps(source: str, folder: Path, names: list[str]) -> str:
-    # A bare bundled name would mean the bundled team, not the copy.
+    # A bare bundled name would be ambiguous.
     where = shlex.quote(f"./{folder}" if str(folder) in bundled_teams() else str(folder))
     commands = [
         f"veche team check {where}",

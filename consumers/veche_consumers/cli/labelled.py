@@ -18,7 +18,7 @@ from veche_consumers.settings import DEFAULT_TEAM, Settings, read
 from veche_pipeline.llm.replies import explain
 from veche_pipeline.memory.settings import MemorySettings
 from veche_pipeline.teams.labels import Label, Marks
-from veche_pipeline.teams.team import Team, load_team, team_folder
+from veche_pipeline.teams.team import BUNDLED, Team, load_team, team_folder
 from veche_schemas.errors import CannotStart
 from veche_schemas.records import read_objects, read_records
 from veche_schemas.v1.error_pb2 import Error
@@ -47,7 +47,7 @@ class Trial:
 
 def read_suite(team: str | None, tasks: Path | None, labels: Path | None, memories: Path | None) -> Suite:
     """Files not named are sought beside the tasks. A bad record raises CannotStart, as it would skew a score."""
-    chosen = team or read(Settings).team or DEFAULT_TEAM
+    chosen = team or read(Settings).team or BUNDLED / DEFAULT_TEAM
     tasks = tasks or team_folder(chosen) / "tasks.jsonl"
     entries = []
     for line, entry in read_tasks(tasks):

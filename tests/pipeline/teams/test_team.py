@@ -69,6 +69,16 @@ def test_a_misnamed_config_is_not_ignored(tmp_path):
         load_team(tmp_path)
 
 
+def test_a_copy_under_a_bundled_name_is_not_passed_over(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "support").mkdir()
+    assert load_team("support").config.output
+    (tmp_path / "support/team.yaml").write_text("description: Mine.")
+    with pytest.raises(CannotStart, match=r"Write \./support"):
+        load_team("support")
+    assert load_team("./support").config.description == "Mine."
+
+
 def test_the_version_follows_the_rules_in_any_folder_and_nothing_else(tmp_path):
     (tmp_path / "t.ttl").write_text(ONTOLOGY)
     first = load_team(tmp_path).version
