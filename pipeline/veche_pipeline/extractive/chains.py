@@ -14,6 +14,7 @@ from veche_pipeline.text.statements import names
 
 _BEST_PASSAGES = 10
 _LED_TO_PASSAGES = 6
+_COMMON_NAME = 0.15  # The rarity of a single word that four passages share.
 
 
 class Chains:
@@ -39,17 +40,16 @@ class Chains:
 
     def adds_to(self, anchor: int, row: int) -> bool:
         """Whether a sentence has a reason to stand beside `anchor`. Some pair always wins, even when none is needed."""
-        index = self.index
-        at = self.rows.index(row)
-        mine, passage = self.owner[at], index.passage_of[row]
-        linked = self._by_passage(self.mentions + self.title_echo + self.shared_names)
-        if not (
-            index.titled_coverage[row] or self.mentions[at].any() or self.shared_names[at].any() or at in self.starts
-        ):
+        index, at = self.index, self.rows.index(row)
+        passage, home = index.passage_of[row], index.passage_of[anchor]
+        links = self.mentions + (self.shared_names > _COMMON_NAME)
+        opens = at in self.starts and index.passages[passage].name
+        if not (index.titled_coverage[row] or links[at].any() or opens):
             return False
-        news = index.in_passage[passage] & ~index.in_passage[index.passage_of[anchor]]
+        between = self._by_passage(links + self.title_echo)
+        news = index.in_passage[passage] & ~index.in_passage[home]
         named = index.asked_for[passage] and (news.any() or index.in_title[passage].any())
-        return bool(passage == index.passage_of[anchor] or named or news.sum() >= 2 or (linked + linked.T)[mine].any())
+        return bool(passage == home or named or news.sum() >= 2 or (between + between.T)[self.owner[at]].any())
 
     def pairs(self, weights: Weights) -> Array:
         """The probability that each two passages are the ones needed."""

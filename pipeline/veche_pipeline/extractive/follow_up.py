@@ -25,13 +25,16 @@ def leads_from(index: Index, rows: Sequence[int]) -> list[str]:
         return []
     home = index.passage_of[rows[0]]
     found = " ".join(index.text(row) for row in rows[:2])
-    text, own_name = phrase(f"{index.question} {found}"), index.passages[home].name
-    elsewhere = any(passage.name not in own_name and passage.name in text for passage in index.passages)
+    leads = list(dict.fromkeys([*names(found), *names(index.question)]))[:_MOST_LEADS]
     held = index.in_sentence[rows[0]] | index.in_title[home]
-    missing = [index.terms[column] for column in np.flatnonzero(index.in_passage.any(axis=0) & ~held)]
-    if not (elsewhere or missing):
-        return []
-    return list(dict.fromkeys([*names(found), *names(index.question)]))[:_MOST_LEADS] or missing[:_MOST_LEADS]
+    if missing := [index.terms[column] for column in np.flatnonzero(index.in_passage.any(axis=0) & ~held)]:
+        return leads or missing[:_MOST_LEADS]
+    # The best sentence has all that the sources have of the question. What it names may still be told of elsewhere.
+    own = index.passages[home]
+    new = [name for name in leads if name not in index.question and phrase(name) not in own.name]
+    others = (passage for passage in index.passages if passage is not own)
+    texts = (text for passage in others for text in (passage.title, *map(index.text, passage.rows)))
+    return leads if new and any(name in text for text in texts for name in new) else []
 
 
 def follow_up(index: Index, assignment: Assignment) -> list[int]:

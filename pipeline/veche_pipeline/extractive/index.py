@@ -52,12 +52,14 @@ class Index:
 
     @cached_property
     def passage_coverage(self) -> Array:
-        return self.in_passage @ self.weights
+        coverage: Array = self.in_passage @ self.weights
+        return coverage
 
     @cached_property
     def titled_coverage(self) -> Array:
         """For each sentence, the weight of the terms that it or its title holds."""
-        return (self.in_sentence | self.in_title[self.passage_of]) @ self.weights
+        coverage: Array = (self.in_sentence | self.in_title[self.passage_of]) @ self.weights
+        return coverage
 
     @cached_property
     def is_headed(self) -> NDArray[np.bool_]:

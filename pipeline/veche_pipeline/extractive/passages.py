@@ -33,9 +33,10 @@ class Passage:
 
     @cached_property
     def name(self) -> str:
-        """What other texts would call its subject, as a `phrase`: its title, or else the name that it opens with."""
+        """What other texts would call its subject, as a `phrase`: its title, or the name that a short source opens with."""
         title = "" if self.source.memory else self.title.partition("(")[0].partition(",")[0]
-        name = title or next(iter(names(self.source.sentences[self.positions[0]])), "")
+        is_whole = len(self.positions) == len(self.source.sentences)
+        name = title or next(iter(names(self.source.sentences[0]) if is_whole else ()), "")
         return phrase(name.removesuffix("'s")) if terms(name) else ""
 
 

@@ -27,7 +27,9 @@ _LEAST_MERIT, _LEAST_MERIT_WHEN_LONG = -2.0, -1.3
 _MOST_MERIT_BEHIND = 5
 
 
-async def find(assignment: Assignment, sources: Sequence[Source], reranker: Reranker | None) -> Finding:
+async def find(
+    assignment: Assignment, sources: Sequence[Source], reranker: Reranker | None, *, with_leads: bool = False
+) -> Finding:
     """At most MOST_QUOTES claims, each one sentence word for word. None when the sources do not answer."""
     index = await reading(sources, lambda: Index(assignment.question, sources))
     if not (index.terms and index.places):
@@ -38,7 +40,8 @@ async def find(assignment: Assignment, sources: Sequence[Source], reranker: Rera
         return _quoting(index, await reading(sources, lambda: follow_up(index, assignment)))
     rows = await _first_pass(index, sources, reranker if is_english(assignment.question) else None)
     finding = _quoting(index, rows)
-    finding.leads.extend(await reading(sources, lambda: leads_from(index, rows)))
+    if with_leads:
+        finding.leads.extend(await reading(sources, lambda: leads_from(index, rows)))
     return finding
 
 

@@ -16,11 +16,13 @@ FITTED: Weights = json.loads(WEIGHTS_FILE.read_bytes())
 
 
 def weigh(features: Features, weights: Mapping[str, float]) -> Array:
-    return np.stack(list(features.values()), axis=-1) @ np.array([weights[name] for name in features])
+    scores: Array = np.stack(list(features.values()), axis=-1) @ np.array([weights[name] for name in features])
+    return scores
 
 
 def logistic(scores: Array) -> Array:
-    return 1 / (1 + np.exp(-scores))
+    chances: Array = 1 / (1 + np.exp(-scores))
+    return chances
 
 
 def softmax(scores: Array) -> Array:

@@ -10,7 +10,16 @@ from veche_pipeline.roles.sources import Source
 from veche_pipeline.roles.step import Step
 from veche_pipeline.text import sentences
 from veche_pipeline.text.questions import is_question
-from veche_schemas.v1.memory_pb2 import KIND_EPISODE, KIND_FACT, KIND_PREFERENCE, KIND_PROCEDURE, SOURCE_MODEL, Memory
+from veche_schemas.v1.memory_pb2 import (
+    KIND_EPISODE,
+    KIND_FACT,
+    KIND_PREFERENCE,
+    KIND_PROCEDURE,
+    SOURCE_MODEL,
+    SOURCE_OPERATOR,
+    Kind,
+    Memory,
+)
 from veche_schemas.v1.result_pb2 import Claim
 
 MOST_PROPOSALS = 8
@@ -25,32 +34,35 @@ class Vetted:
 
 
 async def vet(step: Step, proposals: Sequence[Memory], claims: Sequence[Claim]) -> Vetted:
-    """A proposal must follow from what the user stated or from the quotes that passed. A recalled memory is not new."""
-    if not proposals:
-        return Vetted()
-    task, recalled = step.brief.task, step.envelope.memory_ids
-    stated = [sentence for sentence in sentences(task.question) if not is_question(sentence)]
-    inputs = [
-        Source("", f"The user {task.user} says", "\n\n".join(stated)),
-        *(Source(evidence.ref, "", evidence.quote) for claim in claims for evidence in claim.evidence),
-    ]
+    """A proposal must follow from what the user stated or from the quotes that passed.
+
+    One that has no usable key, or only repeats a recalled memory, is left out without counting against the task.
+    """
+    recalled = step.envelope.memory_ids
     kept: dict[str, Memory] = {}
     unsupported = 0
     for proposal in proposals[:MOST_PROPOSALS]:
-        well_formed = (
-            proposal.kind in (KIND_PREFERENCE, KIND_FACT, KIND_PROCEDURE) and 0 < len(proposal.key) <= _LONGEST_KEY
-        )
-        # A document cannot say what the user prefers.
-        sources = inputs[:1] if proposal.kind == KIND_PREFERENCE else inputs
-        support = await check_support(proposal.text, sources, step.services.models.nli) if well_formed else None
-        if not (support and support.holds):
-            unsupported += 1
-        elif len(refs := {source.ref for source, _ in support.places}) > 1 or refs.isdisjoint(recalled):
+        support = await check_support(proposal.text, _inputs(step, proposal.kind, claims), step.services.models.nli)
+        refs = {source.ref for source, _ in support.places}
+        if not support.holds:
+            unsupported += proposal.text not in (memory.text for memory in step.brief.memories)
+        elif 0 < len(proposal.key) <= _LONGEST_KEY and (len(refs) > 1 or refs.isdisjoint(recalled)):
             memory = Memory(kind=proposal.kind, key=proposal.key, text=support.wording(proposal.text))
             kept.setdefault(
-                proposal.key, _from_task(step, memory, f"key {proposal.key}", sorted(refs.intersection(recalled)))
+                memory.key, _from_task(step, memory, f"key {memory.key}", sorted(refs.intersection(recalled)))
             )
     return Vetted(list(kept.values()), unsupported)
+
+
+def _inputs(step: Step, kind: Kind.ValueType, claims: Sequence[Claim]) -> list[Source]:
+    """Only the user can say what they prefer. Only an operator can teach a procedure, since one can become active."""
+    task = step.brief.task
+    stated = "\n\n".join(sentence for sentence in sentences(task.question) if not is_question(sentence))
+    user = Source("", f"The user {task.user} says", stated)
+    quotes = [Source(evidence.ref, "", evidence.quote) for claim in claims for evidence in claim.evidence]
+    operators = {document.id for document in task.documents if document.source == SOURCE_OPERATOR}
+    taught = [quote for quote in quotes if quote.ref in operators]
+    return {KIND_PREFERENCE: [user], KIND_FACT: [user, *quotes], KIND_PROCEDURE: taught}.get(kind, [])
 
 
 def episode(step: Step, parts: Sequence[Part], answer: str, *, read: Sequence[str]) -> Memory:

@@ -16,7 +16,7 @@ STOP_WORDS = frozenset(
     yours""".split()  # noqa: SIM905
 )
 
-_ASCII_BREAKS = {code: " " for code in range(128) if not chr(code).isalnum()}
+_ASCII_FOLDING = bytes(ord(chr(code).lower() if code < 128 and chr(code).isalnum() else " ") for code in range(256))
 _ACCENT = re.compile("[\u0300-\u036f]")
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 # \w leaves out the vowel signs of Indic scripts, which would cut each word to pieces.
@@ -27,7 +27,7 @@ _STEMMER = Stemmer("english", 0)  # No cache: it would keep words that were eras
 def words(text: str) -> list[str]:
     """In order, without case or accents. A run in a script without spaces counts as one word."""
     if text.isascii():
-        return text.lower().translate(_ASCII_BREAKS).split()
+        return text.encode().translate(_ASCII_FOLDING).decode().split()
     plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
     return _WORD.findall(unicodedata.normalize("NFC", plain))
 

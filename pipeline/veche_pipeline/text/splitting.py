@@ -6,27 +6,23 @@ from collections.abc import Iterator
 LONGEST_SENTENCE = 700
 
 _CLOSERS = "\"'”’)\\]」』）»"
-_BREAK = re.compile(
-    rf"""(?P<stop>[.!?])[{_CLOSERS}]{{0,3}}(?=\s)
-      | [。！？।؟][{_CLOSERS}]{{0,3}}
-      | (?P<line>\n)""",
-    re.VERBOSE,
-)
+_BREAK = re.compile(rf"[.!?\n。！？।؟](?:(?<=\n)\s*|[{_CLOSERS}]{{0,3}})")
 _ABBREVIATION = re.compile(
     r"""(?<![\w'’])(?:[A-Z]|[a-z]\.[a-z]|Ph\.D|[vc]|vs|ca|cf|approx|lit|[Nn]os?|[Vv]ol|Op|Fig|Sec|Art|Mrs?|Ms|Dr|Prof
     |S[tr]|Jr|Mt|Ft|Gen|Col|Lt|Sgt|Maj|Capt|Rev|Hon|Gov|Sen|Rep|Bros|Inc|Ltd|Co|Corp|bzw|Nr
     |Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\Z""",
     re.VERBOSE,
 )
-_NEXT_CHARACTER = re.compile(r"\s{0,80}(.?)")
-_BLOCK_START = re.compile(r"[ \t\r]{0,80}(?:\n|[-*•#>|+]|\d{1,3}[.)]\s)")
-_BULLET = re.compile(r"\A\s*[-*•] (?=\s*[^\s\d])")
+_BLOCK_START = re.compile(r"[-*•#>|+]|\d{1,3}[.)]\s")
+_BULLET = re.compile(r"[-*•] (?!\d)")
 _LIST_NUMBER = re.compile(r"\s*\d{1,3}")
 _SHORTEST_WRAPPED_LINE = 50
 
 
 def sentences(text: str) -> list[str]:
     """Each is a verbatim slice of at most LONGEST_SENTENCE characters. Headings and list items count as sentences."""
+    if not _BREAK.search(text, 0, len(text) - 1):
+        return list(_pieces(text))
     found: list[str] = []
     start = 0
     for mark in _BREAK.finditer(text):
@@ -38,28 +34,27 @@ def sentences(text: str) -> list[str]:
 
 
 def _ends_sentence(text: str, start: int, mark: re.Match[str]) -> bool:
-    if not mark.lastgroup:
-        return True
-    at = mark.start()
-    following = _NEXT_CHARACTER.match(text, mark.end())
-    continues = following is not None and following[1].islower()
-    if mark["line"]:
+    at, end = mark.span()
+    if text[at] == "\n":
         # Prose that an editor wrapped goes on across the line's end.
         short = at < _SHORTEST_WRAPPED_LINE or "\n" in text[at - _SHORTEST_WRAPPED_LINE : at]
-        return bool(_BLOCK_START.match(text, mark.end())) or (short and not continues)
-    if mark["stop"] == ".":
-        if _ABBREVIATION.search(text, max(at - 7, 0), at) or (
-            at - start < 12 and _LIST_NUMBER.fullmatch(text, start, at)
-        ):
-            return False
-        # People who type no capitals still end their sentences.
-        return not continues or text[start : start + 12].lstrip()[:1].islower()
-    return not continues
+        set_apart = "\n" in mark[0][1:] or text[start : start + 8].lstrip().startswith("#")
+        return set_apart or bool(_BLOCK_START.match(text, end)) or (short and not text[end : end + 1].islower())
+    if text[at] not in ".!?":
+        return True
+    if not text[end : end + 1].isspace():
+        return False
+    continues = text[end : end + 8].lstrip()[:1].islower()
+    numbers_a_list = at - start < 12 and _LIST_NUMBER.fullmatch(text, start, at)
+    if text[at] == "." and (numbers_a_list or _ABBREVIATION.search(text, max(at - 7, 0), at)):
+        return False
+    # People who type no capitals still end their sentences.
+    return not continues or text[start : start + 8].lstrip()[:1].islower()
 
 
 def _pieces(sentence: str) -> Iterator[str]:
-    sentence = _BULLET.sub("", sentence)
-    start = 0
+    sentence = sentence.strip()
+    start = 2 if _BULLET.match(sentence) else 0
     while len(sentence) - start > LONGEST_SENTENCE:
         limit = start + LONGEST_SENTENCE
         cuts = (

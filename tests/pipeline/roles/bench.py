@@ -21,7 +21,10 @@ ROLES = {
 
 
 class Rules:
-    """Stands in for a memory that holds no triples."""
+    """Stands in for a memory that holds no triples, and nothing beyond the brief."""
+
+    async def select(self, task, **_):
+        return SimpleNamespace(memories=())
 
     async def decide(self, task, *, team, facts=(), extracted=(), asks=None, **_):
         asks = task.ask if asks is None else asks

@@ -129,7 +129,11 @@ class _Deberta(_Bert):
         buckets = self.op("Gather", _distance_buckets(), self.op("Add", offsets, np.array(511)))
         # Only the distances that occur are multiplied out, which for a short input is a small share of the table.
         nearest, farthest = (self.op(kind, buckets, keepdims=0) for kind in ("ReduceMin", "ReduceMax"))
-        self.window = [self.op("Add", nearest, np.array([0])), self.op("Add", farthest, np.array([1])), np.array([2])]
+        self.window: list[str | Array] = [
+            self.op("Add", nearest, np.array([0])),
+            self.op("Add", farthest, np.array([1])),
+            np.array([2]),
+        ]
         by_query = self.op("Sub", buckets, nearest)
         by_key = self.op("Transpose", by_query)
         self.by_query, self.by_key = (

@@ -12,18 +12,22 @@ class SmallModelSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="VECHE_", env_ignore_empty=True, frozen=True)
 
     embedder: Literal["english", "multilingual", "endpoint"] = Field(
-        "english", description="What embeds memories: a local model, or the endpoint at VECHE_EMBEDDING_URL."
+        default="english", description="What embeds memories: a local model, or the endpoint at VECHE_EMBEDDING_URL."
     )
-    embedding_url: HttpUrl | None = Field(None, description="The base URL of an OpenAI-compatible embedding endpoint.")
-    embedding_model: str = Field("", description="The model to ask that endpoint for.")
-    embedding_dimensions: int = Field(0, ge=0, description="The length of that model's vectors.")
-    embedding_key: SecretStr | None = Field(None, description="That endpoint's API key, if it needs one.")
-    reranker: bool = Field(True, description="Whether a cross-encoder reranks English memories and sentences.")
-    nli: bool = Field(True, description="Whether an NLI model judges English claims that are not quoted word for word.")
+    embedding_url: HttpUrl | None = Field(
+        default=None, description="The base URL of an OpenAI-compatible embedding endpoint."
+    )
+    embedding_model: str = Field(default="", description="The model to ask that endpoint for.")
+    embedding_dimensions: int = Field(default=0, ge=0, description="The length of that model's vectors.")
+    embedding_key: SecretStr | None = Field(default=None, description="That endpoint's API key, if it needs one.")
+    reranker: bool = Field(default=True, description="Whether a cross-encoder reranks English memories and sentences.")
+    nli: bool = Field(
+        default=True, description="Whether an NLI model judges English claims that are not quoted word for word."
+    )
     cache: Path = Field(
         default_factory=lambda: user_cache_path("veche"), description="Where downloaded models are kept."
     )
-    inference_threads: int = Field(2, ge=1, description="How many inputs the small models work on at once.")
+    inference_threads: int = Field(default=2, ge=1, description="How many inputs the small models work on at once.")
 
     @model_validator(mode="after")
     def _endpoint_is_complete(self) -> Self:

@@ -8,7 +8,7 @@ from veche_pipeline.roles.gates import gate
 from veche_pipeline.roles.router import question_of
 from veche_pipeline.roles.rubric.conflicts import Ruling, overrule, settle
 from veche_pipeline.roles.rubric.contradictions import contradictions
-from veche_pipeline.roles.rubric.evidence import check_evidence
+from veche_pipeline.roles.rubric.evidence import check_evidence, mention
 from veche_pipeline.roles.rubric.parts import Backed, Part, Work, parts_of
 from veche_pipeline.roles.rubric.relevance import off_topic
 from veche_pipeline.roles.step import Step
@@ -68,6 +68,7 @@ class Review:
                 objection.part = given.part if given.part <= len(self.parts) else 0
                 self.doubts.append(objection)
             elif given.claim <= len(shown) and not (target := shown[given.claim - 1]).observed:
+                objection.detail = f"{mention(target.claim)} was set aside. {given.detail}"
                 objection.part = target.work.assignment.part
                 self.drop([backed for backed in self.claims if backed.claim.text == target.claim.text])
             else:

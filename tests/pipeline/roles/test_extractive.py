@@ -1,0 +1,122 @@
+import asyncio
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.samples import two_hop
+from veche_pipeline.models.small import SmallModels, SmallModelSettings
+from veche_schemas.v1.memory_pb2 import KIND_PREFERENCE
+from veche_schemas.v1.result_pb2 import STATUS_ABSTAINED
+
+HANDBOOK = """# Handbook
+
+## Leave
+
+Employees receive 25 days of paid leave per year. Unused days expire on 31 March.
+
+## Expenses
+
+- Meals are reimbursed up to 40 euros a day.
+- Hotels are reimbursed up to 150 euros a night.
+
+Can I bring my dog?
+Only guide animals may enter the building.
+"""
+CRATES = [f"Crate {number} holds quinces." for number in (20, 12, 2, 3)]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("When do unused days expire?", "Unused days expire on 31 March."),
+        ("What is the hotel limit?", "Hotels are reimbursed up to 150 euros a night."),
+        ("How much vacation do employees get?", "Employees receive 25 days of paid leave per year."),
+        ("Can I bring my dog?", "Only guide animals may enter the building."),
+    ],
+)
+async def test_the_answer_is_the_sentence_that_gives_it(bench, question, answer, line_end):
+    run = await (await bench()).run(question, [HANDBOOK.replace("\n", line_end)])
+    assert (run.result.answer, run.quotes) == (answer, [answer])
+
+
+@pytest.mark.parametrize(
+    ("question", "text", "answer"),
+    [
+        ("Wann öffnet das Depot?", "Hinten gibt es Parkplätze. ", "Das Depot öffnet um sechs Uhr."),
+        ("Где живёт Анна?", "Борис любит чай. ", "Анна живёт в Берлине."),
+        ("仓库的经理是谁？", "停车场在大厅后面。", "仓库经理叫王芳。"),
+        ("倉庫は何時に開きますか？", "駐車場はホールの裏です。", "倉庫は六時に開きます。"),
+    ],
+)
+async def test_other_languages_are_answered_by_their_words(bench, question, text, answer):
+    assert (await (await bench()).run(question, [text + answer])).result.answer == answer
+
+
+@pytest.mark.parametrize(
+    "question",
+    ["Who is the chief executive?", "Where does Dora live?", "What does crate 9 hold?", "thanks", "What is it?"],
+)
+async def test_it_abstains_when_nothing_answers(bench, question):
+    run = await (await bench()).run(question, [HANDBOOK, ""], memories=["Bob lives in Rome.", *CRATES])
+    assert (run.result.status, run.quotes) == (STATUS_ABSTAINED, [])
+
+
+async def test_a_number_in_the_question_picks_its_own_record(bench):
+    assert (await (await bench()).run("What does crate 2 hold?", memories=CRATES)).quotes == ["Crate 2 holds quinces."]
+
+
+@pytest.mark.parametrize("models_on", [True, False])
+async def test_a_team_follows_a_lead_to_the_second_document(bench, models_on):
+    team = await bench()
+    if not models_on:
+        team.models = SmallModels(SmallModelSettings(reranker=False, nli=False))
+    for number in range(10):
+        task, town = two_hop(number)
+        run = await team.run(task.question, [{"title": d.title, "text": d.text} for d in task.documents], route="team")
+        assert [intent for _, intent, _ in run.assignments] == ["investigate", "follow_up"]
+        assert town in " ".join(run.quotes[:2])
+
+
+async def test_both_hops_are_found_in_a_document_of_a_megabyte(bench):
+    filler = [f"Report {n} says that the weather on the coast was calm and the sea was grey." for n in range(13_000)]
+    filler[4000], filler[9000] = "The ferry Marigold was built by Halvorsen Yard.", "Halvorsen Yard lies in Eidsvik."
+    run = await (await bench()).run(
+        "Where is the yard that built the ferry Marigold?", [" ".join(filler)], route="team"
+    )
+    assert {filler[4000], filler[9000]} <= set(run.quotes)
+
+
+async def test_a_stated_preference_is_proposed_in_the_users_own_words(bench):
+    run = await (await bench()).run("I prefer replies by email. When do unused days expire?", [HANDBOOK], user="ana")
+    assert [(found.kind, found.text) for found in run.remembered[1:]] == [
+        (KIND_PREFERENCE, "I prefer replies by email.")
+    ]
+
+
+async def test_an_answer_does_not_depend_on_what_else_is_in_flight(bench):
+    team = await bench()
+    questions = ["What is the hotel limit?", "How much vacation do employees get?", "What may food cost?"] * 3
+    alone = [(await team.run(question, [HANDBOOK])).result for question in questions[:3]]
+    together = await asyncio.gather(*(team.run(question, [HANDBOOK]) for question in questions))
+    assert [run.result for run in together] == alone * 3
+
+
+def test_an_answer_does_not_depend_on_the_process():
+    program = """import asyncio
+from tests.pipeline.roles.bench import Bench
+from tests.support.samples import two_hop
+from veche_pipeline.models.small import SmallModels, SmallModelSettings
+bench = Bench(SmallModels(SmallModelSettings(reranker=False, nli=False)))
+for task, _ in map(two_hop, range(10)):
+    documents = [{"title": d.title, "text": text} for d in task.documents for text in (d.text, d.text + " Yes.")]
+    print(asyncio.run(bench.run(task.question, documents, route="team")).sent)"""
+    outputs = {
+        subprocess.run(
+            [sys.executable, "-c", program], env={"PYTHONHASHSEED": seed}, capture_output=True, check=True
+        ).stdout
+        for seed in ("1", "2")
+    }
+    assert len(outputs) == 1
+    assert b"follow_up" in outputs.pop()
