@@ -97,7 +97,7 @@ def run_peer(
 async def beside_mem0(size: int, corpus: Corpus, models: SmallModels, python: Path, model: Path) -> None:
     notes = corpus.notes(size, user="ana")
     peer = await asyncio.to_thread(run_peer, python, model, notes, corpus.questions(SLOW_QUESTIONS, notes))
-    print(f"\n{size:,} memories of one user (mem0's BM25 is {'on' if peer['bm25'] else 'off'})")
+    print(f"\n{size:,} memories of one user")
     reranker, models.reranker = models.reranker, None
     for shape, held in (("facts", notes), ("turns", corpus.notes(size, user="ana", threads=True))):
         async with new_store(models) as memories:

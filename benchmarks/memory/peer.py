@@ -53,7 +53,7 @@ def main(job: dict[str, list[str]], model: Path, folder: str) -> None:
 
     search(job["notes"][0])
     searching = timed(lambda: list(map(search, job["questions"])), len(job["questions"]))
-    print(json.dumps({"add": adding, "search": searching, "bm25": bool(memory.vector_store._get_bm25_encoder())}))
+    print(json.dumps({"add": adding, "search": searching}))
 
 
 if __name__ == "__main__":

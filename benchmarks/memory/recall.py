@@ -20,7 +20,7 @@ from veche_pipeline.memory.memories import Memories
 from veche_pipeline.memory.selection.candidates import Candidates, Mask, Numbers, Permission
 from veche_pipeline.memory.selection.features import NAMES, Features
 from veche_pipeline.memory.selection.question import Question
-from veche_pipeline.memory.selection.ranking import RERANKED, WEIGHTS_FILE
+from veche_pipeline.memory.selection.ranking import RERANKED, RERANKING, WEIGHTS_FILE, read_closely
 from veche_pipeline.memory.selection.selector import Request
 from veche_pipeline.models.small import Reranker, SmallModels, SmallModelSettings
 from veche_schemas.json_form import from_dict
@@ -41,7 +41,8 @@ class Case:
 @dataclass(frozen=True)
 class Example:
     case: Case
-    passages: list[str]
+    # Each candidate with the turn before it.
+    turns: list[tuple[str, str]]
     rows: Numbers
     right: Mask
 
@@ -92,10 +93,9 @@ async def recall_of_plain_fusion(memories: Memories, cases: Sequence[Case]) -> f
 
 async def example_of(memories: Memories, case: Case) -> Example:
     found = await candidates_of(memories, case.task, limit=TOP)
-    held = found[1].memories
-    return Example(
-        case, [m.text for m in held], Features(*found).matrix().T, np.array([m.id in case.gold for m in held])
-    )
+    held, features = found[1].memories, Features(*found)
+    turns = list(zip(features.texts_before(range(len(held))), (memory.text for memory in held), strict=True))
+    return Example(case, turns, features.matrix().T, np.array([memory.id in case.gold for memory in held]))
 
 
 def fitted(groups: Sequence[tuple[Numbers, Mask]]) -> Numbers:
@@ -116,14 +116,16 @@ async def fit(examples: Sequence[Example], reranker: Reranker) -> dict[str, floa
     tops = [np.argsort(-score)[:RERANKED] for score in scores]
     groups = []
     for example, score, top in zip(examples, scores, tops, strict=True):
-        logits = await reranker.score(example.case.task.question, [example.passages[at] for at in top])
+        logits = await read_closely(reranker, example.case.task.question, [example.turns[at] for at in top])
         groups.append((np.column_stack([score[top], logits]), example.right[top]))
-    first, second = fitted(groups)
+    blend = fitted(groups)
+    reranking = blend[1:] / blend[0]
     for score, top, (rows, _) in zip(scores, tops, groups, strict=True):
-        score[top] += second / first * (rows[:, 1] - rows[:, 1].min())
+        gains = rows[:, 1:] @ reranking
+        score[top] += gains - gains.min()
     print(f"cross-validated, reranker on: {100 * np.mean(list(map(Example.recall, examples, scores))):.1f}")
     weights = fitted([(example.rows, example.right) for example in examples])
-    return dict(zip((*NAMES, "reranker"), np.round([*weights, second / first], 3).tolist(), strict=True))
+    return dict(zip((*NAMES, *RERANKING), np.round([*weights, *reranking], 3).tolist(), strict=True))
 
 
 async def main(path: Path, *, refit: bool) -> None:

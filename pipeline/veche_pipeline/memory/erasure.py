@@ -4,12 +4,15 @@ from collections.abc import Collection, Sequence
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from asyncpg import Record
+
 from veche_pipeline.clock import Clock
 from veche_pipeline.database.pool import Pool, statements
 from veche_pipeline.ledger.erasure import erase_tasks
 from veche_pipeline.memory.admission import check_name
 from veche_pipeline.memory.clashes import Clashes
 from veche_pipeline.memory.heads import read_store
+from veche_pipeline.memory.index.contract import Index
 from veche_pipeline.memory.index.view import IndexView
 from veche_pipeline.memory.log import Edit
 from veche_pipeline.memory.rows import place_of
@@ -83,6 +86,15 @@ async def _with_relatives(edit: Edit, tenant: str, id_: str) -> tuple[set[str], 
     return ids, tasks
 
 
+async def _still_indexed(index: Index, husks: Sequence[Record]) -> int:
+    """Points that following the log somehow left behind are first removed by name."""
+    places = [place_of(husk) for husk in husks]
+    if not await index.holds(places):
+        return 0
+    await index.apply(husks[0]["scope"], await index.revision(husks[0]["scope"]), [], places)
+    return await index.holds(places)
+
+
 class Purger:
     """Takes what was erased out of this process's views and caches, and out of the index."""
 
@@ -108,12 +120,11 @@ class Purger:
         """Fills in `checked`. Raises Unavailable if anything remains."""
         erased_at = receipt.erased_at.ToDatetime(UTC)
         await self._purge(erased_at)
-        self._selector.forget(())
         (remains,) = await self._pool.fetch(SQL["remains"], tenant, receipt.revision)
         husks = await self._pool.fetch(SQL["husks"], tenant, erased_at)
         generation = (await read_store(self._pool)).generation
         index = await self._index.purge(generation, {})
-        indexed = await index.holds([place_of(husk) for husk in husks]) if index and husks else 0
+        indexed = await _still_indexed(index, husks) if index and husks else 0
         if remains["memories"] or remains["tasks"] or indexed:
             raise Unavailable(
                 f"The erasure is incomplete: {remains['memories']} memories, {remains['tasks']} tasks "

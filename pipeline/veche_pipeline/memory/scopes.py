@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import unicodedata
+from functools import lru_cache
 
 from google.protobuf.message import Message
 
@@ -13,7 +14,7 @@ NARROWINGS = ("user", "project", "session")
 
 
 def digest(*parts: str) -> bytes:
-    return hashlib.blake2b("".join(f"{len(part)}:{part}" for part in parts).encode(), digest_size=16).digest()
+    return hashlib.blake2b("".join([f"{len(part)}:{part}" for part in parts]).encode(), digest_size=16).digest()
 
 
 def fingerprint_of(message: Message) -> bytes:
@@ -21,17 +22,18 @@ def fingerprint_of(message: Message) -> bytes:
 
 
 def scope_of(memory: Memory) -> str:
-    return digest(memory.tenant, memory.user, memory.project, memory.session).hex()
+    return _scope(memory.tenant, memory.user, memory.project, memory.session)
+
+
+@lru_cache(maxsize=4096)
+def _scope(*names: str) -> str:
+    return digest(*names).hex()
 
 
 def scopes_open_to(reader: Task | Memory) -> list[str]:
     """The reader's own scope and every wider one. The whole tenant's comes first."""
     choices = (("", name) if name else ("",) for name in (reader.user, reader.project, reader.session))
-    return [digest(reader.tenant, *names).hex() for names in itertools.product(*choices)]
-
-
-def is_tenant_wide(memory: Memory) -> bool:
-    return not (memory.user or memory.project or memory.session)
+    return [_scope(reader.tenant, *names) for names in itertools.product(*choices)]
 
 
 def covers(wide: Memory, narrow: Memory) -> bool:

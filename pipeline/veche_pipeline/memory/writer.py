@@ -45,13 +45,15 @@ class Writer:
         self, records: Sequence[Memory], *, team: Team, sent_at: datetime, progress: Progress
     ) -> list[Receipt]:
         receipts: list[Receipt] = []
-        for start in range(0, len(records), PAGE):
-            prepared = await self.prepare(records[start : start + PAGE], team=team, sent_at=sent_at)
-            proposals = [item for item in prepared if isinstance(item, Proposal)]
-            written = iter(await self._commit((team, proposals)) if proposals else ())
-            receipts += [next(written) if isinstance(item, Proposal) else item for item in prepared]
-            if progress:
-                progress(len(prepared))
+        pages = [records[start : start + PAGE] for start in range(0, len(records), PAGE)]
+        prepared = await self.prepare(records[:PAGE], team=team, sent_at=sent_at)
+        for following in pages[1:]:
+            # The next page is embedded while this one commits.
+            written, prepared = await asyncio.gather(
+                self._write(prepared, team, progress), self.prepare(following, team=team, sent_at=sent_at)
+            )
+            receipts += written
+        receipts += await self._write(prepared, team, progress)
         for record, receipt in zip(records, receipts, strict=True):
             metrics.MEMORY_WRITES.labels(_SOURCES.get(record.source, "unspecified"), _STATUSES[receipt.status]).inc()
         return receipts
@@ -71,6 +73,13 @@ class Writer:
             else:
                 proposal.vector = vector
         return prepared
+
+    async def _write(self, prepared: Sequence[Proposal | Receipt], team: Team, progress: Progress) -> list[Receipt]:
+        proposals = [item for item in prepared if isinstance(item, Proposal)]
+        written = iter(await self._commit((team, proposals)) if proposals else ())
+        if progress:
+            progress(len(prepared))
+        return [next(written) if isinstance(item, Proposal) else item for item in prepared]
 
     async def _commit_together(self, calls: list[tuple[Team, list[Proposal]]]) -> list[list[Receipt]]:
         receipts: list[Receipt] = []

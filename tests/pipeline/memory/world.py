@@ -122,11 +122,11 @@ class World:
 
 
 @asynccontextmanager
-async def open_world(pool, data, *, clock=None, models=None, embedder=None):
+async def open_world(pool, data, *, clock=None, models=None, embedder=None, qdrant=None):
     """Each stands for one process: it has views and caches of its own."""
     clock = clock or MovableClock()
     models = models or SimpleNamespace(embedder=embedder or WordEmbedder(), reranker=None, nli=None)
-    async with open_memories(pool, models, MemorySettings(qdrant=None), data=data, clock=clock) as memories:
+    async with open_memories(pool, models, MemorySettings(qdrant=qdrant), data=data, clock=clock) as memories:
         yield World(memories, clock)
 
 

@@ -11,6 +11,8 @@ from filelock import FileLock, Timeout
 from veche_pipeline.memory.index.contract import DENSE, LEXICAL, WEEK_SECONDS, Point, Search, place_at, point_id
 from veche_pipeline.memory.rows import Place
 
+_OPEN = (0, float("inf"))
+
 
 class EdgeIndex:
     shared = False
@@ -41,12 +43,16 @@ class EdgeIndex:
         ):
             self._shard.update(q.UpdateOperation.create_field_index(field, schema))
         self._revisions: dict[str, int] = {}
+        # By scope, the highest gate and the earliest expiry that it has held. Most searches need neither filter.
+        self._limits: dict[str, tuple[int, float]] = {}
 
     async def revision(self, scope: str) -> int:
         return self._revisions.get(scope, 0)
 
     async def apply(self, scope: str, revision: int, points: Sequence[Point], removed: Sequence[Place]) -> None:
         if points:
+            gate, expires = self._limits.get(scope, _OPEN)
+            self._limits[scope] = max(gate, *(p.gate for p in points)), min(expires, *(p.expires for p in points))
             self._shard.update(q.UpdateOperation.upsert_points([_point(point) for point in points]))
         if removed:
             self._shard.update(q.UpdateOperation.delete_points([point_id(place) for place in removed]))
@@ -54,8 +60,8 @@ class EdgeIndex:
 
     async def search(self, search: Search) -> tuple[list[Place], list[Place]]:
         in_scope = q.FieldCondition("scope", match=q.MatchAny(list(search.scopes)))
-        shut = _shut(search)
-        eligible = q.Filter(must=[in_scope], must_not=[shut])
+        shut = _shut(search) if self._may_shut_out(search) else None
+        eligible = q.Filter(must=[in_scope], must_not=shut and [shut])
         dense = q.Query.Nearest(search.dense.tolist(), DENSE)
         lexical = q.Query.Nearest(q.SparseVector(list(search.terms), [1.0] * len(search.terms)), LEXICAL)
         own_idf = q.SearchParams(idf=q.IdfParams(q.Filter(must=[in_scope])))
@@ -68,6 +74,8 @@ class EdgeIndex:
             )
             ways.append(q.Prefetch(limit=search.near_limit, query=dense, filter=q.Filter(must=[eligible, then])))
         best = q.QueryRequest(limit=search.limit, query=q.Fusion.Rrf(k=10), prefetches=ways)  # type: ignore[arg-type]
+        if not shut:
+            return self._places(best), []
         near = q.QueryRequest(
             limit=search.near_limit,
             query=dense if search.trust_dense else lexical,
@@ -86,6 +94,11 @@ class EdgeIndex:
             self._shard.close()
             self._owner.release()
             shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _may_shut_out(self, search: Search) -> bool:
+        limits = (self._limits.get(scope, _OPEN) for scope in search.scopes)
+        narrowed = search.kinds is not None or bool(search.bar)
+        return narrowed or any(gate > search.clearance or expires <= search.now for gate, expires in limits)
 
     def _places(self, request: q.QueryRequest) -> list[Place]:
         return [place_at(point.id) for point in self._shard.query(request)]  # type: ignore[arg-type]

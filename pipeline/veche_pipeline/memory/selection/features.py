@@ -1,5 +1,7 @@
 """The signals that ranking blends, each a number for every candidate."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from veche_pipeline.memory.confidence import DAY_SECONDS
@@ -37,7 +39,10 @@ class Features:
         self._alone: Mask = self._beside.sum(axis=0) <= candidates.allowed
         self._near[:, self._alone] = np.flatnonzero(self._alone)
         self._beside[:, self._alone] = self._beside[4] = True
-        self.similarity = (candidates.vectors @ question.vector).astype(np.float64)
+        self._trusted = (
+            candidates.traits[traits.ENGLISH] * question.english if question.embedder_knows_only_english else 1
+        )
+        self.similarity: Numbers = (candidates.vectors @ question.vector).astype(np.float64) * self._trusted
 
     def matrix(self) -> Numbers:
         """One row for each of NAMES."""
@@ -47,6 +52,12 @@ class Features:
         """Those within two turns of a marked one."""
         near: Mask = (marked[self._near] & self._beside)[_TWO_BEFORE : _TWO_AFTER + 1].any(axis=0)
         return near
+
+    def texts_before(self, chosen: Iterable[int]) -> list[str]:
+        """For each, the turn before it, or nothing."""
+        memories, before = self._candidates.memories, self._near[_BEFORE].tolist()
+        follows = (self._beside[_BEFORE] & ~self._alone).tolist()
+        return [memories[before[at]].text if follows[at] else "" for at in chosen]
 
     def in_conversation(self) -> Mask:
         return ~self._alone & (self._candidates.traits[traits.KIND] == KIND_EPISODE)
@@ -68,13 +79,12 @@ class Features:
         return [idf @ matches, around, around / best, in_thread / best]
 
     def _of_meaning(self) -> list[Numbers]:
-        trusted = float(self._question.understood)
-        topic = self._topic() * trusted
+        topic = self._topic() * self._trusted
         near = topic[self._near] * self._beside
         asked = self._candidates.traits[traits.ASKS][self._near[_BEFORE]] * ~self._alone
         before = near[_BEFORE]
         return [
-            self.similarity * trusted,
+            self.similarity,
             topic,
             before,
             near[_TWO_BEFORE],

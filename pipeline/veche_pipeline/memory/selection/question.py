@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 from veche_pipeline.memory.confidence import DAY_SECONDS
 from veche_pipeline.memory.rows import Floats
 from veche_pipeline.text import is_english, terms
+from veche_pipeline.text.language import search_terms
 
 _MOST_TERMS = 128
 _LONGEST = 4000
@@ -57,8 +58,7 @@ class Period(NamedTuple):
 class Question:
     text: str
     vector: Floats
-    # False when the embedder does not know the question's language.
-    understood: bool
+    embedder_knows_only_english: bool
     english: bool
     # Each term with its other forms.
     terms: list[tuple[str, ...]]
@@ -66,16 +66,21 @@ class Question:
     asks_when: bool
     asks_name: bool
 
+    @property
+    def understood(self) -> bool:
+        """Whether its vector means anything."""
+        return self.english or not self.embedder_knows_only_english
+
     @classmethod
     def parse(cls, text: str, vector: Floats, *, embedder_knows_only_english: bool) -> Self:
         text = text.strip()[:_LONGEST]
         english = is_english(text)
-        found = list(dict.fromkeys(terms(text, unigrams=True)))[:_MOST_TERMS]
+        found = list(dict.fromkeys(search_terms(text)))[:_MOST_TERMS]
         telling = [term for term in found if term not in _FRAMING] or found
         return cls(
             text,
             vector,
-            understood=english or not embedder_knows_only_english,
+            embedder_knows_only_english,
             english=english,
             terms=list(dict.fromkeys(_FORMS.get(term, (term,)) for term in telling)),
             period=_period(text),

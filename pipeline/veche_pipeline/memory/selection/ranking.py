@@ -1,6 +1,7 @@
 """Scores the candidates, and tells the relevant from the rest."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from veche_pipeline.memory.selection import traits
 from veche_pipeline.memory.selection.candidates import Candidates, Mask, Numbers, Permission
 from veche_pipeline.memory.selection.features import NAMES, Features
 from veche_pipeline.memory.selection.question import Question
+from veche_pipeline.memory.write_policy import expiry
 from veche_pipeline.models.small import Reranker
 from veche_schemas.v1.memory_pb2 import (
     REASON_IRRELEVANT,
@@ -27,6 +29,9 @@ from veche_schemas.v1.memory_pb2 import (
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 _WEIGHTS = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
 _BLEND = np.array([_WEIGHTS[name] for name in NAMES])
+RERANKING = ("reranker", "reranker_in_context")
+_RERANKING_BLEND = np.array([_WEIGHTS[name] for name in RERANKING])
+_CONTEXT = 200
 _CONFIDENCE_WEIGHT = 0.5
 
 # The reasons with which a memory may enter a context.
@@ -42,6 +47,8 @@ class Scored:
     score: float
     reason: Reason.ValueType
     is_turn: bool = False
+    # The text of the turn before it.
+    before: str = ""
 
 
 def rank(
@@ -56,13 +63,15 @@ def rank(
     order = np.lexsort((-candidates.traits[traits.OBSERVED], -scores))
     eligible = (candidates.allowed & relevant)[order]
     chosen = [*order[eligible][: max(limit + NEAR, RERANKED)].tolist(), *order[~eligible][:NEAR].tolist()]
-    turns, expires = features.in_conversation(), candidates.traits[traits.EXPIRES]
+    columns = (scores, direct, relevant, candidates.allowed, features.in_conversation())
     ranked = []
-    for at in chosen:
+    for at, before, score, is_direct, is_relevant, allowed, is_turn in zip(
+        chosen, features.texts_before(chosen), *(column[chosen].tolist() for column in columns), strict=True
+    ):
         memory = candidates.memories[at]
-        reason = REASON_RELEVANT if direct[at] else REASON_NEIGHBOUR if relevant[at] else REASON_IRRELEVANT
-        objection = None if candidates.allowed[at] else permission.objection(memory, expires[at])
-        ranked.append(Scored(memory, float(scores[at]), objection or reason, bool(turns[at])))
+        reason = REASON_RELEVANT if is_direct else REASON_NEIGHBOUR if is_relevant else REASON_IRRELEVANT
+        objection = None if allowed else permission.objection(memory, expiry(memory))
+        ranked.append(Scored(memory, score, objection or reason, is_turn, before))
     return ranked
 
 
@@ -70,9 +79,16 @@ async def rerank(question: Question, ranked: list[Scored], reranker: Reranker, l
     """Adjusts the scores where that pays: when turns of conversations compete for the last places."""
     contenders = [each for each in ranked if each.reason in ENTERING][:RERANKED]
     if question.english and len(contenders) > limit and 2 * sum(each.is_turn for each in contenders) > len(contenders):
-        logits = await reranker.score(question.text, [each.memory.text for each in contenders])
-        for each, logit in zip(contenders, logits - logits.min(), strict=True):
-            each.score += _WEIGHTS["reranker"] * float(logit)
+        logits = await read_closely(reranker, question.text, [(each.before, each.memory.text) for each in contenders])
+        gains = logits @ _RERANKING_BLEND
+        for each, gain in zip(contenders, (gains - gains.min()).tolist(), strict=True):
+            each.score += gain
+
+
+async def read_closely(reranker: Reranker, question: str, turns: Sequence[tuple[str, str]]) -> Numbers:
+    """For each turn and the one before it, a row of RERANKING: the logit of it alone, and of it as a reply."""
+    passages = [passage for before, text in turns for passage in (text, f"{before[-_CONTEXT:]} {text}".lstrip())]
+    return (await reranker.score(question, passages)).astype(np.float64).reshape(-1, 2)
 
 
 def _bears_on(question: Question, candidates: Candidates, similarity: Numbers, policy: MemoryPolicy) -> Mask:

@@ -5,9 +5,10 @@ import re
 import zlib
 
 from veche_pipeline.memory.write_policy import expiry
+from veche_pipeline.text import is_english
 from veche_schemas.v1.memory_pb2 import Memory
 
-POSITION, STATUS, SENSITIVITY, KIND, EXPIRES, OBSERVED, CONFIRMED, CONFIDENCE, AUTHOR = range(9)
+POSITION, STATUS, SENSITIVITY, KIND, EXPIRES, OBSERVED, CONFIRMED, CONFIDENCE, ENGLISH, AUTHOR = range(10)
 # How a turn of a conversation is put, which hints at whether it tells something or only keeps the talk going.
 STYLE = ("length", "asks", "ends_asking", "about_self", "about_other", "dated", "names", "narrates", "opens")
 ASKS, DATED, NAMES = (AUTHOR + 1 + STYLE.index(name) for name in ("asks", "dated", "names"))
@@ -39,6 +40,7 @@ def traits_of(memory: Memory, position: int, terms: int) -> tuple[float, ...]:
         standing.last_observed_at.seconds,
         standing.confirmed_at.seconds,
         standing.confidence,
+        is_english(memory.text),
         author_number(memory.author),
         *_style(memory.text, position, terms),
     )
