@@ -55,7 +55,7 @@ def random_rules(rng):
         body = [random_atom(rng, ["?x", "?y", "?z"] * 3 + ["a"], range(level + 1)) for _ in range(rng.randint(0, 3))]
         bound = sorted({term for atom in body for term in atom[1:]}) * 3 + ["b"]
         absent = [random_atom(rng, bound, range(level)) for _ in range(rng.randint(not body, 2) if level else 0)]
-        absent = [(*atom[:2], "?any") if len(atom) == 3 and rng.random() < 0.4 else atom for atom in absent]
+        absent = [_with_any(atom, rng.randrange(1, len(atom))) if rng.random() < 0.4 else atom for atom in absent]
         unequal = [(rng.choice(bound), rng.choice(bound))] if rng.random() < 0.15 else []
         if body or absent:
             rules.append(Rule(f"r{n}", random_atom(rng, bound, [level]), body, absent, unequal))
@@ -112,6 +112,10 @@ def check_proof(goal, proof, rules, sources, model):
 
 def parse(fact):
     return tuple(re.findall(r"[^(), ]+", fact.removeprefix("not ")))
+
+
+def _with_any(atom, position):
+    return (*atom[:position], "?any", *atom[position + 1 :])
 
 
 def _matches(pattern, fact, binding):

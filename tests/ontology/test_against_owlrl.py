@@ -1,12 +1,15 @@
+import contextlib
 import random
 
 import owlrl
 import pytest
 import rdflib
 
-from tests.ontology.programs import parse
-from tests.ontology.writing import PREFIXES, files
+from tests.ontology.programs import parse, text
+from tests.ontology.writing import PREFIXES, facts, files, ontology
 from veche_ontology.assessment import Files
+from veche_ontology.rules import CLASH
+from veche_schemas.errors import Failure
 from veche_schemas.v1.rules_pb2 import ORIGIN_ONTOLOGY
 
 CLASSES, LINKS, INDIVIDUALS = ["A", "B", "C", "D", "E"], ["p", "q", "r"], ["a", "b", "c", "d"]
@@ -115,3 +118,25 @@ def test_a_random_rl_ontology_has_owlrls_closure_and_owlrl_accepts_each_step(see
     sample = list(enumerate(generator.rng.sample(sorted(steps), min(len(steps), 8))))
     checked, _ = owlrl_closure(schema, [apart(premise, n) for n, fact in sample for premise in steps[fact]])
     assert [fact for n, fact in sample if triple(apart(fact, n)) not in checked] == []
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_retraction_through_equality_and_clashes_leaves_what_a_fresh_start_derives(seed):
+    generator = Generator(seed)
+    axioms = [generator.axiom() for _ in range(5)] + [generator.fill("C owl:hasKey ( P ) .")]
+    loaded = ontology("\n".join(axioms), **DECLARED)
+    knowledge, memories = loaded.knowledge(), {}
+    for _ in range(20):
+        memory_id = f"m{generator.rng.randrange(5)}"
+        memories[memory_id] = facts(" ".join(text(generator.fact()) for _ in range(generator.rng.randrange(3))))
+        knowledge.add(memory_id, memories[memory_id])
+        fresh = loaded.knowledge()
+        fresh.add_all(memories.items())
+        with contextlib.suppress(Failure):  # The overlay must vanish even when it is inconsistent.
+            knowledge.decide(facts(text(generator.fact())), ["A(?x) -> B(?x)"])
+        assert closure_of(knowledge, loaded) == closure_of(fresh, loaded)
+
+
+def closure_of(knowledge, loaded):
+    relations = knowledge._standing.closure.relations
+    return {fact for name in [*loaded.vocabulary.terms, CLASH] for fact in relations[name].facts}

@@ -31,7 +31,7 @@ def _compose(kind: str, *terms: Term) -> Term:
 def _take_apart(kind: str, term: Term) -> Rows:
     moment = times.instant(as_kind(term, kind, "dateTime"))
     seconds = number(moment.second + Decimal(moment.microsecond) / 1_000_000)
-    fields = (moment.year, moment.month, moment.day, moment.hour, moment.minute, seconds)
+    fields: list[Term] = [moment.year, moment.month, moment.day, moment.hour, moment.minute, seconds]
     return [(*fields[_FIELDS[kind]], text("Z"))]
 
 
