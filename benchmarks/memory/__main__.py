@@ -78,7 +78,7 @@ async def import_and_index(memories: Memories, notes: Sequence[dict[str, str]]) 
 def show(what: str, ours: Sequence[float], theirs: Sequence[float] | None = None) -> None:
     line = f"{what:<52} CPU {ours[0]:7.2f}  wall {ours[1]:7.2f}"
     if theirs:
-        line += f"   mem0: CPU {theirs[0]:7.2f}  wall {theirs[1]:7.2f}   {theirs[0] / ours[0]:.1f}x CPU"
+        line += f"   mem0: CPU {theirs[0]:7.2f}  wall {theirs[1]:7.2f}   {theirs[0] / ours[0]:.1f}x CPU, {theirs[1] / ours[1]:.1f}x wall"
     print(line, flush=True)
 
 
@@ -94,14 +94,21 @@ def run_peer(
     return dict(json.loads(done.stdout))
 
 
-async def beside_mem0(size: int, corpus: Corpus, models: SmallModels, python: Path, model: Path) -> None:
+async def beside_mem0(
+    size: int, shapes: Sequence[str], corpus: Corpus, models: SmallModels, python: Path, model: Path
+) -> None:
     notes = corpus.notes(size, user="ana")
     peer = await asyncio.to_thread(run_peer, python, model, notes, corpus.questions(SLOW_QUESTIONS, notes))
     print(f"\n{size:,} memories of one user")
+    sample = [note["text"] for note in notes[:QUESTIONS]]
     reranker, models.reranker = models.reranker, None
-    for shape, held in (("facts", notes), ("turns", corpus.notes(size, user="ana", threads=True))):
+    for shape in shapes:
+        held = corpus.notes(size, user="ana", threads=True) if shape == "turns" else notes
         async with new_store(models) as memories:
             await import_and_index(memories, corpus.notes(1, user="other"))
+            show(
+                "the embedder alone, which both pay", await timed(memories, models.embedder.embed(sample), len(sample))
+            )
             show(
                 f"{shape}: import, until searchable",
                 await timed(memories, import_and_index(memories, held), size),
@@ -151,7 +158,7 @@ async def main(arguments: argparse.Namespace) -> None:
         [token for token in sorted(tokens, key=tokens.get) if token.isascii() and token.isalpha()][200:15_000]
     )
     for size in arguments.sizes:
-        await beside_mem0(size, corpus, models, peer_python(arguments.peer_venv), model)
+        await beside_mem0(size, arguments.shapes, corpus, models, peer_python(arguments.peer_venv), model)
     if arguments.growth:
         await as_the_store_grows(arguments.growth, corpus, models)
 
@@ -159,6 +166,7 @@ async def main(arguments: argparse.Namespace) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="*", default=[1000, 20_000])
+    parser.add_argument("--shapes", nargs="*", choices=["facts", "turns"], default=["facts", "turns"])
     parser.add_argument("--growth", type=int, nargs="*", default=[10_000, 200_000])
     parser.add_argument("--peer-venv", type=Path, default=SmallModelSettings().cache / "mem0-venv")
     asyncio.run(main(parser.parse_args()))
