@@ -33,7 +33,7 @@ class Passage:
 
     @cached_property
     def name(self) -> str:
-        """What other texts would call its subject, as a `phrase`: its title, or the name that a short source opens with."""
+        """What others would call its subject, as a `phrase`: its title, or the name that a short source opens with."""
         title = "" if self.source.memory else self.title.partition("(")[0].partition(",")[0]
         is_whole = len(self.positions) == len(self.source.sentences)
         name = title or next(iter(names(self.source.sentences[0]) if is_whole else ()), "")

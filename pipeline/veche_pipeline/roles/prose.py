@@ -23,4 +23,4 @@ async def faithful(draft: str, claims: Sequence[Claim], nli: Nli | None) -> str:
     if draft == plain or not set(terms(draft)) - _CONNECTIVES <= set(terms(plain)):
         return plain
     support = await check_support(draft, [Source("", "", claim.text) for claim in claims], nli)
-    return draft.strip() if support.holds and support.sure else plain
+    return support.wording(draft.strip()) if support.holds and support.sure else plain

@@ -36,7 +36,7 @@ async def test_an_unsupported_claim_never_reaches_the_result(bench, lie):
 
 
 async def test_a_true_claim_with_an_invented_citation_gets_its_real_sentence(bench):
-    paraphrase = "A damaged item can be refunded."
+    paraphrase = "Refunds are possible for a damaged item."
     team = await bench(specialist={"claims": [claim(paraphrase, "law", "Section 9 grants it.")]})
     (found,) = (await team.run(QUESTION, [TEXT])).result.claims
     assert found.text == paraphrase
@@ -48,6 +48,11 @@ async def test_a_claim_that_the_check_is_not_sure_of_is_given_in_the_words_of_it
     team.models = type(small_models)(small_models._settings.model_copy(update={"nli": False}))
     run = await team.run("Does the drug cure cancer?", ["It is a myth that the drug cures cancer."])
     assert run.result.answer == "It is a myth that the drug cures cancer."
+
+
+async def test_an_excerpt_is_given_with_the_rest_of_its_sentence(bench):
+    team = await bench(specialist={"claims": [claim("A damaged item can be refunded", "d1")]})
+    assert (await team.run(QUESTION, [TEXT])).result.answer == POLICY
 
 
 async def test_an_agent_cannot_cite_a_memory_that_it_may_not_read(bench):

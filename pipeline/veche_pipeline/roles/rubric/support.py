@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from veche_pipeline.models.small import Nli
 from veche_pipeline.roles.rubric.entailment import LEAST_OVERLAP, Comparison, Judgement
 from veche_pipeline.roles.sources import Source, reading
-from veche_pipeline.text import is_english, sentences, terms
+from veche_pipeline.text import is_english, sentences, terms, words
 from veche_schemas.v1.result_pb2 import VERDICT_SUPPORTED, VERDICT_UNSUPPORTED
 
 Place = tuple[Source, int]  # A sentence, by its position in its source.
@@ -29,8 +29,12 @@ class Support(Judgement):
         return [source.sentences[position] for source, position in self.places]
 
     def wording(self, claim: str) -> str:
-        """The claim's own words where the check is sure of them, and otherwise the words of the evidence."""
-        return claim if self.sure else " ".join(self.quotes)
+        """The claim's words if the check is sure of them and they are no mere excerpt. Otherwise the evidence's."""
+        if self.quotes == [claim]:
+            return claim
+        quoted = " ".join(self.quotes)
+        is_excerpt = " ".join(words(claim)) in " ".join(words(quoted))
+        return claim if self.sure and not is_excerpt else quoted
 
 
 async def check_support(

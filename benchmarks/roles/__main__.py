@@ -1,0 +1,72 @@
+"""CPU time of the small models and of the extractive roles, with no ledger: python -m benchmarks.roles"""
+
+import asyncio
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
+
+from tests.pipeline.roles import bench
+from tests.support.samples import two_hop
+from veche_pipeline.models.small import SmallModels, SmallModelSettings
+
+QUESTION = "When does the depot open?"
+SENTENCE = "The depot behind the old harbour opens at six on weekdays and at nine on Sundays."
+FILLER = "The weather on the coast was calm that week, and the sea was grey. "
+GOODS = ["quinces", "lamps", "rope", "tea", "nails", "wool", "soap", "glass", "seed", "ink"]
+
+
+async def cpu_ms(work: Callable[[], Awaitable[Any]]) -> float:
+    start = time.process_time()
+    await work()
+    return 1000 * (time.process_time() - start)
+
+
+async def time_models() -> None:
+    async with SmallModels(SmallModelSettings(embedder="english", reranker=True, nli=True)) as models:
+        assert models.reranker
+        assert models.nli
+        await models.warm()
+        calls = {
+            "Embed a question": partial(models.embedder.embed, [QUESTION]),
+            "Embed a sentence": partial(models.embedder.embed, [SENTENCE]),
+            "Rerank a pair": partial(models.reranker.score, QUESTION, [SENTENCE]),
+            "Judge a pair by NLI": partial(models.nli.judge, [(SENTENCE, "The depot opens at six.")]),
+        }
+        for name, call in calls.items():
+            print(f"{name}: {statistics.median([await cpu_ms(call) for _ in range(50)]):.1f} ms")
+
+
+async def time_roles() -> None:
+    spent: dict[str, list[float]] = defaultdict(list)
+
+    async def timed(name: str, role: Callable[[Any], Awaitable[Any]], step: Any) -> Any:
+        start = time.process_time()
+        outcome = await role(step)
+        spent[name].append(1000 * (time.process_time() - start))
+        return outcome
+
+    bench.ROLES.update({name: partial(timed, name, role) for name, role in bench.ROLES.items()})
+    run = bench.Bench(SmallModels(SmallModelSettings(reranker=False, nli=False))).run
+    chained, _ = two_hop(1)
+    documents = [{"title": document.title, "text": document.text} for document in chained.documents]
+    cases = {
+        "Ten memories": (200, partial(run, "Which shelf has tea?", memories=[f"A shelf has {x}." for x in GOODS])),
+        "Six documents, two hops": (200, partial(run, chained.question, documents, route="team")),
+        "1 MB": (3, partial(run, QUESTION, [FILLER * 15_000 + SENTENCE])),
+        "4 MB": (3, partial(run, QUESTION, [FILLER * 60_000 + SENTENCE])),
+    }
+    for name, (repeats, case) in cases.items():
+        spent.clear()
+        for _ in range(repeats):
+            assert (await case()).result.claims
+        print(
+            f"{name}, median step:", ", ".join(f"{role} {statistics.median(ms):.2f} ms" for role, ms in spent.items())
+        )
+
+
+if __name__ == "__main__":
+    asyncio.run(time_models())
+    asyncio.run(time_roles())
