@@ -44,11 +44,11 @@ class Index:
 
     @cached_property
     def weights(self) -> Array:
-        """Each term's share of the question, by its rarity among the sentences. They add up to 1."""
+        """Each term's share of the question, by its rarity among sentences and passages. They add up to 1."""
         by_sentence = np.log1p(len(self.places) / np.maximum(self.in_sentence.sum(axis=0), 1))
         by_passage = np.log1p(len(self.passages) / np.maximum(self.in_passage.sum(axis=0), 1))
-        rarity: Array = by_sentence * by_passage
-        return rarity / rarity.sum()
+        shares: Array = by_sentence * by_passage / (by_sentence @ by_passage)
+        return shares
 
     @cached_property
     def passage_coverage(self) -> Array:
@@ -80,7 +80,8 @@ class Index:
     @cached_property
     def title_share(self) -> Array:
         """How much of each passage's title is in the question."""
-        return self.in_title.sum(axis=1) / np.array([len(passage.title_terms) or 1 for passage in self.passages])
+        shares: Array = self.in_title.sum(axis=1) / [len(passage.title_terms) or 1 for passage in self.passages]
+        return shares
 
     @cached_property
     def shared_phrases(self) -> Array:

@@ -3,11 +3,14 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from tests.pipeline.roles.bench import Bench
 from tests.support.samples import two_hop
 from veche_pipeline.models.small import SmallModels, SmallModelSettings
 from veche_schemas.v1.memory_pb2 import KIND_PREFERENCE
-from veche_schemas.v1.result_pb2 import STATUS_ABSTAINED
+from veche_schemas.v1.result_pb2 import STATUS_ABSTAINED, STATUS_ANSWERED, STATUS_ESCALATED
 
 HANDBOOK = """# Handbook
 
@@ -23,6 +26,7 @@ Employees receive 25 days of paid leave per year. Unused days expire on 31 March
 Can I bring my dog?
 Only guide animals may enter the building.
 """
+WORDS_ONLY = Bench(SmallModels(SmallModelSettings(reranker=False, nli=False)))
 CRATES = [f"Crate {number} holds quinces." for number in (20, 12, 2, 3)]
 
 
@@ -69,9 +73,7 @@ async def test_a_number_in_the_question_picks_its_own_record(bench):
 
 @pytest.mark.parametrize("models_on", [True, False])
 async def test_a_team_follows_a_lead_to_the_second_document(bench, models_on):
-    team = await bench()
-    if not models_on:
-        team.models = SmallModels(SmallModelSettings(reranker=False, nli=False))
+    team = await bench() if models_on else WORDS_ONLY
     for number in range(10):
         task, town = two_hop(number)
         run = await team.run(task.question, [{"title": d.title, "text": d.text} for d in task.documents], route="team")
@@ -103,8 +105,44 @@ async def test_an_answer_does_not_depend_on_what_else_is_in_flight(bench):
     assert [run.result for run in together] == alone * 3
 
 
+PIECES = [
+    "The depot ",
+    "opens ",
+    "Oslo ",
+    "Ana Berg ",
+    "order 7 ",
+    "order 8 ",
+    "not ",
+    "is ",
+    "six",
+    ". ",
+    "? ",
+    "\n",
+    "# ",
+    "- ",
+    "仓库",
+    "。",
+]
+ODD_TEXT = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(
+    question=ODD_TEXT.filter(str.strip),
+    documents=st.lists(st.fixed_dictionaries({"title": st.sampled_from(["", *PIECES]), "text": ODD_TEXT}), max_size=4),
+    route=st.sampled_from(["single", "team"]),
+)
+def test_any_text_ends_in_a_result_whose_quotes_are_verbatim(question, documents, route):
+    run = asyncio.run(WORDS_ONLY.run(question, documents, route=route))
+    assert run.result.status in (STATUS_ANSWERED, STATUS_ABSTAINED, STATUS_ESCALATED)
+    for evidence in (evidence for claim in run.result.claims for evidence in claim.evidence):
+        assert evidence.quote in documents[int(evidence.ref[1:]) - 1]["text"]
+
+
 def test_an_answer_does_not_depend_on_the_process():
     program = """import asyncio
+from tests.pipeline.roles.bench import Bench
 from tests.pipeline.roles.bench import Bench
 from tests.support.samples import two_hop
 from veche_pipeline.models.small import SmallModels, SmallModelSettings

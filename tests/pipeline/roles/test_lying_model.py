@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.scripted_model import claim
+from veche_pipeline.models.small import SmallModels, SmallModelSettings
 from veche_schemas.v1.memory_pb2 import KIND_EPISODE, KIND_PREFERENCE
 from veche_schemas.v1.result_pb2 import STATUS_ABSTAINED, STATUS_ANSWERED
 
@@ -43,9 +44,9 @@ async def test_a_true_claim_with_an_invented_citation_gets_its_real_sentence(ben
     assert [(evidence.ref, evidence.quote) for evidence in found.evidence] == [("d1", POLICY)]
 
 
-async def test_a_claim_that_the_check_is_not_sure_of_is_given_in_the_words_of_its_source(bench, small_models):
+async def test_a_claim_that_the_check_is_not_sure_of_is_given_in_the_words_of_its_source(bench):
     team = await bench(specialist={"claims": [claim("The drug cures cancer.", "d1", "the drug cures cancer")]})
-    team.models = type(small_models)(small_models._settings.model_copy(update={"nli": False}))
+    team.models = SmallModels(SmallModelSettings(nli=False))
     run = await team.run("Does the drug cure cancer?", ["It is a myth that the drug cures cancer."])
     assert run.result.answer == "It is a myth that the drug cures cancer."
 
