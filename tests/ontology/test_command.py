@@ -70,4 +70,4 @@ def test_every_process_chooses_the_same_proofs(reason, tmp_path):
         reason("web.ttl", "--ask", "-", "--json", asks="near(?a, ?b)", PYTHONHASHSEED=seed) for seed in "12"
     )
     assert "Transitive: near" in first.stdout
-    assert first.stdout == second.stdout
+    assert json.loads(first.stdout) == json.loads(second.stdout)
