@@ -15,7 +15,7 @@ SHELL := /usr/bin/env bash
 .PHONY: help demo test lint format schemas dashboards kafka faults bench constraints
 
 help: ## List the targets.
-	@awk -F ':.*## ' 'NF == 2 { printf "%-12s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z]+:/ { printf "%-12s %s\n", $$1, $$2 }' Makefile
 
 demo: $(INSTALLED) ## Show the bundled teams' decisions.
 	veche demo

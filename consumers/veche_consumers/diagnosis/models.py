@@ -1,16 +1,23 @@
-"""Whether the team loads, and its models answer."""
+"""Whether the team is sound, and its models answer."""
 
 from veche_consumers.diagnosis.findings import advice
 from veche_consumers.settings import DEFAULT_TEAM, Settings, read
 from veche_pipeline.models.chat import ChatSettings, open_chat
 from veche_pipeline.models.chat_request import Request
 from veche_pipeline.models.small import SmallModels, SmallModelSettings
+from veche_pipeline.teams.checks import require_endpoints, require_sound
 from veche_pipeline.teams.team import load_team
 from veche_schemas.errors import CannotStart, Failure, Unavailable
+
+_GREETING = {"role": "user", "content": "Reply with an empty JSON object."}
+_EMPTY = {"name": "check", "schema": {"type": "object", "properties": {}}}
 
 
 async def check_team(settings: Settings) -> str:
     team = load_team(settings.team or DEFAULT_TEAM)
+    require_sound(team)
+    async with open_chat(read(ChatSettings)) as chat:
+        require_endpoints(team, chat)
     return f"{team.name}, version {team.version}"
 
 
@@ -34,7 +41,7 @@ async def check_language_models() -> str:
             return "none is set, so roles answer by quotation"
         for name, endpoint in chat.endpoints.items():
             try:
-                await endpoint.complete(Request(endpoint.default_model, [{"role": "user", "content": "Hi"}], 16))
+                await endpoint.complete(Request(endpoint.default_model, [_GREETING], max_tokens=16, json_schema=_EMPTY))
             except (Failure, Unavailable) as error:
                 setting = f"VECHE_MODEL_ENDPOINTS, {name}" if name else "VECHE_MODEL_URL"
                 raise CannotStart(f"{setting}: {advice(error) or error}") from error
