@@ -78,7 +78,8 @@ async def import_and_index(memories: Memories, notes: Sequence[dict[str, str]]) 
 def show(what: str, ours: Sequence[float], theirs: Sequence[float] | None = None) -> None:
     line = f"{what:<52} CPU {ours[0]:7.2f}  wall {ours[1]:7.2f}"
     if theirs:
-        line += f"   mem0: CPU {theirs[0]:7.2f}  wall {theirs[1]:7.2f}   {theirs[0] / ours[0]:.1f}x CPU, {theirs[1] / ours[1]:.1f}x wall"
+        line += f"   mem0: CPU {theirs[0]:7.2f}  wall {theirs[1]:7.2f}"
+        line += f"   {theirs[0] / ours[0]:.1f}x CPU, {theirs[1] / ours[1]:.1f}x wall"
     print(line, flush=True)
 
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
-_LONGEST_TOKEN = 4096
+_LONGEST_TOKEN = 1024
 _PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?:.*?-----END [A-Z0-9 ]{0,50}-----|[\w\s+/=\\]*)", re.DOTALL
+    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+    r"(?:(?:[^-]|-(?!----))*+-----END [A-Z0-9 ]{0,50}-----|[\w\s+/=\\]*)"
 )
 _URL_PASSWORD = re.compile(r"://[^\s:/@]{0,128}:(?P<secret>[^\s/]{1,256})@(?=[\w\[])")
 _AUTHORIZATION = re.compile(r"(?:[Bb]earer|: ?Basic) +(?P<secret>[\w.~+/-]{16,}=*)")

@@ -168,3 +168,12 @@ async def test_the_reranker_runs_only_when_turns_compete_in_english(pool, tmp_pa
         await world.selected("Wo ist der Tea und welche cup ist das?")
         assert (await world.selected("Which tea?"))[0] == "t3"
     assert asked == ["Which tea?"]
+
+
+@pytest.mark.parametrize(
+    "question", ["?", "What is it?", "Ana", "？", "On 31 February 2099?", "\0 🙂" + "tea " * 20_000], ids=range(6)
+)
+async def test_a_question_with_nothing_or_too_much_to_go_by_still_gets_its_constraints(world, question):
+    await world.add_all([record("c", "Be brief.", kind="constraint"), *talk("a", "Ana: …", "Bo: Tea?")])
+    await world.add("old", "Long ago.", observed_at="0002-01-01", expires_at="0003-01-01")
+    assert (await world.selected(question))[0] == "c"

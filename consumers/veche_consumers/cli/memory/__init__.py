@@ -1,12 +1,14 @@
 """`veche memory`."""
 
+from collections.abc import Awaitable, Callable
+
 from cyclopts import App, Group
 
 from veche_consumers.cli.memory import adding, privacy, reading, reviewing, selecting, upkeep
 
 app = App(name="memory", help="Add, select, review, correct and erase memories.")
 
-_COMMANDS = {
+_COMMANDS: dict[str, dict[str, Callable[..., Awaitable[int]]]] = {
     "Use": {"add": adding.add, "select": selecting.select, "list": reading.list_memories, "show": reading.show},
     "Review": {
         "review": reviewing.review,

@@ -56,7 +56,7 @@ async def add(
     records = read_memories(file, {name: value for name, value in given.items() if value})
     place = file.resolve().as_uri()
     async with open_session(team) as session:
-        scope = Memory(tenant=tenant, user=user, project=project)
+        scope = Memory(tenant=tenant or "", user=user or "", project=project or "")
         earlier = await _from_these_files(session, place, scope) if is_prose(file) else {}
         _reuse_ids(records, earlier)
         # Old passages go first, or a passage that moved to another file would count as a repeat of one of them.

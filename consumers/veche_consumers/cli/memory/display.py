@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC
 
 from google.protobuf.timestamp_pb2 import Timestamp
-from rich.console import RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
@@ -33,7 +32,7 @@ def table(*headers: str) -> Table:
     return Table(*columns, Column(last, overflow="fold", min_width=24), box=None, header_style="dim", pad_edge=False)
 
 
-def fields(rows: Iterable[tuple[str, RenderableType]]) -> Table:
+def fields(rows: Iterable[tuple[str, Text | str]]) -> Table:
     grid = Table.grid(Column(style="dim", no_wrap=True), Column(overflow="fold"), padding=(0, 2))
     for name, value in rows:
         if value:

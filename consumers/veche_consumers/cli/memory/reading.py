@@ -90,7 +90,7 @@ async def show(id: str, /, *, tenant: Tenant, json: AsJson = False) -> int:
         return 0
     standing = memory.standing
     source = " · ".join(filter(None, [short_name(memory, "source"), memory.author, memory.source_ref]))
-    rows = [
+    rows: list[tuple[str, Text | str]] = [
         ("Text", plain(memory.text, "bold")),
         ("Triples", "\n".join(map(display.triple, memory.facts))),
         ("Status", display.status(memory) + Text(", flagged for review" * standing.flagged, "yellow")),
@@ -109,7 +109,7 @@ async def show(id: str, /, *, tenant: Tenant, json: AsJson = False) -> int:
         ("Expires", display.when(memory.expires_at) if memory.HasField("expires_at") else ""),
         ("Confidence", f"{standing.confidence:.2f} on {standing.confirmed_at.ToDatetime(UTC):%Y-%m-%d}"),
     ]
-    out.print(Panel(display.fields(rows), title=plain(f"{tenant} · {id}"), title_align="left", border_style="dim"))  # type: ignore[arg-type]
+    out.print(Panel(display.fields(rows), title=plain(f"{tenant} · {id}"), title_align="left", border_style="dim"))
     out.print(display.changes_table(changes, with_ids=False))
     return 0
 

@@ -61,7 +61,7 @@ class EdgeIndex:
     async def search(self, search: Search) -> tuple[list[Place], list[Place]]:
         in_scope = q.FieldCondition("scope", match=q.MatchAny(list(search.scopes)))
         shut = _shut(search) if self._may_shut_out(search) else None
-        eligible = q.Filter(must=[in_scope], must_not=shut and [shut])
+        eligible = q.Filter(must=[in_scope], must_not=[shut] if shut else None)
         dense = q.Query.Nearest(search.dense.tolist(), DENSE)
         lexical = q.Query.Nearest(q.SparseVector(list(search.terms), [1.0] * len(search.terms)), LEXICAL)
         own_idf = q.SearchParams(idf=q.IdfParams(q.Filter(must=[in_scope])))

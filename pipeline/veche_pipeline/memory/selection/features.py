@@ -60,7 +60,8 @@ class Features:
         return [memories[before[at]].text if follows[at] else "" for at in chosen]
 
     def in_conversation(self) -> Mask:
-        return ~self._alone & (self._candidates.traits[traits.KIND] == KIND_EPISODE)
+        episodes: Mask = self._candidates.traits[traits.KIND] == KIND_EPISODE
+        return episodes & ~self._alone
 
     def _of_words(self) -> list[Numbers]:
         candidates = self._candidates
@@ -131,7 +132,8 @@ class Features:
         years, which = np.unique((1970 + observed // _YEAR_SECONDS).clip(1, 9999), return_inverse=True)
         start, end = np.array([self._question.period.seconds(int(year)) for year in years])[which].T
         gap = np.where(observed < start, 3 * (start - observed), np.maximum(observed - end, 0))
-        return np.exp(-gap / (7 * DAY_SECONDS))
+        nearness: Numbers = np.exp(-gap / (7 * DAY_SECONDS))
+        return nearness
 
     def _of_style(self) -> Numbers:
         """Against the conversation's usual, and nothing for a memory that is not a turn."""
@@ -143,4 +145,5 @@ class Features:
     def _best_in_thread(self, values: Numbers) -> Numbers:
         candidates = self._candidates
         best = np.maximum.reduceat(np.where(candidates.allowed, values, 0), candidates.thread_starts)
-        return np.maximum(best[candidates.threads], values)
+        of_own_thread: Numbers = np.maximum(best[candidates.threads], values)
+        return of_own_thread

@@ -95,7 +95,7 @@ def _bears_on(question: Question, candidates: Candidates, similarity: Numbers, p
     shared: Numbers = (candidates.matches > 0).sum(axis=0) / max(len(question.terms), 1)
     if question.understood:
         return (similarity >= policy.min_similarity) | (shared > 1 / 3)
-    return (shared > 0) & (shared >= 0.4 * shared[candidates.allowed].max(initial=0))
+    return (shared > 0) & (shared >= 0.4 * float(shared[candidates.allowed].max(initial=0)))
 
 
 def _freshness(candidates: Candidates, policy: MemoryPolicy, now: float) -> Numbers:
