@@ -71,7 +71,10 @@ def _text(path: Path) -> str:
 
 def _csv(path: Path) -> Iterator[tuple[int, Fields | Error]]:
     csv.field_size_limit(2**31 - 1)
-    rows = csv.reader(io.StringIO(_text(path)), strict=True, skipinitialspace=True)
+    text = _text(path)
+    # No field's name holds one of these, so the header tells which the spreadsheet used.
+    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    rows = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True, skipinitialspace=True)
     header: list[str] = []
     line = 1
     try:
@@ -88,7 +91,7 @@ def _csv(path: Path) -> Iterator[tuple[int, Fields | Error]]:
 def _header(path: Path, row: list[str]) -> list[str]:
     header = [name.strip().lower() for name in row]
     if "text" not in header:
-        raise CannotStart(f"{path}: the first row must name the columns, `text` among them, with commas between.")
+        raise CannotStart(f"{path}: the first row must name the columns, `text` among them.")
     if repeated := next((name for name in header if name and header.count(name) > 1), None):
         raise CannotStart(f"{path}: the column `{repeated}` is there twice.")
     return header
@@ -96,7 +99,7 @@ def _header(path: Path, row: list[str]) -> list[str]:
 
 def _row(header: list[str], row: list[str], line: int) -> Fields | Error:
     if len(row) != len(header):
-        message = f"has {len(row)} cells under {len(header)} columns; a text with a comma needs quotes"
+        message = f"has {len(row)} cells under {len(header)} columns; a text that holds the separator needs quotes"
         return Error(code=ERROR_CODE_INVALID, message=message, line=line)
     cells = {name: cell.strip() for name, cell in zip(header, row, strict=True) if cell.strip()}
     record: Fields = dict(cells)

@@ -90,7 +90,12 @@ def _draw(task: Task, selection: Selection) -> Panel:
     for candidate, memory in zip(context.included, selection.memories, strict=True):
         why = Text(short_name(candidate, "reason"), "green")
         included.add_row(plain(memory.id), f"{candidate.score:.2f}", why, display.excerpt(memory))
-    parts = [plain(task.question, "bold"), included if context.included else Text("No memory bears on this.")]
+    asked = (
+        plain(task.question, "bold")
+        if task.question
+        else Text("It only asks the rules, which read every triple in scope.")
+    )
+    parts = [asked, included if context.included else Text("No memory is selected.")]
     by_reason: dict[str, list[str]] = {}
     for candidate in context.excluded:
         by_reason.setdefault(short_name(candidate, "reason"), []).append(candidate.id)

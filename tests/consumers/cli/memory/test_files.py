@@ -40,6 +40,12 @@ def test_csv_is_read_as_a_spreadsheet_saves_it(tmp_path, saved):
     )
 
 
+@pytest.mark.parametrize("separator", [";", "\t"])
+def test_the_header_tells_the_separator(tmp_path, separator):
+    (row,) = read(tmp_path, "notes.csv", f"id{separator}text\na{separator}Tea, cake, and more.\n")
+    assert row.memory.text == "Tea, cake, and more."
+
+
 def test_a_bad_row_names_its_line_and_the_others_go_on(tmp_path):
     rows = read(
         tmp_path, "notes.csv", "text,kind\nTea, then cake,fact\nTea,fcat\nCafé,fact\nTea,fact\n", encoding="latin-1"
@@ -50,7 +56,7 @@ def test_a_bad_row_names_its_line_and_the_others_go_on(tmp_path):
 @pytest.mark.parametrize(
     ("content", "encoding", "cause"),
     [
-        ("id;text\na;Tea\n", "utf-8", "commas"),
+        ("id,note\na,Tea\n", "utf-8", "`text` among"),
         ('text\n"Tea\nCake\n', "utf-8", "line 2: a quote"),
         ("text\n", "utf-16", "UTF-8"),
     ],
