@@ -26,10 +26,10 @@ _EXCERPT = 240
 
 
 def table(*headers: str) -> Table:
-    """An id is never cut short, since it is there to be copied. Only the last column wraps."""
+    """An id is never cut short. It wraps, like the last column, when room is short."""
     *narrow, last = headers
-    columns = [Column(header, no_wrap=True, overflow="fold", max_width=40) for header in narrow]
-    return Table(*columns, Column(last, overflow="fold", min_width=24), box=None, header_style="dim", pad_edge=False)
+    columns = [Column(header, no_wrap=header not in ("Id", "Scope", "By"), overflow="fold") for header in narrow]
+    return Table(*columns, Column(last, overflow="fold"), box=None, header_style="dim", pad_edge=False)
 
 
 def fields(rows: Iterable[tuple[str, Text | str]]) -> Table:
