@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -30,6 +30,13 @@ _DESCRIPTION = (
 router = APIRouter()
 
 
+class _Api(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        scheme = bearer.model.model_dump(mode="json", by_alias=True, exclude_none=True)
+        shared = {"schemas": components(documented), "securitySchemes": {bearer.scheme_name: scheme}}
+        return super().openapi() | {"components": shared}
+
+
 @router.get("/v1/me", tags=["key"], **exchange(Identity))
 async def get_identity(desk: TheDesk, key: Annotated[ApiKey, Depends(authenticate)]) -> Response:
     """What the key binds and allows, and the team that answers."""
@@ -53,7 +60,7 @@ async def health() -> Response:
 @asynccontextmanager
 async def open_app(desk: Desk) -> AsyncIterator[FastAPI]:
     """Without a key it gives out only what is the same everywhere: the console's files, OpenAPI and `/healthz`."""
-    app = FastAPI(
+    app = _Api(
         title="Veche",
         version=version("veche"),
         description=_DESCRIPTION,
@@ -70,10 +77,6 @@ async def open_app(desk: Desk) -> AsyncIterator[FastAPI]:
     for routes in (task_routes.router, memory_routes.router, router):
         app.include_router(routes)
     app.mount("/console", StaticFiles(directory=console.FILES), name="console_file")
-    app.openapi()["components"] = {
-        "schemas": components(documented),
-        "securitySchemes": {bearer.scheme_name: bearer.model.model_dump(mode="json", by_alias=True, exclude_none=True)},
-    }
     async with open_mcp(desk) as endpoint:
         app.add_route("/mcp", endpoint, name="mcp", include_in_schema=False)
         yield app

@@ -13,7 +13,7 @@ from veche_pipeline.access.queued import QueuedTasks
 from veche_pipeline.access.sql import SQL
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_schemas.client import Client
-from veche_schemas.errors import Failure
+from veche_schemas.errors import CannotStart, Failure
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
 from veche_schemas.v1.result_pb2 import STATUS_INVALID, Result
 from veche_schemas.v1.task_command_pb2 import TaskCommand
@@ -49,14 +49,23 @@ class EmbeddedCourier:
 
     async def resume(self) -> None:
         """Has the first sweep take up the tasks that the last run left, before their deadlines pass."""
+        await self._require_own_database()
         await self.runtime.pool.execute(SQL["make_due"], self.runtime.clock())
 
     async def do_chores(self) -> None:
+        await self._require_own_database()
         memories = self.runtime.services.memories
         await self.runtime.sweeper.sweep(self._carry_later)
         await memories.maintain(await self.runtime.teams.current())
         while (batch := await memories.outbox.unpublished()).events:
             await memories.outbox.published(batch)
+
+    async def _require_own_database(self) -> None:
+        """These chores would take the workers' waiting results and events, and publish none of them."""
+        if await self.runtime.pool.fetchval(SQL["is_on_kafka"]):
+            raise CannotStart(
+                "VECHE_KAFKA is not set, but other processes use this database with Kafka. Set it here too."
+            )
 
     async def _carry_later(self, dispatch: Dispatch) -> None:
         # A slow task must not keep the sweeper from the deadlines of the others.

@@ -28,13 +28,12 @@ async def list_memories(
     caller: TheCaller,
     user: Annotated[str | None, Query(description="Only this user's. Empty means only the shared ones.")] = None,
     status: StatusName = "active",
-    episodes: Annotated[bool, Query(description="List the summaries of tasks instead.")] = False,
     after: After = None,
     limit: Limit = 50,
 ) -> Response:
-    """Last changed first. A user's key lists that user's own."""
+    """Last changed first, without the summaries of tasks. A user's key lists that user's own."""
     number = 0 if status == "any" else MemoryStatus.Value(f"MEMORY_STATUS_{status.upper()}")
-    return reply(await desk.memory.page(caller, user=user, status=number, episodes=episodes, after=after, limit=limit))
+    return reply(await desk.memory.page(caller, user=user, status=number, after=after, limit=limit))
 
 
 @router.get("/memories/{id}", **exchange(MemoryHistory))

@@ -74,7 +74,14 @@ def _schema(descriptor: Any, refer: Refer, names_of: Callable[[Any], list[str]])
         field.name: _field(field, refer) | {"description": comments[descriptor.name, field.name]}
         for field in descriptor.fields
     }
-    return {"type": "object", **described, "properties": properties, "additionalProperties": False}
+    schema = {"type": "object", **described, "properties": properties, "additionalProperties": False}
+    choices = [_at_most_one(oneof.fields) for oneof in descriptor.oneofs if len(oneof.fields) > 1]
+    return schema | {"allOf": choices} if choices else schema
+
+
+def _at_most_one(fields: Iterable[Any]) -> Schema:
+    each = [{"required": [field.name]} for field in fields]
+    return {"oneOf": [*each, {"not": {"anyOf": each}}]}
 
 
 def _field(field: Any, refer: Refer) -> Schema:

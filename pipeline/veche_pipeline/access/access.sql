@@ -31,18 +31,21 @@ SELECT role, round, part, attempt, started_at, finished_at FROM steps
 WHERE tenant = $1 AND task_id = $2 ORDER BY started_at, part
 
 -- name: task_page
-SELECT id, user_id, status, accepted_at, ended_at FROM tasks
+SELECT id, user_id, status, accepted_at, ended_at, octet_length(brief) AS size FROM tasks
 WHERE tenant = $1 AND ($2 = '' OR user_id = $2) AND (accepted_at, id) < ($3, $4)
 ORDER BY accepted_at DESC, id DESC LIMIT $5
 
 -- name: escalation_page
-SELECT id, user_id, status, accepted_at, ended_at FROM tasks AS escalated
+SELECT id, user_id, status, accepted_at, ended_at, octet_length(brief) AS size FROM tasks AS escalated
 WHERE tenant = $1 AND ($2 = '' OR user_id = $2) AND (accepted_at, id) < ($3, $4) AND status = 3
   AND NOT EXISTS (SELECT FROM tasks WHERE tenant = $1 AND follows = escalated.id AND follows <> '')
 ORDER BY accepted_at DESC, id DESC LIMIT $5
 
--- name: task_brief
-SELECT brief FROM tasks WHERE tenant = $1 AND id = $2
+-- name: task_briefs
+SELECT id, brief FROM tasks WHERE tenant = $1 AND id = ANY($2) AND brief IS NOT NULL
+
+-- name: is_on_kafka
+SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'veche on kafka')
 
 -- name: make_due
 UPDATE tasks SET due_at = $1 WHERE due_at > $1
@@ -68,11 +71,10 @@ WHERE queued_at < $1 OR EXISTS (SELECT FROM tasks WHERE tenant = queued.tenant A
 SELECT body FROM memories WHERE tenant = $1 AND id = ANY($2)
 
 -- name: memory_page
--- By the log's key, which is the one index that orders a tenant's memories.
-SELECT revision, memories.body FROM memory_changes JOIN memories USING (tenant, id, revision)
-WHERE tenant = $1 AND ($2::text IS NULL OR user_id = $2) AND revision < $3 AND ($4 = 0 OR status = $4)
-  AND task_episode = $5
-ORDER BY revision DESC LIMIT $6
+SELECT revision, body FROM memories
+WHERE tenant = $1 AND ($2::text IS NULL OR user_id = $2) AND ($3 = 0 OR status = $3) AND revision < $4
+  AND NOT task_episode AND body IS NOT NULL
+ORDER BY revision DESC LIMIT $5
 
 -- name: review_page
 SELECT revision, body FROM memories

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Awaitable, Callable, Collection, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 from asyncpg import Record
 
@@ -31,6 +32,7 @@ from veche_schemas.v1.memory_pb2 import SENSITIVITY_RESTRICTED, SOURCE_OPERATOR,
 from veche_schemas.v1.task_pb2 import Task
 
 MOST_RECALLED = 1000
+_FEWEST_FETCHED = 64
 _LAST_REVISION = 2**63 - 1
 
 
@@ -98,16 +100,17 @@ class MemoryAccess:
         await self.screen(caller, (), [found.memory])
         return found
 
-    async def page(
-        self, caller: Caller, *, user: str | None, status: int, episodes: bool, after: int | None, limit: int
-    ) -> MemoryPage:
-        """Last changed first. An empty `user` gives the shared ones, and None everyone's. A status of zero is any."""
+    async def page(self, caller: Caller, *, user: str | None, status: int, after: int | None, limit: int) -> MemoryPage:
+        """Last changed first, without the summaries of tasks.
+
+        An empty `user` gives the shared ones, and None everyone's. A status of zero is any.
+        """
         caller.require(RIGHT_READ)
         check_name(user or "", "user")
         whose = caller.speak_for(user or "") or user
         return await _page(
             caller,
-            lambda at: self.pool.fetch(SQL["memory_page"], caller.tenant, whose, at, status, episodes, limit),
+            partial(self.pool.fetch, SQL["memory_page"], caller.tenant, whose, status),
             after or _LAST_REVISION,
             limit,
         )
@@ -117,7 +120,7 @@ class MemoryAccess:
         caller.require(RIGHT_REVIEW)
         whose = caller.user or None
         return await _page(
-            caller, lambda at: self.pool.fetch(SQL["review_page"], caller.tenant, whose, at, limit), after or 0, limit
+            caller, partial(self.pool.fetch, SQL["review_page"], caller.tenant, whose), after or 0, limit
         )
 
     async def screen(self, caller: Caller, contexts: Collection[Context], memories: Iterable[Memory] = ()) -> None:
@@ -190,15 +193,19 @@ def _as_task(caller: Caller, scope: RecallRequest | CheckRequest, task: Task) ->
     return task
 
 
-async def _page(caller: Caller, fetch: Callable[[int], Awaitable[list[Record]]], after: int, limit: int) -> MemoryPage:
+async def _page(
+    caller: Caller, fetch: Callable[[int, int], Awaitable[list[Record]]], after: int, limit: int
+) -> MemoryPage:
     """Reads past what the caller may not see, so that a short page gives nothing away."""
-    page = MemoryPage()
-    while rows := await fetch(after):
+    page, batch = MemoryPage(), max(limit + 1, _FEWEST_FETCHED)
+    while True:
+        rows = await fetch(after, batch)
         for row in rows:
             if caller.sees(memory := Memory.FromString(row["body"])):
                 if len(page.memories) == limit:
                     page.next = str(page.memories[-1].standing.revision)
                     return page
                 page.memories.append(memory)
+        if len(rows) < batch:
+            return page
         after = rows[-1]["revision"]
-    return page

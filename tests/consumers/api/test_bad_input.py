@@ -1,6 +1,8 @@
 import asyncio
 import json
+import os
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -87,8 +89,10 @@ async def test_schemathesis_finds_no_server_error_and_no_undocumented_response(t
         f"--header=Authorization: Bearer {await tenant.secret(**OPERATOR)}",
         stdout=asyncio.subprocess.PIPE,
         cwd=tmp_path,
+        env=os.environ | {"SCHEMATHESIS_HOOKS": str(Path(__file__).with_name("fuzzing_hooks.py"))},
     )
     report = (await run.communicate())[0].decode()
     assert run.returncode == 0, report
+    assert "nresolvable" not in report
     paths = ok(await (await tenant.holding(None)).get("/openapi.json"))["paths"]
     assert f"Tested: {sum(map(len, paths.values()))}" in report

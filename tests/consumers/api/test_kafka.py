@@ -1,4 +1,8 @@
+import pytest
+
 from tests.support.server import DEPOT, OUTAGE, fact, ok, refused, served
+from veche_consumers.runtime import open_database
+from veche_schemas.errors import CannotStart
 from veche_schemas.v1.result_pb2 import Result
 
 
@@ -23,7 +27,7 @@ async def test_with_kafka_the_workers_answer_and_any_replica_can_say_so(deployme
         ok(await elsewhere.post("/v1/tasks/t2/cancel?wait=0"), 202)
         assert await deployment.count(deployment.topics.task_commands) == 1
 
-        async with deployment.worker():
+        async with deployment.worker(["intake", "memory"]):
             result = ok(await elsewhere.get("/v1/tasks/t1?wait=60"))
             assert result["conclusions"][0]["answers"][0]["bindings"] == {"p": "high"}
             assert ok(await ana.get("/v1/tasks/t2?wait=60"))["status"] == "STATUS_CANCELLED"
@@ -36,3 +40,10 @@ async def test_with_kafka_the_workers_answer_and_any_replica_can_say_so(deployme
 
     published = await deployment.messages(deployment.topics.results, Result)
     assert queued["task_id"] in [result.task_id for result in published]
+
+
+async def test_a_server_without_kafka_keeps_off_the_workers_database(deployment):
+    async with open_database(deployment.settings()):
+        with pytest.raises(CannotStart, match="VECHE_KAFKA is not set"):
+            async with served(deployment.settings(kafka=None)):
+                pass

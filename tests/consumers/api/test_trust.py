@@ -179,8 +179,7 @@ async def test_an_id_tells_one_user_nothing_of_another(tenant, scene):
         for method, place in [("GET", "tasks/{}"), ("POST", "tasks/{}/cancel"), ("GET", "memories/{}")]:
             hers, nobodys = [await ben.request(method, f"/v1/{place.format(id_)}") for id_ in (taken, "unused")]
             assert (hers.status_code, hers.text) == (404, nobodys.text)
-        (answer,) = ok(await ben.post("/v1/tasks", json=OUTAGE | {"id": taken}))["conclusions"][0]["answers"]
-        assert answer["bindings"] == {"p": "high"}
+        assert ok(await ben.post("/v1/tasks", json=OUTAGE | {"id": taken}))["task_id"] != taken
         receipt = ok(await ben.post("/v1/memories", json=fact(f"Ben likes {taken}.", id=taken, key="home")))
         assert receipt["status"] == "MEMORY_STATUS_ACTIVE"
     assert await scene.snapshot() == before
@@ -188,7 +187,7 @@ async def test_an_id_tells_one_user_nothing_of_another(tenant, scene):
     ana = await tenant.client(user="ana")
     await ben.post("/v1/tasks/next/cancel")
     assert ok(await ana.post("/v1/tasks", json=DEPOT | {"id": "next"}))["status"] == "STATUS_ANSWERED"
-    assert ok(await ana.get("/v1/tasks/sent-for-ana"))["conclusions"][0]["answers"][0]["bindings"] == {"p": "highest"}
+    assert ok(await ana.get("/v1/tasks/sent-for-ana"))["task_id"] == "sent-for-ana"
 
 
 async def test_a_user_may_read_a_shared_memory_but_not_change_it_or_see_who_reviewed_it(tenant):

@@ -117,6 +117,7 @@ async def test_an_escalation_shows_the_critics_rework_and_takes_a_ruling(tenant,
     await press(page, "Rule")
     await shows(page.locator(".heading"), "answered", f"follows {marked('id')}")
     await shows(card(page, "Evidence"), marked("ruling"))
+    await expect(page.locator("mark.overruled")).to_have_text("The Skarra Bridge is 1,450 metres long.")
     await page.get_by_role("link", name="Escalations").click()
     await shows(page.locator("main"), "Nothing waits for a person.")
 

@@ -42,7 +42,7 @@ export async function* changes(id, signal) {
   const response = await request(path`tasks/${id}/events`, {}, { signal });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
-  for (let chunk; !(chunk = await reader.read()).done; ) {
+  for (let chunk; !(chunk = await reader.read()).done;) {
     const events = (rest + chunk.value).split("\n\n");
     rest = events.pop();
     const [, name, data] = events.at(-1)?.match(/^event: (\w+)\ndata: (.*)/s) ?? [];

@@ -9,7 +9,11 @@ export function askPage() {
   const asks = h("textarea.code", { rows: 2, placeholder: "priority(t1, ?p)", spellcheck: false });
   const names = Object.fromEntries(["user", "project", "session", "type"].map((name) => [name, h("input")]));
   Object.assign(names.user, { value: key.user, readOnly: Boolean(key.user) });
-  const route = h("select", h("option", { value: "" }, "cheapest"), ["rules", "single", "team"].map((name) => h("option", name)));
+  const route = h(
+    "select",
+    h("option", { value: "" }, "cheapest"),
+    ["rules", "single", "team"].map((name) => h("option", name)),
+  );
   const documents = rows("Add a document", documentRow);
   const facts = rows("Add a fact", factRow);
 
@@ -30,7 +34,7 @@ export function askPage() {
     heading("Try a task", `The ${team} team answers from memory, your documents and its rules.`),
     form(
       () => submit(task()),
-      card("Question", field("question", question), h("div.columns", scope, field("route", route))),
+      h("section.card", field("question", question), h("div.columns", scope, field("route", route))),
       card("Documents", documents.element),
       card("Rules", field("asks, one on each line", asks, vocabulary), key.may_assert_facts && facts.element),
       h("div.actions", h("button.primary", "Decide")),
@@ -53,19 +57,29 @@ function rows(label, makeRow) {
   const list = h("div.stack");
   function add() {
     const [inputs, read] = makeRow();
-    const row = h("div.removable", inputs, button("Remove", () => (readers.delete(row), row.remove()), "quiet"));
+    const row = h(
+      "div.removable",
+      inputs,
+      button("Remove", () => (readers.delete(row), row.remove()), "quiet"),
+    );
     readers.set(row, read);
     list.append(row);
     row.querySelector("input").focus();
   }
-  return { element: h("div.stack", list, button(label, add)), values: () => [...readers.values()].map((read) => read()) };
+  return {
+    element: h("div.stack", list, button(label, add)),
+    values: () => [...readers.values()].map((read) => read()),
+  };
 }
 
 function documentRow() {
   const sources = ["web", "user", "tool", "operator"];
   const allowed = sources.slice(0, sources.indexOf(word(session.identity.key.highest_source)) + 1);
   const [title, text] = [h("input"), h("textarea", { rows: 4, required: true })];
-  const source = h("select", allowed.map((name) => h("option", name)));
+  const source = h(
+    "select",
+    allowed.map((name) => h("option", name)),
+  );
   return [
     h("div.stack", h("div.columns", field("title", title), field("source", source)), field("text", text)),
     () => ({ title: title.value, text: text.value, source: source.value }),

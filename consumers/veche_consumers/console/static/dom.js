@@ -18,12 +18,16 @@ export function svg(tag, attributes, ...children) {
 }
 
 /** "answered" for STATUS_ANSWERED. */
-export const word = (name) => name.replace(/^(MEMORY_STATUS|[A-Z]+)_/, "").toLowerCase().replaceAll("_", " ");
+export const word = (name) =>
+  name
+    .replace(/^(MEMORY_STATUS|[A-Z]+)_/, "")
+    .toLowerCase()
+    .replaceAll("_", " ");
 
 const TONES = {
   good: ["answered", "active", "true", "passed"],
   warn: ["escalated", "pending", "unknown", "flagged", "personal", "conflict", "coverage", "evidence", "open"],
-  bad: ["failed", "invalid", "false", "retracted", "refused", "restricted", "risk", "violation"],
+  bad: ["failed", "invalid", "false", "retracted", "refused", "restricted", "risk", "violation", "overruled"],
   busy: ["running"],
 };
 
@@ -66,7 +70,11 @@ export function form(act, ...children) {
 
 /** Asks before acting. The dialog stays open if `act` fails. */
 export function confirmation({ title, verb, danger, act }, ...children) {
-  const actions = h("div.actions", h(`button.${danger ? "danger" : "primary"}`, verb), button("Back", () => dialog.close()));
+  const actions = h(
+    "div.actions",
+    h(`button.${danger ? "danger" : "primary"}`, verb),
+    button("Back", () => dialog.close()),
+  );
   const body = form(async () => (await act(), dialog.close()), children, actions);
   const dialog = h("dialog", { onclose: () => dialog.remove() }, h("h2", title), body);
   document.body.append(dialog);

@@ -18,15 +18,31 @@ export function sourcesOf({ brief, steps }) {
 
 export function claimList(claims, sources) {
   const citation = ({ ref, quote }) => h("span.cite", { title: `${sources.get(ref)?.title || ref}: ${quote}` }, ref);
-  return claims.length && h("ol.claims", claims.map((claim) => h("li", claim.text, " ", claim.evidence.map(citation))));
+  return (
+    claims.length &&
+    h(
+      "ol.claims",
+      claims.map((claim) => h("li", claim.text, " ", claim.evidence.map(citation))),
+    )
+  );
 }
 
-export function sourcesCard(sources, claims) {
-  const evidence = Map.groupBy(claims.flatMap((claim) => claim.evidence), ({ ref }) => ref);
-  const figures = [...evidence].map(([ref, cited]) => {
-    const quotes = cited.map(({ quote }) => quote);
-    const { title, source, text = quotes.join(" … ") } = sources.get(ref) ?? {};
-    const caption = h("figcaption.tags", h("span.cite", ref), h("b", title), source && badge(word(source)));
+/** The quotes of the answer's claims, and of those in conflict. The first of a settled conflict stands, unless the rules do. */
+function quotesOf({ claims, conflicts }) {
+  const disputed = conflicts.flatMap(({ claims, resolution }) =>
+    claims.flatMap(({ evidence }, at) => {
+      const overruled = word(resolution) === "rules" || (word(resolution) !== "open" && at > 0);
+      return evidence.map((cited) => ({ ...cited, overruled }));
+    }),
+  );
+  return [...claims.flatMap((claim) => claim.evidence), ...disputed];
+}
+
+export function sourcesCard(sources, result) {
+  const figures = [...Map.groupBy(quotesOf(result), ({ ref }) => ref)].map(([ref, quotes]) => {
+    const { title, source, text = quotes.map(({ quote }) => quote).join(" … ") } = sources.get(ref) ?? {};
+    const badges = [source && word(source), quotes.some(({ overruled }) => overruled) && "overruled"].filter(Boolean);
+    const caption = h("figcaption.tags", h("span.cite", ref), title && h("b", title), badges.map(badge));
     return h("figure.source", caption, h("blockquote", highlighted(text, quotes)));
   });
   return figures.length && card("Evidence", figures);
@@ -34,14 +50,17 @@ export function sourcesCard(sources, claims) {
 
 /** The text with its quotes marked, and the long stretches between them cut. */
 function highlighted(text, quotes) {
-  const spans = quotes.map((quote) => [text.indexOf(quote), quote.length]).filter(([start]) => start >= 0);
+  const spans = quotes
+    .map((cited) => ({ ...cited, start: text.indexOf(cited.quote) }))
+    .filter(({ start }) => start >= 0);
   const pieces = [];
   let reached = 0;
-  for (const [start, length] of spans.sort(([one], [other]) => one - other)) {
-    if (start + length <= reached) continue;
-    const from = Math.max(start, reached);
-    pieces.push(shortened(text.slice(reached, from), reached > 0, true), h("mark", text.slice(from, start + length)));
-    reached = start + length;
+  for (const { start, quote, overruled } of spans.sort((one, other) => one.start - other.start)) {
+    const [from, to] = [Math.max(start, reached), start + quote.length];
+    if (to <= reached) continue;
+    pieces.push(shortened(text.slice(reached, from), reached > 0, true));
+    pieces.push(h(overruled ? "mark.overruled" : "mark", text.slice(from, to)));
+    reached = to;
   }
   return [...pieces, shortened(text.slice(reached), true, false)];
 }
@@ -55,8 +74,15 @@ export function contextCard({ context, memories, route }) {
   if (word(route) === "rules" || !context) return null;
   const texts = new Map(memories.map((memory) => [memory.id, memory.text]));
   const why = (side, { id, reason, score }) =>
-    h("span.tags", h(`span.badge.${side === "in" ? "good" : "plain"}`, `${side}: ${word(reason)}`), h("code", id), h("span.score", score.toFixed(2)));
-  const included = context.included.map((candidate) => h("div.candidate", why("in", candidate), h("p", texts.get(candidate.id))));
+    h(
+      "span.tags",
+      h(`span.badge.${side === "in" ? "good" : "plain"}`, `${side}: ${word(reason)}`),
+      h("code", id),
+      h("span.score", score.toFixed(2)),
+    );
+  const included = context.included.map((candidate) =>
+    h("div.candidate", why("in", candidate), h("p", texts.get(candidate.id))),
+  );
   const excluded = context.excluded.map((candidate) => {
     const text = h("p.muted");
     async function ontoggle() {

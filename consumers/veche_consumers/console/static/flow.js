@@ -26,7 +26,9 @@ export function flowCard({ brief, steps }) {
   const [strideX, strideY] = [NODE.width + NODE.gapX, NODE.height + NODE.gapY];
   const tallest = Math.max(...columns.map((column) => column.length));
   const places = new Map(
-    columns.flatMap((column, x) => column.map((step, y) => [step, [x * strideX + 1, (y + (tallest - column.length) / 2) * strideY + 1]])),
+    columns.flatMap((column, x) =>
+      column.map((step, y) => [step, [x * strideX + 1, (y + (tallest - column.length) / 2) * strideY + 1]]),
+    ),
   );
   const arrows = steps.flatMap((step) =>
     sentBy(step).flatMap((envelope) => {
@@ -37,8 +39,16 @@ export function flowCard({ brief, steps }) {
   const nodes = steps.map((step) => node(step, places.get(step), agentOf(step, steps)));
   const [width, height] = [columns.length * strideX - NODE.gapX + 2, tallest * strideY - NODE.gapY + 2];
   const label = `Messages between ${steps.map((step) => step.role).join(", ")}`;
-  const drawing = svg("svg", { viewBox: `0 0 ${width} ${height}`, width, role: "img", "aria-label": label }, arrows, nodes);
-  return card([`${word(brief.route)} route`, h("small", brief.route_reason)], steps.length > 1 && h("div.flow", drawing));
+  const drawing = svg(
+    "svg",
+    { viewBox: `0 0 ${width} ${height}`, width, role: "img", "aria-label": label },
+    arrows,
+    nodes,
+  );
+  return card(
+    [`${word(brief.route)} route`, h("small", brief.route_reason)],
+    steps.length > 1 && h("div.flow", drawing),
+  );
 }
 
 function node(step, [x, y], agent) {
@@ -74,9 +84,15 @@ export function timelineCard({ brief, steps }) {
     const [from, to] = at ? [step.started_at, step.finished_at ?? Date.now()] : [start, steps[1]?.started_at ?? start];
     const bar = h(`i.${step.role}`);
     Object.assign(bar.style, { left: `${share(from)}%`, width: `${share(to) - share(from)}%` });
-    const notes = [agentOf(step, steps), step.round && `round ${step.round + 1}`, step.attempt > 1 && `attempt ${step.attempt}`];
+    const notes = [
+      agentOf(step, steps),
+      step.round && `round ${step.round + 1}`,
+      step.attempt > 1 && `attempt ${step.attempt}`,
+    ];
     const name = h("span", h("b", step.role), " ", h("span.muted", notes.filter(Boolean).join(", ")));
-    const receipts = (step.outcome?.receipts ?? []).map(({ status, reason }) => h("p", badge(word(status)), " ", reason));
+    const receipts = (step.outcome?.receipts ?? []).map(({ status, reason }) =>
+      h("p", badge(word(status)), " ", reason),
+    );
     const summary = h("summary", name, h("span.track", bar), h("span.score", duration(step)));
     return h("details.step", summary, h("div.stack", sentBy(step).map(message), receipts));
   });
@@ -96,18 +112,24 @@ function message({ receiver, intent, assignment, finding, remembrance }) {
 
 export function criticCard({ steps }) {
   const critiques = steps.flatMap((step) => step.outcome?.critique ?? []);
-  const rounds = critiques.map(({ round, passed, objections, rework }) =>
-    h(
+  const rounds = critiques.map(({ round, passed, objections, rework }, at) => {
+    const earlier = new Set(critiques[at - 1]?.objections.map(({ detail }) => detail));
+    const fresh = objections.filter(({ detail }) => !earlier.has(detail));
+    return h(
       "div.round",
       h("h3", `Round ${round + 1}`, h("small", `${count(passed.length, "claim")} passed`)),
-      objections.map(({ concern, detail }) => h("p", badge(word(concern)), " ", detail)),
-      rework.map(({ agent, intent, part }) => h("p.rework", `Part ${part} goes to ${agent} for ${intent.replace("_", "-")}.`)),
+      fresh.map(({ concern, detail }) => h("p", badge(word(concern)), " ", detail)),
+      fresh.length < objections.length &&
+        h("p.muted", `${count(objections.length - fresh.length, "finding")} as in the round before.`),
+      rework.map(({ agent, intent, part }) =>
+        h("p.rework", `Part ${part} goes to ${agent} for ${intent.replace("_", "-")}.`),
+      ),
       !objections.length && !rework.length && h("p.muted", "No objections."),
-    ),
-  );
-  const conflicts = (critiques.at(-1)?.conflicts ?? []).map(({ resolution, detail }) => {
-    const how = word(resolution);
-    return h("div.round", h("h3", "Conflict", h("small", how === "open" ? "still open" : `settled by ${how}`)), h("p", detail));
+    );
   });
+  const endings = Map.groupBy(critiques.at(-1)?.conflicts ?? [], ({ resolution }) => word(resolution));
+  const conflicts = [...endings].map(([how, alike]) =>
+    h("p.round", h("b", `${count(alike.length, "conflict")} ${how === "open" ? "still open" : `settled by ${how}`}`)),
+  );
   return rounds.length && card("Critic", rounds, conflicts);
 }

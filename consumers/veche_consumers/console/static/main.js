@@ -40,10 +40,18 @@ async function signedInPage(signal) {
   const open = Object.keys(PAGES).filter((name) => may(PAGES[name].right));
   const current = open.includes(wanted) ? wanted : open[0];
   nav.replaceChildren(
-    ...open.map((name) => h("a", { href: `#/${name}`, ariaCurrent: name === current ? "page" : null }, PAGES[name].title)),
+    ...open.map((name) =>
+      h("a", { href: `#/${name}`, ariaCurrent: name === current ? "page" : null }, PAGES[name].title),
+    ),
   );
   identity.replaceChildren(
-    h("span", { title: key.name }, h("b", key.tenant), key.user && ` / ${key.user}`, h("span.muted", ` · ${team} team`)),
+    h(
+      "span",
+      { title: key.name },
+      h("b", key.tenant),
+      key.user && ` / ${key.user}`,
+      h("span.muted", ` · ${team} team`),
+    ),
     button("Sign out", () => signIn(""), "quiet"),
   );
   if (!current) return h("p.empty", "This key may not read, so the console has nothing to show.");
@@ -54,7 +62,12 @@ function signInPage(error) {
   session.secret = "";
   nav.replaceChildren();
   identity.replaceChildren();
-  const secret = h("input", { type: "password", required: true, autocomplete: "off", pattern: String.raw`\s*[\w\-]+\s*` });
+  const secret = h("input", {
+    type: "password",
+    required: true,
+    autocomplete: "off",
+    pattern: String.raw`\s*[\w\-]+\s*`,
+  });
   const hint = "Open the link that “veche serve” printed, or get a key with “veche key create”.";
   const entry = form(() => signIn(secret.value.trim()), field("API key", secret, hint), h("button.primary", "Sign in"));
   return h("section.card.sign-in", h("h1", "Sign in"), entry, error && problem(error));

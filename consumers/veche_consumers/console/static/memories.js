@@ -1,7 +1,21 @@
 // Memories: those of one user or of everyone, and the queue for review.
 
 import { get, may, path, post, remove, session } from "./api.js";
-import { badge, button, confirmation, count, field, form, h, heading, moment, paged, problem, taskPage, word } from "./dom.js";
+import {
+  badge,
+  button,
+  confirmation,
+  count,
+  field,
+  form,
+  h,
+  heading,
+  moment,
+  paged,
+  problem,
+  taskPage,
+  word,
+} from "./dom.js";
 
 const STATUSES = ["active", "pending", "superseded", "retracted", "archived", "any"];
 
@@ -15,7 +29,10 @@ export async function reviewPage() {
 export async function memoryPage() {
   const own = session.identity.key.user;
   const user = h("input", { value: own, readOnly: Boolean(own), placeholder: "everyone" });
-  const status = h("select", STATUSES.map((name) => h("option", name)));
+  const status = h(
+    "select",
+    STATUSES.map((name) => h("option", name)),
+  );
   const query = () => ({ user: user.value.trim() || undefined, status: status.value });
   const { element, reload } = memoryList("memories", query, "There are no such memories.");
   const erase = may("erase") && button("Erase this user", () => eraseUser(user.value.trim(), reload), "danger");
@@ -23,7 +40,10 @@ export async function memoryPage() {
   user.oninput = offerErasure;
   offerErasure();
   await reload();
-  const filter = form(reload, h("div.filter", field("user", user), field("status", status), h("button.plain", "Show"), erase));
+  const filter = form(
+    reload,
+    h("div.filter", field("user", user), field("status", status), h("button.plain", "Show"), erase),
+  );
   return h("div.narrow.stack", heading("Memory"), filter, element);
 }
 
@@ -44,14 +64,34 @@ function memoryList(where, query, nothing) {
 
 function memoryCard(memory, reload) {
   const { standing } = memory;
-  const scope = ["user", "project", "session", "key"].filter((part) => memory[part]).map((part) => `${part} ${memory[part]}`);
-  const about = [`${word(memory.kind)} from ${word(memory.source)}`, memory.author, memory.source_ref, ...scope, ...memory.tags];
+  const scope = ["user", "project", "session", "key"]
+    .filter((part) => memory[part])
+    .map((part) => `${part} ${memory[part]}`);
+  const about = [
+    `${word(memory.kind)} from ${word(memory.source)}`,
+    memory.author,
+    memory.source_ref,
+    ...scope,
+    ...memory.tags,
+  ];
   return h(
     "article.card.memory",
-    h("div.tags", badge(word(memory.status)), standing.flagged && badge("flagged"), badge(word(memory.sensitivity)), h("code", memory.id)),
+    h(
+      "div.tags",
+      badge(word(memory.status)),
+      standing.flagged && badge("flagged"),
+      badge(word(memory.sensitivity)),
+      h("code", memory.id),
+    ),
     h("p.text", memory.text),
-    memory.facts.map((fact) => h("code", `${fact.subject} ${fact.predicate} ${fact.object || JSON.stringify(fact.value)}`)),
-    h("p.meta", about.filter(Boolean).map((text) => h("span", text)), h("span", `confidence ${standing.confidence.toFixed(2)}`)),
+    memory.facts.map((fact) =>
+      h("code", `${fact.subject} ${fact.predicate} ${fact.object || JSON.stringify(fact.value)}`),
+    ),
+    h(
+      "p.meta",
+      about.filter(Boolean).map((text) => h("span", text)),
+      h("span", `confidence ${standing.confidence.toFixed(2)}`),
+    ),
     h("footer", history(memory), h("div.actions", reviewButtons(memory, reload), eraseButton(memory, reload))),
   );
 }
@@ -61,7 +101,10 @@ function history(memory) {
   const line = ({ at, status, reason, actor, note }) =>
     h("li", badge(word(status)), " ", reason, note && h("q", note), h("p.meta", h("span", actor), moment(at)));
   async function ontoggle() {
-    const lines = await get(path`memories/${memory.id}`).then(({ changes }) => changes.map(line), (error) => [problem(error)]);
+    const lines = await get(path`memories/${memory.id}`).then(
+      ({ changes }) => changes.map(line),
+      (error) => [problem(error)],
+    );
     log.replaceChildren(...lines);
   }
   return h("details", { ontoggle }, h("summary", memory.standing.reason || "History"), log);
@@ -78,27 +121,50 @@ function reviewButtons(memory, reload) {
     async function act() {
       const { receipts, affected_tasks: tasks } = await post("memory-commands", { ...command(), note: note.value });
       const links = tasks.map((task) => [" ", h("a", { href: taskPage(task) }, task)]);
-      await reload([`${receipts[0].id} is ${word(receipts[0].status)}.`, tasks.length && " These tasks used it:", links]);
+      await reload([
+        `${receipts[0].id} is ${word(receipts[0].status)}.`,
+        tasks.length && " These tasks used it:",
+        links,
+      ]);
     }
     const fields = inputs.length ? inputs : h("blockquote", memory.text);
-    return button(verb, () => confirmation({ title: `${verb} this memory`, verb, act }, fields, field("note for the log", note)), style);
+    return button(
+      verb,
+      () => confirmation({ title: `${verb} this memory`, verb, act }, fields, field("note for the log", note)),
+      style,
+    );
   }
   const text = h("textarea", { rows: 4, required: true, value: memory.text });
   const triples = h("textarea.code", { rows: 4, value: JSON.stringify(memory.facts.map(withoutBlanks), null, 1) });
   const replacement = () => ({ text: text.value, facts: JSON.parse(triples.value) });
   return [
     waits && offer("Approve", () => ({ approve: { id } }), "primary"),
-    offer("Correct", () => ({ correct: { id, replacement: replacement() } }), "plain", field("text", text), memory.facts.length && field("triples", triples)),
+    offer(
+      "Correct",
+      () => ({ correct: { id, replacement: replacement() } }),
+      "plain",
+      field("text", text),
+      memory.facts.length && field("triples", triples),
+    ),
     offer(status === "pending" ? "Turn down" : "Retract", () => ({ retract: { id } }), "plain"),
   ];
 }
 
-const withoutBlanks = (fact) => Object.fromEntries(Object.entries(fact).filter(([name, value]) => name === "value" || value));
+const withoutBlanks = (fact) =>
+  Object.fromEntries(Object.entries(fact).filter(([name, value]) => name === "value" || value));
 
 function eraseButton(memory, reload) {
-  const warning = h("p", "Its other versions, whatever derives from it and the tasks that read it go too. This cannot be undone.");
+  const warning = h(
+    "p",
+    "Its other versions, whatever derives from it and the tasks that read it go too. This cannot be undone.",
+  );
   const act = async () => reload(erased(await remove(path`memories/${memory.id}`)));
-  const ask = () => confirmation({ title: "Erase this memory", verb: "Erase", danger: true, act }, h("blockquote", memory.text), warning);
+  const ask = () =>
+    confirmation(
+      { title: "Erase this memory", verb: "Erase", danger: true, act },
+      h("blockquote", memory.text),
+      warning,
+    );
   return may("erase") && button("Erase", ask, "quiet");
 }
 
@@ -110,5 +176,8 @@ function eraseUser(user, reload) {
 
 function erased({ memories, tasks, checked, kafka_copies_expire_at: expiry }) {
   const gone = `Erased ${memories.toLocaleString()} ${memories === 1 ? "memory" : "memories"} and ${count(tasks, "task")}.`;
-  return [`${gone} Checked afterwards: ${checked.join(", ")}.`, expiry && [" Kafka's copies expire by ", moment(expiry), "."]];
+  return [
+    `${gone} Checked afterwards: ${checked.join(", ")}.`,
+    expiry && [" Kafka's copies expire by ", moment(expiry), "."],
+  ];
 }

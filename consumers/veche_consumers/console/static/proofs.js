@@ -17,18 +17,24 @@ const ORIGINS = {
 export function rulesCard({ conclusions, violations }) {
   const violation = ({ subject, reason, proof }) =>
     h("div.conclusion", h("p.tags", badge("violation"), h("code", subject), reason), tree(proof));
-  return conclusions.length + violations.length && card("Rules", conclusions.map(conclusion), violations.map(violation));
+  return (
+    conclusions.length + violations.length && card("Rules", conclusions.map(conclusion), violations.map(violation))
+  );
 }
 
 function conclusion({ ask, truth, answers, refutation, gaps }) {
   const answer = ({ bindings, proof }) => [
-    h("p.tags", Object.entries(bindings).map(([name, value]) => h("code.binding", `?${name} = ${value}`))),
+    h(
+      "p.tags",
+      Object.entries(bindings).map(([name, value]) => h("code.binding", `?${name} = ${value}`)),
+    ),
     tree(proof),
   ];
   return h(
     "div.conclusion",
     h("p.tags", badge(word(truth)), h("code.ask", ask)),
-    word(truth) === "false" && h("p.muted", answers.length ? "A counter-example:" : "Supposing it leads to a contradiction:"),
+    word(truth) === "false" &&
+      h("p.muted", answers.length ? "A counter-example:" : "Supposing it leads to a contradiction:"),
     answers.slice(0, MOST_ANSWERS).map(answer),
     answers.length > MOST_ANSWERS && h("p.muted", `${count(answers.length - MOST_ANSWERS, "more answer")} not shown.`),
     tree(refutation),
@@ -46,11 +52,18 @@ function tree(steps) {
     const line = [h("code", fact), " ", h(`span.why.${word(origin)}`, why)];
     if (!steps[at].premises.length) return h("li", line);
     const below = h("ul");
-    const fill = () => below.children.length || below.append(...steps[at].premises.map((premise) => branch(premise, level + 1)));
+    const fill = () =>
+      below.children.length || below.append(...steps[at].premises.map((premise) => branch(premise, level + 1)));
     const open = level < OPEN_LEVELS && !opened.has(at);
-    if (open) opened.add(at), fill();
+    if (open) (opened.add(at), fill());
     return h("li", h("details", { open, ontoggle: fill }, h("summary", line), below));
   }
   const roots = [...steps.keys()].filter((at) => !premises.has(at));
-  return roots.length && h("ul.proof", roots.map((at) => branch(at, 0)));
+  return (
+    roots.length &&
+    h(
+      "ul.proof",
+      roots.map((at) => branch(at, 0)),
+    )
+  );
 }

@@ -19,7 +19,11 @@ export async function taskView(id, signal) {
     if (!trace.result) for await (const _ of changes(id, signal)) trace = await redraw();
     if (!trace.result) throw new Error("The connection was lost. Reload the page.");
     const last = trace.steps.at(-1);
-    if (word(trace.result.status) === "answered" && last.role !== "intake" && !(last.role === "writeback" && last.outcome)) {
+    if (
+      word(trace.result.status) === "answered" &&
+      last.role !== "intake" &&
+      !(last.role === "writeback" && last.outcome)
+    ) {
       await new Promise((resume) => setTimeout(resume, WRITEBACK_MILLISECONDS));
       await redraw();
     }
@@ -32,13 +36,18 @@ function draw(id, trace) {
   const { brief, result } = trace;
   if (!brief) return [header(id, trace), answerCard(id, result, new Map())];
   const sources = sourcesOf(trace);
-  const quoted = [...(result?.claims ?? []), ...(result?.conflicts ?? []).flatMap((conflict) => conflict.claims)];
   return [
     header(id, trace),
     flowCard(trace),
     h(
       "div.split",
-      h("div.stack", answerCard(id, result, sources), rulesCard(result ?? brief), sourcesCard(sources, quoted), timelineCard(trace)),
+      h(
+        "div.stack",
+        answerCard(id, result, sources),
+        rulesCard(result ?? brief),
+        result && sourcesCard(sources, result),
+        timelineCard(trace),
+      ),
       h("div.stack", criticCard(trace), gatesCard(result), contextCard(brief)),
     ),
   ];
@@ -70,7 +79,11 @@ function answerCard(id, result, sources) {
   }
   const status = word(result.status);
   const output = Object.entries(result.output ?? {}).map(([name, value]) =>
-    h("div", h("dt", name), h("dd", typeof value === "string" ? value : JSON.stringify(value))),
+    h(
+      "div",
+      h("dt", name),
+      value === null ? h("dd.muted", "undecided") : h("dd", typeof value === "string" ? value : JSON.stringify(value)),
+    ),
   );
   return card(
     "Answer",

@@ -3,7 +3,8 @@
 import { get } from "./api.js";
 import { badge, h, heading, moment, paged, taskPage, word } from "./dom.js";
 
-export const tasksPage = async () => h("div.narrow.stack", heading("Tasks"), await list("tasks", "There are no tasks yet."));
+export const tasksPage = async () =>
+  h("div.narrow.stack", heading("Tasks"), await list("tasks", "There are no tasks yet."));
 
 export async function escalationsPage() {
   const lead = "The team could not settle these. Open one to see why, and to rule on it.";

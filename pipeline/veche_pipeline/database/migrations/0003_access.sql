@@ -31,3 +31,6 @@ CREATE INDEX tasks_by_tenant ON tasks (tenant, accepted_at, id);
 -- veche.v1.Status: 3 escalated.
 CREATE INDEX tasks_escalated ON tasks (tenant, accepted_at, id) WHERE status = 3;
 CREATE INDEX tasks_following ON tasks (tenant, follows) WHERE follows <> '';
+CREATE INDEX tasks_by_user ON tasks (tenant, user_id, accepted_at, id) WHERE user_id <> '';
+CREATE INDEX memories_by_tenant ON memories (tenant, revision) WHERE NOT task_episode;
+CREATE INDEX memories_by_user ON memories (tenant, user_id, revision) WHERE NOT task_episode;
