@@ -23,7 +23,11 @@ from veche_pipeline.models.chat import open_chat
 from veche_pipeline.models.chat_settings import ChatSettings
 from veche_pipeline.models.small import SmallModels, SmallModelSettings
 from veche_pipeline.roles.step import Services
-from veche_pipeline.teams.team import Team, load_team
+from veche_pipeline.teams.checks import require_endpoints
+from veche_pipeline.teams.team import BUNDLED, Team, load_team
+
+# The application name of sessions whose process sends through Kafka.
+ON_KAFKA = "veche on kafka"
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,8 @@ async def open_database(settings: Settings) -> AsyncIterator[Pool]:
             dsn = settings.postgres.get_secret_value()
         else:
             dsn = await stack.enter_async_context(embedded_postgres(settings.data / "postgres"))
-        pool = await stack.enter_async_context(connect(dsn, connections=settings.postgres_connections))
+        name = ON_KAFKA if settings.kafka else "veche"
+        pool = await stack.enter_async_context(connect(dsn, connections=settings.postgres_connections, name=name))
         await migrate(pool)
         yield pool
 
@@ -68,17 +73,18 @@ async def open_runtime(
     memory_settings = memory_settings or read(MemorySettings)
     model_settings, chat_settings = read(SmallModelSettings), read(ChatSettings)
     chosen = team is not None or settings.team is not None
-    team = team or load_team(settings.team or DEFAULT_TEAM)
+    team = team or load_team(settings.team or BUNDLED / DEFAULT_TEAM)
     async with AsyncExitStack() as stack:
+        chat = await stack.enter_async_context(open_chat(chat_settings))
+        require_endpoints(team, chat)
         pool = await stack.enter_async_context(open_database(settings))
         teams = TeamVersions(pool, team, pinned=chosen and not deploy)
         await (teams.deploy(team) if chosen and deploy else teams.store(team))
-        models = SmallModels(model_settings)
-        stack.push_async_callback(models.close)
+        models = await stack.enter_async_context(SmallModels(model_settings))
         memories = await stack.enter_async_context(
             open_memories(pool, models, memory_settings, data=settings.data, clock=clock)
         )
-        services = Services(memories, models, await stack.enter_async_context(open_chat(chat_settings)))
+        services = Services(memories, models, chat)
         tasks, steps = Tasks(pool), Steps(pool, lease_seconds=settings.lease_seconds)
         await stack.enter_async_context(steps.renewing())
         yield Runtime(

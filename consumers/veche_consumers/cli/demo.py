@@ -12,7 +12,7 @@ from veche_consumers.embedded import Runner
 from veche_consumers.runtime import open_runtime
 from veche_consumers.settings import Settings
 from veche_pipeline.memory.settings import MemorySettings
-from veche_pipeline.teams.team import load_team, team_folder
+from veche_pipeline.teams.team import BUNDLED, load_team
 from veche_schemas.records import read_records
 from veche_schemas.v1.memory_pb2 import Memory
 from veche_schemas.v1.result_pb2 import STATUS_FAILED, STATUS_INVALID
@@ -38,7 +38,7 @@ async def demo(*, json: AsJson = False) -> int:
 
 
 async def _show_team(name: str, settings: Settings, *, as_json: bool) -> int:
-    team, folder, failures = load_team(name), team_folder(name), 0
+    team, folder, failures = load_team(BUNDLED / name), BUNDLED / name, 0
     async with open_runtime(settings, team=team, memory_settings=MemorySettings.model_construct()) as runtime:
         if (samples := folder / "memories.jsonl").exists():
             memories = [memory for _, memory in read_records(samples, Memory) if isinstance(memory, Memory)]

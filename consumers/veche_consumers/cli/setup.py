@@ -27,10 +27,7 @@ async def setup(*, json: AsJson = False) -> int:
 async def models() -> int:
     """Download and prepare the small models, so that later commands need no network."""
     settings = read(SmallModelSettings)
-    small = SmallModels(settings)
-    try:
+    async with SmallModels(settings) as small:
         await small.warm()
-    finally:
-        await small.close()
     out.print(f"The models are ready in {settings.cache}.")
     return 0

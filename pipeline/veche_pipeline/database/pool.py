@@ -32,7 +32,6 @@ OUTAGES = (
 _BROKEN = (asyncpg.InterfaceError, asyncpg.InternalClientError)
 
 _SESSION = {
-    "application_name": "veche",
     "jit": "off",
     # A frozen worker must not keep its locks.
     "idle_in_transaction_session_timeout": "30s",
@@ -40,10 +39,15 @@ _SESSION = {
 
 
 @asynccontextmanager
-async def connect(dsn: str, *, connections: int = 10) -> AsyncIterator[Pool]:
+async def connect(dsn: str, *, connections: int = 10, name: str = "veche") -> AsyncIterator[Pool]:
     try:
         pool = await asyncpg.create_pool(
-            dsn, min_size=1, max_size=connections, timeout=10, reset=_keep_session, server_settings=_SESSION
+            dsn,
+            min_size=1,
+            max_size=connections,
+            timeout=10,
+            reset=_keep_session,
+            server_settings=_SESSION | {"application_name": name},
         )
     except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
         raise CannotStart(f"VECHE_POSTGRES: cannot connect: {error or 'timed out'}") from error

@@ -5,6 +5,8 @@ import time
 from dataclasses import dataclass
 from datetime import datetime
 
+import structlog
+
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.sql import SQL
 from veche_pipeline.teams.checks import require_sound
@@ -14,6 +16,8 @@ from veche_schemas.errors import CannotStart
 NOTICE_SECONDS = 1.0  # How long a worker may go on with a version after another was activated.
 _KEPT_VERSIONS = 8
 _KEPT_HISTORY = 1000
+
+log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class TeamVersions:
         self._pool = pool
         self._current = fallback
         self._checked_at = float("inf" if pinned else "-inf")
-        self._loaded = {fallback.version: fallback}
+        self._loaded = {fallback.version: _announced(fallback)}
         self._loading = asyncio.Lock()
         self._checking = asyncio.Lock()
 
@@ -52,7 +56,7 @@ class TeamVersions:
                 if row is None:
                     raise CannotStart(f"team version {version} is not stored")
                 files = dict(zip(row["paths"], row["contents"], strict=True))
-                self._loaded[version] = await asyncio.to_thread(Team.from_files, row["name"], files)
+                self._loaded[version] = _announced(await asyncio.to_thread(Team.from_files, row["name"], files))
                 if len(self._loaded) > _KEPT_VERSIONS:
                     del self._loaded[next(iter(self._loaded))]
             return self._loaded[version]
@@ -89,3 +93,9 @@ class TeamVersions:
     async def history(self, *, most: int = _KEPT_HISTORY) -> list[Activation]:
         """Newest first, so the first is in force."""
         return [Activation(**row) for row in await self._pool.fetch(SQL["activations"], most)]
+
+
+def _announced(team: Team) -> Team:
+    if ignored := team.ontology.outside_profile:
+        log.warning("axioms outside OWL 2 RL are not applied in full", team=team.name, axioms=[*ignored])
+    return team

@@ -1,0 +1,1 @@
+"""Tasks per CPU-second on Kafka, beside LangGraph with mem0."""
