@@ -64,7 +64,7 @@ async def measure(url: str, key: str, server: psutil.Process, size: int) -> None
         for start in range(0, size, _AT_ONCE):
             await asyncio.gather(*(send(("POST", "/v1/tasks", ticket(n))) for n in range(start, start + _AT_ONCE)))
 
-        print("| Request | Server CPU, ms | Median latency, ms |\n|---|---|---|")
+        print("| Request | Server CPU, ms | Median latency, ms |\n|---|--:|--:|")
         for name, requests in cases().items():
             before = sum(server.cpu_times()[:2])
             latency = statistics.median([await send(request) for request in requests])

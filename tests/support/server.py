@@ -15,6 +15,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from tests.support.deployment import VECHE
 from tests.support.postgres import create_database
+from tests.support.scripted_model import scripted_model
 from veche_consumers.api.desk import open_desk
 from veche_consumers.api.server import listen, serving
 from veche_consumers.api.settings import ApiSettings
@@ -154,3 +155,19 @@ def server(postgres_server, tmp_path_factory):
 async def tenant(server):
     async with tenant_of(server.url, server.dsn) as tenant:
         yield tenant
+
+
+@pytest.fixture
+async def held(monkeypatch):
+    """A model that answers only once this event is set."""
+    release = asyncio.Event()
+
+    async def script(call):
+        await release.wait()
+
+    async with scripted_model(script) as model:
+        for name, value in {"MODEL_URL": model.url, "MODEL": "scripted", "NLI": "false", "RERANKER": "false"}.items():
+            monkeypatch.setenv(f"VECHE_{name}", value)
+        release.calls = model.calls
+        yield release
+        release.set()

@@ -4,25 +4,8 @@ import json
 import pytest
 
 from tests.support.deployment import until
-from tests.support.scripted_model import scripted_model
 from tests.support.server import DEPOT, DISPUTE, OUTAGE, ok, refused, served
 from veche_consumers.settings import Settings
-
-
-@pytest.fixture
-async def held(monkeypatch):
-    """A model that answers only once this event is set."""
-    release = asyncio.Event()
-
-    async def script(call):
-        await release.wait()
-
-    async with scripted_model(script) as model:
-        for name, value in {"MODEL_URL": model.url, "MODEL": "scripted", "NLI": "false", "RERANKER": "false"}.items():
-            monkeypatch.setenv(f"VECHE_{name}", value)
-        release.calls = model.calls
-        yield release
-        release.set()
 
 
 @pytest.fixture

@@ -1,10 +1,13 @@
 """The console in Chromium. Every field that a user can write holds markup, which must show as text."""
 
+import json
+
 import pytest
 from playwright.async_api import async_playwright, expect
 
 from tests.support.outside import program
-from tests.support.server import DISPUTE, OPERATOR, fact, ok
+from tests.support.server import DEPOT, DISPUTE, OPERATOR, fact, ok, served
+from veche_consumers.settings import Settings
 
 expect.set_options(timeout=30_000)
 
@@ -14,8 +17,8 @@ def marked(name):
 
 
 @pytest.fixture
-async def page(server):
-    """Fails the test on a script error, a breach of the content policy, or a request to another server."""
+async def page():
+    """Fails the test on a script error, a breach of the content policy, or a request to another host."""
     faults = []
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=program("chromium"))
@@ -23,7 +26,7 @@ async def page(server):
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: faults.append(dialog))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda request: request.url.startswith(server.url) or faults.append(request.url))
+        page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url))
         yield page
         await browser.close()
     assert faults == []
@@ -159,3 +162,21 @@ async def test_memories_are_reviewed_corrected_and_erased(tenant, page):
     assert [memory["text"] for memory in ok(await operator.get("/v1/memories?status=any"))["memories"]] == [
         "Ben sails."
     ]
+
+
+async def test_a_running_task_can_be_cancelled_or_watched_to_its_end(held, dsn, tmp_path, page):
+    async def paste_a_task():
+        await page.get_by_role("link", name="Ask", exact=True).click()
+        await page.get_by_text("Or paste a task as JSON").click()
+        await page.get_by_label("task", exact=True).fill(json.dumps(DEPOT))
+        await press(page, "Send")
+        await shows(page.locator("main"), "running", "unfinished")
+
+    async with served(Settings(postgres=dsn, data=tmp_path, drain_seconds=0)) as tenant:
+        await sign_in(page, tenant)
+        await paste_a_task()
+        await press(page, "Cancel the task")
+        await shows(page.locator(".heading"), "cancelled")
+        await paste_a_task()
+        held.set()
+        await shows(page.locator(".heading"), "answered", "model calls")
