@@ -1,15 +1,22 @@
 """The datatypes of OWL 2: which values each holds, and how its values are spelt."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from math import inf
+from xml.etree.ElementTree import ParseError, canonicalize
 
 from veche_ontology import times
 from veche_ontology.values import FALSE, NUMBER, TRUE, Literal, Term, number, text
 
 _NUMBER = re.compile(rf"{NUMBER}|[+-]?INF").fullmatch
 _BOOLEANS = {"true": TRUE, "1": TRUE, "false": FALSE, "0": FALSE}
+_CANONICAL: dict[str, Callable[[str], str]] = {
+    "hexBinary": str.upper,
+    "base64Binary": lambda lexical: "".join(lexical.split()),
+    "XMLLiteral": lambda lexical: canonicalize(f"<x>{lexical}</x>").removeprefix("<x>").removesuffix("</x>"),
+}
 _EXAMPLES = {
     "number": "1200.5",
     "whole number": "1200",
@@ -41,7 +48,7 @@ class Datatype:
             return text(lexical)
         try:
             return self.checked(self._value(lexical.strip()))
-        except (ValueError, LookupError, OverflowError):
+        except (ValueError, LookupError, OverflowError, ParseError):
             raise self._refusal(repr(lexical[:80])) from None
 
     def checked(self, term: Term) -> Term:
@@ -56,7 +63,7 @@ class Datatype:
             return _BOOLEANS[lexical.lower()]
         if self.kind.endswith("number"):
             return number(Decimal(lexical)) if _NUMBER(lexical) else None
-        return Literal(self.kind, lexical.upper() if self.name == "hexBinary" else lexical)
+        return Literal(self.kind, _CANONICAL.get(self.name, str)(lexical))
 
     def _refusal(self, shown: str) -> ValueError:
         if (self.low, self.high) != (-inf, inf):

@@ -1,6 +1,6 @@
 """Builds proofs from the reasons that facts record, and masks what the reader may not see."""
 
-from collections.abc import Callable, Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from typing import Any
 
 from veche_ontology.builtin.comparison import DISTINCT
@@ -83,35 +83,43 @@ class Explainer:
         """Whether showing the fact would show a hidden memory's triple, perhaps in other words."""
         if not self._hidden:
             return False
-        reason = self._reason(fact)
-        while not isinstance(reason, Given):
-            if not reason[0].restates:
-                return False
-            reason = self._reason(reason[1])
-        return reason.memory_id in self._hidden
-
-    def prove(self, proof: Any, facts: Iterable[Triple]) -> None:
-        """Appends to `proof`, a repeated field of ProofStep."""
-        positions: dict[Triple, int] = {}
-        for fact, reason in self.support(facts).items():
-            secret = self.hides and self.is_secret(fact)
+        sources, seen, secret = [fact], {fact}, False
+        while sources and not secret:
+            reason = self._reason(sources.pop())
             if isinstance(reason, Given):
-                step = proof.add()
-                step.origin, memory_id = reason
-                if memory_id:
-                    step.memory_id = self.facts[fact] = memory_id
+                secret = reason.memory_id in self._hidden
+            else:
+                sources += [premise for premise in _told_by(reason) if premise not in seen]
+                seen.update(_told_by(reason))
+        self._closure.meter.spend(len(seen))
+        return secret
+
+    def prove(self, proof: Any, facts: Sequence[Triple]) -> None:
+        """Appends to `proof`, a repeated field of ProofStep."""
+        support = self.support(facts)
+        masks = self._masks(support, facts) if self.hides else {}
+        positions: dict[Triple, int] = {}
+        add = proof.add
+        for fact, reason in support.items():
+            if masks and fact in masks:
+                self._note(fact, reason)
+                if masks[fact]:
+                    proof.append(_MASKED)
+            elif isinstance(reason, Given):
+                step = add()
+                step.fact, step.origin = statement(fact), reason.origin
+                if reason.memory_id:
+                    step.memory_id = self.facts[fact] = reason.memory_id
             else:
                 used = [*map(positions.__getitem__, premises(reason))]
                 if len(reason) > len(used) + 1:
-                    for condition in self._conditions(reason):
+                    self._note(fact, reason)
+                    for condition in _conditions(reason, masked=any(map(masks.get, premises(reason)))):
                         used.append(len(proof))
                         proof.append(condition)
-                step = proof.add()
-                step.origin, step.rule = ORIGIN_RULE, reason[0].name
+                step = add()
+                step.fact, step.origin, step.rule = statement(fact), ORIGIN_RULE, reason[0].name
                 step.premises.extend(used)
-            step.fact = statement(fact)
-            if secret:
-                step.CopyFrom(_MASKED)
             positions[fact] = len(proof) - 1
 
     def prove_match(self, proof: Any, body: Body, match: Binding) -> None:
@@ -129,10 +137,13 @@ class Explainer:
         proof.add(fact=statement(fact), rule=f"the meaning of {fact[0]}", origin=ORIGIN_RULE)
 
     def describe_clash(self, clash: Triple) -> str:
+        support = self.support([clash])
+        masks = self._masks(support, [clash])
         shown = [
-            HIDDEN if self.is_secret(fact) else statement(fact) + (f" (memory {by.memory_id})" if by.memory_id else "")
-            for fact, by in self.leaves([clash]).items()
-        ]
+            statement(fact) + (f" (memory {by.memory_id})" if by.memory_id else "")
+            for fact, by in support.items()
+            if isinstance(by, Given) and fact not in masks
+        ] + [HIDDEN] * bool(masks)
         more = [f"{len(shown) - _FACTS_IN_A_MESSAGE} more"] if len(shown) > _FACTS_IN_A_MESSAGE else []
         *others, last = shown[:_FACTS_IN_A_MESSAGE] + more or ["the axiom"]
         listed = f"{', '.join(others)} and {last}" if others else last
@@ -146,15 +157,38 @@ class Explainer:
             return reason._replace(memory_id=next(visible, reason.memory_id))
         return reason
 
-    def _conditions(self, derivation: Derivation) -> Iterator[ProofStep]:
-        """The steps for a rule's built-ins and `not`. Beside a secret they keep their variables."""
-        body: Body = derivation[0].body
-        masked = any(map(self.is_secret, premises(derivation)))
-        for call, arguments in zip(body.calls, derivation[len(derivation) - len(body.calls) :], strict=True):
-            if call.builtin is not DISTINCT:
-                yield _computed(call if masked else Call(call.builtin, arguments))
-        self.absences += absences(derivation)
-        yield from map(_absent, body.absent if masked else absences(derivation))
+    def _masks(self, support: dict[Triple, Reason], goals: Iterable[Triple]) -> dict[Triple, bool]:
+        """The facts not to show: True for a secret, and False for what only led to one, and so would hint at it."""
+        secrets: set[Triple] = set()
+        for fact, reason in support.items():
+            if reason.memory_id in self._hidden if isinstance(reason, Given) else secrets & {*_told_by(reason)}:
+                secrets.add(fact)
+        needed = set(goals)
+        for fact, reason in reversed(support.items()):
+            if fact in needed and fact not in secrets and not isinstance(reason, Given):
+                needed.update(premises(reason))
+        return {fact: fact in needed for fact in support if fact in secrets or fact not in needed}
+
+    def _note(self, fact: Triple, reason: Reason) -> None:
+        if not isinstance(reason, Given):
+            self.absences += absences(reason)
+        elif reason.memory_id:
+            self.facts[fact] = reason.memory_id
+
+
+def _told_by(derivation: Derivation) -> Sequence[Triple]:
+    """The premises that the conclusion would give away."""
+    rule = derivation[0]
+    return premises(derivation) if rule.links else derivation[1:2] if rule.restates else ()
+
+
+def _conditions(derivation: Derivation, *, masked: bool) -> Iterator[ProofStep]:
+    """The steps for a rule's built-ins and `not`. Beside a secret they keep their variables."""
+    body: Body = derivation[0].body
+    for call, arguments in zip(body.calls, derivation[len(derivation) - len(body.calls) :], strict=True):
+        if call.builtin is not DISTINCT:
+            yield _computed(call if masked else Call(call.builtin, arguments))
+    yield from map(_absent, body.absent if masked else absences(derivation))
 
 
 def _computed(call: Call) -> ProofStep:

@@ -26,11 +26,11 @@ class Reading(NamedTuple):
 
 
 class FactReader:
-    def __init__(self, vocabulary: Vocabulary, compared_as: Mapping[str, Datatype]) -> None:
-        """`compared_as` stands in for the range of a property that has none but that a rule orders."""
+    def __init__(self, vocabulary: Vocabulary, implied_ranges: Mapping[str, Datatype]) -> None:
+        """`implied_ranges` stand in where a property has no range of its own."""
         self._vocabulary = vocabulary
         self._individual: Callable[[str], str] = vocabulary.individuals.resolve
-        self._expected = {name: (datatype,) for name, datatype in compared_as.items()} | {
+        self._expected = {name: (datatype,) for name, datatype in implied_ranges.items()} | {
             name: term.datatypes
             for name, term in vocabulary.terms.items()
             if isinstance(term, Property) and term.datatypes

@@ -64,7 +64,9 @@ class Hypotheses:
             absent = [ground(atom, binding) for atom in body.absent]
             clashes = merge_values(closure, mark, self._may_merge)
             supposed = Supposed(binding, None, absent, Unknown in map(type, binding.values()))
-            yield supposed._replace(clash=next((c for c in clashes if self._is_certain([c], supposed)), None))
+            # What contradicts a secret outright would tell it, one guess at a time.
+            shown = (clash for clash in clashes if not any(map(self._explainer.is_secret, premises(clash[1]))))
+            yield supposed._replace(clash=next((c for c in shown if self._is_certain([c], supposed)), None))
         finally:
             closure.rollback(mark)
 
@@ -78,9 +80,7 @@ class Hypotheses:
         with self.suppose(body, binding) as supposed:
             against = (fact for atom in supposed.absent for fact in closure.relations[atom[0]].matching(atom))
             shown = (f for f in against if not explainer.is_secret(f) and self._is_certain([f], supposed))
-            # A false ask tells as much as a true one when it contradicts a secret outright.
-            telling = supposed.clash and any(map(explainer.is_secret, premises(supposed.clash[1])))
-            if found := (None if telling else supposed.clash) or next(shown, None):
+            if found := supposed.clash or next(shown, None):
                 explainer.prove(proof, [found])
             return found is not None
 

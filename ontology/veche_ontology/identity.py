@@ -10,6 +10,7 @@ from veche_ontology.rules import (
     NOTHING,
     SAME_AS,
     THING,
+    VIOLATION,
     Body,
     Call,
     Rule,
@@ -35,7 +36,8 @@ def identity_rules(vocabulary: Vocabulary, rules: Sequence[Rule]) -> Iterator[Ru
     if SAME_AS in read:
         yield Rule("Reflexive: sameAs", Body(((THING, X, None),)), (SAME_AS, X, X))
     for atom in _places(vocabulary):
-        yield Rule("sameAs", Body((atom, _SAME)), ground(atom, {X: Y}), restates=True)
+        # A hidden sameAs must not keep a violation from being reported.
+        yield Rule("sameAs", Body((atom, _SAME)), ground(atom, {X: Y}), restates=True, links=atom[0] != VIOLATION)
         if read & {THING, SAME_AS} and atom[0] != THING:
             yield Rule(
                 "everything is an owl:Thing", Body((atom,), calls=_individual(vocabulary, atom)), (THING, X, None)
@@ -50,7 +52,7 @@ def merge_values(closure: Closure, since: Mark, may_merge: Callable[[Term, Term]
         if not allowed:
             break
         for same, how in allowed:
-            closure.give([same], (Rule(how[0].name, Body(how[0].body.atoms), same), *premises(how)))
+            closure.give([same], (Rule(how[0].name, Body(how[0].body.atoms), same, links=True), *premises(how)))
         closure.settle()
     return clashes
 

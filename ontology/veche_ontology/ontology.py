@@ -1,11 +1,10 @@
 """A team's ontology and rules: loaded, checked, compiled and closed once."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from veche_ontology.asks import without_things
-from veche_ontology.builtin.comparison import ORDERINGS
-from veche_ontology.datatypes import DATATYPES, Datatype
 from veche_ontology.engine.closure import Closure, collection_paused
 from veche_ontology.engine.program import Program
 from veche_ontology.explanation import Explainer
@@ -16,9 +15,9 @@ from veche_ontology.identity import identity_rules, merge_values
 from veche_ontology.knowledge import Knowledge
 from veche_ontology.limits import FILE_LIMITS, LimitReached
 from veche_ontology.names import Names
+from veche_ontology.operands import implied_ranges, with_typed_operands
 from veche_ontology.rules import THING, Given, Rule, Triple
 from veche_ontology.syntax import Misread, Parser, Sentence
-from veche_ontology.values import Literal, Variable
 from veche_ontology.vocabulary import Vocabulary
 from veche_schemas.errors import CannotStart, Invalid
 from veche_schemas.v1.rules_pb2 import ORIGIN_ONTOLOGY, Fact
@@ -44,9 +43,10 @@ class Ontology:
         rules = list(loaded.translation.rules) if loaded else []
         for name, content in rule_files.items():
             rules += _read_rules(name, content, self.vocabulary)
+        rules = [_typed(rule, self.vocabulary) for rule in rules]
         self.rule_names: Sequence[str] = list({rule.name: None for rule in rules if rule.place})
         """The team's SWRL rules. One without a name goes by its text."""
-        self.reader = FactReader(self.vocabulary, _compared_as(rules))
+        self.reader = FactReader(self.vocabulary, implied_ranges(rules))
         self.closure = Closure(Program([*rules, *identity_rules(self.vocabulary, rules)]))
         facts = loaded.translation.facts if loaded else []
         self.size = len(facts)
@@ -88,6 +88,9 @@ class Ontology:
         if len(text) > MAX_ASK:
             raise ValueError(f"an ask may have at most {MAX_ASK:,} characters")
         ask = Parser(text, self.vocabulary).ask()
+        if ask.body.calls or ask.head:
+            head = ask.head and with_typed_operands(ask.head, self.vocabulary, ask.body)
+            ask = ask._replace(body=with_typed_operands(ask.body, self.vocabulary), head=head)
         return ask._replace(body=without_things(ask.body)) if "Thing" in text else ask
 
     def _close(self, facts: Sequence[Triple]) -> list[Triple]:
@@ -134,15 +137,8 @@ def _read_rules(file: str, content: bytes, vocabulary: Vocabulary) -> Iterator[R
         raise CannotStart(f"{file}:{error.line}:{error.column}: {error}") from None
 
 
-def _compared_as(rules: Sequence[Rule]) -> dict[str, Datatype]:
-    """The datatype that each property's values must have for the rules' comparisons of them to mean anything."""
-    kinds: dict[str, set[str]] = {}
-    for rule in rules:
-        for call in rule.body.calls:
-            if call.builtin.name.removeprefix("not ") in ORDERINGS:
-                for variable, limit in (call.arguments, call.arguments[::-1]):
-                    for predicate, _, value in rule.body.atoms:
-                        if value == variable and type(limit) is not Variable:
-                            kind = limit.kind if isinstance(limit, Literal) else "decimal"
-                            kinds.setdefault(predicate, set()).add(kind)
-    return {name: DATATYPES[kind] for name, (kind, *others) in kinds.items() if not others and kind in DATATYPES}
+def _typed(rule: Rule, vocabulary: Vocabulary) -> Rule:
+    try:
+        return replace(rule, body=with_typed_operands(rule.body, vocabulary)) if rule.place else rule
+    except ValueError as error:
+        raise CannotStart(f"{rule.place}: in the rule `{rule.name}`, {error}") from None

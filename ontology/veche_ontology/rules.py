@@ -69,6 +69,8 @@ class Rule:
     """Where the team wrote it. Empty for what an axiom compiles to."""
     restates: bool = False
     """The head says what the first atom says, in other words, so it is as secret as that atom."""
+    links: bool = False
+    """The head and the other atoms would let a reader work out any one atom, so it is as secret as each."""
     merges: bool = False
     """The clash of a functional property's two values, which OWL resolves by making them the same individual."""
 

@@ -11,7 +11,7 @@ from veche_ontology.facts import named_datatype
 from veche_ontology.limits import MAX_ATOMS
 from veche_ontology.names import nearest
 from veche_ontology.rules import Body, Call, Triple, made_safe
-from veche_ontology.values import NAME, NUMBER, Literal, Term, Variable, text
+from veche_ontology.values import NAME, NUMBER, QUOTES, Literal, Term, Variable, text
 from veche_ontology.vocabulary import Property, Vocabulary
 
 _TOKEN = re.compile(rf"""[(),]|->|\^\^?|\??{NAME}|"(?:[^"\\\n]|\\.)*"(?:@[\w-]+)?|<[^<>\n]*>|\#.*|\S""")
@@ -116,7 +116,11 @@ class Parser:
         name = self._take()
         if name not in self._vocabulary.terms and not _IS_NAME(name):
             raise ValueError(f"expected a class, a property or a built-in, but found {_described(name)}")
-        self._expect("(", f"( after {name[:80]}")
+        if self._take() != "(":
+            advice = (
+                "; a rule's name has no spaces, and one follows its colon" if ":" in self._tokens[start + 1] else ""
+            )
+            raise ValueError(f"expected ( after {name[:80]}, but found {_described(self._tokens[start + 1])}{advice}")
         if name not in self._vocabulary.terms and (builtin := self._builtin(name, start)):
             return self._call(builtin, start)
         subject = self._individual()
@@ -201,6 +205,7 @@ class Parser:
 
 
 def _described(token: str) -> str:
-    if token in ("“", "”"):
-        return f'the curly quote {token}: write text between straight quotes, "like this"'
+    if token and token in QUOTES:
+        shape = "single" if token == "'" else "curly"
+        return f'the {shape} quote {token}: write text between straight double quotes, "like this"'
     return {"": "the end", '"': "a quote that is never closed"}.get(token, f"`{token[:80]}`")

@@ -14,7 +14,9 @@ from typing import Any, NamedTuple, TypeAlias
 from veche_ontology import times
 
 MAX_EXPONENT = 400
-NAME = r"""[^\s(),^"<>?\#∧→“”]+"""
+QUOTES = "'‘’‚“”„«»「」＂"
+"""Those that people type by mistake for the straight double quote. No bare name starts with one."""
+NAME = rf"""(?![{QUOTES}])[^\s(),^"<>?\#∧→“”]+"""
 NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,9})?"
 _BOOLEANS = ("true", "false")
 _READS_AS_NAME = re.compile(rf"(?!(?:{NUMBER}|true|false)$){NAME}|<[^<>]*>").fullmatch

@@ -36,7 +36,12 @@ _BUILT_IN: list[Class | Property] = [
     Property(DIFFERENT_FROM, "individual"),
     Property(VIOLATION, "value", ranges=("string",), datatypes=(DATATYPES["PlainLiteral"],)),
 ]
-_ALIASES = {"Thing": THING, "Nothing": NOTHING, "owl:sameAs": SAME_AS, "owl:differentFrom": DIFFERENT_FROM}
+_ALIASES = {
+    "Thing": THING,
+    "Nothing": NOTHING,
+    **dict.fromkeys(("owl:sameAs", "SameAs"), SAME_AS),
+    **dict.fromkeys(("owl:differentFrom", "DifferentFrom"), DIFFERENT_FROM),
+}
 
 
 class Vocabulary:

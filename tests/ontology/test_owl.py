@@ -130,3 +130,27 @@ def test_hermit_sees_what_the_profile_cannot():
     assert hermit_verdict(files(empty, **DECLARED)) == (True, ["A"])
     assert not hermit_verdict(files(empty + ":a a :A .", **DECLARED)).consistent
     assert assess(empty + ":a a :A .").consistent
+
+
+@pytest.mark.parametrize(
+    ("turtle", "consistent"),
+    [
+        ("[] owl:sourceIndividual :a ; owl:assertionProperty :p ; owl:targetIndividual :b . :a :p :b .", False),
+        (':a a [ owl:onProperty :p ; owl:maxCardinality "0" ] ; :p :b .', False),
+        (':p a owl:FunctionalProperty . :a :p "<b/>"^^rdf:XMLLiteral, "<b ></b>"^^rdf:XMLLiteral .', True),
+        (':p a owl:FunctionalProperty . :a :p "<b/>"^^rdf:XMLLiteral, "<i/>"^^rdf:XMLLiteral .', False),
+    ],
+)
+def test_loosely_written_axioms_and_literals_keep_their_meaning(turtle, consistent):
+    assert Files(files(turtle)).assess().consistent == consistent
+
+
+def test_a_huge_group_costs_no_fact_for_each_pair():
+    members = " ".join(f":i{n}" for n in range(3000))
+    loaded = ontology(f"[] a owl:AllDifferent ; owl:members ({members}) .")
+    assert loaded.size == 0
+    assert loaded.outside_profile[0].startswith("AllDifferent of 3,000 individuals")
+    asks = ["differentFrom(i1, i2999)", "sameAs(i1, i2)", "sameAs(i1, other)"]
+    assert [truth(loaded.knowledge(), ask) for ask in asks] == ["true", "false", "unknown"]
+    with pytest.raises(CannotStart, match="at most 1,000 terms disjoint"):
+        ontology(f"[] a owl:AllDisjointClasses ; owl:members ({members}) .")

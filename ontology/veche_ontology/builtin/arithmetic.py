@@ -18,7 +18,7 @@ def _operation(name: str, compute: Callable[..., Decimal | float], inputs: int, 
             result = compute(*operands)
         return number(result)
 
-    return function(f"swrlb:{name}", apply, inputs, most=most)
+    return replace(function(f"swrlb:{name}", apply, inputs, most=most), kinds=("decimal",))
 
 
 def _round_half_to_even(value: Decimal, places: Decimal = Decimal()) -> Decimal:

@@ -5,7 +5,7 @@ from decimal import Decimal
 from functools import partial
 
 from veche_ontology import times
-from veche_ontology.builtin.definition import MANY, Builtin, Rows, as_kind, as_number, as_text, function
+from veche_ontology.builtin.definition import MANY, Builtin, Rows, as_kind, as_number, as_text, function, typed
 from veche_ontology.times import Duration
 from veche_ontology.values import Literal, Term, number, text
 
@@ -86,29 +86,49 @@ def _months_between(end: Term, start: Term) -> Term:
 
 
 def _for_durations(unit: str) -> list[Builtin]:
-    targets = ("DateTime", "Date", "Time") if unit == "DayTime" else ("DateTime", "Date")
-    return [
+    targets = {"DateTime": "dateTime", "Date": "date"} | ({"Time": "time"} if unit == "DayTime" else {})
+    builtins = typed(
+        ("duration",),
         function(f"swrlb:add{unit}Durations", partial(_sum, 1), 2, most=MANY),
         function(f"swrlb:subtract{unit}Durations", partial(_sum, -1), 2),
-        # The specification is not consistent about the plural, so both spellings are taken.
-        *(function(f"swrlb:multiply{unit}Duration{plural}", _multiply, 2) for plural in ("", "s")),
-        *(function(f"swrlb:divide{unit}Duration{plural}", _divide, 2) for plural in ("", "s")),
-        *(function(f"swrlb:add{unit}DurationTo{target}", partial(_shift, 1), 2) for target in targets),
-        *(function(f"swrlb:subtract{unit}DurationFrom{target}", partial(_shift, -1), 2) for target in targets),
-    ]
+    )
+    # The specification is not consistent about the plural, so both spellings are taken.
+    for plural in ("", "s"):
+        builtins += typed(
+            ("duration", "duration", "decimal"),
+            function(f"swrlb:multiply{unit}Duration{plural}", _multiply, 2),
+            function(f"swrlb:divide{unit}Duration{plural}", _divide, 2),
+        )
+    for target, kind in targets.items():
+        builtins += typed(
+            (kind, kind, "duration"),
+            function(f"swrlb:add{unit}DurationTo{target}", partial(_shift, 1), 2),
+            function(f"swrlb:subtract{unit}DurationFrom{target}", partial(_shift, -1), 2),
+        )
+    return builtins
+
+
+def _for_moment(kind: str, fields: int) -> list[Builtin]:
+    builtin = function(f"swrlb:{kind}", partial(_compose, kind), fields + 1, inverse=partial(_take_apart, kind))
+    return typed((kind, *["decimal"] * fields, ""), builtin)
 
 
 BUILTINS = [
-    *(
-        function(f"swrlb:{kind}", partial(_compose, kind), fields + 1, inverse=partial(_take_apart, kind))
-        for kind, fields in (("date", 3), ("time", 3), ("dateTime", 6))
+    *_for_moment("date", 3),
+    *_for_moment("time", 3),
+    *_for_moment("dateTime", 6),
+    *typed(
+        ("duration", "decimal"),
+        function("swrlb:yearMonthDuration", _year_month, 2, inverse=_years_and_months),
+        function("swrlb:dayTimeDuration", _day_time, 4, inverse=_days_to_seconds),
     ),
-    function("swrlb:yearMonthDuration", _year_month, 2, inverse=_years_and_months),
-    function("swrlb:dayTimeDuration", _day_time, 4, inverse=_days_to_seconds),
-    function("swrlb:subtractDates", _between, 2),
-    function("swrlb:subtractTimes", _between, 2),
-    function("swrlb:subtractDateTimesYieldingDayTimeDuration", _between, 2),
-    function("swrlb:subtractDateTimesYieldingYearMonthDuration", _months_between, 2),
+    *typed(("duration", "date"), function("swrlb:subtractDates", _between, 2)),
+    *typed(("duration", "time"), function("swrlb:subtractTimes", _between, 2)),
+    *typed(
+        ("duration", "dateTime"),
+        function("swrlb:subtractDateTimesYieldingDayTimeDuration", _between, 2),
+        function("swrlb:subtractDateTimesYieldingYearMonthDuration", _months_between, 2),
+    ),
     *_for_durations("YearMonth"),
     *_for_durations("DayTime"),
 ]

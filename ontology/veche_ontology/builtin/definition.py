@@ -30,6 +30,8 @@ class Builtin:
     reads_unknowns: bool = False
     effort: Callable[..., int] | None = None
     """From the inputs to the steps that a slow built-in is charged before it runs."""
+    kinds: tuple[str, ...] = ("",)
+    """The datatype of each argument, or "" for any. The last one repeats."""
 
     def rows(self, meter: Meter, *inputs: Term) -> list[tuple[Term, ...]]:
         """As in SWRL, a built-in does not hold of values for which it is undefined."""
@@ -59,6 +61,10 @@ def function(
     fewest, most = inputs + 1, (most or inputs) + 1
     backwards = Builtin(name, inverse, fewest, most, FIRST, REST) if inverse else None
     return Builtin(name, lambda *terms: [(compute(*terms),)], fewest, most, REST, FIRST, backwards)
+
+
+def typed(kinds: tuple[str, ...], *builtins: Builtin) -> list[Builtin]:
+    return [replace(builtin, kinds=kinds) for builtin in builtins]
 
 
 def negation(builtin: Builtin) -> Builtin:

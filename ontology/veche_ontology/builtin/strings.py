@@ -19,6 +19,7 @@ from veche_ontology.builtin.definition import (
     as_text,
     check,
     function,
+    typed,
 )
 from veche_ontology.values import Term, plain, text
 
@@ -109,7 +110,7 @@ def _split_uri(term: Term) -> Rows:
     return [tuple(map(text, (uri.scheme, uri.hostname or "", str(uri.port or ""), uri.path, uri.query, uri.fragment)))]
 
 
-BUILTINS = [
+_ON_TEXT = [
     _check("stringEqualIgnoreCase", lambda left, right: left.casefold() == right.casefold()),
     _check("contains", lambda whole, part: part in whole),
     _check("containsIgnoreCase", lambda whole, part: part.casefold() in whole.casefold()),
@@ -124,9 +125,12 @@ BUILTINS = [
     _function("substringAfter", lambda whole, part: whole.partition(part)[2] if part else whole, 2),
     _searching(_function("replace", _replace, 3, most=4), 80),
     _function("resolveURI", _resolve, 2),
-    function("swrlb:stringConcat", _concatenate, 1, most=MANY),
-    function("swrlb:stringLength", lambda term: len(as_text(term)), 1),
-    function("swrlb:substring", _substring, 2, most=3),
-    function("swrlb:anyURI", _compose_uri, 6, inverse=_split_uri),
     _searching(Builtin("swrlb:tokenize", _tokenize, 3, 4, REST, FIRST), 80),
+]
+BUILTINS = [
+    *typed(("string",), *_ON_TEXT),
+    *typed(("string", ""), function("swrlb:stringConcat", _concatenate, 1, most=MANY)),
+    *typed(("decimal", "string"), function("swrlb:stringLength", lambda term: len(as_text(term)), 1)),
+    *typed(("string", "string", "decimal"), function("swrlb:substring", _substring, 2, most=3)),
+    function("swrlb:anyURI", _compose_uri, 6, inverse=_split_uri),
 ]

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Iterable
 
 from veche_ontology.builtin.comparison import DISTINCT
+from veche_ontology.builtin.definition import check
 from veche_ontology.names import Names
 from veche_ontology.owl.documents import Node, is_blank
 from veche_ontology.owl.expressions import Compound, Expression, ExpressionReader, Link, Restriction, Unreadable
@@ -15,6 +16,7 @@ from veche_schemas.errors import CannotStart
 
 X, Y, Z = Variable("?x"), Variable("?y"), Variable("?z")
 
+_MAX_GROUP = 1000  # A group costs a fact or a rule for each pair of its members.
 _DEFINITIONS = ("owl:intersectionOf", "owl:unionOf", "owl:complementOf", "owl:oneOf", "owl:onProperty")
 _PARTS = {
     *(f"rdf:{name}" for name in ["first", "rest"]),
@@ -23,7 +25,7 @@ _PARTS = {
         for name in ["imports", "versionIRI", "members", "distinctMembers", "onClass", "onDataRange", "onDatatype"]
     ),
     *(f"owl:{name}" for name in ["someValuesFrom", "allValuesFrom", "hasValue", "hasSelf", "withRestrictions"]),
-    *(f"owl:{name}" for name in ["sourceIndividual", "assertionProperty", "targetIndividual", "targetValue"]),
+    *(f"owl:{name}" for name in ["assertionProperty", "targetIndividual", "targetValue"]),
     *(f"owl:{name}" for name in ["annotatedSource", "annotatedProperty", "annotatedTarget", "datatypeComplementOf"]),
 }
 """Predicates that are read as part of some other triple's axiom."""
@@ -51,6 +53,7 @@ class Axioms:
             "rdfs:range": lambda a, b: self._confined("Range", Y, a, b),
             "owl:sameAs": self._same,
             "owl:differentFrom": lambda a, b: self._different([a, b]),
+            "owl:sourceIndividual": self._denied,
             **dict.fromkeys(_DEFINITIONS, self._defined),
         }
 
@@ -87,8 +90,8 @@ class Axioms:
             self.translation.conclude(f"{written(individual)} Type {expression}", Body(), individual, expression)
         elif kind in ("owl:Thing", "owl:NamedIndividual"):
             self.translation.facts.append((THING, self._read.term(subject), None))
-        elif kind == "owl:NegativePropertyAssertion":
-            self._denied(subject)
+        elif kind == "owl:NegativePropertyAssertion" and not self._graph.values(subject, "owl:sourceIndividual"):
+            raise Unreadable("an incomplete negative assertion")
         elif kind.startswith("owl:All"):
             listed = self._graph.value(subject, "owl:members") or self._graph.value(subject, "owl:distinctMembers")
             handlers = {"owl:AllDifferent": self._different, "owl:AllDisjointClasses": self._disjoint}
@@ -107,9 +110,9 @@ class Axioms:
             case "InverseFunctional":
                 # With a functional inverse this says nothing new, and a second value must stay a clash.
                 if not self._has_functional_inverse(node):
-                    out.rule(axiom, _two(atom(X, Z), atom(Y, Z)), (SAME_AS, X, Y))
+                    out.rule(axiom, _two(atom(X, Z), atom(Y, Z)), (SAME_AS, X, Y), links=True)
             case "Transitive":
-                out.rule(axiom, Body((atom(X, Y), atom(Y, Z))), atom(X, Z))
+                out.rule(axiom, Body((atom(X, Y), atom(Y, Z))), atom(X, Z), links=True)
             case "Symmetric":
                 out.rule(axiom, Body((atom(X, Y),)), atom(Y, X), restates=True)
             case "Asymmetric":
@@ -139,8 +142,14 @@ class Axioms:
             self._equivalent(self._read.expression(node), self._read.definition(node))
 
     def _disjoint(self, nodes: list[Node]) -> None:
-        for a, b in itertools.combinations(map(self._read.expression, nodes), 2):
+        for a, b in itertools.combinations(map(self._read.expression, self._few(nodes)), 2):
             self.translation.subclass(f"{a} DisjointWith {b}", a, Compound("not", (b,)))
+
+    def _few(self, nodes: list[Node]) -> list[Node]:
+        if len(nodes) > _MAX_GROUP:
+            file = self._graph.file_of(nodes[0])
+            raise CannotStart(f"{file}: one axiom may make at most {_MAX_GROUP:,} terms disjoint, not {len(nodes):,}")
+        return nodes
 
     def _disjoint_union(self, node: Node, listed: Node) -> None:
         parts = self._graph.members(listed)
@@ -153,7 +162,7 @@ class Axioms:
         same_key = _two(*(link.atom(term, value) for link, value in shared for term in (X, Y)))
         for first, second in itertools.product(*(self.translation.conditions(owner, term) for term in (X, Y))):
             axiom = f"{owner} HasKey {', '.join(map(str, links))}"
-            self.translation.rule(axiom, same_key.joined(first).joined(second), (SAME_AS, X, Y))
+            self.translation.rule(axiom, same_key.joined(first).joined(second), (SAME_AS, X, Y), links=True)
 
     def _included(self, word: str, a: Node, b: Node) -> None:
         if b in ("owl:topObjectProperty", "owl:topDataProperty") and word == "SubPropertyOf":
@@ -170,7 +179,7 @@ class Axioms:
         self.translation.rule(f"{' o '.join(map(str, links))} SubPropertyOf {link}", body, link.atom(X, Y))
 
     def _disjoint_properties(self, nodes: list[Node]) -> None:
-        for a, b in itertools.combinations(map(self._read.link, nodes), 2):
+        for a, b in itertools.combinations(map(self._read.link, self._few(nodes)), 2):
             self.translation.rule(f"{a} DisjointWith {b}", Body((a.atom(X, Y), b.atom(X, Y))), None)
 
     def _confined(self, word: str, term: Variable, node: Node, within: Node) -> None:
@@ -187,14 +196,20 @@ class Axioms:
         self.translation.facts.append((SAME_AS, self._read.term(a), self._read.term(b)))
 
     def _different(self, nodes: list[Node]) -> None:
-        pairs = itertools.combinations(map(self._read.term, nodes), 2)
-        self.translation.facts += [(DIFFERENT_FROM, a, b) for a, b in pairs]
+        members = list(map(self._read.term, nodes))
+        if len(members) <= _MAX_GROUP:
+            self.translation.facts += [(DIFFERENT_FROM, a, b) for a, b in itertools.combinations(members, 2)]
+            return
+        axiom, group = f"AllDifferent of {len(members):,} individuals", frozenset(members)
+        listed = Call(check("AllDifferent", lambda a, b: a != b and a in group and b in group), (X, Y))
+        self.translation.rule(axiom, Body(((SAME_AS, X, Y),), calls=(listed,)), None)
+        self.translation.unused.append(f"{axiom}, too many to give rules a differentFrom for each pair")
 
-    def _denied(self, node: Node) -> None:
+    def _denied(self, node: Node, source: Node) -> None:
         value = self._graph.value
-        source, link = value(node, "owl:sourceIndividual"), value(node, "owl:assertionProperty")
+        link = value(node, "owl:assertionProperty")
         target = value(node, "owl:targetIndividual") or value(node, "owl:targetValue")
-        if None in (source, link, target):
+        if None in (link, target):
             raise Unreadable("an incomplete negative assertion")
         atom = self._read.link(link).atom(self._read.term(source), self._read.term(target))
         self.translation.rule(f"not {statement(atom)}", Body((atom,)), None)

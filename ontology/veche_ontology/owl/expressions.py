@@ -13,7 +13,7 @@ from veche_ontology.names import Names
 from veche_ontology.owl.documents import Node, Standard, is_blank
 from veche_ontology.owl.graph import Graph, Kind
 from veche_ontology.rules import NOTHING, THING, Triple
-from veche_ontology.values import TRUE, Term, written
+from veche_ontology.values import TRUE, Term, plain, written
 
 
 class Unreadable(Exception):
@@ -171,8 +171,8 @@ class ExpressionReader:
             return Restriction(link, "Self")
         filler = value(node, "owl:onClass") or value(node, "owl:onDataRange") or THING
         for predicate, operator in _COUNTS.items():
-            if isinstance(count := value(node, predicate), int):
-                return Restriction(link, operator, self.expression(filler, depth), count)
+            if (count := plain(value(node, predicate))).isdecimal():  # Older editors leave out the datatype.
+                return Restriction(link, operator, self.expression(filler, depth), int(count[:100]))
         raise Unreadable(f"an incomplete restriction on {link}")
 
     def _narrowed(self, base: Expression, facets: Node) -> Values:

@@ -36,13 +36,12 @@ class Translation:
         self._variables += 1
         return Variable(f"?_{self._variables}")
 
-    def rule(
-        self, axiom: str, body: Body, head: Triple | None, *, restates: bool = False, merges: bool = False
-    ) -> None:
+    def rule(self, axiom: str, body: Body, head: Triple | None, **traits: bool) -> None:
+        """`traits` are Rule's flags."""
         if head and not any(body):
             self.facts.append(head)
         elif head not in body.atoms:
-            self.rules.append(Rule(axiom, closed(body, head), head, restates=restates, merges=merges))
+            self.rules.append(Rule(axiom, closed(body, head), head, "", **traits))
 
     def subclass(self, axiom: str, sub: Expression, sup: Expression, *, restates: bool = False) -> None:
         term = Variable("?x")
@@ -87,7 +86,7 @@ class Translation:
             case Restriction():
                 self._restrict(axiom, body, term, expression)
             case OneOf((str() as member,)):
-                self.rule(axiom, body, (SAME_AS, term, member))
+                self.rule(axiom, body, (SAME_AS, term, member), links=True)
             case _ if values := _as_values(expression):
                 self.conclude_none(axiom, body, term, Compound("not", (values,)))
             case Compound("not", (other,)):
