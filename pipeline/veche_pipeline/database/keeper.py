@@ -25,6 +25,7 @@ KEEPER_LOCK = "keeper.lock"
 _SERVER_LOCK = "server.lock"
 _NOBODY = 65534
 _POLL_SECONDS = 0.1
+_STOP_SECONDS = 10
 _SETTINGS = {
     "listen_addresses": "",
     "port": PORT,
@@ -67,9 +68,18 @@ def _serve(cluster: Path, lock: IO[str], deserted: threading.Thread) -> int:
     server = _start("postgres", cluster, [f"--{name}={value}" for name, value in _SETTINGS.items()], lock)
     while server.poll() is None:
         if _ends(deserted):
-            server.send_signal(signal.SIGINT)
-            server.wait()
+            _stop(server)
     return max(server.returncode, 0)
+
+
+def _stop(server: subprocess.Popen[bytes]) -> None:
+    """A server that is recovering from a crash can miss an orderly stop for good. SIGQUIT loses no commit either."""
+    server.send_signal(signal.SIGINT)
+    try:
+        server.wait(_STOP_SECONDS)
+    except subprocess.TimeoutExpired:
+        server.send_signal(signal.SIGQUIT)
+        server.wait()
 
 
 def _create(cluster: Path, lock: IO[str]) -> None:

@@ -137,6 +137,16 @@ def test_a_running_command_gets_its_server_back(folder, victim):
         assert query(dsn, "SELECT count(*) FROM notes") == 2
 
 
+def test_a_server_that_cannot_stop_in_order_is_stopped_anyway(folder):
+    with command(folder) as process:
+        dsn = address(process)
+        query(dsn, "INSERT INTO notes VALUES ('second')")
+        psutil.Process(query(dsn, "SELECT pid FROM pg_stat_activity WHERE backend_type = 'checkpointer'")).suspend()
+    assert processes(folder) == []
+    with command(folder) as process:
+        assert query(address(process), "SELECT count(*) FROM notes") == 2
+
+
 def test_a_first_start_that_was_killed_is_made_again(tmp_path):
     with command(tmp_path) as process:
         eventually((tmp_path / "cluster.new" / "PG_VERSION").exists)
