@@ -177,3 +177,22 @@ def test_a_bad_ask_is_invalid_with_its_position(ask, message):
     with pytest.raises(Invalid, match=rf"^ask\[1\]: .*{message}"):
         DESK.validate_asks(["Large(t1)", ask])
     assert truth(DESK.knowledge(), "Large(t1)") == "unknown"
+
+
+def in_xml(text, entities=""):
+    return {
+        "long.owl": f"""<?xml version="1.0"?><!DOCTYPE r [{entities}]>
+        <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns="http://example.org/test#">
+        <rdf:Description rdf:about="#a"><note>{text}</note></rdf:Description></rdf:RDF>""".encode()
+    }
+
+
+def test_a_text_of_many_lines_in_xml_is_read_whole():
+    knowledge = Ontology.load(in_xml("a line\n" * 200_000)).knowledge()
+    assert truth(knowledge, "note(?x, ?n) ^ swrlb:stringLength(1400000, ?n)") == "true"
+
+
+def test_xml_entities_that_multiply_are_refused():
+    entities = '<!ENTITY e0 "ha">' + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
+    with pytest.raises(CannotStart, match=r"long\.owl:3:\d+: .*amplification"):
+        Ontology.load(in_xml("&e10;", entities))

@@ -18,7 +18,7 @@ NODES = " ".join(f"Node(v{n})" for n in range(600))
         ("n(?x, ?a) ^ swrlb:stringConcat(?b, ?a, ?a) -> n(?x, ?b)", 'n(a, "x")', "Done(a)", "length of a text"),
         ('n(?x, ?a) ^ swrlb:stringConcat(?b, ?a, "x") -> n(?x, ?b)', 'n(a, "x")', "Done(a)", "steps"),
         ("Node(?x) ^ Node(?y) -> near(?x, ?y)", NODES, "Done(a)", "new facts"),
-        ("Node(?x) ^ Node(?y) ^ Node(?z) ^ swrlb:stringConcat(, ?x, ?y, ?z) -> Done(?x)", NODES, "Done(a)", "steps"),
+        ('Node(?x) ^ Node(?y) ^ Node(?z) ^ swrlb:stringConcat("", ?x, ?y, ?z) -> Done(?x)', NODES, "Done(a)", "steps"),
         ("", NODES, "Node(?x) ^ Node(?y)", "10,000 answers"),
         ("", f'n(a, "{"ab" * 100_000}")', 'n(a, ?t) ^ swrlb:matches(?t, "a[ab]{1000}[ab]{1000}c")', "steps"),
     ],

@@ -7,11 +7,13 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
-from xml.sax import SAXParseException
+from xml.sax import InputSource, SAXParseException
+from xml.sax.expatreader import ExpatParser
 
 import rdflib
 from rdflib.exceptions import ParserError
 from rdflib.plugins.parsers.notation3 import BadSyntax
+from rdflib.plugins.parsers.rdfxml import RDFXMLHandler
 from rdflib.store import Store
 
 from veche_ontology.datatypes import standard_datatype
@@ -81,7 +83,7 @@ def parse(name: str, content: bytes, store: Store | str = "default") -> rdflib.G
         raise CannotStart(f"{name}: this OWL syntax is not supported; save the ontology as RDF/XML or Turtle")
     try:
         if _XML(content):
-            return graph.parse(io.BytesIO(content), format="xml", publicID=BASE)
+            return _XmlParser(namespaceHandling=1).read(content, graph)
         source = decoded(name, content)
         if name.lower().endswith(".nt"):
             try:
@@ -101,6 +103,23 @@ def parse(name: str, content: bytes, store: Store | str = "default") -> rdflib.G
         raise CannotStart(f"{name}: brackets are nested too deeply") from None
     except (AssertionError, LookupError, ValueError) as error:
         raise CannotStart(f"{name}: not valid RDF: {str(error)[:200]}") from None
+
+
+class _XmlParser(ExpatParser):
+    """Hands text over in large pieces. rdflib copies a literal for each piece: by default, each line."""
+
+    def read(self, content: bytes, graph: rdflib.Graph) -> rdflib.Graph:
+        source = InputSource()
+        source.setPublicId(BASE)
+        source.setByteStream(io.BytesIO(content))
+        self.setContentHandler(RDFXMLHandler(graph))
+        self.parse(source)
+        return graph
+
+    def reset(self) -> None:
+        super().reset()
+        expat = self._parser  # type: ignore[attr-defined]
+        expat.buffer_text, expat.buffer_size = True, 1 << 16
 
 
 class _Sink(Store):
