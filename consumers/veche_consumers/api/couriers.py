@@ -8,7 +8,7 @@ from typing import Any
 
 from veche_consumers.api.background import Background
 from veche_consumers.embedded import Runner
-from veche_consumers.runtime import Runtime
+from veche_consumers.runtime import ON_KAFKA, Runtime
 from veche_pipeline.access.queued import QueuedTasks
 from veche_pipeline.access.sql import SQL
 from veche_pipeline.flow.dispatch import Dispatch
@@ -59,10 +59,11 @@ class EmbeddedCourier:
         await memories.maintain(await self.runtime.teams.current())
         while (batch := await memories.outbox.unpublished()).events:
             await memories.outbox.published(batch)
+        await self.runtime.learning_upkeep.run()
 
     async def _require_own_database(self) -> None:
         """These chores would take the workers' waiting results and events, and publish none of them."""
-        if await self.runtime.pool.fetchval(SQL["is_on_kafka"]):
+        if await self.runtime.pool.fetchval(SQL["is_in_use_by"], ON_KAFKA):
             raise CannotStart(
                 "VECHE_KAFKA is not set, but other processes use this database with Kafka. Set it here too."
             )

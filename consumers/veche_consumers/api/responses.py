@@ -28,9 +28,11 @@ def reply(message: Message) -> Response:
     return Response(to_json(message), media_type="application/json")
 
 
-def exchange(gives: type[Message], *, takes: type[Message] | None = None) -> dict[str, Any]:
+def exchange(gives: type[Message] | None, *, takes: type[Message] | None = None) -> dict[str, Any]:
     """Arguments for a route's decorator. Wherever a Result may come, Progress comes until there is one."""
-    responses: dict[int | str, Any] = {200: {"description": "Done.", "content": _content(gives)}}
+    responses: dict[int | str, Any] = (
+        {200: {"description": "Done.", "content": _content(gives)}} if gives else {204: {"description": "Taken."}}
+    )
     if gives is Result:
         responses[202] = {"description": "Still running. Location says where to ask.", "content": _content(Progress)}
     responses |= {
@@ -38,7 +40,13 @@ def exchange(gives: type[Message], *, takes: type[Message] | None = None) -> dic
         for statuses, meaning in _PROBLEMS.items()
     }
     body = {"requestBody": {"required": True, "content": _content(takes)}} if takes else {}
-    return {"responses": responses, "response_class": Response, "openapi_extra": body | {"security": [{"key": []}]}}
+    extra = body | {"security": [{"key": []}]}
+    return {
+        "status_code": next(iter(responses)),
+        "responses": responses,
+        "response_class": Response,
+        "openapi_extra": extra,
+    }
 
 
 def _content(kind: type[Message], media_type: str = "application/json") -> dict[str, Any]:

@@ -25,6 +25,7 @@ from veche_pipeline.access import task_pages
 from veche_schemas.json_form import to_json
 from veche_schemas.v1.api_pb2 import Progress, Ruling, TaskPage
 from veche_schemas.v1.result_pb2 import Result
+from veche_schemas.v1.task_command_pb2 import Feedback
 from veche_schemas.v1.task_pb2 import Task
 from veche_schemas.v1.trace_pb2 import Trace
 
@@ -79,6 +80,13 @@ async def get_trace(desk: TheDesk, caller: TheCaller, id: Name) -> Response:
 async def cancel_task(desk: TheDesk, caller: TheCaller, id: Name, wait: Wait = USUAL_WAIT_SECONDS) -> Response:
     """The result's status says whether the request came in time."""
     return reply(await desk.tasks.outcome(await desk.tasks.cancel(caller, id), wait_seconds=wait))
+
+
+@router.post("/tasks/{id}/feedback", **exchange(None, takes=Feedback))
+async def give_feedback(request: Request, desk: TheDesk, caller: TheCaller, id: Name) -> Response:
+    """Says whether the result was right. The first feedback on a task stands, and the team learns from it."""
+    await desk.tasks.give_feedback(caller, id, await read_message(request, Feedback))
+    return Response(status_code=204)
 
 
 @router.get("/escalations", **exchange(TaskPage))

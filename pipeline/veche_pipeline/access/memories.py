@@ -14,7 +14,7 @@ from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.admission import check_name
 from veche_pipeline.memory.memories import Memories
-from veche_pipeline.roles.validation import validate
+from veche_pipeline.roles.validation import require_names, validate
 from veche_pipeline.trust import Caller, Forbidden
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.v1.api_pb2 import (
@@ -64,7 +64,8 @@ class MemoryAccess:
             message = "This touches every memory, so it needs the source 'operator' and the clearance 'restricted'."
             raise Forbidden(message, field=command.WhichOneof("action") or "")
         command.id, command.actor = caller.own_id(command.id or uuid.uuid4().hex), caller.name
-        check_name(command.id, "id", required=True)
+        # As a worker checks it. There a bad one would be a dead letter, and enough of those halt the worker.
+        require_names(command, "id")
         await self._name_new_memories(caller, command)
         await self._name_targets(caller, command)
         event = await self.courier.execute(command)

@@ -21,10 +21,10 @@ from veche_pipeline.teams.team import Team
 from veche_pipeline.trust import Caller, Forbidden
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.topics import digest
-from veche_schemas.v1.api_pb2 import RIGHT_ASK, RIGHT_READ, RIGHT_REVIEW, Progress, Ruling
+from veche_schemas.v1.api_pb2 import RIGHT_ASK, RIGHT_FEEDBACK, RIGHT_READ, RIGHT_REVIEW, Progress, Ruling
 from veche_schemas.v1.memory_pb2 import SOURCE_OPERATOR
 from veche_schemas.v1.result_pb2 import STATUS_ESCALATED, Result
-from veche_schemas.v1.task_command_pb2 import Cancel, TaskCommand
+from veche_schemas.v1.task_command_pb2 import Cancel, Feedback, TaskCommand
 from veche_schemas.v1.task_pb2 import Task
 from veche_schemas.v1.trace_pb2 import Trace, TracedStep
 
@@ -93,6 +93,16 @@ class TaskAccess:
         await self.courier.command(TaskCommand(tenant=caller.tenant, task_id=ticket.task_id, cancel=Cancel()))
         return ticket
 
+    async def give_feedback(self, caller: Caller, task_id: str, feedback: Feedback) -> None:
+        """Checks all that a worker would, since there a bad command is a dead letter that its sender never sees."""
+        caller.require(RIGHT_FEEDBACK)
+        ticket = await self._find(caller, task_id, "id")
+        if not feedback.HasField("correct"):
+            raise Invalid("is required", field="correct")
+        if isinstance(await self.outcome(ticket, wait_seconds=0), Progress):
+            raise Invalid("This task has no result yet.", field="id")
+        await self.courier.command(TaskCommand(tenant=caller.tenant, task_id=ticket.task_id, feedback=feedback))
+
     async def outcome(self, ticket: Ticket, *, wait_seconds: float) -> Result | Progress:
         """The result, as soon as there is one, or else how far the task has come when the time is up."""
         until = asyncio.get_running_loop().time() + wait_seconds
@@ -110,6 +120,8 @@ class TaskAccess:
         """Without the steps' journals, which are raw replies for a replay. Empty while the task is queued."""
         trace = await self.tasks.trace(ticket.caller.tenant, ticket.task_id) or Trace()
         await self._check_clearance(ticket.caller, trace.brief.team_version or trace.result.team_version)
+        if ticket.caller.user and trace.brief.HasField("advice"):
+            trace.brief.ClearField("advice")  # It is drawn from the tasks of every user.
         memories = [*trace.brief.memories]
         for step in trace.steps:
             step.ClearField("journal")

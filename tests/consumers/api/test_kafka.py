@@ -24,6 +24,8 @@ async def test_with_kafka_the_workers_answer_and_any_replica_can_say_so(deployme
         assert refused(await elsewhere.get("/v1/tasks/big"))[0] == 422
 
         ok(await ana.post("/v1/tasks?wait=0", json=DEPOT | {"id": "t2"}), 202)
+        assert refused(await ana.post("/v1/tasks/t2/feedback", json={"correct": True})) == (422, "id")
+        assert refused(await ana.post("/v1/memory-commands", json={"id": "a\tb", "consent": {}})) == (422, "id")
         ok(await elsewhere.post("/v1/tasks/t2/cancel?wait=0"), 202)
         assert await deployment.count(deployment.topics.task_commands) == 1
 
@@ -31,6 +33,8 @@ async def test_with_kafka_the_workers_answer_and_any_replica_can_say_so(deployme
             result = ok(await elsewhere.get("/v1/tasks/t1?wait=60"))
             assert result["conclusions"][0]["answers"][0]["bindings"] == {"p": "high"}
             assert ok(await ana.get("/v1/tasks/t2?wait=60"))["status"] == "STATUS_CANCELLED"
+            for name in ("t1", "t2"):
+                assert (await ana.post(f"/v1/tasks/{name}/feedback", json={"correct": True})).status_code == 204
 
             ok(await ana.post("/v1/memories", json=fact("Ana lives in Berlin.")))
             recalled = ok(await elsewhere.post("/v1/recall", json={"question": "Where does Ana live?"}))
@@ -38,6 +42,8 @@ async def test_with_kafka_the_workers_answer_and_any_replica_can_say_so(deployme
             assert "kafka_copies_expire_at" in ok(await ana.delete("/v1/users/ana"))
             assert ok(await elsewhere.post("/v1/recall", json={"question": "Where does Ana live?"}))["memories"] == []
 
+    assert await deployment.count(deployment.topics.task_commands) == 3
+    assert await deployment.count(deployment.topics.dead) == 0
     published = await deployment.messages(deployment.topics.results, Result)
     assert queued["task_id"] in [result.task_id for result in published]
 

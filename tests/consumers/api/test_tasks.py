@@ -4,7 +4,7 @@ import json
 import pytest
 
 from tests.support.deployment import until
-from tests.support.server import DEPOT, DISPUTE, OUTAGE, ok, refused, served
+from tests.support.server import DEPOT, DISPUTE, OUTAGE, fact, ok, refused, served
 from veche_consumers.settings import Settings
 
 
@@ -59,6 +59,21 @@ async def test_pages_list_every_task_once_and_newest_first(tenant):
     assert not after
     assert [task["task_id"] for task in listed] == [f"t_{n}" for n in (4, 3, 2, 1, 0)]
     assert {(task["question"], task["status"]) for task in listed} == {("priority(t, ?p)", "STATUS_ANSWERED")}
+
+
+async def test_feedback_lowers_the_confidence_of_a_cited_memory_once(tenant):
+    async def confidence():
+        return ok(await client.get("/v1/memories/home"))["memory"]["standing"]["confidence"]
+
+    client = await tenant.client(user="ana", rights=["ask", "remember", "feedback"])
+    ok(await client.post("/v1/memories", json=fact("Ana lives in Berlin.", id="home")))
+    ok(await client.post("/v1/tasks", json={"id": "t1", "question": "Where does Ana live?"}))
+    assert refused(await client.post("/v1/tasks/t1/feedback", json={})) == (422, "correct")
+    confidences = [await confidence()]
+    for _ in range(2):
+        assert (await client.post("/v1/tasks/t1/feedback", json={"correct": False})).status_code == 204
+        confidences.append(await confidence())
+    assert confidences[0] > confidences[1] == confidences[2]
 
 
 async def test_a_ruling_settles_an_escalation_once(tenant):

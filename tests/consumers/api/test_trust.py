@@ -67,6 +67,7 @@ def requests(scene):
         "stream_progress": [("GET", f"{task}/events", None, (404, 404, 200))],
         "get_trace": [("GET", f"{task}/trace", None, (404, 404, 200))],
         "cancel_task": [("POST", f"{task}/cancel", None, (404, 404, 403))],
+        "give_feedback": [("POST", f"{task}/feedback", {"correct": False}, (404, 404, 403))],
         "list_escalations": [("GET", "/v1/escalations", None, (200, 200, 403))],
         "decide_escalation": [("POST", f"/v1/escalations/{scene.task}/ruling", {"text": "No."}, (404, 404, 403))],
         "remember": [("POST", "/v1/memories", fact("Ana lives in Rome.", key="home", **ana), (200, 403, 403))],
@@ -204,6 +205,13 @@ async def test_a_user_may_read_a_shared_memory_but_not_change_it_or_see_who_revi
         assert "Ana said" not in response.text
     assert refused(await ben.get("/v1/memories/undecided"))[0] == 404
     assert refused(await ben.delete("/v1/memories/shared"))[0] == 403
+
+
+async def test_a_users_trace_leaves_out_what_the_team_learned_from_others(tenant):
+    ben, operator = await tenant.client(user="ben"), await tenant.operator()
+    task_id = ok(await ben.post("/v1/tasks", json=DEPOT | {"type": "hours"}))["task_id"]
+    briefs = [ok(await client.get(f"/v1/tasks/{task_id}/trace"))["brief"] for client in (operator, ben)]
+    assert ["advice" in brief for brief in briefs] == [True, False]
 
 
 async def test_a_memory_above_the_clearance_shows_nowhere(tenant):

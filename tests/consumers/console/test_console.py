@@ -102,6 +102,8 @@ async def test_a_task_shows_its_answer_quotes_memories_proof_and_flow(tenant, pa
     await shows(card(page, "Memory"), "in: constraint", marked("constraint"), marked("old id"), marked("old"))
     await shows(page.locator(".flow"), "intake", "specialist", "critic", "synthesis", "writeback")
     await shows(card(page, "Timeline"), "The depot opens at six.")
+    await press(page, "Yes")
+    await shows(page.get_by_role("status"), "Sent.")
 
     await page.get_by_role("link", name="Tasks").click()
     await shows(page.locator(".rows"), question, user)

@@ -34,7 +34,8 @@ export const remove = async (where) => (await request(where, {}, { method: "DELE
 /** `body` is an object, or JSON text to send as it is. */
 export async function post(where, body, query) {
   const text = typeof body === "string" ? body : JSON.stringify(body);
-  return (await request(where, query, { method: "POST", body: text })).json();
+  const response = await request(where, query, { method: "POST", body: text });
+  return response.status === 204 ? null : response.json();
 }
 
 /** Yields whenever the task has moved on, and ends when it has its result. */

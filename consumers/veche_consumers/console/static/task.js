@@ -92,8 +92,20 @@ function answerCard(id, result, sources) {
     output.length && h("dl.output", output),
     claimList(result.claims, sources),
     result.caveats.map((caveat) => h("p.caveat", caveat)),
+    status === "answered" && may("feedback") && feedbackForm(id),
     status === "escalated" && may("review") && rulingForm(id),
   );
+}
+
+function feedbackForm(id) {
+  let correct;
+  const choice = (label, verdict) => h("button.quiet", { onclick: () => (correct = verdict) }, label);
+  async function send() {
+    await post(path`tasks/${id}/feedback`, { correct });
+    element.replaceWith(h("p.news", { role: "status" }, "Sent. The first feedback on a task is the one that counts."));
+  }
+  const element = form(send, h("div.meta", "Was this right?", choice("Yes", true), choice("No", false)));
+  return element;
 }
 
 function rulingForm(id) {
