@@ -14,6 +14,9 @@ from veche_pipeline.flow.accepting import Reception
 from veche_pipeline.flow.commands import TaskCommands
 from veche_pipeline.flow.stepping import Stepper
 from veche_pipeline.flow.sweeping import Sweeper
+from veche_pipeline.learning.experience import Experience
+from veche_pipeline.learning.feedback import Feedback
+from veche_pipeline.learning.upkeep import LearningUpkeep
 from veche_pipeline.ledger.steps import Steps
 from veche_pipeline.ledger.tasks import Tasks
 from veche_pipeline.ledger.team_versions import TeamVersions
@@ -43,6 +46,8 @@ class Runtime:
     stepper: Stepper
     sweeper: Sweeper
     commands: TaskCommands
+    experience: Experience
+    learning_upkeep: LearningUpkeep
 
 
 @asynccontextmanager
@@ -84,13 +89,16 @@ async def open_runtime(
         memories = await stack.enter_async_context(
             open_memories(pool, models, memory_settings, data=settings.data, clock=clock)
         )
-        services = Services(memories, models, chat)
+        experience = Experience(pool, has_model=chat is not None)
+        services = Services(memories, models, chat, experience)
         tasks, steps = Tasks(pool), Steps(pool, lease_seconds=settings.lease_seconds)
         await stack.enter_async_context(steps.renewing())
         yield Runtime(
             *(settings, pool, clock, services, teams, tasks, steps),
-            reception=Reception(tasks, teams, memories, clock),
+            reception=Reception(tasks, teams, memories, experience, clock),
             stepper=Stepper(tasks, steps, teams, services, clock),
             sweeper=Sweeper(tasks, clock, timedelta(days=settings.retention_days)),
-            commands=TaskCommands(tasks, clock),
+            commands=TaskCommands(tasks, Feedback(pool, tasks, teams, memories), clock),
+            experience=experience,
+            learning_upkeep=LearningUpkeep(memories.log, teams),
         )

@@ -31,5 +31,11 @@ MODEL_CALLS = Counter("veche_model_calls", "Replies from language models.", ["ro
 MODEL_TOKENS = Counter("veche_model_tokens", "Tokens by direction: input or output.", ["role", "direction"])
 MODEL_COST = Counter("veche_model_cost", "Spending, in the currency of the team's prices.", ["role"])
 
+FEEDBACK = Counter("veche_feedback", "Results that were later called right or wrong.", ["verdict"])
+PLANS = Counter("veche_plans", "Plans by their origin: planner or procedure.", ["origin"])
+PATH_CONVERGENCE = Gauge("veche_path_convergence", "The chance that two recent tasks of a type took the same path.")
+SPECIALISATION = Gauge("veche_specialisation_index", "How much a recent task's type says of its specialists, 0 to 1.")
+MEMORY_REFERENCES = Counter("veche_memory_references", "Memories that passed claims cite.", ["agent", "kind"])
+
 HTTP_REQUESTS = Counter("veche_http_requests", "Requests to the API, by route template.", ["route", "status"])
 HTTP_SECONDS = Histogram("veche_http_seconds", "The time to answer them.", ["route"], buckets=_SECONDS)

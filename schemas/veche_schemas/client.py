@@ -17,7 +17,7 @@ from veche_schemas.producer import open_producer, send
 from veche_schemas.topics import COMMAND_HEADER, DIGEST_HEADER, TRACE_HEADER, digest, task_key
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
 from veche_schemas.v1.result_pb2 import Result
-from veche_schemas.v1.task_command_pb2 import Cancel, TaskCommand
+from veche_schemas.v1.task_command_pb2 import Cancel, Feedback, TaskCommand
 from veche_schemas.v1.task_pb2 import Task
 
 DEFAULT_TIMEOUT_SECONDS = 900
@@ -90,6 +90,10 @@ class Client:
     async def cancel(self, tenant: str, task_id: str) -> None:
         """Asks for a task to stop. Its result says whether the request came in time."""
         await self.command(TaskCommand(tenant=tenant, task_id=task_id, cancel=Cancel()))
+
+    async def feedback(self, tenant: str, task_id: str, *, correct: bool) -> None:
+        """Says whether a task's result was right. The first feedback on a task stands."""
+        await self.command(TaskCommand(tenant=tenant, task_id=task_id, feedback=Feedback(correct=correct)))
 
     async def command(self, command: TaskCommand, *, seconds: float = 60) -> None:
         """Returns once Kafka has the command."""

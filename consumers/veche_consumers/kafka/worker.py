@@ -105,6 +105,7 @@ class Worker:
 
         yield every(pause, partial(runtime.sweeper.sweep, publisher.publish))
         yield every(pause, maintain_memory)
+        yield every(pause, runtime.learning_upkeep.run)
         if "memory" in self._roles:
             yield every(pause, announce_events, sooner=self._outbox_filled)
 

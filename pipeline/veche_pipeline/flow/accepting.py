@@ -8,6 +8,7 @@ from veche_pipeline.clock import Clock
 from veche_pipeline.flow import observing, outcomes
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.flow.sweeping import next_look
+from veche_pipeline.learning.experience import Experience
 from veche_pipeline.ledger.tasks import Acceptance, StoredTask, Tasks, freeze
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.memories import Memories
@@ -38,6 +39,7 @@ class Reception:
     tasks: Tasks
     teams: TeamVersions
     memories: Memories
+    experience: Experience
     clock: Clock
 
     async def accept(self, task: Task, *, sent_at: datetime, traceparent: str = "") -> Dispatch:
@@ -87,7 +89,7 @@ class Reception:
         brief = Brief()
         brief.CopyFrom(begun)
         try:
-            return await intake.take_in(brief, team, self.memories, self.tasks)
+            return await intake.take_in(brief, team, self.memories, self.tasks, self.experience)
         except Unavailable:
             if self.clock() < brief.deadline.ToDatetime(UTC):
                 raise

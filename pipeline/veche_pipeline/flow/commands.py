@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from veche_pipeline.clock import Clock
 from veche_pipeline.flow.sweeping import end_from_outside
+from veche_pipeline.learning.feedback import Feedback
 from veche_pipeline.ledger.tasks import Tasks
 from veche_pipeline.roles.validation import require_names
 from veche_schemas.errors import Invalid
@@ -15,6 +16,7 @@ from veche_schemas.v1.task_command_pb2 import TaskCommand
 @dataclass(frozen=True)
 class TaskCommands:
     tasks: Tasks
+    feedback: Feedback
     clock: Clock
 
     async def execute(self, command: TaskCommand) -> bool:
@@ -23,6 +25,11 @@ class TaskCommands:
         match command.WhichOneof("action"):
             case "cancel":
                 return await self._cancel(command.tenant, command.task_id)
+            case "feedback" if command.feedback.HasField("correct"):
+                effect = await self.feedback.give(command.tenant, command.task_id, correct=command.feedback.correct)
+                return effect is not None and effect.is_new
+            case "feedback":
+                raise Invalid("is required", field="feedback.correct")
             case _:
                 raise Invalid("is required", field="action")
 

@@ -36,6 +36,9 @@ async def perform(
             outcome = failed(failure.error)
         if step.usage.model_calls:
             outcome.usage.CopyFrom(step.usage)
+        outcome.consulted.extend(step.consulted)
+        for name, endpoint in services.chat.endpoints.items() if services.chat else ():
+            outcome.endpoints[name or ""] = endpoint.default_model
         return outcome
 
     return await patiently(attempt)

@@ -64,6 +64,8 @@ class Stepper:
             earlier = await patiently(lambda: self.tasks.outcomes(envelope.tenant, envelope.task_id))
         result, now = outcomes.take_result(outcome, brief, earlier), self.clock()
         frozen = freeze(result)
+        if result and self.services.experience:
+            await self.services.experience.note(brief, [*earlier, outcome], result)
 
         # Store before publishing: after a crash here, the redelivered step republishes these same bytes.
         if not await self.steps.finish(lease, envelope, outcome, frozen, now):

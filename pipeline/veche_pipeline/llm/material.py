@@ -58,6 +58,9 @@ async def for_specialist(step: Step, agent: Agent, assignment: Assignment) -> Js
             {"concern": short_name(each, "concern"), "detail": each.detail} for each in assignment.objections
         ],
         "tried": [{"agent": attempt.agent, "outcome": attempt.outcome} for attempt in assignment.tried],
+        "earlier_tasks_of_this_type": await _precedents(step, agent)
+        if assignment.tried and step.brief.task.type
+        else [],
     }
 
 

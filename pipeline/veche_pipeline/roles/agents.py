@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from typing import TypeVar
 
 from veche_pipeline.extractive.engine import ExtractiveEngine
+from veche_pipeline.learning.niches import in_order
 from veche_pipeline.roles.engine import Engine
 from veche_pipeline.roles.step import Step
 from veche_pipeline.teams.contract import Agent, RoleName
@@ -38,17 +39,22 @@ async def time_limit(agent: Agent) -> AsyncIterator[None]:
     except TimeoutError:
         if not limit.expired():
             raise
-        raise Failure(ERROR_CODE_DEADLINE, f"{agent.name} ran out of its {agent.budget.seconds:g} seconds.") from None
+        raise out_of_time(agent) from None
+
+
+def out_of_time(agent: Agent) -> Failure:
+    return Failure(ERROR_CODE_DEADLINE, f"{agent.name} ran out of its {agent.budget.seconds:g} seconds.")
 
 
 async def consult(step: Step, role: RoleName, work: Callable[[Engine], Awaitable[T]]) -> T | Outcome:
-    """What `work` gives on the role's highest-ranked agent, or on the next one if that one fails and releases it.
+    """What `work` gives on the role's preferred agent, or on the next one if that one fails and releases it.
 
     The Outcome escalates the task. Raises Failure when an agent's failure fails the task, or no agent is left.
     """
-    agents = step.team.config.agents_of(role)
+    agents = in_order(step.team.config.agents_of(role), step.brief.advice)
     while True:
         agent, *agents = agents
+        step.consulted.append(agent.name)
         try:
             async with time_limit(agent):
                 return await work(engine_of(step, agent))

@@ -1,8 +1,10 @@
 """The critic reviews each round, and either sends work back or passes its critique to synthesis."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from veche_pipeline import metrics
+from veche_pipeline.learning.deadlocks import Deadlocks
 from veche_pipeline.roles.agents import consult
 from veche_pipeline.roles.router import assign, question_of
 from veche_pipeline.roles.rubric.parts import Part
@@ -16,6 +18,7 @@ from veche_schemas.v1.critique_pb2 import CONCERN_CONFLICT, CONCERN_COVERAGE, CO
 from veche_schemas.v1.envelope_pb2 import Envelope, Outcome
 from veche_schemas.v1.error_pb2 import Error
 from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT
+from veche_schemas.v1.result_pb2 import RESOLUTION_OPEN, Conflict
 from veche_schemas.v1.task_pb2 import ROUTE_TEAM
 
 
@@ -27,6 +30,7 @@ async def review(step: Step) -> Outcome:
         if isinstance(objections, Outcome):
             return objections
         found.heed(objections)
+    await _offer_precedents(step, found)
     critique = _critique(step, found)
     for objection in critique.objections:
         metrics.OBJECTIONS.labels(short_name(objection, "concern")).inc()
@@ -36,11 +40,28 @@ async def review(step: Step) -> Outcome:
     if may_rework and (work := list(filter(None, (rework_for(step, part, found.rulings) for part in found.parts)))):
         critique.rework.extend(Rework(agent=given.agent, part=given.part, intent=intent) for intent, given in work)
         return Outcome(critique=critique, envelopes=assign(step.brief, work, round=round_ + 1))
-    cited = (source.ref for backed in found.passed for source in backed.sources if source.memory)
-    onward = Envelope(
-        receiver="synthesis", intent="synthesize", round=round_, memory_ids=dict.fromkeys(cited), critique=critique
-    )
+    cited = [(backed.agent, source.memory) for backed in found.passed for source in backed.sources if source.memory]
+    for agent, memory in cited:
+        metrics.MEMORY_REFERENCES.labels(agent.name, short_name(memory, "kind")).inc()
+    memory_ids = dict.fromkeys(memory.id for _, memory in cited)
+    onward = Envelope(receiver="synthesis", intent="synthesize", round=round_, memory_ids=memory_ids, critique=critique)
     return Outcome(critique=critique, envelopes=[onward])
+
+
+async def _offer_precedents(step: Step, found: Review) -> None:
+    """They reach whoever breaks the tie: the specialists in their rework, and then the person in the result."""
+    if not (step.brief.HasField("advice") and (experience := step.services.experience)):
+        return
+    deadlocks = [ruling.conflict for ruling in found.rulings if ruling.conflict.resolution == RESOLUTION_OPEN]
+    for number, conflict in enumerate(deadlocks):
+        fetch = partial(_precedents, step, experience.deadlocks, conflict)
+        conflict.MergeFromString(await step.journal.once(f"deadlock/{number}", fetch))
+
+
+async def _precedents(step: Step, deadlocks: Deadlocks, conflict: Conflict) -> bytes:
+    resolutions, memory_ids = await deadlocks.resolutions(step.brief.task, conflict)
+    step.journal.read(sorted(memory_ids))
+    return Conflict(precedents=resolutions).SerializeToString()
 
 
 def _critique(step: Step, found: Review) -> Critique:

@@ -1,7 +1,9 @@
 """Intake: from a task to its brief, and to either its result or the first messages of its route."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
+from veche_pipeline.learning.experience import Experience
 from veche_pipeline.ledger.tasks import Acceptance, Tasks
 from veche_pipeline.memory.memories import Memories
 from veche_pipeline.memory.secrets import redact
@@ -21,6 +23,7 @@ def begin(task: Task, team: Team, *, sent_at: datetime, now: datetime) -> Brief:
     """The part of a brief that needs only a valid task. Secrets are redacted here, before anything is stored."""
     brief = Brief(task=task, digest=digest(task), team_version=team.version)
     brief.sent_at.FromDatetime(sent_at)
+    brief.accepted_at.FromDatetime(now)
     if task.HasField("deadline"):
         brief.deadline.CopyFrom(task.deadline)
     else:
@@ -37,35 +40,39 @@ def begin(task: Task, team: Team, *, sent_at: datetime, now: datetime) -> Brief:
     return brief
 
 
-async def take_in(
-    brief: Brief, team: Team, memories: Memories, tasks: Tasks, *, revision: int | None = None
-) -> Acceptance:
-    """Completes a brief from `begin`, reading memory as of `revision`. Raises Failure if the rules cannot be run."""
+async def take_in(brief: Brief, team: Team, memories: Memories, tasks: Tasks, experience: Experience) -> Acceptance:
+    """Completes a brief from `begin`. Raises Failure if the rules cannot be run."""
     task = brief.task
-    if not task.question or task.route == ROUTE_RULES:
-        brief.route, brief.route_reason = ROUTE_RULES, "The task only asks the rules."
-        return await _settle_by_rules(brief, team, memories, revision)
-
-    selection = await memories.select(await _standing_alone(task, tasks), team=team, revision=revision)
-    brief.route, brief.route_reason = router.choose_route(task, selection.memories, team)
-    if brief.route == ROUTE_RULES:
-        return await _settle_by_rules(brief, team, memories, revision)
-    decision = await memories.decide(task, team=team, revision=revision)
+    if _only_asks(task):
+        return await set_out(brief, team, memories)
+    selection = await memories.select(await _standing_alone(task, tasks), team=team)
     # Read after memory, so that the commit can tell from the revision whether an erasure has reached these turns.
-    turns, read_earlier = await tasks.earlier_turns(task) if task.session else ([], set())
+    turns, read = await tasks.earlier_turns(task) if task.session else ([], set())
+    brief.MergeFrom(Brief(context=selection.context, memories=selection.memories, turns=turns))
+    if task.type and team.config.learning:
+        route, _ = router.choose_route(task, brief.memories, team)
+        advice, behind_advice = await experience.advise(task, team, router.question_of(brief), route)
+        brief.advice.CopyFrom(advice)
+        read.update(behind_advice)
+    return await set_out(brief, team, memories, also_read=read)
+
+
+async def set_out(brief: Brief, team: Team, memories: Memories, *, also_read: Iterable[str] = ()) -> Acceptance:
+    """Runs the rules and picks the route, for a brief that holds its context, turns and advice."""
+    task = brief.task
+    if _only_asks(task):
+        brief.route, brief.route_reason = ROUTE_RULES, "The task only asks the rules."
+        return await _settle_by_rules(brief, team, memories)
+    brief.route, brief.route_reason = router.choose_route(task, brief.memories, team)
+    decision = await memories.decide(task, team=team, revision=brief.context.revision)
     verdict = decision.verdict
-    brief.MergeFrom(
-        Brief(
-            context=selection.context,
-            memories=selection.memories,
-            conclusions=verdict.conclusions,
-            violations=verdict.violations,
-            caveats=verdict.caveats,
-            turns=turns,
-        )
-    )
-    read = {*(memory.id for memory in selection.memories), *decision.memory_ids, *read_earlier}
+    brief.MergeFrom(Brief(conclusions=verdict.conclusions, violations=verdict.violations, caveats=verdict.caveats))
+    read = {*(memory.id for memory in brief.memories), *decision.memory_ids, *also_read}
     return Acceptance(brief, Outcome(envelopes=router.opening(brief, team)), read)
+
+
+def _only_asks(task: Task) -> bool:
+    return not task.question or task.route == ROUTE_RULES
 
 
 async def _standing_alone(task: Task, tasks: Tasks) -> Task:
@@ -79,9 +86,9 @@ async def _standing_alone(task: Task, tasks: Tasks) -> Task:
     return whole
 
 
-async def _settle_by_rules(brief: Brief, team: Team, memories: Memories, revision: int | None) -> Acceptance:
+async def _settle_by_rules(brief: Brief, team: Team, memories: Memories) -> Acceptance:
     task, fields = brief.task, team.config.output
-    decision = await memories.decide(task, team=team, asks=[*task.ask, *output_asks(fields, task)], revision=revision)
+    decision = await memories.decide(task, team=team, asks=[*task.ask, *output_asks(fields, task)])
     brief.context.revision = decision.revision
     conclusions, violations = decision.verdict.conclusions, decision.verdict.violations
     asked, for_output = conclusions[: len(task.ask)], conclusions[len(task.ask) :]

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+from veche_pipeline import metrics
+from veche_pipeline.learning.forms import apply, generalise
+from veche_pipeline.learning.niches import instead_of
 from veche_pipeline.roles.agents import consult
 from veche_pipeline.roles.router import assign, question_of
 from veche_pipeline.roles.step import Step
@@ -10,17 +13,35 @@ from veche_schemas.v1.envelope_pb2 import Assignment, Outcome
 
 
 async def plan(step: Step) -> Outcome:
-    specialists = step.team.config.agents_of("specialist")
+    """A procedure that has proved itself takes the place of the planner's agent."""
+    brief, config, outcome = step.brief, step.team.config, Outcome()
+    specialists, question = config.agents_of("specialist"), question_of(brief)
     parts = [Assignment(question=agent.duty, agent=agent.name) for agent in specialists if agent.duty]
     if free := [agent for agent in specialists if not agent.duty]:
-        proposed = await consult(step, "planner", lambda engine: engine.plan(step))
+        proposed = await _proposal(step, question)
         if isinstance(proposed, Outcome):
             return proposed
-        asked = [part for part in proposed if part.question.strip()] or [Assignment(question=question_of(step.brief))]
-        parts = _staffed(asked, free, most=step.team.config.max_parts) + parts
+        asked = [part for part in proposed if part.question.strip()] or [Assignment(question=question)]
+        staffed = _staffed(asked, free, most=config.max_parts)
+        if brief.advice.HasField("procedure"):
+            outcome.procedure.CopyFrom(brief.advice.procedure)
+        elif brief.HasField("advice") and step.usage.model_calls and (procedure := generalise(question, staffed)):
+            outcome.procedure.CopyFrom(procedure)
+        for part in staffed:
+            part.agent = instead_of(config.roster[part.agent], free, brief.advice).name
+        parts = staffed + parts
     for number, part in enumerate(parts, 1):
         part.part = number
-    return Outcome(envelopes=assign(step.brief, [("investigate", part) for part in parts], round=0))
+    outcome.envelopes.extend(assign(brief, [("investigate", part) for part in parts], round=0))
+    return outcome
+
+
+async def _proposal(step: Step, question: str) -> Sequence[Assignment] | Outcome:
+    if step.brief.advice.HasField("procedure"):
+        metrics.PLANS.labels("procedure").inc()
+        return apply(step.brief.advice.procedure, question)
+    metrics.PLANS.labels("planner").inc()
+    return await consult(step, "planner", lambda engine: engine.plan(step))
 
 
 def _staffed(parts: Sequence[Assignment], agents: Sequence[Agent], *, most: int) -> list[Assignment]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from veche_pipeline.learning.niches import in_order
 from veche_pipeline.teams.team import Team
 from veche_pipeline.text import words
 from veche_pipeline.text.questions import questions, standalone
@@ -40,7 +41,7 @@ def opening(brief: Brief, team: Team) -> list[Envelope]:
     """The first message of the single or the team route."""
     if brief.route == ROUTE_TEAM:
         return [Envelope(receiver="planner", intent="plan", plan_request=PlanRequest())]
-    agent = team.config.agents_of("specialist")[0]
+    agent = in_order(team.config.agents_of("specialist"), brief.advice)[0]
     return assign(brief, [("investigate", Assignment(question=question_of(brief), agent=agent.name, part=1))], round=0)
 
 

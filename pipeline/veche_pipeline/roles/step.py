@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
 from veche_schemas.v1.envelope_pb2 import Brief, Envelope, Outcome
 from veche_schemas.v1.result_pb2 import Usage
 
 if TYPE_CHECKING:
+    from veche_pipeline.learning.experience import Experience
     from veche_pipeline.memory.memories import Memories
     from veche_pipeline.models.chat import Chat
     from veche_pipeline.models.small import SmallModels
@@ -33,6 +34,7 @@ class Services:
     memories: Memories
     models: SmallModels
     chat: Chat | None  # None when no endpoint is set, which makes every role extractive.
+    experience: Experience | None = None  # None where roles run without a ledger to learn from.
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,9 @@ class Step:
     journal: Journal
     # Engines add what they spend to this. The driver stores it with the outcome, and sums it into the result.
     usage: Usage
+    # The agents that were asked to plan, review or compose, in order. The driver stores them with the outcome.
+    consulted: list[str] = field(default_factory=list)
 
 
-# A role fills in each envelope's receiver, intent, round, part, parts, memory_ids and payload. The driver adds the rest.
+# A role gives each envelope its receiver, intent, round, part, parts, memory_ids and payload. The driver adds the rest.
 Role = Callable[[Step], Awaitable[Outcome]]

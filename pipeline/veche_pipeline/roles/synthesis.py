@@ -68,9 +68,11 @@ def _refusal(critique: Critique, gates: Sequence[Gate], verdicts: Verdicts) -> R
     if critique.HasField("error"):
         return Result(status=STATUS_FAILED, answer=critique.error.message, error=critique.error)
     if critique.escalation or "conflict_resolution" in failed:
-        disputes = " ".join(found.detail for found in critique.conflicts if found.resolution == RESOLUTION_OPEN)
+        deadlocks = [found for found in critique.conflicts if found.resolution == RESOLUTION_OPEN]
+        disputes = " ".join(found.detail for found in deadlocks)
         answer = f"A person must decide. {critique.escalation or disputes}"
-        return Result(status=STATUS_ESCALATED, answer=answer, claims=critique.passed)
+        precedents = dict.fromkeys(precedent for found in deadlocks for precedent in found.precedents)
+        return Result(status=STATUS_ESCALATED, answer=answer, claims=critique.passed, caveats=precedents)
     if not critique.passed and not verdicts.decisive:
         return Result(status=STATUS_ABSTAINED, answer="Nothing in the documents or in memory supports an answer.")
     if failed:

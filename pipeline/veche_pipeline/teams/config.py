@@ -39,6 +39,8 @@ class TeamConfig(Section):
     """The most parts that the planner may split a question into, beside the specialists' duties."""
     rework_rounds: int = Field(default=2, ge=0, le=10)
     """How often the critic may send work back."""
+    learning: bool = True
+    """Whether tasks with a type teach the team which plans to reuse and which agents to prefer."""
     agents: dict[Name, Contract] = Field(default_factory=dict)
     """Contracts by agent name. A role with no agent here gets one with the defaults, named after the role."""
     memory: MemoryPolicy = MemoryPolicy()

@@ -25,13 +25,14 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from veche_schemas.v1 import critique_pb2 as veche_dot_v1_dot_critique__pb2
 from veche_schemas.v1 import error_pb2 as veche_dot_v1_dot_error__pb2
+from veche_schemas.v1 import learning_pb2 as veche_dot_v1_dot_learning__pb2
 from veche_schemas.v1 import memory_pb2 as veche_dot_v1_dot_memory__pb2
 from veche_schemas.v1 import result_pb2 as veche_dot_v1_dot_result__pb2
 from veche_schemas.v1 import rules_pb2 as veche_dot_v1_dot_rules__pb2
 from veche_schemas.v1 import task_pb2 as veche_dot_v1_dot_task__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17veche/v1/envelope.proto\x12\x08veche.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17veche/v1/critique.proto\x1a\x14veche/v1/error.proto\x1a\x15veche/v1/memory.proto\x1a\x15veche/v1/result.proto\x1a\x14veche/v1/rules.proto\x1a\x13veche/v1/task.proto\"\xa8\x03\n\x05\x42rief\x12\x1c\n\x04task\x18\x01 \x01(\x0b\x32\x0e.veche.v1.Task\x12\x1e\n\x05route\x18\x02 \x01(\x0e\x32\x0f.veche.v1.Route\x12\x14\n\x0croute_reason\x18\x03 \x01(\t\x12\x14\n\x0cteam_version\x18\x04 \x01(\t\x12\"\n\x07\x63ontext\x18\x05 \x01(\x0b\x32\x11.veche.v1.Context\x12\"\n\x08memories\x18\x06 \x03(\x0b\x32\x10.veche.v1.Memory\x12)\n\x0b\x63onclusions\x18\x07 \x03(\x0b\x32\x14.veche.v1.Conclusion\x12\'\n\nviolations\x18\x08 \x03(\x0b\x32\x13.veche.v1.Violation\x12+\n\x07sent_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x64\x65\x61\x64line\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1d\n\x05turns\x18\x0b \x03(\x0b\x32\x0e.veche.v1.Turn\x12\x0e\n\x06\x64igest\x18\x0c \x01(\x0c\x12\x0f\n\x07\x63\x61veats\x18\r \x03(\t\"9\n\x04Turn\x12\x0f\n\x07task_id\x18\x01 \x01(\t\x12\x10\n\x08question\x18\x02 \x01(\t\x12\x0e\n\x06\x61nswer\x18\x03 \x01(\t\"\r\n\x0bPlanRequest\"\xd8\x01\n\nAssignment\x12\x10\n\x08question\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x0c\n\x04part\x18\x03 \x01(\r\x12\'\n\nobjections\x18\x04 \x03(\x0b\x32\x13.veche.v1.Objection\x12 \n\x05tried\x18\x05 \x03(\x0b\x32\x11.veche.v1.Attempt\x12\x1e\n\x05known\x18\x06 \x03(\x0b\x32\x0f.veche.v1.Claim\x12\r\n\x05leads\x18\x07 \x03(\t\x12!\n\x08\x64isputed\x18\x08 \x03(\x0b\x32\x0f.veche.v1.Claim\")\n\x07\x41ttempt\x12\r\n\x05\x61gent\x18\x01 \x01(\t\x12\x0f\n\x07outcome\x18\x02 \x01(\t\"\x9a\x02\n\x07\x46inding\x12\r\n\x05\x61gent\x18\x01 \x01(\t\x12\x1f\n\x06\x63laims\x18\x02 \x03(\x0b\x32\x0f.veche.v1.Claim\x12\x1e\n\x05\x65rror\x18\x03 \x01(\x0b\x32\x0f.veche.v1.Error\x12\x1d\n\x05\x66\x61\x63ts\x18\x04 \x03(\x0b\x32\x0e.veche.v1.Fact\x12!\n\textracted\x18\x05 \x03(\x0b\x32\x0e.veche.v1.Fact\x12%\n\x0cobservations\x18\x06 \x03(\x0b\x32\x0f.veche.v1.Claim\x12\"\n\x08memories\x18\x07 \x03(\x0b\x32\x10.veche.v1.Memory\x12\r\n\x05leads\x18\x08 \x03(\t\x12#\n\x07sources\x18\t \x03(\x0b\x32\x12.veche.v1.Document\"1\n\x0bRemembrance\x12\"\n\x08memories\x18\x01 \x03(\x0b\x32\x10.veche.v1.Memory\"\xc2\x03\n\x08\x45nvelope\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12\x0f\n\x07task_id\x18\x02 \x01(\t\x12\x0e\n\x06sender\x18\x03 \x01(\t\x12\x10\n\x08receiver\x18\x04 \x01(\t\x12\x0e\n\x06intent\x18\x05 \x01(\t\x12\r\n\x05round\x18\x06 \x01(\r\x12\x0c\n\x04part\x18\x07 \x01(\r\x12\r\n\x05parts\x18\x08 \x01(\r\x12,\n\x08\x64\x65\x61\x64line\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nmemory_ids\x18\n \x03(\t\x12\x13\n\x0btraceparent\x18\x0b \x01(\t\x12-\n\x0cplan_request\x18\x0c \x01(\x0b\x32\x15.veche.v1.PlanRequestH\x00\x12*\n\nassignment\x18\r \x01(\x0b\x32\x14.veche.v1.AssignmentH\x00\x12$\n\x07\x66inding\x18\x0e \x01(\x0b\x32\x11.veche.v1.FindingH\x00\x12&\n\x08\x63ritique\x18\x0f \x01(\x0b\x32\x12.veche.v1.CritiqueH\x00\x12,\n\x0bremembrance\x18\x10 \x01(\x0b\x32\x15.veche.v1.RemembranceH\x00\x42\t\n\x07payload\"\xbd\x01\n\x07Outcome\x12%\n\tenvelopes\x18\x01 \x03(\x0b\x32\x12.veche.v1.Envelope\x12$\n\x08\x63ritique\x18\x02 \x01(\x0b\x32\x12.veche.v1.Critique\x12 \n\x06result\x18\x03 \x01(\x0b\x32\x10.veche.v1.Result\x12\x1e\n\x05usage\x18\x04 \x01(\x0b\x32\x0f.veche.v1.Usage\x12#\n\x08receipts\x18\x05 \x03(\x0b\x32\x11.veche.v1.ReceiptB\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17veche/v1/envelope.proto\x12\x08veche.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17veche/v1/critique.proto\x1a\x14veche/v1/error.proto\x1a\x17veche/v1/learning.proto\x1a\x15veche/v1/memory.proto\x1a\x15veche/v1/result.proto\x1a\x14veche/v1/rules.proto\x1a\x13veche/v1/task.proto\"\xfb\x03\n\x05\x42rief\x12\x1c\n\x04task\x18\x01 \x01(\x0b\x32\x0e.veche.v1.Task\x12\x1e\n\x05route\x18\x02 \x01(\x0e\x32\x0f.veche.v1.Route\x12\x14\n\x0croute_reason\x18\x03 \x01(\t\x12\x14\n\x0cteam_version\x18\x04 \x01(\t\x12\"\n\x07\x63ontext\x18\x05 \x01(\x0b\x32\x11.veche.v1.Context\x12\"\n\x08memories\x18\x06 \x03(\x0b\x32\x10.veche.v1.Memory\x12)\n\x0b\x63onclusions\x18\x07 \x03(\x0b\x32\x14.veche.v1.Conclusion\x12\'\n\nviolations\x18\x08 \x03(\x0b\x32\x13.veche.v1.Violation\x12+\n\x07sent_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x64\x65\x61\x64line\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1d\n\x05turns\x18\x0b \x03(\x0b\x32\x0e.veche.v1.Turn\x12\x0e\n\x06\x64igest\x18\x0c \x01(\x0c\x12\x0f\n\x07\x63\x61veats\x18\r \x03(\t\x12/\n\x0b\x61\x63\x63\x65pted_at\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12 \n\x06\x61\x64vice\x18\x0f \x01(\x0b\x32\x10.veche.v1.Advice\"9\n\x04Turn\x12\x0f\n\x07task_id\x18\x01 \x01(\t\x12\x10\n\x08question\x18\x02 \x01(\t\x12\x0e\n\x06\x61nswer\x18\x03 \x01(\t\"\r\n\x0bPlanRequest\"\xd8\x01\n\nAssignment\x12\x10\n\x08question\x18\x01 \x01(\t\x12\r\n\x05\x61gent\x18\x02 \x01(\t\x12\x0c\n\x04part\x18\x03 \x01(\r\x12\'\n\nobjections\x18\x04 \x03(\x0b\x32\x13.veche.v1.Objection\x12 \n\x05tried\x18\x05 \x03(\x0b\x32\x11.veche.v1.Attempt\x12\x1e\n\x05known\x18\x06 \x03(\x0b\x32\x0f.veche.v1.Claim\x12\r\n\x05leads\x18\x07 \x03(\t\x12!\n\x08\x64isputed\x18\x08 \x03(\x0b\x32\x0f.veche.v1.Claim\")\n\x07\x41ttempt\x12\r\n\x05\x61gent\x18\x01 \x01(\t\x12\x0f\n\x07outcome\x18\x02 \x01(\t\"\x9a\x02\n\x07\x46inding\x12\r\n\x05\x61gent\x18\x01 \x01(\t\x12\x1f\n\x06\x63laims\x18\x02 \x03(\x0b\x32\x0f.veche.v1.Claim\x12\x1e\n\x05\x65rror\x18\x03 \x01(\x0b\x32\x0f.veche.v1.Error\x12\x1d\n\x05\x66\x61\x63ts\x18\x04 \x03(\x0b\x32\x0e.veche.v1.Fact\x12!\n\textracted\x18\x05 \x03(\x0b\x32\x0e.veche.v1.Fact\x12%\n\x0cobservations\x18\x06 \x03(\x0b\x32\x0f.veche.v1.Claim\x12\"\n\x08memories\x18\x07 \x03(\x0b\x32\x10.veche.v1.Memory\x12\r\n\x05leads\x18\x08 \x03(\t\x12#\n\x07sources\x18\t \x03(\x0b\x32\x12.veche.v1.Document\"1\n\x0bRemembrance\x12\"\n\x08memories\x18\x01 \x03(\x0b\x32\x10.veche.v1.Memory\"\xc2\x03\n\x08\x45nvelope\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12\x0f\n\x07task_id\x18\x02 \x01(\t\x12\x0e\n\x06sender\x18\x03 \x01(\t\x12\x10\n\x08receiver\x18\x04 \x01(\t\x12\x0e\n\x06intent\x18\x05 \x01(\t\x12\r\n\x05round\x18\x06 \x01(\r\x12\x0c\n\x04part\x18\x07 \x01(\r\x12\r\n\x05parts\x18\x08 \x01(\r\x12,\n\x08\x64\x65\x61\x64line\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nmemory_ids\x18\n \x03(\t\x12\x13\n\x0btraceparent\x18\x0b \x01(\t\x12-\n\x0cplan_request\x18\x0c \x01(\x0b\x32\x15.veche.v1.PlanRequestH\x00\x12*\n\nassignment\x18\r \x01(\x0b\x32\x14.veche.v1.AssignmentH\x00\x12$\n\x07\x66inding\x18\x0e \x01(\x0b\x32\x11.veche.v1.FindingH\x00\x12&\n\x08\x63ritique\x18\x0f \x01(\x0b\x32\x12.veche.v1.CritiqueH\x00\x12,\n\x0bremembrance\x18\x10 \x01(\x0b\x32\x15.veche.v1.RemembranceH\x00\x42\t\n\x07payload\"\xdf\x02\n\x07Outcome\x12%\n\tenvelopes\x18\x01 \x03(\x0b\x32\x12.veche.v1.Envelope\x12$\n\x08\x63ritique\x18\x02 \x01(\x0b\x32\x12.veche.v1.Critique\x12 \n\x06result\x18\x03 \x01(\x0b\x32\x10.veche.v1.Result\x12\x1e\n\x05usage\x18\x04 \x01(\x0b\x32\x0f.veche.v1.Usage\x12#\n\x08receipts\x18\x05 \x03(\x0b\x32\x11.veche.v1.Receipt\x12\x11\n\tconsulted\x18\x06 \x03(\t\x12&\n\tprocedure\x18\x07 \x01(\x0b\x32\x13.veche.v1.Procedure\x12\x33\n\tendpoints\x18\x08 \x03(\x0b\x32 .veche.v1.Outcome.EndpointsEntry\x1a\x30\n\x0e\x45ndpointsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,22 +40,26 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'veche_schemas.v1.envelope_p
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014dev.veche.v1P\001'
-  _globals['_BRIEF']._serialized_start=207
-  _globals['_BRIEF']._serialized_end=631
-  _globals['_TURN']._serialized_start=633
-  _globals['_TURN']._serialized_end=690
-  _globals['_PLANREQUEST']._serialized_start=692
-  _globals['_PLANREQUEST']._serialized_end=705
-  _globals['_ASSIGNMENT']._serialized_start=708
-  _globals['_ASSIGNMENT']._serialized_end=924
-  _globals['_ATTEMPT']._serialized_start=926
-  _globals['_ATTEMPT']._serialized_end=967
-  _globals['_FINDING']._serialized_start=970
-  _globals['_FINDING']._serialized_end=1252
-  _globals['_REMEMBRANCE']._serialized_start=1254
-  _globals['_REMEMBRANCE']._serialized_end=1303
-  _globals['_ENVELOPE']._serialized_start=1306
-  _globals['_ENVELOPE']._serialized_end=1756
-  _globals['_OUTCOME']._serialized_start=1759
-  _globals['_OUTCOME']._serialized_end=1948
+  _globals['_OUTCOME_ENDPOINTSENTRY']._loaded_options = None
+  _globals['_OUTCOME_ENDPOINTSENTRY']._serialized_options = b'8\001'
+  _globals['_BRIEF']._serialized_start=232
+  _globals['_BRIEF']._serialized_end=739
+  _globals['_TURN']._serialized_start=741
+  _globals['_TURN']._serialized_end=798
+  _globals['_PLANREQUEST']._serialized_start=800
+  _globals['_PLANREQUEST']._serialized_end=813
+  _globals['_ASSIGNMENT']._serialized_start=816
+  _globals['_ASSIGNMENT']._serialized_end=1032
+  _globals['_ATTEMPT']._serialized_start=1034
+  _globals['_ATTEMPT']._serialized_end=1075
+  _globals['_FINDING']._serialized_start=1078
+  _globals['_FINDING']._serialized_end=1360
+  _globals['_REMEMBRANCE']._serialized_start=1362
+  _globals['_REMEMBRANCE']._serialized_end=1411
+  _globals['_ENVELOPE']._serialized_start=1414
+  _globals['_ENVELOPE']._serialized_end=1864
+  _globals['_OUTCOME']._serialized_start=1867
+  _globals['_OUTCOME']._serialized_end=2218
+  _globals['_OUTCOME_ENDPOINTSENTRY']._serialized_start=2170
+  _globals['_OUTCOME_ENDPOINTSENTRY']._serialized_end=2218
 # @@protoc_insertion_point(module_scope)

@@ -10,6 +10,7 @@ from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from veche_schemas.v1 import critique_pb2 as _critique_pb2
 from veche_schemas.v1 import error_pb2 as _error_pb2
+from veche_schemas.v1 import learning_pb2 as _learning_pb2
 from veche_schemas.v1 import memory_pb2 as _memory_pb2
 from veche_schemas.v1 import result_pb2 as _result_pb2
 from veche_schemas.v1 import rules_pb2 as _rules_pb2
@@ -44,6 +45,8 @@ class Brief(_message.Message):
     TURNS_FIELD_NUMBER: _builtins.int
     DIGEST_FIELD_NUMBER: _builtins.int
     CAVEATS_FIELD_NUMBER: _builtins.int
+    ACCEPTED_AT_FIELD_NUMBER: _builtins.int
+    ADVICE_FIELD_NUMBER: _builtins.int
     route: _task_pb2.Route.ValueType
     """The route taken."""
     route_reason: _builtins.str
@@ -88,6 +91,14 @@ class Brief(_message.Message):
     def caveats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What the rules had to leave out, for the result's caveats."""
 
+    @_builtins.property
+    def accepted_at(self) -> _timestamp_pb2.Timestamp:
+        """When intake took the task. Memories expire and fade as of this time."""
+
+    @_builtins.property
+    def advice(self) -> _learning_pb2.Advice:
+        """Present when the team learns from this task: it has a type and a question."""
+
     def __init__(
         self,
         *,
@@ -104,10 +115,12 @@ class Brief(_message.Message):
         turns: _abc.Iterable[Global___Turn] | None = ...,
         digest: _builtins.bytes = ...,
         caveats: _abc.Iterable[_builtins.str] | None = ...,
+        accepted_at: _timestamp_pb2.Timestamp | None = ...,
+        advice: _learning_pb2.Advice | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "deadline", b"deadline", "sent_at", b"sent_at", "task", b"task"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "advice", b"advice", "context", b"context", "deadline", b"deadline", "sent_at", b"sent_at", "task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["caveats", b"caveats", "conclusions", b"conclusions", "context", b"context", "deadline", b"deadline", "digest", b"digest", "memories", b"memories", "route", b"route", "route_reason", b"route_reason", "sent_at", b"sent_at", "task", b"task", "team_version", b"team_version", "turns", b"turns", "violations", b"violations"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "advice", b"advice", "caveats", b"caveats", "conclusions", b"conclusions", "context", b"context", "deadline", b"deadline", "digest", b"digest", "memories", b"memories", "route", b"route", "route_reason", b"route_reason", "sent_at", b"sent_at", "task", b"task", "team_version", b"team_version", "turns", b"turns", "violations", b"violations"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -444,11 +457,34 @@ class Outcome(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class EndpointsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ENVELOPES_FIELD_NUMBER: _builtins.int
     CRITIQUE_FIELD_NUMBER: _builtins.int
     RESULT_FIELD_NUMBER: _builtins.int
     USAGE_FIELD_NUMBER: _builtins.int
     RECEIPTS_FIELD_NUMBER: _builtins.int
+    CONSULTED_FIELD_NUMBER: _builtins.int
+    PROCEDURE_FIELD_NUMBER: _builtins.int
+    ENDPOINTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def envelopes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Envelope]:
         """Work for other roles."""
@@ -469,6 +505,18 @@ class Outcome(_message.Message):
     def receipts(self) -> _containers.RepeatedCompositeFieldContainer[_memory_pb2.Receipt]:
         """Set by writeback."""
 
+    @_builtins.property
+    def consulted(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The planners, critics or synthesis agents that were asked, in order. All but the last failed."""
+
+    @_builtins.property
+    def procedure(self) -> _learning_pb2.Procedure:
+        """Set by the planner when its plan could serve other tasks."""
+
+    @_builtins.property
+    def endpoints(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """The default model of each endpoint that the worker had, with "" for the default one. A replay stands in for them."""
+
     def __init__(
         self,
         *,
@@ -477,10 +525,13 @@ class Outcome(_message.Message):
         result: _result_pb2.Result | None = ...,
         usage: _result_pb2.Usage | None = ...,
         receipts: _abc.Iterable[_memory_pb2.Receipt] | None = ...,
+        consulted: _abc.Iterable[_builtins.str] | None = ...,
+        procedure: _learning_pb2.Procedure | None = ...,
+        endpoints: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["critique", b"critique", "result", b"result", "usage", b"usage"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["critique", b"critique", "procedure", b"procedure", "result", b"result", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["critique", b"critique", "envelopes", b"envelopes", "receipts", b"receipts", "result", b"result", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["consulted", b"consulted", "critique", b"critique", "endpoints", b"endpoints", "envelopes", b"envelopes", "procedure", b"procedure", "receipts", b"receipts", "result", b"result", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

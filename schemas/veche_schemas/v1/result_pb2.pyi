@@ -187,6 +187,7 @@ class Conflict(_message.Message):
     CLAIMS_FIELD_NUMBER: _builtins.int
     RESOLUTION_FIELD_NUMBER: _builtins.int
     DETAIL_FIELD_NUMBER: _builtins.int
+    PRECEDENTS_FIELD_NUMBER: _builtins.int
     resolution: Global___Resolution.ValueType
     """How it was settled."""
     detail: _builtins.str
@@ -195,16 +196,21 @@ class Conflict(_message.Message):
     def claims(self) -> _containers.RepeatedCompositeFieldContainer[Global___Claim]:
         """The claim that stands comes first. When the rules stand, these are the claims that they overrule."""
 
+    @_builtins.property
+    def precedents(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For an open conflict, how people decided like ones in this scope, nearest first. They are never evidence."""
+
     def __init__(
         self,
         *,
         claims: _abc.Iterable[Global___Claim] | None = ...,
         resolution: Global___Resolution.ValueType = ...,
         detail: _builtins.str = ...,
+        precedents: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["claims", b"claims", "detail", b"detail", "resolution", b"resolution"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["claims", b"claims", "detail", b"detail", "precedents", b"precedents", "resolution", b"resolution"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from veche_pipeline.learning.niches import in_order
 from veche_pipeline.roles.agents import uses_model
 from veche_pipeline.roles.rubric.conflicts import Ruling
 from veche_pipeline.roles.rubric.parts import Backed, Part, Work
@@ -20,9 +21,12 @@ def rework_for(step: Step, part: Part, rulings: Sequence[Ruling]) -> tuple[str, 
     shown = [ruling for ruling in disputes if all(_may_see(latest.agent, side) for side in ruling.sides)]
     if shown and not any(work.assignment.disputed for work in part.tries):
         assignment = _assignment(part, latest.agent)
+        # Earlier decisions were written at the team's clearance, which may be above the agent's.
+        cleared = latest.agent.reads.sensitivity >= step.team.config.memory.highest_sensitivity
         for ruling in shown:
             assignment.disputed.extend(ruling.conflict.claims)
-            assignment.objections.append(Objection(concern=CONCERN_CONFLICT, detail=ruling.dispute, part=part.number))
+            detail = " ".join([ruling.dispute, *(ruling.conflict.precedents if cleared else ())])
+            assignment.objections.append(Objection(concern=CONCERN_CONFLICT, detail=detail, part=part.number))
         return "rework", assignment
     if part.objections:
         going_round = _repeats_itself(part) or not uses_model(step, latest.agent)
@@ -48,7 +52,7 @@ def _texts(work: Work) -> set[str]:
 
 
 def _release(step: Step, part: Part) -> tuple[str, Assignment] | None:
-    for agent in step.team.config.agents_of("specialist"):
+    for agent in in_order(step.team.config.agents_of("specialist"), step.brief.advice):
         equipped = set(agent.tools) >= set(part.tries[0].agent.tools) if part.is_duty else not agent.duty
         if equipped and not any(_would_repeat(step, agent, work) for work in part.tries):
             return "release", _assignment(part, agent)

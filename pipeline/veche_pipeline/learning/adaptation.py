@@ -1,0 +1,77 @@
+"""After a change of rules, the memories that they contradict go to review."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from veche_ontology import Knowledge
+from veche_pipeline.learning.sql import SQL
+from veche_pipeline.ledger.team_versions import TeamVersions
+from veche_pipeline.memory.log import Log
+from veche_pipeline.memory.review import doubt
+from veche_pipeline.memory.write_policy import ACTIVE, rule_facts
+from veche_pipeline.teams.team import Team
+from veche_schemas.errors import Failure, Invalid
+from veche_schemas.v1.memory_pb2 import Memory
+from veche_schemas.v1.rules_pb2 import Fact
+
+Scope = tuple[str, str, str]
+_WHOLE_TENANT: Scope = "", "", ""
+_MOST_NAMED = 5
+
+
+async def adapt(log: Log, teams: TeamVersions) -> int:
+    """Does its work once for each activation, and returns how many memories it sent. Safe in many workers at once."""
+    if not (activation := await log.pool.fetchrow(SQL["unadapted"])):
+        return 0
+    team, sent = await teams.get(activation["version"]), 0
+    for row in await log.pool.fetch(SQL["tenants_with_triples"]):
+        memories = [Memory.FromString(each["body"]) for each in await log.pool.fetch(SQL["triples"], row["tenant"])]
+        reasons = {}
+        for memory, reason in _examine(memories, team):
+            if reason:
+                reasons[memory.tenant, memory.id] = f"Under team version {team.version}, {reason}."
+            await asyncio.sleep(0)  # The reasoner keeps to one thread, and tasks are waiting for this one.
+        if reasons:
+            sent += await _send_to_review(log, row["tenant"], reasons)
+    await log.pool.execute(SQL["adapted"], activation["position"])
+    return sent
+
+
+def _examine(memories: Sequence[Memory], team: Team) -> Iterator[tuple[Memory, str]]:
+    """Each is held against the sound ones before it, so of two that clash the later one is sent."""
+    knowledge = team.ontology.knowledge()
+    narrower: defaultdict[Scope, dict[str, Sequence[Fact]]] = defaultdict(dict)
+    for memory in sorted(memories, key=lambda memory: _scope(memory) != _WHOLE_TENANT):
+        facts, scope = rule_facts(memory, team.config.memory), _scope(memory)
+        reason = _objection(knowledge, facts, narrower[scope]) if facts else ""
+        if not reason and scope == _WHOLE_TENANT:
+            knowledge.add(memory.id, facts)
+        elif not reason:
+            narrower[scope][memory.id] = facts
+        yield memory, reason
+
+
+def _objection(knowledge: Knowledge, facts: Sequence[Fact], beside: dict[str, Sequence[Fact]]) -> str:
+    """It holds ids and no content, as the log of memory must."""
+    try:
+        rivals = knowledge.clashes(facts, memories=beside)
+    except Invalid:
+        return "its triples do not fit the vocabulary"
+    except Failure:
+        return "its triples contradict the rules"
+    return f"it contradicts {', '.join(sorted(rivals)[:_MOST_NAMED])}" if rivals else ""
+
+
+async def _send_to_review(log: Log, tenant: str, reasons: dict[tuple[str, str], str]) -> int:
+    async with log.edit([tenant]) as edit:
+        await edit.load(reasons)
+        entries = [entry for entry in edit.entries.values() if entry.memory.status == ACTIVE]
+        fresh = [entry for entry in entries if not entry.memory.standing.flagged]
+        for entry in fresh:
+            doubt(edit, entry, reasons[tenant, entry.memory.id])
+    return len(fresh)
+
+
+def _scope(memory: Memory) -> Scope:
+    return memory.user, memory.project, memory.session

@@ -1,0 +1,61 @@
+"""Three measures of how a team has settled, read off its latest lessons."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
+
+from veche_pipeline.database.pool import Pool
+from veche_pipeline.learning.sql import SQL
+
+
+class Trail(NamedTuple):
+    """What the measures need of one lesson."""
+
+    number: int
+    tenant: str
+    type: str
+    good: bool
+    path: list[str]
+    cited: list[str]
+    cited_by: list[str]
+    model_calls: int
+    reused: bool
+
+
+async def latest_trails(pool: Pool, *, tenant: str | None, most: int) -> list[Trail]:
+    """Oldest first. Without a tenant, those of all."""
+    return [Trail(*row) for row in await pool.fetch(SQL["latest_lessons"], tenant, most)]
+
+
+def path_convergence(trails: Sequence[Trail]) -> float:
+    """The chance that two tasks of one type went through the same specialists in the same order. 0 without a pair."""
+    by_type: defaultdict[tuple[str, str], Counter[tuple[str, ...]]] = defaultdict(Counter)
+    for trail in trails:
+        by_type[trail.tenant, trail.type][tuple(trail.path)] += 1
+    pairs = sum(math.comb(paths.total(), 2) for paths in by_type.values())
+    alike = sum(math.comb(count, 2) for paths in by_type.values() for count in paths.values())
+    return alike / pairs if pairs else 0
+
+
+def specialisation(trails: Sequence[Trail]) -> float:
+    """How much a task's type says of who works on it: their mutual information, as a share of the most it could be."""
+    work = [((trail.tenant, trail.type), agent) for trail in trails for agent in trail.path]
+    types, agents = _entropy(type_ for type_, _ in work), _entropy(agent for _, agent in work)
+    return min(max((types + agents - _entropy(work)) / min(types, agents), 0), 1) if types and agents else 0
+
+
+def shares_of_work(trails: Sequence[Trail]) -> Counter[tuple[str, str]]:
+    """Pieces of work, by task type and specialist."""
+    return Counter((trail.type, agent) for trail in trails for agent in trail.path)
+
+
+def references(trails: Sequence[Trail]) -> Counter[tuple[str, str]]:
+    """Citations, by memory and specialist."""
+    return Counter(pair for trail in trails for pair in zip(trail.cited, trail.cited_by, strict=True))
+
+
+def _entropy(values: Iterable[Hashable]) -> float:
+    counts = Counter(values)
+    shares = [count / total for total in [counts.total()] for count in counts.values()]
+    return -sum(share * math.log(share) for share in shares)

@@ -1,0 +1,68 @@
+"""A later verdict on a result, and what it changes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from veche_pipeline import metrics
+from veche_pipeline.database.pool import Pool
+from veche_pipeline.learning.sql import SQL
+from veche_pipeline.ledger.tasks import StoredTask, Tasks
+from veche_pipeline.ledger.team_versions import TeamVersions
+from veche_pipeline.memory.admission import MOST_ITEMS
+from veche_pipeline.memory.memories import Memories
+from veche_pipeline.memory.scopes import digest
+from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent, MemoryFeedback
+from veche_schemas.v1.result_pb2 import Result
+
+
+@dataclass(frozen=True)
+class Effect:
+    is_new: bool
+    # The verdict that stands, which is the first one.
+    correct: bool
+    # A receipt for each memory that the result rests on, and the tasks that read any which went to review.
+    memories: MemoryEvent
+
+
+@dataclass(frozen=True)
+class Feedback:
+    pool: Pool
+    tasks: Tasks
+    teams: TeamVersions
+    memories: Memories
+
+    async def give(self, tenant: str, task_id: str, *, correct: bool) -> Effect | None:
+        """Counts once, and a repeat completes what an interruption left undone. None when there is no result to judge.
+
+        That is no error: feedback may well arrive after erasure or retention has removed its task.
+        """
+        task = await self.tasks.find(tenant, task_id)
+        if task is None or task.result is None or not task.brief.HasField("task"):
+            return None
+        result, now = Result.FromString(task.result), self.memories.log.clock()
+        (verdict,) = await self.pool.fetch(SQL["give_feedback"], tenant, task_id, correct, now)
+        if verdict["is_new"]:
+            metrics.FEEDBACK.labels("right" if correct else "wrong").inc()
+        event = MemoryEvent()
+        if ids := grounds(task, result)[:MOST_ITEMS]:
+            command = MemoryCommand(
+                # An id can serve again once retention has removed its task.
+                id=f"task-{digest(task_id, task.brief.sent_at.ToJsonString()).hex()}",
+                tenant=tenant,
+                actor="feedback",
+                feedback=MemoryFeedback(ids=ids, helpful=verdict["correct"]),
+            )
+            event = await self.memories.execute(command, team=await self.teams.current(), sent_at=now)
+        return Effect(verdict["is_new"], verdict["correct"], event)
+
+
+def grounds(task: StoredTask, result: Result) -> Sequence[str]:
+    """The memories that the claims quote or the proofs use. One that was merely in the context is not to blame."""
+    quoted = {evidence.ref for claim in result.claims for evidence in claim.evidence}
+    proofs = [
+        *(answer.proof for conclusion in result.conclusions for answer in conclusion.answers),
+        *(conclusion.refutation for conclusion in result.conclusions),
+        *(violation.proof for violation in result.violations),
+    ]
+    documents = {document.id for document in task.brief.task.documents}
+    return sorted((quoted - documents) | {step.memory_id for proof in proofs for step in proof if step.memory_id})

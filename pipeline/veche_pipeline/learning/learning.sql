@@ -1,0 +1,79 @@
+-- name: note
+SELECT note_lesson($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+
+-- name: records
+-- Each agent's good and bad work in the last $3 tasks of a type. Weights halve every $4 tasks, and feedback counts $5 times.
+WITH recent AS (
+    SELECT finishers, failed, coalesce(correct, passed) AS good,
+        power(0.5::float8, (row_number() OVER (ORDER BY number DESC) - 1) / $4::float8)
+            * CASE WHEN correct IS NULL THEN 1 ELSE $5::float8 END AS weight
+    FROM lessons WHERE tenant = $1 AND type = $2 ORDER BY number DESC LIMIT $3
+), records AS (
+    SELECT agent, sum(weight * work.good::int) AS wins, sum(weight * (NOT work.good)::int) AS losses
+    FROM recent, LATERAL (SELECT unnest(finishers), good UNION ALL SELECT unnest(failed), false) AS work (agent, good)
+    GROUP BY agent
+)
+SELECT array_agg(agent) AS agents, array_agg(wins) AS wins, array_agg(losses) AS losses FROM records
+
+-- name: uses
+-- The last $5 plans for questions of one form, oldest first.
+SELECT array_agg((task_id, plan, good, team_version, reused, user_id, session) ORDER BY number) AS uses
+FROM (
+    SELECT *, coalesce(correct, passed) AS good FROM lessons
+    WHERE tenant = $1 AND type = $2 AND project = $3 AND form = $4 ORDER BY number DESC LIMIT $5
+) AS recent
+
+-- name: shared_reads
+-- What a task read that the user $3 could read too.
+SELECT ARRAY(
+    SELECT memory.id FROM tasks JOIN memories AS memory ON memory.tenant = tasks.tenant AND memory.id = ANY(memory_ids)
+    WHERE tasks.tenant = $1 AND tasks.id = $2 AND memory.user_id IN ('', $3) AND NOT task_episode
+) AS memory_ids
+
+-- name: give_feedback
+-- The verdict that stands, and whether it is this one.
+WITH standing AS (
+    INSERT INTO feedback VALUES ($1, $2, $3, $4)
+    ON CONFLICT (tenant, task_id) DO UPDATE SET correct = feedback.correct
+    RETURNING correct, xmax = 0 AS is_new
+), lesson AS (
+    UPDATE lessons SET correct = standing.correct FROM standing WHERE tenant = $1 AND task_id = $2
+)
+SELECT * FROM standing
+
+-- name: decided_deadlocks
+-- The latest escalations of one scope and type, each with the answered task that decided it.
+SELECT stuck.id, stuck.result AS deadlock, decision.result AS decision, stuck.memory_ids || decision.memory_ids AS read
+FROM tasks AS decision
+JOIN tasks AS stuck ON stuck.tenant = decision.tenant AND stuck.id = decision.follows
+JOIN lessons ON lessons.tenant = stuck.tenant AND lessons.task_id = stuck.id
+WHERE decision.tenant = $1 AND decision.follows <> '' AND decision.status = 1 AND stuck.status = 3 AND lessons.type = $2
+  AND stuck.user_id = $3 AND stuck.project = $4 AND stuck.session IN ('', $5)
+  AND decision.user_id IN ('', $3) AND decision.project IN ('', $4) AND decision.session IN ('', $5)
+  AND NOT EXISTS (SELECT FROM feedback WHERE tenant = $1 AND task_id = decision.id AND NOT correct)
+ORDER BY decision.accepted_at DESC LIMIT $6
+
+-- name: unadapted
+SELECT position, version FROM (SELECT * FROM team_activations ORDER BY position DESC LIMIT 1) AS in_force
+WHERE NOT EXISTS (SELECT FROM adaptations WHERE position = in_force.position)
+
+-- name: adapted
+INSERT INTO adaptations VALUES ($1) ON CONFLICT DO NOTHING
+
+-- name: tenants_with_triples
+SELECT DISTINCT tenant FROM memories WHERE individuals IS NOT NULL AND status = 1
+
+-- name: triples
+SELECT body FROM memories WHERE tenant = $1 AND standing AND individuals IS NOT NULL AND status = 1 ORDER BY revision
+
+-- name: latest_lessons
+SELECT * FROM (
+    SELECT number, tenant, type, coalesce(correct, passed) AS good, path, cited, cited_by, model_calls, reused
+    FROM lessons WHERE $1::text IS NULL OR tenant = $1 ORDER BY number DESC LIMIT $2
+) AS latest ORDER BY number
+
+-- name: procedures
+-- What each plan of a tenant has cost and achieved.
+SELECT type, plan, count(*) AS uses, count(*) FILTER (WHERE reused) AS reuses,
+    count(*) FILTER (WHERE coalesce(correct, passed)) AS passes, avg(model_calls)::float8 AS model_calls, avg(cost) AS cost
+FROM lessons WHERE tenant = $1 AND plan IS NOT NULL GROUP BY type, plan ORDER BY uses DESC, type, plan LIMIT $2
