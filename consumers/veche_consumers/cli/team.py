@@ -13,7 +13,10 @@ from veche_consumers.cli.init import team_schema
 from veche_consumers.cli.output import AsJson, err, out, plain, print_json
 from veche_consumers.runtime import open_database
 from veche_consumers.settings import Settings, read
+from veche_pipeline.clock import system_clock
+from veche_pipeline.learning.adaptation import adapt
 from veche_pipeline.ledger.team_versions import Activation, TeamVersions
+from veche_pipeline.memory.log import Log
 from veche_pipeline.teams.checks import Checkup, check_team
 from veche_pipeline.teams.team import Team, load_team, team_folder
 from veche_schemas.errors import CannotStart
@@ -60,7 +63,7 @@ async def activate(team: str, /, *, json: AsJson = False) -> int:
             print_json({"passed": False, **asdict(checkup)})
         err.print("Nothing was activated. The version in force stays.")
         return 1
-    async with _versions() as versions:
+    async with _versions(changing=True) as versions:
         await versions.activate(loaded)
         _announce((await versions.history(most=1))[0], as_json=json)
     return 0
@@ -69,7 +72,7 @@ async def activate(team: str, /, *, json: AsJson = False) -> int:
 @app.command
 async def rollback(*, json: AsJson = False) -> int:
     """Return to the version that was in force before this one. Repeat it to go further back."""
-    async with _versions() as versions:
+    async with _versions(changing=True) as versions:
         await versions.roll_back()
         _announce((await versions.history(most=1))[0], as_json=json)
     return 0
@@ -122,9 +125,12 @@ def _show(checkup: Checkup) -> None:
 
 
 @asynccontextmanager
-async def _versions() -> AsyncIterator[TeamVersions]:
+async def _versions(*, changing: bool = False) -> AsyncIterator[TeamVersions]:
     async with open_database(read(Settings)) as pool:
-        yield TeamVersions(pool, Team.from_files("", {}), pinned=False)
+        versions = TeamVersions(pool, Team.from_files("", {}), pinned=False)
+        yield versions
+        if changing and (sent := await adapt(Log(pool, system_clock), versions)):
+            err.print(f"Memories that do not fit these rules: {sent:,}. `veche memory review` lists them.")
 
 
 def _announce(activation: Activation, *, as_json: bool) -> None:

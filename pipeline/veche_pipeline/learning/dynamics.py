@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.learning.sql import SQL
+from veche_schemas.v1.learning_pb2 import Procedure
 
 
 class Trail(NamedTuple):
@@ -21,6 +22,22 @@ class Trail(NamedTuple):
     cited_by: list[str]
     model_calls: int
     reused: bool
+
+
+class PlanRecord(NamedTuple):
+    type: str
+    procedure: Procedure
+    uses: int
+    reuses: int
+    passes: int
+    model_calls: float
+    cost: float
+
+
+async def plan_records(pool: Pool, tenant: str, *, most: int) -> list[PlanRecord]:
+    """The most used first."""
+    rows = await pool.fetch(SQL["procedures"], tenant, most)
+    return [PlanRecord(type_, Procedure.FromString(plan), *counts) for type_, plan, *counts in rows]
 
 
 async def latest_trails(pool: Pool, *, tenant: str | None, most: int) -> list[Trail]:

@@ -113,7 +113,9 @@ async def feedback(edit: Edit, command: MemoryCommand, policy: MemoryPolicy) -> 
             doubt(edit, entry, reason, actor=command.actor, note=command.note)
         else:
             edit.record(entry, ACTIVE, reason, actor=command.actor, note=command.note)
-    return MemoryEvent(receipts=[entry.receipt() for entry in entries])
+    doubted = [each.memory.id for each in entries if each.memory.status != ACTIVE or each.memory.standing.flagged]
+    affected = await tasks_that_used(edit.connection, command.tenant, doubted) if doubted else []
+    return MemoryEvent(receipts=[entry.receipt() for entry in entries], affected_tasks=affected)
 
 
 def vouch(memory: Memory, policy: MemoryPolicy, now: datetime, *, by: float) -> None:

@@ -43,12 +43,15 @@ def begin(task: Task, team: Team, *, sent_at: datetime, now: datetime) -> Brief:
 async def take_in(brief: Brief, team: Team, memories: Memories, tasks: Tasks, experience: Experience) -> Acceptance:
     """Completes a brief from `begin`. Raises Failure if the rules cannot be run."""
     task = brief.task
-    if _only_asks(task):
+    if only_asks(task):
         return await set_out(brief, team, memories)
-    selection = await memories.select(await _standing_alone(task, tasks), team=team)
-    # Read after memory, so that the commit can tell from the revision whether an erasure has reached these turns.
+    if task.session:
+        brief.turns.extend((await tasks.earlier_turns(task))[0])
+    await recall(brief, team, memories)
+    # Read again after memory, so that the commit can tell from the revision whether an erasure has reached them.
     turns, read = await tasks.earlier_turns(task) if task.session else ([], set())
-    brief.MergeFrom(Brief(context=selection.context, memories=selection.memories, turns=turns))
+    del brief.turns[:]
+    brief.turns.extend(turns)
     if task.type and team.config.learning:
         route, _ = router.choose_route(task, brief.memories, team)
         advice, behind_advice = await experience.advise(task, team, router.question_of(brief), route)
@@ -57,10 +60,23 @@ async def take_in(brief: Brief, team: Team, memories: Memories, tasks: Tasks, ex
     return await set_out(brief, team, memories, also_read=read)
 
 
+async def recall(brief: Brief, team: Team, memories: Memories) -> None:
+    """Sets the context. A follow-up such as "And when does it close?" borrows its subject from the turn before."""
+    asking = brief.task
+    if brief.turns:
+        asking = Task()
+        asking.CopyFrom(brief.task)
+        asking.question = router.question_of(brief)
+    selection = await memories.select(asking, team=team)
+    brief.context.CopyFrom(selection.context)
+    del brief.memories[:]
+    brief.memories.extend(selection.memories)
+
+
 async def set_out(brief: Brief, team: Team, memories: Memories, *, also_read: Iterable[str] = ()) -> Acceptance:
     """Runs the rules and picks the route, for a brief that holds its context, turns and advice."""
     task = brief.task
-    if _only_asks(task):
+    if only_asks(task):
         brief.route, brief.route_reason = ROUTE_RULES, "The task only asks the rules."
         return await _settle_by_rules(brief, team, memories)
     brief.route, brief.route_reason = router.choose_route(task, brief.memories, team)
@@ -71,19 +87,8 @@ async def set_out(brief: Brief, team: Team, memories: Memories, *, also_read: It
     return Acceptance(brief, Outcome(envelopes=router.opening(brief, team)), read)
 
 
-def _only_asks(task: Task) -> bool:
+def only_asks(task: Task) -> bool:
     return not task.question or task.route == ROUTE_RULES
-
-
-async def _standing_alone(task: Task, tasks: Tasks) -> Task:
-    """A follow-up such as "And when does it close?" borrows its subject from the turn before."""
-    turns, _ = await tasks.earlier_turns(task) if task.session else ([], set())
-    if not turns:
-        return task
-    whole = Task()
-    whole.CopyFrom(task)
-    whole.question = router.question_of(Brief(task=task, turns=turns))
-    return whole
 
 
 async def _settle_by_rules(brief: Brief, team: Team, memories: Memories) -> Acceptance:

@@ -1,0 +1,51 @@
+"""`veche dynamics`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from veche_consumers.cli.output import AsJson, out, plain, print_json
+from veche_consumers.dynamics.report import page
+from veche_consumers.runtime import open_database
+from veche_consumers.settings import Settings, read
+from veche_pipeline.learning.dynamics import latest_trails, path_convergence, plan_records, specialisation
+from veche_schemas.errors import CannotStart
+
+_PLANS = 30
+
+
+async def dynamics(
+    *,
+    tenant: str,
+    output: Path = Path("dynamics.html"),
+    last: Annotated[int, Parameter(validator=validators.Number(gt=0, lte=10**6))] = 5000,
+    json: AsJson = False,
+) -> int:
+    """Write a report with plots: path convergence, specialisation, memory references and plans.
+
+    Parameters
+    ----------
+    tenant
+        Whose tasks.
+    output
+        The HTML file to write. It needs no other file.
+    last
+        How many of the latest tasks with a type to read.
+    """
+    async with open_database(read(Settings)) as pool:
+        trails = await latest_trails(pool, tenant=tenant, most=last)
+        plans = await plan_records(pool, tenant, most=_PLANS)
+    if not trails:
+        raise CannotStart(f"Tenant {tenant} has taught the team nothing yet. Only tasks with a type and a question do.")
+    try:
+        output.write_text(page(tenant, trails, plans), encoding="utf-8")  # noqa: ASYNC240
+    except OSError as error:
+        raise CannotStart(f"{output}: {error.strerror}.") from error
+    measures = {"path_convergence": path_convergence(trails), "specialisation_index": specialisation(trails)}
+    if json:
+        print_json({"tasks": len(trails), **measures, "report": str(output)})
+    else:
+        summary = ", ".join(f"{name.replace('_', ' ')} {value:.2f}" for name, value in measures.items())
+        out.print(plain(f"{len(trails):,} tasks: {summary}. The report is in {output}."))
+    return 0

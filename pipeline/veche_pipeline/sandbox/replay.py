@@ -1,0 +1,127 @@
+"""Runs a past task again: as it was, or under another team."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC
+from functools import partial
+from typing import NamedTuple
+
+from veche_pipeline.flow.outcomes import overdue
+from veche_pipeline.ledger.tasks import Acceptance
+from veche_pipeline.ledger.team_versions import TeamVersions
+from veche_pipeline.memory.scopes import scopes_open_to
+from veche_pipeline.roles import intake
+from veche_pipeline.roles.step import Services
+from veche_pipeline.sandbox.differences import Difference, differences
+from veche_pipeline.sandbox.past import PastMemories
+from veche_pipeline.sandbox.proofs import follow_recorded_proofs
+from veche_pipeline.sandbox.recording import Recording
+from veche_pipeline.sandbox.sandbox import Sandbox, run
+from veche_pipeline.sandbox.sql import SQL
+from veche_pipeline.teams.team import Team
+from veche_schemas.errors import Invalid
+from veche_schemas.v1.envelope_pb2 import Brief
+from veche_schemas.v1.result_pb2 import STATUS_CANCELLED, STATUS_ERASED, STATUS_INVALID, Result
+from veche_schemas.v1.rules_pb2 import Conclusion
+from veche_schemas.v1.trace_pb2 import Trace
+
+
+class Run(NamedTuple):
+    result: Result
+    # By ask, with those behind the typed output, which the result leaves out.
+    conclusions: Mapping[str, Conclusion]
+
+
+@dataclass(frozen=True)
+class Replay:
+    recorded: Result | None
+    replayed: Result | None = None
+    differences: Sequence[Difference] = ()
+    # Why it could not be replayed, or not exactly.
+    obstacle: str = ""
+
+    @property
+    def identical(self) -> bool:
+        return self.replayed is not None and self.replayed == self.recorded
+
+
+@dataclass(frozen=True)
+class Replayer:
+    sandbox: Sandbox
+    teams: TeamVersions
+
+    async def replay(self, trace: Trace) -> Replay:
+        """The roles and the rules run again. Selection, advice, model replies and tool results are as recorded."""
+        recorded = trace.result if trace.HasField("result") else None
+        if obstacle := obstacle_to(trace):
+            return Replay(recorded, obstacle=obstacle)
+        replayed = (await self.as_it_was(trace)).result
+        found = differences(trace.result, replayed)
+        if found and await self._lost_memories(trace.brief):
+            obstacle = "Memories in its scope have been erased since, and the rules may have read them."
+        return Replay(recorded, replayed, found, obstacle)
+
+    async def as_it_was(self, trace: Trace) -> Run:
+        brief = trace.brief
+        team, (services, memories) = await self.teams.get(brief.team_version), await self._surroundings(brief)
+        setting = partial(Recording(trace, team).exactly, services)
+        result = await run(_reopened(brief, team), team, partial(self._take_in, team, memories, False), setting)
+        if result != trace.result:
+            follow_recorded_proofs(result, trace.result, await memories.with_triples(brief.task, team))
+        return Run(result, memories.conclusions)
+
+    async def under(self, candidate: Team, trace: Trace) -> Run:
+        """Raises Unanswered when it needs a model, and this process has none."""
+        brief = trace.brief
+        team, (services, memories) = await self.teams.get(brief.team_version), await self._surroundings(brief)
+        setting = partial(Recording(trace, team).where_it_fits, services, candidate)
+        take_in = partial(self._take_in, candidate, memories, candidate.config.memory != team.config.memory)
+        try:
+            result = await run(_reopened(brief, candidate), candidate, take_in, setting)
+        except Invalid as invalid:
+            result = Result(task_id=brief.task.id, tenant=brief.task.tenant, status=STATUS_INVALID, error=invalid.error)
+        return Run(result, memories.conclusions)
+
+    async def latest(self, tenant: str, most: int) -> list[str]:
+        """The ids of the tasks that ended and still have their content, oldest first."""
+        return [row["id"] for row in await self.sandbox.archive.pool.fetch(SQL["past_tasks"], tenant, most)]
+
+    async def _take_in(self, team: Team, memories: PastMemories, select_anew: bool, brief: Brief) -> Acceptance:
+        # A task that failed in intake has no recorded context.
+        if not intake.only_asks(brief.task) and (select_anew or not brief.HasField("context")):
+            await intake.recall(brief, team, memories)
+        return await intake.set_out(brief, team, memories)
+
+    async def _surroundings(self, brief: Brief) -> tuple[Services, PastMemories]:
+        at, history = brief.accepted_at.ToDatetime(UTC), self.sandbox.services.memories.history
+        recorded = brief.HasField("context")
+        revision = brief.context.revision if recorded else await history.revision_at(brief.task.tenant, at)
+        return self.sandbox.services_as_of(revision, at)
+
+    async def _lost_memories(self, brief: Brief) -> bool:
+        since = scopes_open_to(brief.task), brief.context.revision
+        return bool(await self.sandbox.archive.pool.fetchval(SQL["deleted_since"], *since))
+
+
+def obstacle_to(trace: Trace) -> str:
+    if not trace.HasField("result"):
+        return "It is still running."
+    if trace.result.status == STATUS_ERASED:
+        return "An erasure removed this task, or a memory that it read."
+    if trace.result.status == STATUS_CANCELLED:
+        return "It was cancelled, so no role decided it."
+    if trace.result.error == overdue().result.error:
+        return "Its deadline passed, so no role decided it."
+    return ""
+
+
+def _reopened(brief: Brief, team: Team) -> Brief:
+    """What intake read, without what it worked out from that."""
+    reopened = Brief()
+    reopened.CopyFrom(brief)
+    reopened.team_version = team.version
+    for field in ("route", "route_reason", "conclusions", "violations", "caveats"):
+        reopened.ClearField(field)
+    if not team.config.learning:
+        reopened.ClearField("advice")
+    return reopened

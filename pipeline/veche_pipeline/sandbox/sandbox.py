@@ -1,0 +1,98 @@
+"""The one loop that runs a task's roles with no ledger and no transport behind them."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from veche_pipeline.flow import outcomes
+from veche_pipeline.flow.accepting import reject
+from veche_pipeline.flow.performing import perform
+from veche_pipeline.ledger.tasks import Acceptance, Tasks
+from veche_pipeline.roles import intake
+from veche_pipeline.roles.step import Journal, Services
+from veche_pipeline.roles.validation import validate
+from veche_pipeline.sandbox.past import Archive, PastMemories
+from veche_pipeline.teams.team import Team
+from veche_schemas.errors import Failure, Invalid
+from veche_schemas.v1.envelope_pb2 import Brief, Envelope, Outcome
+from veche_schemas.v1.error_pb2 import ERROR_CODE_INTERNAL, Error
+from veche_schemas.v1.result_pb2 import Result
+from veche_schemas.v1.task_pb2 import Task
+
+Intake = Callable[[Brief], Awaitable[Acceptance]]
+# What a step gets from outside.
+Setting = Callable[[Envelope], tuple[Services, Journal]]
+
+
+class Unrecorded:
+    """The journal of a step that nobody will replay."""
+
+    async def once(self, key: str, produce: Callable[[], Awaitable[bytes]]) -> bytes:
+        return await produce()
+
+    def read(self, memory_ids: Sequence[str]) -> None:
+        """Nothing is stored, so there is nothing for an erasure to find."""
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    services: Services
+    tasks: Tasks
+    archive: Archive
+
+    def services_as_of(self, revision: int, at: datetime) -> tuple[Services, PastMemories]:
+        memories = PastMemories(self.services.memories, self.archive, revision, at)
+        return replace(self.services, memories=memories), memories
+
+    async def answer(self, task: Task, team: Team, *, revision: int | None = None, at: datetime) -> Result:
+        """Runs a new task as if at the time `at`. Models and tools are really called."""
+        try:
+            validate(task)
+            if revision is None:
+                revision = await self.services.memories.history.head(task.tenant)
+            services, memories = self.services_as_of(revision, at)
+            experience, begun = services.experience, intake.begin(task, team, sent_at=at, now=at)
+            assert experience, "a sandbox reads the ledger's lessons"
+            async with asyncio.timeout((begun.deadline.ToDatetime(UTC) - at).total_seconds()):
+                return await run(
+                    begun,
+                    team,
+                    lambda brief: intake.take_in(brief, team, memories, self.tasks, experience),
+                    lambda _: (services, Unrecorded()),
+                )
+        except Invalid as invalid:
+            return Result.FromString(reject(task, invalid.error).result or b"")
+        except TimeoutError:
+            return outcomes.take_result(outcomes.overdue(), begun, ()) or Result()
+
+
+async def run(begun: Brief, team: Team, take_in: Intake, setting: Setting) -> Result:
+    """Everything up to the result. Writeback, which would store, never runs. Raises Invalid as intake does."""
+    brief = Brief()
+    brief.CopyFrom(begun)
+    try:
+        latest = [(await take_in(brief)).opening]
+    except Invalid:
+        raise
+    except Failure as failure:
+        brief, latest = begun, [outcomes.failed(failure.error)]
+    earlier: list[Outcome] = []
+    while not (result := outcomes.take_result(latest[-1], brief, [*earlier, *latest[:-1]])):
+        earlier += latest
+        due = [envelope for outcome in latest for envelope in outcome.envelopes]
+        # All findings of a round lead to the one step of the critic.
+        steps = due[-1:] if due[0].receiver == "critic" else due
+        latest = await asyncio.gather(*(_step(envelope, brief, earlier, team, setting) for envelope in steps))
+        latest.sort(key=lambda outcome: outcome.HasField("result"))
+    return result
+
+
+async def _step(envelope: Envelope, brief: Brief, earlier: Sequence[Outcome], team: Team, setting: Setting) -> Outcome:
+    services, journal = setting(envelope)
+    history = earlier if envelope.receiver in ("critic", "synthesis") else ()
+    try:
+        return await perform(envelope, brief, history, team=team, services=services, journal=journal)
+    except Exception as error:
+        message = f"The {envelope.receiver} failed with {type(error).__name__}."
+        return outcomes.failed(Error(code=ERROR_CODE_INTERNAL, message=message))
