@@ -12,6 +12,14 @@ from veche_ontology.values import FALSE, NUMBER, TRUE, Literal, Term, number, te
 
 _NUMBER = re.compile(rf"{NUMBER}|[+-]?INF").fullmatch
 _BOOLEANS = {"true": TRUE, "1": TRUE, "false": FALSE, "0": FALSE}
+_TEXT_FORMS = {
+    "normalizedString": re.compile(r"[^\t\n\r]*"),
+    "token": re.compile(r"(?:[^\t\n\r ]+(?: [^\t\n\r ]+)*)?"),
+    "language": re.compile(r"[a-zA-Z]{1,8}(?:-[a-zA-Z0-9]{1,8})*"),
+    "NMTOKEN": re.compile(r"[\w.:\x80-\U0010ffff-]+"),
+    "Name": re.compile(r"(?![\d.-])[\w.:\x80-\U0010ffff-]+"),
+    "NCName": re.compile(r"(?![\d.-])[\w.\x80-\U0010ffff-]+"),
+}
 _CANONICAL: dict[str, Callable[[str], str]] = {
     "hexBinary": str.upper,
     "base64Binary": lambda lexical: "".join(lexical.split()),
@@ -37,6 +45,8 @@ class Datatype:
 
     def holds(self, term: Term) -> bool:
         if isinstance(term, Literal):
+            if self.name in _TEXT_FORMS:
+                return term.kind == "string" and bool(_TEXT_FORMS[self.name].fullmatch(term.value))
             return self.kind in ("any", term.kind) or (self.kind == "text" and term.kind.startswith(("@", "string")))
         if isinstance(term, int) and self.kind == "whole number":
             return self.low <= term <= self.high

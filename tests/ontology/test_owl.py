@@ -137,6 +137,9 @@ def test_hermit_sees_what_the_profile_cannot():
     [
         ("[] owl:sourceIndividual :a ; owl:assertionProperty :p ; owl:targetIndividual :b . :a :p :b .", False),
         (':a a [ owl:onProperty :p ; owl:maxCardinality "0" ] ; :p :b .', False),
+        (':p rdfs:range xsd:NCName . :a :p "Größe-2" .', True),
+        (':p rdfs:range xsd:NCName . :a :p "two words" .', False),
+        (':p rdfs:range xsd:language . :a :p "en_GB" .', False),
         (':p a owl:FunctionalProperty . :a :p "<b/>"^^rdf:XMLLiteral, "<b ></b>"^^rdf:XMLLiteral .', True),
         (':p a owl:FunctionalProperty . :a :p "<b/>"^^rdf:XMLLiteral, "<i/>"^^rdf:XMLLiteral .', False),
     ],

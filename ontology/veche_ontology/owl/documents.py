@@ -112,7 +112,7 @@ class _XmlParser(ExpatParser):
         source = InputSource()
         source.setPublicId(BASE)
         source.setByteStream(io.BytesIO(content))
-        self.setContentHandler(RDFXMLHandler(graph))
+        self.setContentHandler(RDFXMLHandler(graph))  # type: ignore[arg-type]
         self.parse(source)
         return graph
 
