@@ -22,10 +22,8 @@ class Work:
         self._chance = chance = random.Random(1)
         self._machines = [f"{_MACHINES[n % len(_MACHINES)]} {100 + n}" for n in range(MEMORIES)]
         self._serial = itertools.count(10_000)
-        self.notes = [
-            f"The {chance.choice(_PARTS)} of {machine} was replaced by {chance.choice(_PEOPLE)} in {chance.choice(_MONTHS)}."
-            for machine in self._machines
-        ]
+        note = "The {1} of {0} was replaced by {2} in {3}."
+        self.notes = [note.format(each, *map(chance.choice, (_PARTS, _PEOPLE, _MONTHS))) for each in self._machines]
 
     def remember(self) -> MemoryCommand:
         memories = [{"user": "ana", "kind": "fact", "source": "user", "text": text} for text in self.notes]

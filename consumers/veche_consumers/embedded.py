@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
+from datetime import timedelta
 
 from veche_consumers.runtime import Runtime
 from veche_pipeline.flow.dispatch import Dispatch
@@ -25,6 +26,8 @@ class Runner:
     async def answer(self, task: Task) -> Result:
         """Returns once writeback is done too. After an interruption, the same task resumes where it stopped."""
         accepted = await self.runtime.reception.accept(task, sent_at=self.runtime.clock())
+        if accepted.resumed and accepted.result is None and not task.HasField("deadline"):
+            await self._restart_clock(task)
         await self.carry(accepted)
         if accepted.result is not None:
             return Result.FromString(accepted.result)
@@ -43,6 +46,13 @@ class Runner:
     async def carry(self, dispatch: Dispatch) -> None:
         """Delivers the envelopes, and all that follow from them."""
         await asyncio.gather(*map(self._deliver, dispatch.envelopes))
+
+    async def _restart_clock(self, task: Task) -> None:
+        """Nothing worked on the task while it was interrupted, so that time does not count against it."""
+        runtime = self.runtime
+        if (stored := await runtime.tasks.find(task.tenant, task.id)) and stored.result is None:
+            allowed = timedelta(seconds=(await runtime.teams.get(stored.brief.team_version)).config.deadline_seconds)
+            await runtime.tasks.postpone(stored, deadline=runtime.clock() + allowed)
 
     async def _deliver(self, envelope: Envelope) -> None:
         await self.carry(await self.runtime.stepper.advance(envelope))

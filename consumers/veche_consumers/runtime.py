@@ -17,6 +17,7 @@ from veche_pipeline.flow.sweeping import Sweeper
 from veche_pipeline.learning.experience import Experience
 from veche_pipeline.learning.feedback import Feedback
 from veche_pipeline.learning.upkeep import LearningUpkeep
+from veche_pipeline.ledger.deployment import claim_database
 from veche_pipeline.ledger.steps import Steps
 from veche_pipeline.ledger.tasks import Tasks
 from veche_pipeline.ledger.team_versions import TeamVersions
@@ -61,6 +62,8 @@ async def open_database(settings: Settings) -> AsyncIterator[Pool]:
         name = ON_KAFKA if settings.kafka else "veche"
         pool = await stack.enter_async_context(connect(dsn, connections=settings.postgres_connections, name=name))
         await migrate(pool)
+        if settings.kafka:
+            await claim_database(pool, settings.prefix)
         yield pool
 
 

@@ -23,6 +23,8 @@ from veche_schemas.v1.memory_pb2 import Source
 
 S = TypeVar("S", bound=BaseSettings)
 
+Days = Annotated[float, Field(gt=0, le=36_500)]
+
 DEFAULT_TEAM = "research"
 
 _TENANT = re.compile(r"([A-Za-z0-9-]{1,100})(?::(operator|tool|user|web))?(:facts)?")
@@ -40,7 +42,7 @@ class Settings(KafkaSettings):
     team: str | None = Field(
         default=None, description="A team's folder or a bundled name. Unset, the active version, or else `research`."
     )
-    retention_days: PositiveFloat = Field(default=30, description="How long a finished task is kept.")
+    retention_days: Days = Field(default=30, description="How long a finished task is kept.")
     lease_seconds: float = Field(default=15, ge=1, description="How long a dead worker's steps wait for another.")
 
     in_flight: PositiveInt = Field(default=512, description="The most messages that one role of a worker has in hand.")
@@ -60,7 +62,7 @@ class Settings(KafkaSettings):
     replication: PositiveInt | None = Field(
         default=None, description="Their replicas. Unset, three, or one for each broker if there are fewer."
     )
-    topic_retention_days: PositiveFloat = Field(default=7, description="How long those topics keep a message.")
+    topic_retention_days: Days = Field(default=7, description="How long those topics keep a message.")
     tenant_topics: Annotated[tuple[Caller, ...], NoDecode] = Field(
         default=(), description="Tenants with topics of their own, as `name[:highest source][:facts]`, with commas."
     )

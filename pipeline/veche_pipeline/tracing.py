@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 from opentelemetry import trace
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
@@ -9,14 +10,20 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 _W3C = TraceContextTextMapPropagator()
 
 
+@cache
+def _tracer() -> trace.Tracer | None:
+    """None unless a provider was set before the first task."""
+    provider = trace.get_tracer_provider()
+    return None if isinstance(provider, trace.ProxyTracerProvider) else provider.get_tracer("veche")
+
+
 @contextmanager
 def span(role: str, tenant: str, task_id: str, traceparent: str) -> Iterator[str]:
     """A span under `traceparent`. Yields the traceparent for the messages that follow from it."""
-    provider = trace.get_tracer_provider()
-    if isinstance(provider, trace.ProxyTracerProvider):
+    if (tracer := _tracer()) is None:
         yield ""
         return
-    with provider.get_tracer("veche").start_as_current_span(
+    with tracer.start_as_current_span(
         role,
         context=_W3C.extract({"traceparent": traceparent}),
         kind=trace.SpanKind.CONSUMER,

@@ -1,10 +1,16 @@
 """Errors, named for the response that they need."""
 
+from collections.abc import Sequence
+
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INVALID, Error, ErrorCode
 
 
 class Failure(Exception):
     """Trying again cannot help: end the task, part or record with `error`, and go on with the others."""
+
+    # The memories that the message quotes, and the revision read. Whoever stores the message owes them their erasure.
+    memory_ids: Sequence[str] = ()
+    revision = 0
 
     def __init__(self, code: ErrorCode.ValueType, message: str, *, field: str = "") -> None:
         super().__init__(f"{field}: {message}" if field else message)

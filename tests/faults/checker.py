@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from tests.faults.workload import BOUND_TENANT, ERASED_WORD, TENANTS, mark
 from veche_schemas.v1.dead_letter_pb2 import DeadLetter
 from veche_schemas.v1.memory_command_pb2 import MemoryEvent
-from veche_schemas.v1.result_pb2 import STATUS_CANCELLED, STATUS_ERASED, STATUS_FAILED, STATUS_INVALID, Result, Status
+from veche_schemas.v1.result_pb2 import STATUS_CANCELLED, STATUS_ERASED, Result, Status
 
 _MARKS = re.compile("|".join(map(mark, TENANTS)).encode())
 _TEXT_COLUMNS = """
@@ -32,7 +32,7 @@ async def check(load, deployment, pool, model):
         "messages sent": len(load.messages),
         "tasks": len(load.tasks),
         "memory writes": len(load.writes),
-        "users erased": len(load.erased_users),
+        "users erased": len(load.erased),
         "results published": len(results),
         **Counter(Status.Name(each[-1][1].status).removeprefix("STATUS_").lower() for each in copies.values()),
         "team versions used": len({each[-1][1].team_version for each in copies.values()} - {""}),
@@ -42,7 +42,9 @@ async def check(load, deployment, pool, model):
     }
     faults = {
         "tasks without a result": len(load.tasks - copies.keys()),
-        "tasks wrongly failed or cancelled": sum(_is_wrong(key, each[0][1], load) for key, each in copies.items()),
+        "tasks that failed, ran out of time or ended unasked": sum(
+            _is_wrong(key, each[0][1], load) for key, each in copies.items()
+        ),
         "differing copies of a result": sum(map(_differ, copies.values())),
         "commands without a receipt": len(load.commands - {(each.tenant, each.command_id) for each in events}),
         "lost memory writes": len(load.writes - {(row["tenant"], row["id"]) for row in memories}),
@@ -56,9 +58,9 @@ async def check(load, deployment, pool, model):
 
 
 def _is_wrong(key, result, load):
-    return result.status in (STATUS_FAILED, STATUS_INVALID) or (
-        result.status == STATUS_CANCELLED and key not in load.cancelled
-    )
+    """A deadline counts too, since that is how a task would end whose step was lost."""
+    asked_for = {STATUS_CANCELLED: load.cancelled, STATUS_ERASED: load.erased}
+    return result.HasField("error") or key not in asked_for.get(result.status, [key])
 
 
 def _differ(copies):

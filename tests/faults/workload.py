@@ -29,7 +29,7 @@ class Workload:
     cancelled: set[tuple[str, str]] = field(default_factory=set)
     writes: set[tuple[str, str]] = field(default_factory=set)
     commands: set[tuple[str, str]] = field(default_factory=set)
-    erased_users: set[str] = field(default_factory=set)
+    erased: set[tuple[str, str]] = field(default_factory=set)  # The one task of each erased user.
     poison: int = 0
 
 
@@ -95,7 +95,7 @@ class _Maker:
         self.memory(tenant, n, user, ERASED_WORD)
         self.single(tenant, n, "team", user, ERASED_WORD)
         self._command(tenant, f"erase{n}", actor=user, erase={"user": user})
-        self.load.erased_users.add(user)
+        self.load.erased.add((tenant, f"t{n}"))
         self.load.writes.discard((tenant, f"m{n}"))
 
     def _task(self, tenant, n, **fields):

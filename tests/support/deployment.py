@@ -109,7 +109,7 @@ class Deployment:
             worker = Worker(runtime, roles)
             worker.runtime, running = runtime, asyncio.create_task(worker.run())
             try:
-                await until(lambda: running.done() or not worker.health.unready)
+                await until(lambda: running.done() or worker.health.halted or not worker.health.unready)
                 yield worker
             finally:
                 worker.stop()

@@ -27,7 +27,7 @@ from veche_schemas.json_form import M
 from veche_schemas.topics import TRACE_HEADER
 from veche_schemas.v1.dead_letter_pb2 import DeadLetter
 from veche_schemas.v1.envelope_pb2 import Envelope
-from veche_schemas.v1.error_pb2 import ERROR_CODE_FORBIDDEN
+from veche_schemas.v1.error_pb2 import ERROR_CODE_FORBIDDEN, ERROR_CODE_INTERNAL, Error
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
 from veche_schemas.v1.task_command_pb2 import TaskCommand
 from veche_schemas.v1.task_pb2 import Task
@@ -75,18 +75,17 @@ class Handlers:
             except CannotStart:
                 raise
             except Failure as failure:
+                # Garbage on a tenant's own topic is that tenant's fault, and must not halt the worker for the others.
+                if record.topic not in self._callers:
+                    self._watch_for_flood()
                 await self._bury(record, DeadLetter(role=role, cause=str(failure)))
             except Exception as error:
                 observing.step_crashed(role, "", "", error)
+                self._watch_for_flood()
                 await self._bury(record, DeadLetter(role=role, cause=f"{type(error).__name__}: {error}"))
             else:
-                if dispatch and dispatch.fault:
-                    letter = DeadLetter(
-                        role=role, cause=dispatch.fault, tenant=dispatch.tenant, task_id=dispatch.task_id
-                    )
-                    await self._bury(record, letter)
                 if dispatch:
-                    await self._publisher.publish(dispatch)
+                    await self._deliver(dispatch, record, role)
 
         return handle
 
@@ -98,7 +97,15 @@ class Handlers:
         except Failure as failure:
             return reject(task, failure.error)
         traceparent = (dict(record.headers).get(TRACE_HEADER) or b"").decode(errors="replace")
-        return await self._runtime.reception.accept(task, sent_at=self._sent_at(record), traceparent=traceparent)
+        try:
+            return await self._runtime.reception.accept(task, sent_at=self._sent_at(record), traceparent=traceparent)
+        except CannotStart:
+            raise
+        except Exception as error:
+            observing.step_crashed("intake", task.tenant, task.id, error)
+            crash = Error(code=ERROR_CODE_INTERNAL, message=f"The task could not be stored: {type(error).__name__}.")
+            await self._publisher.publish(reject(task, crash))
+            raise Failure(ERROR_CODE_INTERNAL, f"{type(error).__name__}: {error}") from error
 
     def _admit(self, task: Task, caller: Caller | None) -> None:
         """Settles where the result goes before anything can be refused, so that a refusal goes there too."""
@@ -147,11 +154,25 @@ class Handlers:
         seconds = record.timestamp / 1000
         return datetime.fromtimestamp(seconds, UTC) if 0 < seconds < now.timestamp() else now
 
-    async def _bury(self, record: ConsumerRecord, letter: DeadLetter) -> None:
+    async def _deliver(self, dispatch: Dispatch, record: ConsumerRecord, role: str) -> None:
+        if not dispatch.fault:
+            await self._publisher.publish(dispatch)
+            return
+        # The failure is stored, and a redelivery would not know of its letter. So a flood is declared only afterwards.
+        await self._bury(
+            record, DeadLetter(role=role, cause=dispatch.fault, tenant=dispatch.tenant, task_id=dispatch.task_id)
+        )
+        await self._publisher.publish(dispatch)
+        self._watch_for_flood()
+
+    def _watch_for_flood(self) -> None:
+        """Counts one more dead letter, or raises Flood."""
         now = time.monotonic()
         if len(self._buried_at) == self._buried_at.maxlen and now - self._buried_at[0] < _FLOOD_SECONDS:
             raise Flood
         self._buried_at.append(now)
+
+    async def _bury(self, record: ConsumerRecord, letter: DeadLetter) -> None:
         await self._publisher.bury(record, letter)
         metrics.DEAD_LETTERS.labels(letter.role).inc()
         log.error("dead letter", role=letter.role, topic=record.topic, partition=record.partition, offset=record.offset)

@@ -25,6 +25,9 @@ from veche_consumers.settings import Settings
 Handler = Callable[[ConsumerRecord], Coroutine[Any, Any, None]]
 Gate = Callable[[int], Awaitable[bool]]
 
+# A message counts against the limits once, and once more for each of these.
+UNIT_BYTES = 32 * 1024
+
 _BATCH = 128
 _COMMIT_SECONDS = 0.5
 _PATIENCE_SECONDS = 1.0
@@ -45,14 +48,14 @@ class Lane(ConsumerRebalanceListener):  # type: ignore[misc]
         fail: Callable[[BaseException], None],
         gate: Gate | None = None,
     ) -> None:
-        """`gate` hears how many messages were just taken, and says whether more may be. `fail` hears of errors."""
+        """`gate` hears how much was just taken, and says whether more may be. `fail` hears of errors."""
         self.role = role
         self.in_flight: set[asyncio.Task[None]] = set()
         self.progressed_at = time.monotonic()
         self.joined = False
         self.held_back = False
         self._handle, self._fail, self._gate = handle, fail, gate
-        self._most = settings.in_flight
+        self._most, self._in_hand = settings.in_flight, 0
         self._partitions: dict[TopicPartition, Offsets] = {}
         self._taking = True
         self._subscriber = broker.subscriber(
@@ -135,9 +138,9 @@ class Lane(ConsumerRebalanceListener):  # type: ignore[misc]
             while records and self._taking:
                 for record in records:
                     self._start(record)
-                if not await self._wait_for_room(len(records)):
+                if not await self._wait_for_room(sum(map(_weight, records))):
                     break
-                fetched = await self.consumer.getmany(max_records=min(_BATCH, self._most - len(self.in_flight)))
+                fetched = await self.consumer.getmany(max_records=min(_BATCH, max(1, self._most - self._in_hand)))
                 records = [*chain.from_iterable(fetched.values())]
         except KafkaError:
             return  # FastStream's next poll meets the same error, and waits.
@@ -158,7 +161,7 @@ class Lane(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def _has_room(self, taken: int) -> bool:
         self.held_back = self._gate is not None and not await self._gate(taken)
-        return self._taking and not self.held_back and len(self.in_flight) < self._most
+        return self._taking and not self.held_back and self._in_hand < self._most
 
     def _start(self, record: ConsumerRecord) -> None:
         at = TopicPartition(record.topic, record.partition)
@@ -167,6 +170,7 @@ class Lane(ConsumerRebalanceListener):  # type: ignore[misc]
 
         def finished(task: asyncio.Task[None]) -> None:
             self.in_flight.discard(task)
+            self._in_hand -= _weight(record)
             if task.cancelled():
                 return
             if error := task.exception():
@@ -178,6 +182,11 @@ class Lane(ConsumerRebalanceListener):  # type: ignore[misc]
         task = asyncio.create_task(self._handle(record))
         task.add_done_callback(finished)
         self.in_flight.add(task)
+        self._in_hand += _weight(record)
+
+
+def _weight(record: ConsumerRecord) -> int:
+    return 1 + len(record.value or b"") // UNIT_BYTES
 
 
 async def _as_fetched(record: ConsumerRecord) -> StreamMessage[Any]:

@@ -51,7 +51,7 @@ class Publisher:
     def _sends(self, dispatch: Dispatch) -> Iterator[Awaitable[None]]:
         key = task_key(dispatch.tenant, dispatch.task_id)
         for envelope in dispatch.envelopes:
-            yield send(self._producer, self._topics.role(envelope.receiver), self._travelling(envelope), key=key)
+            yield send(self._producer, self._topics.role(envelope.receiver), self._travelling(envelope), key=None)
         if dispatch.critique is not None:
             own = self._own.get(dispatch.tenant)
             topics = own if own and dispatch.reply_topic == own.results else self._topics

@@ -13,7 +13,7 @@ from faststream.security import BaseSecurity, SASLPlaintext, SASLScram256, SASLS
 from veche_consumers.kafka.admission import Admission
 from veche_consumers.kafka.handlers import Flood, Handlers
 from veche_consumers.kafka.health import Health, serve_probes
-from veche_consumers.kafka.lane import Gate, Handler, Lane
+from veche_consumers.kafka.lane import UNIT_BYTES, Gate, Handler, Lane
 from veche_consumers.kafka.publisher import Publisher
 from veche_consumers.kafka.topics import STEP_ROLES, require_topics
 from veche_consumers.runtime import Runtime
@@ -77,7 +77,9 @@ class Worker:
             return Lane(role, topics, handle, group=group, broker=broker, settings=settings, fail=self._fail, gate=gate)
 
         def admission(**whose: Any) -> Gate:
-            return Admission(partial(self._runtime.tasks.count_open, **whose), settings.open_tasks)
+            return Admission(
+                partial(self._runtime.tasks.count_open, unit_bytes=UNIT_BYTES, **whose), settings.open_tasks
+            )
 
         if "intake" in self._roles:
             # A lane and a limit for each tenant's own topic, so that one tenant's flood holds up no other.

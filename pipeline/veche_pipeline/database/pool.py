@@ -17,13 +17,17 @@ else:
     Pool = asyncpg.Pool
     Connection = asyncpg.Connection
 
-# What asyncpg raises while the server is away, restarting or contended. The same statement may succeed later.
+# What asyncpg raises while the server is away, restarting, contended or turning us away, as when a password is rotated.
+# The same statement may succeed later.
 OUTAGES = (
     OSError,
     asyncpg.PostgresConnectionError,
     asyncpg.OperatorInterventionError,
     asyncpg.InsufficientResourcesError,
     asyncpg.TransactionRollbackError,
+    asyncpg.InvalidAuthorizationSpecificationError,
+    asyncpg.InvalidCatalogNameError,
+    asyncpg.ObjectNotInPrerequisiteStateError,
     asyncpg.ReadOnlySQLTransactionError,
     asyncpg.IdleInTransactionSessionTimeoutError,
 )

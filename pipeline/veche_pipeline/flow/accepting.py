@@ -65,7 +65,8 @@ class Reception:
         except (Invalid, CannotStart):
             raise
         except Failure as failure:
-            acceptance = Acceptance(brief, outcomes.failed(failure.error), ())
+            brief.context.revision = failure.revision
+            acceptance = Acceptance(brief, outcomes.failed(failure.error), failure.memory_ids)
         except Exception as error:
             observing.step_crashed("intake", task.tenant, task.id, error)
             fault = f"{type(error).__name__}: {error}"
@@ -103,4 +104,4 @@ def _again(task: Task, stored: StoredTask) -> Dispatch:
     observing.step_repeated("intake")
     # Each finished step republishes its outcome in turn, which resumes the task wherever it stopped.
     envelopes = () if stored.settled else stored.opening.envelopes
-    return replace(Dispatch.of_result(stored), reply_topic=task.reply_topic, envelopes=envelopes)
+    return replace(Dispatch.of_result(stored), reply_topic=task.reply_topic, envelopes=envelopes, resumed=True)

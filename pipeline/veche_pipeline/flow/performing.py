@@ -33,6 +33,7 @@ async def perform(
         try:
             outcome = await ROLES[envelope.receiver](step)
         except Failure as failure:
+            journal.read(failure.memory_ids)
             outcome = failed(failure.error)
         if step.usage.model_calls:
             outcome.usage.CopyFrom(step.usage)

@@ -59,6 +59,9 @@ class Stepper:
         outcomes.address(outcome, brief, sender=role, traceparent=traceparent)
         if role == "writeback":
             outcome.ClearField("result")  # The task has its result, even if writeback fails.
+        if brief.task.session:
+            # Later turns inherit these ids with this task's words, so that erasing what it wrote reaches them too.
+            lease.read([memory.id for sent in outcome.envelopes for memory in sent.remembrance.memories])
         earlier = lease.earlier
         if outcome.HasField("result") and not earlier:
             earlier = await patiently(lambda: self.tasks.outcomes(envelope.tenant, envelope.task_id))

@@ -29,7 +29,7 @@ ORDER BY accepted_at DESC
 LIMIT $5
 
 -- name: count_open
-SELECT count(*) FROM tasks
+SELECT count(*) + coalesce(sum(octet_length(brief) / $3::integer), 0) FROM tasks
 WHERE due_at IS NOT NULL AND ended_at IS NULL AND ($1::text IS NULL OR tenant = $1) AND tenant <> ALL($2)
 
 -- name: traced_steps
@@ -82,7 +82,9 @@ UPDATE tasks SET unpublished = false, due_at = NULL WHERE tenant = $1 AND id = $
 WITH old AS (
     DELETE FROM tasks
     WHERE (tenant, id) IN (
-        SELECT tenant, id FROM tasks WHERE accepted_at < $1 AND ended_at < $1 AND due_at IS NULL
+        SELECT tenant, id FROM tasks
+        -- A task that has been due for so long was interrupted in a store that no sweeper looks after.
+        WHERE accepted_at < $1 AND coalesce(due_at, ended_at) < $1
         ORDER BY accepted_at LIMIT $2 FOR UPDATE SKIP LOCKED
     )
     RETURNING tenant, id
@@ -102,6 +104,13 @@ WHERE tenant = $1 AND NOT erased AND ($2 OR user_id = $3 OR memory_ids && $4)
 
 -- name: tasks_that_used
 SELECT id FROM tasks WHERE tenant = $1 AND memory_ids && $2 ORDER BY accepted_at, id
+
+-- name: claim_database
+INSERT INTO deployment (prefix) VALUES ($1) ON CONFLICT (only_row) DO UPDATE SET prefix = deployment.prefix
+RETURNING prefix
+
+-- name: replace_brief
+UPDATE tasks SET brief = $3 WHERE tenant = $1 AND id = $2 AND ended_at IS NULL
 
 -- name: store_team
 INSERT INTO team_versions VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING

@@ -129,8 +129,16 @@ class Tasks:
         ]
         return turns, {memory_id for row in rows for memory_id in row["memory_ids"]}
 
-    async def count_open(self, *, tenant: str | None = None, leaving_out: Sequence[str] = ()) -> int:
-        return int(await self._pool.fetchval(SQL["count_open"], tenant, leaving_out))
+    async def count_open(
+        self, *, tenant: str | None = None, leaving_out: Sequence[str] = (), unit_bytes: int = 2**30
+    ) -> int:
+        """A task counts once, and once more for each `unit_bytes` of its size."""
+        return int(await self._pool.fetchval(SQL["count_open"], tenant, leaving_out, unit_bytes))
+
+    async def postpone(self, task: StoredTask, *, deadline: datetime) -> None:
+        """Has no effect on a task that has ended."""
+        task.brief.deadline.FromDatetime(deadline)
+        await self._pool.execute(SQL["replace_brief"], task.tenant, task.id, task.brief.SerializeToString())
 
     async def reopen_writeback(self, tenant: str, task_id: str) -> None:
         """Forgets a writeback that failed, so that its message runs it again. Its memories still take effect once."""
@@ -148,7 +156,7 @@ class Tasks:
         await self._pool.execute(SQL["mark_published"], task.tenant, task.id)
 
     async def prune(self, *, before: datetime, most: int) -> int:
-        """Deletes settled tasks that ended before a time, with their steps, and returns how many."""
+        """Deletes tasks that ended or were abandoned before a time, with their steps, and returns how many."""
         return int(await self._pool.fetchval(SQL["prune"], before, most))
 
     async def trace(self, tenant: str, task_id: str) -> Trace | None:

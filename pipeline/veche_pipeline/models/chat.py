@@ -34,7 +34,7 @@ async def open_chat(settings: ChatSettings) -> AsyncIterator[Chat | None]:
     if settings.model_url is None:
         yield None
         return
-    # The openai package is slow to import, and the extractive engine does without it.
+    # aiohttp is slow to import, and the extractive engine does without it.
     from veche_pipeline.models.chat_endpoint import Endpoint
 
     default = EndpointSettings(url=settings.model_url, model=settings.model, key=settings.model_key)

@@ -23,6 +23,7 @@ def validate(task: Task) -> None:
     require_names(task, "tenant", "id")
     for field in _OPTIONAL_NAMES:
         check_name(getattr(task, field), field)
+    check_name(task.reply_topic, "reply_topic")
     if not (task.question.strip() or task.ask):
         raise Invalid("a task needs a question or an ask", field="question")
     if task.route not in Route.values():

@@ -72,3 +72,22 @@ async def test_a_flood_halts_the_worker_and_leaves_the_rest_uncommitted(deployme
     assert len(await deployment.records(topics.dead)) == 5
     assert await deployment.committed("intake") == {(topics.tasks, 0): 5}
     assert not await deployment.records(topics.results)
+
+
+async def test_garbage_on_a_tenants_own_topic_halts_nobody(deployment):
+    topics = (await deployment.set_up(dead_letter_limit=5, tenant_topics="globex")).topics
+    await deployment.produce(topics.of("globex").tasks, *[b"\xff"] * 20)
+    async with deployment.worker(["intake"]), deployment.client() as client:
+        await deployment.messages(topics.dead, DeadLetter, at_least=20)
+        assert "high" in (await client.submit(ticket(), seconds=60)).answer
+
+
+async def test_every_task_that_a_flood_of_crashes_failed_has_its_letter(deployment, monkeypatch):
+    monkeypatch.setitem(ROLES, "specialist", broken)
+    await (await deployment.set_up(dead_letter_limit=2)).produce(deployment.topics.tasks, *map(question, "abcdefgh"))
+    async with deployment.worker() as worker:
+        await until(lambda: worker.health.halted and not any(lane.in_flight for lane in worker.health.lanes))
+        failed = await worker.runtime.pool.fetch("SELECT id FROM tasks WHERE ended_at IS NOT NULL")
+    assert {each.task_id for each in await deployment.messages(deployment.topics.dead, DeadLetter)} == {
+        row["id"] for row in failed
+    }

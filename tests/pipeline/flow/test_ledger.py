@@ -7,12 +7,14 @@ import pytest
 
 from tests.support.samples import question, task, ticket
 from veche_consumers.embedded import Runner
+from veche_pipeline.database.pool import connect
 from veche_pipeline.flow.performing import ROLES
 from veche_pipeline.flow.stepping import MOST_ATTEMPTS
+from veche_pipeline.ledger.deployment import claim_database
 from veche_pipeline.ledger.steps import Lease, NoLease, Overtaken, Steps
 from veche_pipeline.ledger.tasks import freeze
 from veche_schemas.enums import short_name
-from veche_schemas.errors import Unavailable
+from veche_schemas.errors import CannotStart, Unavailable
 from veche_schemas.json_form import from_dict
 from veche_schemas.v1.envelope_pb2 import Outcome
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand
@@ -50,6 +52,11 @@ def status(dispatch):
 
 async def expire_leases(runtime):
     await runtime.pool.execute("UPDATE steps SET lease_until = '-infinity'")
+
+
+async def execute(runtime, **action):
+    command = from_dict({"id": next(iter(action)), "tenant": "acme", "actor": "ana"} | action, MemoryCommand)
+    await runtime.services.memories.execute(command, team=await runtime.teams.current(), sent_at=runtime.clock())
 
 
 async def says(value):
@@ -171,8 +178,7 @@ async def test_a_step_in_flight_stores_nothing_after_an_erasure(runtime, clock):
     (envelope,) = await up_to(runtime, "specialist", question(user="ana"))
     lease = await runtime.steps.lease(envelope)
     await lease.once("before", lambda: says(b"depot"))
-    erase = from_dict({"id": "e", "tenant": "acme", "actor": "ana", "erase": {"user": "ana"}}, MemoryCommand)
-    await runtime.services.memories.execute(erase, team=await runtime.teams.current(), sent_at=clock())
+    await execute(runtime, erase={"user": "ana"})
 
     with pytest.raises(Overtaken):
         await lease.once("after", lambda: says(b"depot"))
@@ -186,7 +192,7 @@ async def test_retention_prunes_finished_tasks_and_leaves_running_ones(runtime, 
     await accept(runtime, question("running", deadline="2999-01-01"))
     clock.advance(days=31)
     await Runner(runtime).answer(ticket("recent"))
-    await runtime.sweeper.prune()
+    await swept(runtime)
 
     assert {row["id"] for row in await runtime.pool.fetch("SELECT id FROM tasks")} == {"running", "recent"}
     assert await runtime.pool.fetchval("SELECT count(*) FROM steps") == 0
@@ -220,3 +226,57 @@ async def test_a_malformed_task_is_rejected_by_field_and_not_stored(runtime, fie
 async def test_text_with_a_nul_is_answered(runtime):
     result = await Runner(runtime).answer(question(question="When does the depot\0 open?"))
     assert "six" in result.answer
+
+
+async def test_an_interrupted_embedded_task_resumes_however_late(runtime, clock):
+    await up_to(runtime, "critic", question())
+    clock.advance(days=1)
+    assert "six" in (await Runner(runtime).answer(question())).answer
+
+
+async def test_an_interrupted_task_that_nobody_resumes_is_pruned(runtime, clock):
+    await accept(runtime, question())
+    clock.advance(days=31)
+    await runtime.sweeper.prune()
+    assert await runtime.tasks.find("acme", "t1") is None
+
+
+async def test_erasing_what_a_task_wrote_reaches_the_later_turns_that_hold_its_words(runtime):
+    await Runner(runtime).answer(question(session="s"))
+    episode = await runtime.pool.fetchval("SELECT id FROM memories")
+    await Runner(runtime).answer(task(id="t2", session="s", question="Who won the cup?"))
+    await execute(runtime, erase={"memory_id": episode})
+    assert b"depot" not in (await runtime.tasks.trace("acme", "t2")).SerializeToString()
+
+
+async def test_erasing_a_memory_reaches_the_failure_that_quotes_it(runtime):
+    fact = {"subject": "t", "predicate": "amount", "value": 987654}
+    memory = {"id": "m1", "kind": "fact", "source": "operator", "text": "The amount is on file.", "facts": [fact]}
+    await execute(runtime, add={"memories": [memory]})
+    clashing = task(facts=[fact | {"value": 1}], ask=["Ticket(t)"])
+    assert "987654" in (await Runner(runtime).answer(clashing)).error.message
+    await execute(runtime, erase={"memory_id": "m1"})
+    assert "987654" not in str(await Runner(runtime).answer(clashing))
+
+
+async def test_a_refused_login_is_waited_out(runtime, postgres_server):
+    database = await runtime.pool.fetchval("SELECT current_database()")
+    async with connect(postgres_server) as admin:
+        await admin.execute(f"ALTER DATABASE {database} ALLOW_CONNECTIONS false")
+        await runtime.pool.expire_connections()
+        answer = asyncio.create_task(Runner(runtime).answer(question()))
+        assert not (await asyncio.wait([answer], timeout=0.3))[0]
+        await admin.execute(f"ALTER DATABASE {database} ALLOW_CONNECTIONS true")
+    assert "six" in (await answer).answer
+
+
+async def test_a_database_serves_one_prefix(pool):
+    for _start in range(2):
+        await claim_database(pool, "first")
+    with pytest.raises(CannotStart, match="serves the prefix first"):
+        await claim_database(pool, "second")
+
+
+async def test_a_large_task_weighs_more_against_the_limit_on_open_tasks(runtime):
+    await accept(runtime, question(documents=[{"text": "Words. " * 20_000}]))
+    assert (await runtime.tasks.count_open(), await runtime.tasks.count_open(unit_bytes=32 * 1024)) == (1, 5)

@@ -110,7 +110,7 @@ async def test_an_endpoints_vectors_come_in_order_at_unit_length_and_no_other_ke
     keys = set()
 
     async def embed(request):
-        keys.add(request.headers["Authorization"])
+        keys.add(request.headers.get("Authorization"))
         rows = [{"index": n, "embedding": [int(text), 1]} for n, text in enumerate((await request.json())["input"])]
         return web.json_response({"data": rows[::-1]})
 
@@ -118,7 +118,7 @@ async def test_an_endpoints_vectors_come_in_order_at_unit_length_and_no_other_ke
         vectors = await embedder.embed([str(n) for n in range(150)])
     assert vectors[:, 0] / vectors[:, 1] == pytest.approx(range(150))
     assert np.linalg.norm(vectors, axis=1) == pytest.approx(1)
-    assert keys == {"Bearer none"}
+    assert keys == {None}
 
 
 @pytest.mark.parametrize(

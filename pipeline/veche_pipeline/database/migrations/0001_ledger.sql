@@ -13,6 +13,12 @@ CREATE TABLE tombstones (
     PRIMARY KEY (tenant, revision)
 );
 
+-- The topic prefix that this database serves. Two deployments would take over each other's team, sweeps and events.
+CREATE TABLE deployment (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    prefix   text NOT NULL
+);
+
 CREATE TABLE team_versions (
     version  text PRIMARY KEY,
     name     text NOT NULL,

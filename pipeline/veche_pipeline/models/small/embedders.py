@@ -1,17 +1,17 @@
 """Texts to vectors, by a local model or by an OpenAI-compatible endpoint."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
+from pydantic import BaseModel, FiniteFloat, ValidationError
+from pydantic_core import to_json
 
+from veche_pipeline.models.provider import Provider, Refused
 from veche_pipeline.models.small.network import Floats, Network
 from veche_pipeline.models.small.settings import SmallModelSettings
-from veche_schemas.errors import Failure, Unavailable
+from veche_schemas.errors import Failure
 from veche_schemas.v1.error_pb2 import ERROR_CODE_MODEL
-
-if TYPE_CHECKING:
-    from openai import AsyncOpenAI
 
 _TEXTS_PER_REQUEST = 64
 _LONGEST_TEXT = 4000
@@ -35,14 +35,25 @@ class LocalEmbedder:
         return await self._network(texts, width=self.dimensions)
 
 
+class _Row(BaseModel):
+    index: int
+    embedding: list[FiniteFloat]
+
+
+class _Reply(BaseModel):
+    data: list[_Row]
+
+
 class EndpointEmbedder:
     """Raises Unavailable while the endpoint is away or busy, and Failure when it refuses or its reply is unusable."""
 
     def __init__(self, settings: SmallModelSettings) -> None:
         self.name = settings.embedding_model
         self.dimensions = settings.embedding_dimensions
-        self._settings = settings
-        self._client: AsyncOpenAI | None = None
+        assert settings.embedding_url, "the settings require it of an endpoint"
+        self._provider = Provider(
+            settings.embedding_url, "/embeddings", settings.embedding_key, seconds=30, connections=100
+        )
 
     async def embed(self, texts: Sequence[str]) -> Floats:
         rows = np.empty((len(texts), self.dimensions), np.float32)
@@ -61,26 +72,14 @@ class EndpointEmbedder:
         return rows
 
     async def close(self) -> None:
-        if self._client:
-            await self._client.close()
+        await self._provider.close()
 
     async def _request(self, texts: list[str]) -> list[list[float]]:
-        import openai  # Slow to import, and most deployments embed locally.
-
-        key = self._settings.embedding_key
-        self._client = self._client or openai.AsyncOpenAI(
-            base_url=str(self._settings.embedding_url),
-            api_key=key.get_secret_value() if key else "none",  # Left out, the client would send OPENAI_API_KEY.
-            http_client=openai.DefaultAioHttpClient(),
-            timeout=30,
-            max_retries=0,
-        )
+        body = to_json({"model": self.name, "input": texts, "encoding_format": "float"})
         try:
-            reply = await self._client.embeddings.create(model=self.name, input=texts, encoding_format="float")
-            return [row.embedding for row in sorted(reply.data, key=lambda row: row.index)]
-        except (openai.APIConnectionError, openai.RateLimitError, openai.InternalServerError) as error:
-            raise Unavailable(f"The embedding endpoint is away or busy ({type(error).__name__}).") from error
-        except openai.APIStatusError as error:
-            raise Failure(ERROR_CODE_MODEL, f"The embedding endpoint answered HTTP {error.status_code}.") from error
-        except (AttributeError, TypeError, ValueError) as error:
+            reply = _Reply.model_validate_json(await self._provider.post(body))
+        except Refused as refusal:
+            raise Failure(ERROR_CODE_MODEL, f"The embedding endpoint answered HTTP {refusal.status}.") from refusal
+        except ValidationError as error:
             raise Failure(ERROR_CODE_MODEL, "The embedding endpoint's reply holds no embeddings.") from error
+        return [row.embedding for row in sorted(reply.data, key=lambda row: row.index)]

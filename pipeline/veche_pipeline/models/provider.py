@@ -1,0 +1,85 @@
+"""POSTing JSON to one route of an OpenAI-compatible server.
+
+This is aiohttp alone, since the official client spends four times its CPU time on every call.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+from urllib.request import getproxies, proxy_bypass
+
+from pydantic import HttpUrl, SecretStr
+from yarl import URL
+
+from veche_pipeline.patience import pauses
+from veche_schemas.errors import Unavailable
+
+if TYPE_CHECKING:
+    import aiohttp
+
+_TRIES = 3
+_WORTH_WAITING_FOR = frozenset({408, 409, 429})
+_LONGEST_WAIT_SECONDS = 120
+_NUMBER = re.compile(r"\d+(\.\d+)?")
+
+
+@dataclass
+class Refused(Exception):
+    """The server understood the request and will not serve it."""
+
+    status: int
+    complaint: str
+
+
+class Provider:
+    def __init__(self, base: HttpUrl, route: str, key: SecretStr | None, *, seconds: float, connections: int) -> None:
+        url = URL(str(base))
+        self._url = url.with_path(f"{url.path.rstrip('/').removesuffix(route)}{route}", keep_query=True)
+        # Looked up once. aiohttp's own `trust_env` does so for every request, in a thread.
+        self._proxy = None if proxy_bypass(url.host or "") else getproxies().get(url.scheme)
+        self._headers = {"Content-Type": "application/json", "User-Agent": "veche"}
+        if key:
+            self._headers["Authorization"] = f"Bearer {key.get_secret_value().strip()}"
+        self._seconds, self._connections = seconds, connections
+        self._session: aiohttp.ClientSession | None = None
+
+    async def post(self, body: bytes) -> bytes:
+        """Tries a few times, honouring Retry-After, and then raises Unavailable. A redirect is refused, not followed."""
+        import aiohttp  # Slow to import, and the extractive engine does without it.
+
+        self._session = self._session or aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=self._connections),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            headers=self._headers,
+            timeout=aiohttp.ClientTimeout(total=self._seconds),
+        )
+        waits = pauses(first_seconds=0.5)
+        for _ in range(_TRIES):
+            try:
+                async with self._session.post(self._url, data=body, proxy=self._proxy, allow_redirects=False) as reply:
+                    status, content = reply.status, await reply.read()
+            except (aiohttp.ClientError, TimeoutError) as error:
+                trouble, asked_seconds = f"did not answer ({type(error).__name__})", None
+            else:
+                if status < 300:
+                    return content
+                if status < 500 and status not in _WORTH_WAITING_FOR:
+                    raise Refused(status, content.decode(errors="replace"))
+                trouble, asked_seconds = f"answered {status}", _retry_after(reply.headers)
+            await asyncio.sleep(next(waits) if asked_seconds is None else asked_seconds)
+        raise Unavailable(f"The endpoint at {self._url.host} is away or busy: it {trouble}.")
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    for name, unit_seconds in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        if _NUMBER.fullmatch(asked := headers.get(name, "")):
+            return min(float(asked) * unit_seconds, _LONGEST_WAIT_SECONDS)
+    return None
