@@ -87,6 +87,7 @@ def test_sound_code_is_approved(review, code):
         ("PASSWORD = 'Tr0ub4dor&3'", "secret in source code"),
         ("eval(request.args['x'])", UNSAFE),
         ("ｅval(x)", UNSAFE),
+        ("asyncio.create_subprocess_shell(command)", UNSAFE),
         ("subprocess.run(f'ls {path}', shell=True)", UNSAFE),
         ("from pickle import loads\nloads(blob)", UNSAFE),
         ("def f(:\n  pass", "syntax error, so the file cannot be reviewed in full"),
@@ -121,6 +122,57 @@ def test_a_change_needs_a_test_and_deleting_one_does_not_count(review):
     assert review(change, "")[0] == ["needs-work"]
     assert review(change + diff("-def test_total():", path="tests/test_app.py"), "")[0] == ["needs-work"]
     assert review(change + diff("+def test_total(): ...", path="tests/test_app.py"), "")[0] == ["approve"]
+
+
+TESTED = diff("+def test_total(): ...", path="tests/test_app.py")
+
+
+@pytest.mark.parametrize(
+    ("change", "why"),
+    [
+        ("diff --git a/a.py b/a.py\nindex 1..2\nBinary files a/a.py and b/a.py differ\n", "does not show"),
+        ("diff --git a/a.txt b/a.py\nrename from a.txt\nrename to a.py\n", "becomes Python"),
+        ("diff --git a/a.py b/a.py\n--- a/a.py\n+++ b/a.py\n", "does not show"),
+        ("diff --cc a.py\n--- a/a.py\n+++ b/a.py\n@@@ -1 -1 +1,2 @@@\n  x = 1\n +eval(x)\n", "unified"),
+        (diff("    y = [-1-]{+eval(x)+}"), "unified"),
+        ("--- a/a.py\n+++ b/a.py\n@@ -1,3 +1,90 @@\n+x = 1\n", "cut short"),
+        (diff("+eval(x)", path="app.js"), "not Python"),
+        (diff("+from os import *", "+system(command)"), "star import"),
+        (diff("         command,", "+        shell=True,", "     )"), "weaken"),
+        (diff("-URL = 'https://a.example'", "+URL = 'http://a.example'"), "weaken"),
+        (diff(" s = requests.Session()", "-s.auth = login", " s.get(url, timeout=3)"), "loses credentials"),
+    ],
+)
+def test_a_change_that_was_not_examined_is_left_to_a_person(review, change, why):
+    verdicts, _, said = review(TESTED + change, "")
+    assert verdicts == ["needs-a-person"]
+    assert why in said
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        diff("+Some words.", path="docs/guide.md"),
+        "diff --git a/a.png b/a.png\nindex 1..2\nBinary files a/a.png and b/a.png differ\n",
+        "diff --git a/a.py b/b.py\nsimilarity index 100%\nrename from a.py\nrename to b.py\n",
+        "diff --git a/p/__init__.py b/p/__init__.py\nnew file mode 100644\nindex 0000000..e69de29\n",
+    ],
+)
+def test_prose_pictures_and_moves_need_no_person(review, change):
+    assert review(TESTED + change, "")[0] == ["approve"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "--- /dev/null\n+++ b/a.py\n@@ -0,0 +1,2 @@\n+def f(:\n+  pass\n" + TESTED,
+        "--- /dev/null\n+++ b/bin/run\n@@ -0,0 +1,2 @@\n+#!/usr/bin/env python3\n+eval(x)\n" + TESTED,
+        diff('     """', "+    eval(x)", " def g():", '     """') + TESTED,
+        f"import os\nos.system(command)\nSAMPLE = '''\n{TESTED}'''",
+    ],
+)
+def test_python_is_found_wherever_a_document_holds_it(review, text):
+    assert review(text, "")[0] == ["reject"]
 
 
 def test_what_is_not_python_gets_no_approval(review):

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from tree_sitter import Node
 
 from veche_pipeline.tools.definition import Observation, inspector, link, value
+from veche_pipeline.tools.review.blind_spots import blind_spot
 from veche_pipeline.tools.review.http_calls import HttpCalls, Traits
 from veche_pipeline.tools.review.sources import Line, SourceFile, source_files
 from veche_pipeline.tools.review.syntax import SECRET_MARKER, Module, arguments, text
@@ -14,7 +15,10 @@ from veche_schemas.v1.rules_pb2 import Fact
 from veche_schemas.v1.task_pb2 import Task
 
 _LONGEST_QUOTE = 200
-_RUNS_TEXT = re.compile(r"(?:builtins\.)?(?:eval|exec)|os\.(?:system|popen)|subprocess\.get(?:status)?output")
+_RUNS_TEXT = re.compile(
+    r"(?:builtins\.)?(?:eval|exec)|os\.(?:system|popen)|subprocess\.get(?:status)?output"
+    r"|asyncio\.(?:subprocess\.)?create_subprocess_shell"
+)
 _RUNS_BYTES = re.compile(r"(?:pickle|marshal|dill)\.loads?|yaml\.unsafe_load(?:_all)?")
 _CREDENTIALS = {
     "credentials": "an auth argument",
@@ -99,7 +103,7 @@ def python_secrets(task: Task) -> Iterator[Observation]:
 
 
 def _secrets(source: SourceFile) -> Iterator[tuple[Line, str]]:
-    marked = [line for hunk in source.hunks for line in hunk if line.added and SECRET_MARKER.search(line.text)]
+    marked = [line for line in source.added if SECRET_MARKER.search(line.text)]
     # In `connect(password=password)` the marker stands for a variable's name, which is no secret.
     nodes = (
         (hunk.line_of(node).number, node)
@@ -125,7 +129,7 @@ def python_unsafe_calls(task: Task) -> Iterator[Observation]:
             if line and _is_unsafe(name := module.full_name(node.child_by_field_name("function")), node):
                 facts = [link(names.new(source, line), "a", "UnsafeCall")]
                 found.append(_at(source, line, f"hands {name} something that it will run", facts))
-        if not source.from_diff and (line := module.hunks[0].first_error()):
+        if source.is_whole and module.hunks and not source.unread and (line := module.hunks[0].first_error()):
             found.append(_at(source, line, "has a syntax error", [link(names.new(source), "a", "UnreadableFile")]))
     return _report("unsafe calls", sources, found)
 
@@ -146,10 +150,13 @@ def python_tests(task: Task) -> Iterator[Observation]:
     names = _Names("file")
     found = []
     for source in source_files(task):
+        if why := blind_spot(source):
+            found.append(Observation(f"{source.path} {why}.", facts=[link(names.new(source), "a", "UnexaminedFile")]))
+        elif not source.is_python:
+            found.append(Observation(f"{source.path} was checked for secrets only."))
         if not source.is_python:
-            found.append(Observation(f"{source.path} is not Python, and was checked for secrets only."))
             continue
-        added = [line.text for hunk in source.hunks for line in hunk if line.added and line.text.strip()]
+        added = [line.text for line in source.added if line.text.strip()]
         # Deleting tests is not testing.
         kind = "SourceFile" if not source.is_test else "TestFile" if added else None
         name = names.new(source)

@@ -15,6 +15,7 @@ SECRET_MARKER = re.compile(r"\[secret:([\w-]+)\]")
 Scopes = tuple[Node, ...]
 
 _PYTHON = Language(tree_sitter_python.language())
+_CLOSES_A_STRING = re.compile(r'[^"=]*"""\s*')
 _LONGEST_NAME = 200
 
 
@@ -35,6 +36,10 @@ class Fragment:
         while inner := next((child for child in node.children if child.has_error or child.is_missing), None):
             node = inner
         return self.line_of(node) if self.root.has_error else None
+
+    def may_start_in_a_string(self) -> bool:
+        first = next((line for line in self.lines if '"""' in line.text), None)
+        return bool(first and not first.added and _CLOSES_A_STRING.fullmatch(first.text))
 
     def is_changed(self, node: Node) -> bool:
         first, *rest = self.lines[node.start_point[0] : node.end_point[0] + 1]
@@ -60,7 +65,7 @@ class Module:
         self._retries = [
             Fragment(list(run))
             for hunk in self.hunks
-            if source.from_diff and hunk.root.has_error
+            if not source.is_whole and (hunk.root.has_error or hunk.may_start_in_a_string())
             for added, run in groupby(hunk.lines, key=lambda line: line.added)
             if added
         ]

@@ -37,6 +37,14 @@ a missing test or timeout needs work:
     verdict(change, "needs-work"): true
     verdict(change, "approve"): unknown
 
+what the tools could not judge is left to a person:
+  given: >
+    UnexaminedFile(script) ^ checkedFor(change, "external calls") ^ checkedFor(change, "secrets")
+    ^ checkedFor(change, "unsafe calls") ^ checkedFor(change, "tests")
+  expect:
+    verdict(change, "needs-a-person"): true
+    verdict(change, "approve"): unknown
+
 nothing is approved until every check has run:
   given: checkedFor(change, "secrets") ^ checkedFor(change, "unsafe calls") ^ checkedFor(change, "tests")
   expect:

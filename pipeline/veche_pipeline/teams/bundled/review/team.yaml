@@ -24,7 +24,7 @@ agents:
 output:
   verdict:
     description: Whether the change may be merged. Null when the task held no Python.
-    choices: [reject, needs-work, approve]
+    choices: [reject, needs-work, needs-a-person, approve]
     ask: verdict(change, ?value)
   advice:
     type: list
