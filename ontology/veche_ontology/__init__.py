@@ -1,7 +1,8 @@
 """The reasoner: OWL 2 RL and SWRL with stratified `not`, answered with proofs."""
 
+from veche_ontology.asks import Probe
 from veche_ontology.decision import Verdict
 from veche_ontology.knowledge import Knowledge
 from veche_ontology.ontology import Ontology
 
-__all__ = ["Knowledge", "Ontology", "Verdict"]
+__all__ = ["Knowledge", "Ontology", "Probe", "Verdict"]

@@ -17,6 +17,10 @@ from veche_schemas.v1.rules_pb2 import TRUTH_FALSE, TRUTH_TRUE, TRUTH_UNKNOWN, A
 _COUNTER_EXAMPLES = 100
 
 
+class Probe(str):
+    """An ask of which only the answers are read, so that no time goes into saying what is missing."""
+
+
 class Inquiry:
     """Asks put to a settled closure, which is left as it was."""
 
@@ -34,12 +38,12 @@ class Inquiry:
         conclusion = Conclusion()
         conclusion.ask, conclusion.truth = text, TRUTH_TRUE
         if ask.head is None:
-            self._query(ask.body, conclusion)
+            self._query(ask.body, conclusion, explains=not isinstance(text, Probe))
         else:
             self._claim(ask.body, ask.head, conclusion)
         return conclusion
 
-    def _query(self, body: Body, conclusion: Conclusion) -> None:
+    def _query(self, body: Body, conclusion: Conclusion, *, explains: bool) -> None:
         if matches := self._matches(body, self._closure.meter.answers):
             for bindings, match in matches:
                 answer = conclusion.answers.add(bindings=bindings) if bindings else conclusion.answers.add()
@@ -52,11 +56,11 @@ class Inquiry:
             and self._hypotheses.by_identity(body.atoms[0], answer.proof)
         ):
             conclusion.answers.append(answer)
-        elif self._hypotheses.refute(body, {}, conclusion.refutation):
+        elif (explains or not body.variables()) and self._hypotheses.refute(body, {}, conclusion.refutation):
             conclusion.truth = TRUTH_FALSE
         else:
             conclusion.truth = TRUTH_UNKNOWN
-            for facts in Gaps(self._closure, self._explainer).of(body):
+            for facts in Gaps(self._closure, self._explainer).of(body) if explains else ():
                 conclusion.gaps.add(facts=facts)
 
     def _claim(self, body: Body, head: Body, conclusion: Conclusion) -> None:

@@ -35,7 +35,7 @@ class Verdict(NamedTuple):
     conclusions: list[Conclusion]
     violations: list[Violation]
     memory_ids: Sequence[str] = ()
-    """The memories that the proofs rest on, masked ones included."""
+    """The memories that the proofs rest on or the caveats quote, masked ones included."""
     caveats: Sequence[str] = ()
     """Memories about the task's individuals that the rules could not use."""
     fired: Set[str] = frozenset()
@@ -106,18 +106,19 @@ class Decision:
                 self.explainer.prove(violations[-1].proof, [fact])
         return sorted(violations, key=lambda violation: (violation.subject, violation.reason))
 
-    def check_background(self, asks: Sequence[Sentence], unusable: Sequence[Unusable]) -> list[str]:
+    def check_background(self, asks: Sequence[Sentence], unusable: Sequence[Unusable]) -> dict[str, str]:
         """After the proofs are written: refuses answers that doubtful memories could have bent, or gives caveats."""
         if not any(map(_ABOUT, (*self._disputes, *unusable))):
-            return []
+            return {}
         concerned = self._named(asks) | _individuals([*self.explainer.facts, *self.explainer.absences])
         clashes = (clash for each in self._disputes for name in concerned for clash in each.about.get(name, ()))
         if open_clashes := list(filter(self._closure.relations.reason, clashes)):
             raise self.inconsistency("memories that this task concerns contradict each other", open_clashes)
-        caveats = [caveat for each in unusable for caveat in each.describe(concerned, self._hidden)]
+        caveats = dict(pair for each in unusable for pair in each.describe(concerned, self._hidden).items())
         if caveats and self.explainer.absences:
             # The fact that was left out may be the very one that a `not` looked for, under its old name.
-            raise Failure(ERROR_CODE_INCONSISTENT, f"the answer needs a `not`, but {caveats[0]} (correct or forget it)")
+            memory_id, caveat = next(iter(caveats.items()))
+            raise _quoting([memory_id], f"the answer needs a `not`, but {caveat} (correct or forget it)")
         return caveats
 
     def fired(self) -> set[str]:
@@ -126,11 +127,14 @@ class Decision:
 
     def inconsistency(self, opening: str, clashes: Iterable[Triple]) -> Failure:
         distinct: dict[frozenset[Triple], str] = {}
+        memory_ids: set[str] = set()
         for clash in clashes:
-            distinct.setdefault(frozenset(self.explainer.leaves([clash])), self.explainer.describe_clash(clash))
+            leaves = self.explainer.leaves([clash])
+            memory_ids.update(given.memory_id for given in leaves.values() if given.memory_id)
+            distinct.setdefault(frozenset(leaves), self.explainer.describe_clash(clash))
             if len(distinct) == _CLASHES_IN_A_MESSAGE:
                 break
-        return Failure(ERROR_CODE_INCONSISTENT, f"{opening}: {'; '.join(distinct.values())}")
+        return _quoting(sorted(memory_ids), f"{opening}: {'; '.join(distinct.values())}")
 
     def _give(self, facts: Sequence[Triple], given: Given) -> None:
         """A known fact is credited anew when that makes its proof shorter or open to the reader."""
@@ -146,6 +150,12 @@ class Decision:
     def _named(self, asks: Sequence[Sentence]) -> dict[Term, None]:
         bodies = [body for ask in asks for body in (ask.body, ask.head) if body]
         return _individuals([*self._stated, *(atom for body in bodies for atom in body.atoms + body.absent)])
+
+
+def _quoting(memory_ids: Sequence[str], message: str) -> Failure:
+    failure = Failure(ERROR_CODE_INCONSISTENT, message)
+    failure.memory_ids = memory_ids
+    return failure
 
 
 def _individuals(atoms: Iterable[Triple]) -> dict[Term, None]:

@@ -46,11 +46,12 @@ class Unusable:
             if not self.about[subject]:
                 del self.about[subject]
 
-    def describe(self, individuals: Iterable[Term], hidden: Set[str]) -> list[str]:
+    def describe(self, individuals: Iterable[Term], hidden: Set[str]) -> dict[str, str]:
+        """By memory id."""
         memory_ids = {memory_id: None for individual in individuals for memory_id in self.about.get(individual, ())}
-        return [
-            "a memory above this clearance has a fact that the rules cannot use"
+        return {
+            memory_id: "a memory above this clearance has a fact that the rules cannot use"
             if memory_id in hidden
             else f"memory {memory_id} has a fact that the rules cannot use: {self.reasons[memory_id]}"
             for memory_id in memory_ids
-        ]
+        }

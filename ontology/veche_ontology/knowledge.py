@@ -111,8 +111,9 @@ class Knowledge:
                 raise decision.inconsistency("the facts that the model extracted are inconsistent", clashes)
             conclusions, violations = decision.conclude(asks, sentences), decision.violations(sentences)
             caveats = decision.check_background(sentences, unusable)
-            memory_ids = list(dict.fromkeys(decision.explainer.facts.values()))
-            return Verdict(conclusions, violations, memory_ids, caveats, decision.fired() if trace else frozenset())
+            memory_ids = list(dict.fromkeys([*decision.explainer.facts.values(), *caveats]))
+            fired = decision.fired() if trace else frozenset[str]()
+            return Verdict(conclusions, violations, memory_ids, [*caveats.values()], fired)
 
     def _recalled(self, memories: Mapping[str, Sequence[Fact]], unusable: Unusable) -> dict[str, list[Triple]]:
         recalled = {}

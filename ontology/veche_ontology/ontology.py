@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from veche_ontology.asks import without_things
+from veche_ontology.asks import Probe, without_things
 from veche_ontology.engine.closure import Closure, collection_paused
 from veche_ontology.engine.program import Program
 from veche_ontology.explanation import Explainer
@@ -46,6 +46,7 @@ class Ontology:
         rules = [_typed(rule, self.vocabulary) for rule in rules]
         self.rule_names: Sequence[str] = list({rule.name: None for rule in rules if rule.place})
         """The team's SWRL rules. One without a name goes by its text."""
+        self._probes: dict[Probe, Sentence] = {}
         self.reader = FactReader(self.vocabulary, implied_ranges(rules))
         self.closure = Closure(Program([*rules, *identity_rules(self.vocabulary, rules)]))
         facts = loaded.translation.facts if loaded else []
@@ -76,13 +77,19 @@ class Ontology:
     def read_asks(self, asks: Sequence[str]) -> list[Sentence]:
         sentences: list[Sentence] = []
         try:
-            sentences.extend(map(self._read_ask, asks))
+            sentences.extend(self._read_probe(ask) if type(ask) is Probe else self._read_ask(ask) for ask in asks)
         except Misread as error:
             place = f"line {error.line}, column {error.column}" if error.line > 1 else f"column {error.column}"
             raise Invalid(f"{place}: {error}", field=f"ask[{len(sentences)}]") from None
         except ValueError as error:
             raise Invalid(str(error), field=f"ask[{len(sentences)}]") from None
         return sentences
+
+    def _read_probe(self, text: Probe) -> Sentence:
+        """Probes come from the team and not from tasks, so there are few, and each is asked again and again."""
+        if text not in self._probes:
+            self._probes[text] = self._read_ask(text)
+        return self._probes[text]
 
     def _read_ask(self, text: str) -> Sentence:
         if len(text) > MAX_ASK:

@@ -8,6 +8,7 @@ import signal
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from tests.faults.index import Index
 from tests.faults.model import FickleModel
 from tests.support.deployment import Deployment, WorkerProcess
 from tools.kafka.broker import Broker
@@ -24,6 +25,7 @@ class Chaos:
     broker: Broker
     postgres: Path
     model: FickleModel
+    index: Index
     chance: random.Random
     workers: list[WorkerProcess] = field(default_factory=list)
 
@@ -58,6 +60,13 @@ class Chaos:
         await asyncio.sleep(4)
         self.model.away = False
 
+    async def take_index_away(self):
+        """It comes back empty."""
+        self.index.away = True
+        await asyncio.sleep(4)
+        self.index.lose_everything()
+        self.index.away = False
+
     async def activate_new_team(self):
         folder = shutil.copytree(team_folder("support"), self.deployment.folder / f"team-{self.chance.random()}")
         (folder / "new.swrl").write_text(f"# Version {folder.name}\n")
@@ -78,6 +87,7 @@ def schedule(chance, rounds):
             [Chaos.restart_broker],
             [Chaos.restart_postgres],
             [Chaos.take_model_away],
+            [Chaos.take_index_away],
             [Chaos.activate_new_team],
         ]
         for group in chance.sample(faults, len(faults)):

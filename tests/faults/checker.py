@@ -38,6 +38,7 @@ async def check(load, deployment, pool, model):
         "team versions used": len({each[-1][1].team_version for each in copies.values()} - {""}),
         "steps taken over": await pool.fetchval("SELECT count(*) FROM steps WHERE attempt > 1"),
         "rework rounds": await pool.fetchval("SELECT count(*) FROM steps WHERE role = 'critic' AND round > 0"),
+        "results judged by feedback": await pool.fetchval("SELECT count(*) FROM feedback"),
         "model calls": model.serial,
     }
     faults = {
@@ -48,7 +49,7 @@ async def check(load, deployment, pool, model):
         "differing copies of a result": sum(map(_differ, copies.values())),
         "commands without a receipt": len(load.commands - {(each.tenant, each.command_id) for each in events}),
         "lost memory writes": len(load.writes - {(row["tenant"], row["id"]) for row in memories}),
-        "repeated memory writes": await _repeated_writes(pool, memories),
+        "repeated memory writes": await _repeated_writes(load, pool, memories, copies),
         "items in the wrong tenant": _misplaced(load, results, memories),
         "poison unaccounted for": abs(len(letters) - load.poison),
         "erased text stored or returned": await _erased_text(pool, results),
@@ -67,11 +68,15 @@ def _differ(copies):
     return len({value for value, result in copies if result.status != STATUS_ERASED}) > 1
 
 
-async def _repeated_writes(pool, memories):
-    """No memory of this workload is ever changed after it is written, and each task has one episode."""
-    logged = await pool.fetch("SELECT count(*) FROM memory_changes GROUP BY tenant, id HAVING count(*) > 1")
+async def _repeated_writes(load, pool, memories, copies):
+    """A memory is written once, and changes once more for each judged result that quotes it. A task has one episode."""
+    due = Counter((row["tenant"], row["id"]) for row in memories)
+    for tenant, task_id in load.judged & copies.keys():
+        claims = copies[tenant, task_id][0][1].claims
+        due.update({(tenant, evidence.ref) for claim in claims for evidence in claim.evidence})
+    logged = Counter(map(tuple, await pool.fetch("SELECT tenant, id FROM memory_changes")))
     episodes = Counter((row["tenant"], row["task_id"]) for row in memories if row["task_episode"])
-    return len(logged) + sum(count > 1 for count in episodes.values())
+    return len(logged - due) + sum(count > 1 for count in episodes.values())
 
 
 def _misplaced(load, results, memories):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tests.faults.chaos import LEASE_SECONDS, SESSION_SECONDS, Chaos, schedule
 from tests.faults.checker import check
+from tests.faults.index import stand_in_index
 from tests.faults.model import FickleModel
 from tests.faults.workload import BOUND_TENANT, make_workload
 from tests.support.deployment import Deployment
@@ -46,26 +47,28 @@ async def run(folder, *, size, seed, rounds, ledger=True, say=print):
         endpoint = await stack.enter_async_context(scripted_model(model, keeps_calls=False, delay=0.2))
         deployment = await Deployment(broker.address, dsn, folder).set_up(**_SETTINGS)
         settings = deployment.settings()
-        deployment.options |= {"model_url": endpoint.url, "model": "fickle"}
+        index = await stack.enter_async_context(stand_in_index())
+        deployment.options |= {"model_url": endpoint.url, "model": "fickle", "qdrant": index.url}
         stack.callback(deployment.kill_processes)
-        chaos = Chaos(deployment, broker, folder / "postgres", model, chance)
+        chaos = Chaos(deployment, broker, folder / "postgres", model, index, chance)
         await asyncio.gather(*(chaos.add_worker() for _ in range(WORKERS)))
 
-        load, faults = make_workload(deployment.topics, size=size, seed=seed), [*schedule(chance, rounds)]
+        load, blows = make_workload(deployment.topics, size=size, seed=seed), [*schedule(chance, rounds)]
         producer = await stack.enter_async_context(open_producer(settings))
-        share = -(-len(load.messages) // max(1, len(faults)))
-        for number, fault in enumerate(faults or [None]):
+        share = -(-len(load.messages) // max(1, len(blows)))
+        for number, fault in enumerate(blows or [None]):
             sending = asyncio.create_task(_trickle(producer, load.messages[number * share : (number + 1) * share]))
             if fault:
                 await asyncio.sleep(chance.uniform(0.3, 1))
-                say(f"fault {number + 1} of {len(faults)}: {fault.__name__.replace('_', ' ')}")
+                say(f"fault {number + 1} of {len(blows)}: {fault.__name__.replace('_', ' ')}")
                 await fault(chaos)
             await sending
         say("waiting for the workers to finish")
         await _wait_for_quiet(deployment, settings, pool)
         for worker in chaos.workers:
             assert await worker.end() == 0, worker.log.read_text()[-3000:]
-        return await check(load, deployment, pool, model)
+        seen, faults = await check(load, deployment, pool, model)
+        return seen | {"requests that the index refused": index.refusals}, faults
 
 
 async def _database(stack, folder, ledger):

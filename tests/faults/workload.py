@@ -14,7 +14,8 @@ BOUND_TENANT = "umbrella"  # It has topics of its own, where its messages claim 
 ERASED_WORD = "forgetmenot"
 USERS = 20
 
-_MIX = {"rules": 30, "single": 15, "team": 20, "memory": 26, "duplicate": 7, "poison": 0.6, "cancel": 1, "erase": 0.4}
+_MIX = {"rules": 30, "single": 15, "team": 20, "memory": 26}
+_MIX |= {"duplicate": 7, "poison": 0.6, "cancel": 1, "erase": 0.4, "feedback": 3}
 
 
 def mark(tenant):
@@ -27,6 +28,7 @@ class Workload:
     messages: list[tuple[str, bytes, bytes | None]] = field(default_factory=list)  # Topic, key and value.
     tasks: set[tuple[str, str]] = field(default_factory=set)
     cancelled: set[tuple[str, str]] = field(default_factory=set)
+    judged: set[tuple[str, str]] = field(default_factory=set)
     writes: set[tuple[str, str]] = field(default_factory=set)
     commands: set[tuple[str, str]] = field(default_factory=set)
     erased: set[tuple[str, str]] = field(default_factory=set)  # The one task of each erased user.
@@ -34,7 +36,7 @@ class Workload:
 
 
 def make_workload(topics, *, size, seed):
-    """`size` tasks and memory writes, with duplicates, poison, cancellations and erasures among them."""
+    """`size` tasks and memory writes, with duplicates, poison, cancellations, erasures and feedback among them."""
     maker = _Maker(Workload(topics), random.Random(seed))
     while len(maker.load.tasks) + len(maker.load.writes) < size:
         (kind,) = maker.chance.choices([*_MIX], [*_MIX.values()])
@@ -46,6 +48,7 @@ def make_workload(topics, *, size, seed):
 class _Maker:
     load: Workload
     chance: random.Random
+    questions: list[tuple[str, str]] = field(default_factory=list)
 
     def rules(self, tenant, n):
         subject = f"ticket{n}{mark(tenant)}"
@@ -59,7 +62,9 @@ class _Maker:
         text = f"Depot {n} {mark(tenant)} opens at {n % 12} {word}. Its parking is in hall {n % 7}."
         question = f"When does depot {n} {mark(tenant)} open, and what does the locker hold?"
         user = user or f"u{self.chance.randrange(USERS)}"
-        self._task(tenant, n, user=user, question=question, documents=[{"text": text}], route=route)
+        self._task(tenant, n, user=user, question=question, documents=[{"text": text}], route=route, type="ab"[: n % 3])
+
+        self.questions.append((tenant, f"t{n}"))
 
     def team(self, tenant, n):
         self.single(tenant, n, "team")
@@ -88,6 +93,15 @@ class _Maker:
         command = from_dict({"task_id": f"t{n}", "cancel": {}}, TaskCommand)
         self._send(tenant, "task_commands", command, key=f"t{n}")
         self.load.cancelled.add((tenant, f"t{n}"))
+
+    def feedback(self, _tenant, _n):
+        """Always sent twice."""
+        if self.questions:
+            tenant, task_id = self.chance.choice(self.questions)
+            command = from_dict({"task_id": task_id, "feedback": {"correct": True}}, TaskCommand)
+            self._send(tenant, "task_commands", command, key=task_id)
+            self.load.messages.append(self.load.messages[-1])
+            self.load.judged.add((tenant, task_id))
 
     def erase(self, tenant, n):
         """A user writes and asks, and is erased while those are still on their way."""

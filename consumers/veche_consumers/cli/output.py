@@ -1,5 +1,6 @@
 """What every command prints with: results on standard output, and progress on standard error."""
 
+import io
 import json
 import re
 import sys
@@ -23,6 +24,8 @@ InputFile = Annotated[Path, Parameter(allow_leading_hyphen=True)]  # So that `-`
 # Users' text stays text: brackets are no markup, and colons are no emoji.
 out = Console(markup=False, emoji=False, highlight=False)
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)
+if isinstance(sys.stdout, io.TextIOWrapper):
+    sys.stdout.reconfigure(errors="replace")  # An ASCII terminal gets question marks, not a traceback.
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 

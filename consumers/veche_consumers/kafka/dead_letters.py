@@ -1,5 +1,6 @@
 """Reading the dead letters, and sending one again."""
 
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -62,7 +63,7 @@ class DeadLetters:
         if stored is None or not stored.brief.HasField("task"):
             raise Invalid("its task was erased, or retention has removed it")
         task: Task = stored.brief.task
-        task.id, task.follows = f"{task.id}.again", task.id
+        task.id, task.follows = f"{task.id}.again", re.sub(r"(\.again)+$", "", task.id)
         task.ClearField("deadline")
         own = self.settings.topics.of(task.tenant)
         topic = own.tasks if task.reply_topic == own.results else self.settings.topics.tasks

@@ -48,7 +48,7 @@ class Provider:
         self._session: aiohttp.ClientSession | None = None
 
     async def post(self, body: bytes) -> bytes:
-        """Tries a few times, honouring Retry-After, and then raises Unavailable. A redirect is refused, not followed."""
+        """Tries a few times, honouring Retry-After, and then raises Unavailable. It follows no redirect."""
         import aiohttp  # Slow to import, and the extractive engine does without it.
 
         self._session = self._session or aiohttp.ClientSession(

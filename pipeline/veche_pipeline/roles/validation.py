@@ -39,7 +39,7 @@ def validate(task: Task) -> None:
 def require_names(message: Message, *fields: str) -> None:
     for field in fields:
         check_name(getattr(message, field), field)
-        if not getattr(message, field).strip():
+        if not getattr(message, field):
             raise Invalid("is required", field=field)
 
 
@@ -48,6 +48,8 @@ def check_name(name: str, field: str) -> None:
         raise Invalid(f"is longer than {LONGEST_NAME} characters", field=field)
     if _CONTROL.search(name):
         raise Invalid("holds a control character", field=field)
+    if name != name.strip():
+        raise Invalid("begins or ends with a space", field=field)
 
 
 def document_ids(task: Task) -> list[str]:
