@@ -57,7 +57,9 @@ class Recording:
         self._team = team
         self._steps = {(step.role, step.round, step.part): step for step in trace.steps}
         self._sent = {_place(sent): sent for step in trace.steps for sent in step.outcome.envelopes}
-        self._endpoints = next((step.outcome.endpoints for step in trace.steps if step.outcome.endpoints), {})
+        self._endpoints: Mapping[str, str] = next(
+            (step.outcome.endpoints for step in trace.steps if step.outcome.endpoints), {}
+        )
 
     def exactly(self, services: Services, envelope: Envelope) -> tuple[Services, Journal]:
         """The step gets its recorded reads and replies and nothing else, whatever endpoints this process has."""

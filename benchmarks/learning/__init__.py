@@ -1,0 +1,1 @@
+"""Does a team get better? A seeded experiment with simulated agents."""

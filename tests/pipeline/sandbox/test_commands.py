@@ -1,0 +1,98 @@
+"""`veche run --sandbox` and `veche whatif`, called as the command line calls them."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.support.office import open_office
+from tests.support.samples import question, task, ticket
+from veche_consumers.cli.run import run
+from veche_consumers.cli.whatif import whatif
+from veche_pipeline.teams.team import BUNDLED, load_team
+from veche_schemas.errors import CannotStart
+from veche_schemas.json_form import to_dict
+
+SUPPORT = load_team(BUNDLED / "support")
+
+
+@pytest.fixture(autouse=True)
+def _settings(dsn, tmp_path, monkeypatch):
+    monkeypatch.setenv("VECHE_POSTGRES", dsn)
+    monkeypatch.setenv("VECHE_DATA", str(tmp_path))
+
+
+def written(path, *records):
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def printed(capfd):
+    return [json.loads(line) for line in capfd.readouterr().out.splitlines()]
+
+
+def refund(name, amount, **fields):
+    facts = [
+        {"subject": name, "predicate": "a", "object": "RefundRequest"},
+        {"subject": name, "predicate": "amount", "value": amount},
+        {"subject": name, "predicate": "daysSinceDelivery", "value": 3},
+    ]
+    return {"id": name, "facts": facts} | fields
+
+
+def candidate(folder, file, old, new):
+    shutil.copytree(BUNDLED / "support", folder)
+    (folder / file).write_text((folder / file).read_text().replace(old, new))
+    return str(folder)
+
+
+async def test_the_sandbox_reads_the_past_and_supposed_memories_and_stores_nothing(dsn, tmp_path, capfd):
+    async with open_office(dsn, tmp_path, SUPPORT, with_model=False) as office:
+        await office.remember("six", "The depot opens at six.", key="hours")
+        await office.remember("nine", "The depot opens at nine.", key="hours")
+    tasks = written(tmp_path / "tasks.jsonl", to_dict(question(documents=[], type="hours")), to_dict(ticket("t2")))
+    known = {"tenant": "acme", "kind": "fact", "source": "operator"}
+    supposed = written(
+        tmp_path / "memories.jsonl",
+        known | {"text": "The depot opens at noon.", "key": "hours"},
+        known | {"text": "C7 is a VIP.", "facts": [{"subject": "c7", "predicate": "a", "object": "VipCustomer"}]},
+        known | {"text": "The depot opens at dawn.", "user": "ben"},
+    )
+
+    async def answers(**options):
+        assert await run(tasks, team="support", sandbox=True, json=True, **options) == 0
+        hours, priority = printed(capfd)
+        return hours["answer"], priority["conclusions"][0]["answers"][0]["bindings"]["p"].strip('"')
+
+    async with open_office(dsn, tmp_path / "other", SUPPORT, with_model=False) as office:
+        before = await office.everything_stored()
+        assert await answers() == ("The depot opens at nine.", "high")
+        assert await answers(as_of="1") == ("The depot opens at six.", "high")
+        assert await answers(memories=supposed) == ("The depot opens at noon.", "highest")
+        assert await office.everything_stored() == before
+
+    with pytest.raises(CannotStart, match="line 1: text"):
+        await run(tasks, sandbox=True, memories=written(tmp_path / "bad.jsonl", known))
+    with pytest.raises(CannotStart, match="--sandbox"):
+        await run(tasks, as_of="1")
+
+
+async def test_whatif_lists_the_decisions_that_would_change_with_both_proofs(dsn, tmp_path, capfd):
+    async with open_office(dsn, tmp_path, SUPPORT) as office:
+        await office.answer(task(**refund("small", 50, ask=["refundDecision(small, ?d)"])))
+        await office.answer(task(**refund("ruled", 300, ask=["refundDecision(ruled, ?d)"])))
+        assert (await office.answer(question(**refund("asked", 400)))).usage.model_calls
+
+    assert await whatif(candidate(tmp_path / "strict", "support.swrl", "500", "200"), tenant="acme", json=True) == 0
+    changes = {change["task_id"]: change for change in printed(capfd)}
+    assert {name: change["changed"] for name, change in changes.items()} == {
+        "ruled": ["conclusions", "output"],
+        "asked": ["output"],
+    }
+    for change in changes.values():
+        assert "approve-small" in json.dumps(change["before"]["conclusions"])
+        assert "refer-large" in json.dumps(change["after"]["conclusions"])
+
+    # The recorded replies came from another prompt, and there is no endpoint to ask.
+    assert await whatif(candidate(tmp_path / "terse", "team.yaml", "briefly", "tersely"), tenant="acme") == 1
+    assert "1 skipped, since they need new model replies" in capfd.readouterr().err
