@@ -138,6 +138,29 @@ def quality() -> dict[str, list[timeseries.Panel]]:
             panel("Tokens", "Each second.", "short", rate("veche_model_tokens_total", "role, direction")),
             panel("Cost an hour", "In the currency of the team's prices.", "short", f"3600 * {rate(cost, 'role')}"),
         ],
+        "Learning": [
+            panel(
+                "Settling",
+                "Whether recent tasks of a type take one path, and how much a type says of who works on it.",
+                "percentunit",
+                {
+                    "convergence": gauge("max", "veche_path_convergence"),
+                    "specialisation": gauge("max", "veche_specialisation_index"),
+                },
+            ),
+            panel(
+                "Plans and feedback",
+                "Where plans came from, and what results were later called.",
+                "ops",
+                {"plans": rate("veche_plans_total", "origin"), "results": rate("veche_feedback_total", "verdict")},
+            ),
+            panel(
+                "Memory references",
+                "Which agents cite which kinds of memory. `veche dynamics` maps them by memory.",
+                "ops",
+                rate("veche_memory_references_total", "agent, kind"),
+            ),
+        ],
     }
 
 

@@ -13,6 +13,7 @@ from tests.deploy.commands import new_key, post
 from tests.deploy.servers import healthy, running
 from tests.support.deployment import VECHE
 from tests.support.outside import program
+from tests.support.samples import question
 from tests.support.scripted_model import claim, scripted_model
 from tools.ports import free_port, listening
 from veche_schemas.json_form import from_dict
@@ -55,9 +56,13 @@ async def load(deployment, ask, turn):
         f"How many cars does the ferry Marigold carry on trip {turn}?",
         "Is the ferry invented?",
         "An embargo?",
+        f"Does the ferry Marigold stop at pier {turn}?",
     ]
     tasks = [{"tenant": "acme", "question": each, "documents": documents, "route": "team"} for each in questions * 5]
     await asyncio.gather(*(asyncio.to_thread(ask, task) for task in tasks))
+    async with deployment.client() as client:
+        judged = await client.submit(question(f"judged-{turn}", type="hours"))
+        await client.feedback("acme", judged.task_id, correct=True)
 
 
 def values(prometheus, query):

@@ -10,6 +10,7 @@ from veche_consumers.cli.answering import Answer, print_answers, read_tasks
 from veche_consumers.cli.output import AsJson, InputFile, describe, err
 from veche_consumers.embedded import Runner
 from veche_consumers.runtime import Runtime, open_runtime
+from veche_pipeline.teams.checks import require_endpoints
 from veche_pipeline.teams.team import Team, load_team
 from veche_schemas.errors import CannotStart, Invalid
 from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE, Memory
@@ -45,8 +46,11 @@ async def run(
     if not sandbox and (as_of is not None or memories is not None):
         raise CannotStart("--as-of and --memories need --sandbox.")
     entries, outdated = read_tasks(tasks), 0
-    async with open_runtime(team=load_team(team) if team else None) as runtime:
-        runner, in_force = Runner(runtime), await runtime.teams.current()
+    chosen = load_team(team) if team else None
+    # A runtime stores its team's files, for replay.
+    async with open_runtime(team=None if sandbox else chosen) as runtime:
+        runner, in_force = Runner(runtime), chosen or await runtime.teams.current()
+        require_endpoints(in_force, runtime.services.chat)
 
         async def for_real(task: Task) -> Result:
             nonlocal outdated
@@ -59,8 +63,9 @@ async def run(
         if not sandbox:
             await runner.tidy()
     if outdated:
-        advice = "To decide them afresh, give them new ids or add --sandbox."
-        err.print(f"Stored results from another version of the team: {outdated:,}. {advice}", style="yellow")
+        some = "1 task was" if outdated == 1 else f"{outdated:,} tasks were"
+        advice = "Give them new ids, or use --sandbox."
+        err.print(f"{some} answered before, by another version of the team. {advice}", style="yellow")
     return status
 
 

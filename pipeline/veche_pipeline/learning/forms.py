@@ -14,8 +14,9 @@ from veche_schemas.v1.learning_pb2 import Procedure, ProcedurePart
 _LONGEST_QUESTION = 2000
 # Quotations, whatever holds a digit, and runs of capitalised words inside a sentence.
 _PARTICULAR = re.compile(
-    r"\"[^\"]+\"|“[^”]+”|\b(?=[\w-]*\d)[\w-]+|(?<=[\w,;:] )[A-ZÀ-ÞА-Я][\w-]+(?: [A-ZÀ-ÞА-Я][\w-]+)*", re.UNICODE
+    r"\"[^\"]+\"|“[^”]+”|\b(?=[\w-]*\d)[\w-]+|(?<=[\w,;:] )[A-ZÀ-ÞА-Я][\w-]+(?: [A-ZÀ-ÞА-Я][\w-]+)*"
 )
+_BRACES = str.maketrans({"{": "{{", "}": "}}"})
 _SLOT = re.compile(r"\{\d+\}")
 
 
@@ -59,10 +60,25 @@ def apply(procedure: Procedure, question: str) -> list[Assignment]:
 
 
 def _template(text: str, particulars: Sequence[str]) -> str:
-    """A format string, in which the text's own braces stay text."""
-    slots = {each: f"{{{position}}}" for position, each in enumerate(particulars)}
-    found = [rf"(?<!\w){re.escape(each)}(?!\w)" for each in sorted(slots, key=len, reverse=True)]
-    return re.sub("|".join([*found, "[{}]"]), lambda match: slots.get(match[0], 2 * match[0]), text)
+    """A format string, in which the text's own braces stay text. Of two that begin together, the longer wins."""
+    slots: dict[int, tuple[int, int]] = {}
+    for position, particular in sorted(enumerate(particulars), key=lambda each: len(each[1])):
+        slots |= dict.fromkeys(_places(particular, text), (position, len(particular)))
+    pieces, done = [], 0
+    for start, (position, length) in sorted(slots.items()):
+        if start >= done:
+            pieces += text[done:start].translate(_BRACES), f"{{{position}}}"
+            done = start + length
+    return "".join([*pieces, text[done:].translate(_BRACES)])
+
+
+def _places(particular: str, text: str) -> Iterator[int]:
+    """Where it stands as whole words. Compiling a pattern for each question would cost more than all the rest."""
+    start = -1
+    while (start := text.find(particular, start + 1)) >= 0:
+        end = start + len(particular)
+        if not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()):
+            yield start
 
 
 def _words(template: str) -> list[str]:

@@ -28,12 +28,12 @@ class Proven(NamedTuple):
 
 
 def proven(uses: Sequence[Use], task: Task, *, team_version: str, passes: int) -> Proven | None:
-    """`uses` are oldest first. Of several plans, the one with the most credit wins, and then the one used last."""
+    """`uses` are oldest first. Of several plans, the one with the most credit wins, and then the newest."""
     plans = {plan: Procedure.FromString(plan) for plan in {use.plan for use in uses}}
+    wordings = {plan: tuple(part.template for part in procedure.parts) for plan, procedure in plans.items()}
     by_wording: dict[tuple[str, ...], list[Use]] = {}
     for use in uses:
-        wording = tuple(part.template for part in plans[use.plan].parts)
-        by_wording[wording] = [*by_wording.pop(wording, ()), use]
+        by_wording.setdefault(wordings[use.plan], []).append(use)
     best, most = None, passes
     for same in by_wording.values():
         written = [use for use in same if use.good and not use.reused]

@@ -9,6 +9,7 @@ from tests.support.office import open_office
 from tests.support.samples import question, task, ticket
 from veche_consumers.cli.run import run
 from veche_consumers.cli.whatif import whatif
+from veche_consumers.settings import DEFAULT_TEAM
 from veche_pipeline.teams.team import BUNDLED, load_team
 from veche_schemas.errors import CannotStart
 from veche_schemas.json_form import to_dict
@@ -59,12 +60,15 @@ async def test_the_sandbox_reads_the_past_and_supposed_memories_and_stores_nothi
         known | {"text": "The depot opens at dawn.", "user": "ben"},
     )
 
+    team = candidate(tmp_path / "strict", "support.swrl", "500", "200")
+
     async def answers(**options):
-        assert await run(tasks, team="support", sandbox=True, json=True, **options) == 0
+        assert await run(tasks, team=team, sandbox=True, json=True, **options) == 0
         hours, priority = printed(capfd)
         return hours["answer"], priority["conclusions"][0]["answers"][0]["bindings"]["p"].strip('"')
 
     async with open_office(dsn, tmp_path / "other", SUPPORT, with_model=False) as office:
+        await office.runtime.teams.store(load_team(BUNDLED / DEFAULT_TEAM))
         before = await office.everything_stored()
         assert await answers() == ("The depot opens at nine.", "high")
         assert await answers(as_of="1") == ("The depot opens at six.", "high")
@@ -96,3 +100,11 @@ async def test_whatif_lists_the_decisions_that_would_change_with_both_proofs(dsn
     # The recorded replies came from another prompt, and there is no endpoint to ask.
     assert await whatif(candidate(tmp_path / "terse", "team.yaml", "briefly", "tersely"), tenant="acme") == 1
     assert "1 skipped, since they need new model replies" in capfd.readouterr().err
+
+
+async def test_run_says_when_its_results_come_from_another_version_of_the_team(tmp_path, capfd):
+    tasks = written(tmp_path / "tasks.jsonl", to_dict(ticket()))
+    await run(tasks, team="support")
+    assert "answered before" not in capfd.readouterr().err
+    await run(tasks, team=candidate(tmp_path / "strict", "support.swrl", "500", "200"))
+    assert "1 task was answered before" in capfd.readouterr().err
