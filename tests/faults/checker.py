@@ -74,7 +74,9 @@ async def _repeated_writes(load, pool, memories, copies):
     for tenant, task_id in load.judged & copies.keys():
         claims = copies[tenant, task_id][0][1].claims
         due.update({(tenant, evidence.ref) for claim in claims for evidence in claim.evidence})
-    logged = Counter(map(tuple, await pool.fetch("SELECT tenant, id FROM memory_changes")))
+    logged = Counter(
+        map(tuple, await pool.fetch("SELECT tenant, id FROM memory_changes JOIN memories USING (tenant, id)"))
+    )
     episodes = Counter((row["tenant"], row["task_id"]) for row in memories if row["task_episode"])
     return len(logged - due) + sum(count > 1 for count in episodes.values())
 

@@ -9,6 +9,7 @@ from veche_pipeline.ledger.tasks import Tasks
 from veche_pipeline.roles.validation import require_names
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.envelope_pb2 import Outcome
+from veche_schemas.v1.memory_pb2 import SOURCE_OPERATOR
 from veche_schemas.v1.result_pb2 import STATUS_CANCELLED, Result
 from veche_schemas.v1.task_command_pb2 import TaskCommand
 
@@ -26,7 +27,8 @@ class TaskCommands:
             case "cancel":
                 return await self._cancel(command.tenant, command.task_id)
             case "feedback" if command.feedback.HasField("correct"):
-                effect = await self.feedback.give(command.tenant, command.task_id, correct=command.feedback.correct)
+                correct, source = command.feedback.correct, command.feedback.source or SOURCE_OPERATOR
+                effect = await self.feedback.give(command.tenant, command.task_id, correct=correct, source=source)
                 return effect is not None and effect.is_new
             case "feedback":
                 raise Invalid("is required", field="feedback.correct")
