@@ -6,7 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from veche_pipeline.memory.standing import Shelf
+from cachetools import LRUCache, cached
+
+from veche_pipeline.memory.standing import TEAM_VERSIONS, Shelf
+from veche_schemas.errors import Failure
 from veche_schemas.v1.rules_pb2 import Fact
 
 if TYPE_CHECKING:
@@ -40,13 +43,23 @@ def triples_in(shelves: Mapping[str, Shelf], tenant_scope: str, team: Team, clea
             reading = shelf.reading(team)
             narrower |= reading.facts
             hidden = hidden | reading.hidden[clearance] if reading.hidden[clearance] else hidden
-    return Triples(base.knowledge if base else team.ontology.knowledge(), narrower, hidden)
+    return Triples(base.knowledge if base else _no_knowledge(team), narrower, hidden)
+
+
+@cached(LRUCache(TEAM_VERSIONS), key=lambda team: team.version)
+def _no_knowledge(team: Team) -> Knowledge:
+    """Shared by all tenants without triples. Nothing is added to it, and a decision leaves nothing behind."""
+    return team.ontology.knowledge()
 
 
 def decide(
     triples: Triples, facts: Sequence[Fact], asks: Sequence[str], *, extracted: Sequence[Fact], revision: int
 ) -> Decision:
-    verdict = triples.tenant_wide.decide(
-        facts, asks, memories=triples.narrower, extracted=extracted, hidden=triples.hidden
-    )
+    try:
+        verdict = triples.tenant_wide.decide(
+            facts, asks, memories=triples.narrower, extracted=extracted, hidden=triples.hidden
+        )
+    except Failure as failure:
+        failure.revision = revision
+        raise
     return Decision(verdict, revision, verdict.memory_ids)

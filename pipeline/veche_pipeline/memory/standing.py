@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 SQL = statements(Path(__file__).with_suffix(".sql"))
 _SHELVES = 20_000
-_TEAM_VERSIONS = 3
+TEAM_VERSIONS = 3
 
 
 class Reading:
@@ -71,7 +71,7 @@ class Shelf:
         self._naming: dict[str, set[Place]] = defaultdict(set)
         self._memories: dict[Place, Memory] = {}
         self._expiries: list[tuple[float, Place]] = []
-        self._readings: LRUCache[str, Reading] = LRUCache(_TEAM_VERSIONS)
+        self._readings: LRUCache[str, Reading] = LRUCache(TEAM_VERSIONS)
 
     def reading(self, team: Team) -> Reading:
         if (reading := self._readings.get(team.version)) is None:

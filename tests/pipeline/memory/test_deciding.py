@@ -1,4 +1,7 @@
+import pytest
+
 from tests.pipeline.memory.world import fact
+from veche_schemas.errors import Failure
 from veche_schemas.json_form import from_dict
 from veche_schemas.v1.memory_pb2 import SENSITIVITY_PUBLIC
 from veche_schemas.v1.task_pb2 import Task
@@ -45,3 +48,18 @@ async def test_rules_can_be_asked_as_of_a_past_revision(world):
     await world.add("oslo", "Ana lives in Oslo.", facts=[fact("ana livesIn Oslo")])
     truths = [await world.truth("livesIn(ana, Rome)", options={"revision": revision}) for revision in (0, 1, 3)]
     assert truths == ["unknown", "true", "false"]
+
+
+async def test_a_clash_names_the_revision_that_was_read(world):
+    await world.add("vip", "Ana is a VIP.", facts=[fact("ana a Vip")])
+    with pytest.raises(Failure) as raised:
+        await world.truth("Favoured(ana)", facts=[fact("ana a Regular")])
+    assert raised.value.revision == 1
+
+
+async def test_tenants_without_triples_of_their_own_learn_nothing_from_each_other_s_tasks(world):
+    await world.add("vip", "Ana is a VIP.", facts=[fact("ana a Vip")], user="ana")
+    assert await world.truth("Favoured(ana)", user="ana") == "true"
+    with pytest.raises(Failure):
+        await world.truth("Favoured(ana)", user="ana", facts=[fact("ana a Regular")])
+    assert await world.truth("Favoured(ana)", user="ana", tenant="other") == "unknown"
