@@ -16,7 +16,7 @@ from veche_pipeline.models.small.catalog import Published
 Array = NDArray[Any]
 
 _WIDTH = 384
-_FUSED = {"DynamicQuantizeMatMul", "Gelu", "MultiHeadAttention", "SkipLayerNormalization"}
+_FUSED = {"DynamicQuantizeMatMul", "Gelu", "MultiHeadAttention"}
 
 
 def build_graph(published: Published, weights: Mapping[str, Array]) -> ModelProto:
@@ -78,10 +78,9 @@ class _Bert:
         return self.op("MultiHeadAttention", *(self.linear(state, name) for name in names), num_heads=self.heads)
 
     def residual(self, state: str, change: str, block: str) -> str:
-        dense = self.linear(change, f"{block}.dense")
-        return self.op(
-            "SkipLayerNormalization", dense, state, *self.parameters(f"{block}.LayerNorm"), epsilon=self.epsilon
-        )
+        # An Add would be fused with what follows into SkipLayerNormalization, which is several times slower on a CPU.
+        total = self.op("Sum", self.linear(change, f"{block}.dense"), state)
+        return self.op("LayerNormalization", total, *self.parameters(f"{block}.LayerNorm"), epsilon=self.epsilon)
 
     def linear(self, rows: str, name: str) -> str:
         weight, bias = self.parameters(name)
