@@ -6,9 +6,7 @@ Times are milliseconds for each memory or question. Veche's CPU time includes Po
 import argparse
 import asyncio
 import json
-import os
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Awaitable, Sequence
@@ -16,9 +14,11 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import uvloop
 
 from benchmarks.memory.corpus import Corpus
 from benchmarks.memory.store import TEAM, new_store
+from benchmarks.peers import peer_environment, peer_python
 from veche_pipeline.clock import system_clock
 from veche_pipeline.memory.memories import Memories
 from veche_pipeline.memory.rows import Floats
@@ -88,7 +88,7 @@ def run_peer(
 ) -> dict[str, list[float]]:
     job = json.dumps({"notes": [note["text"] for note in notes], "questions": questions})
     with tempfile.TemporaryDirectory(prefix="mem0-home-") as home:
-        quiet = os.environ | {"MEM0_TELEMETRY": "False", "MEM0_DIR": home}
+        quiet = peer_environment(Path(home))
         done = subprocess.run(
             [python, HERE / "peer.py", model], input=job, env=quiet, text=True, stdout=subprocess.PIPE, check=True
         )
@@ -142,14 +142,6 @@ async def as_the_store_grows(sizes: Sequence[int], corpus: Corpus, models: Small
             show(f"selection in a store of {size:,}", times)
 
 
-def peer_python(venv: Path) -> Path:
-    python = venv / "bin" / "python"
-    if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", venv], check=True)
-        subprocess.run([python, "-m", "pip", "install", "-q", "-r", HERE / "peer-requirements.txt"], check=True)
-    return python
-
-
 async def main(arguments: argparse.Namespace) -> None:
     settings = SmallModelSettings(embedder="english", reranker=True, nli=False)
     models, model = SmallModels(settings), prepared(catalog.ENGLISH, settings.cache)
@@ -159,7 +151,7 @@ async def main(arguments: argparse.Namespace) -> None:
         [token for token in sorted(tokens, key=tokens.get) if token.isascii() and token.isalpha()][200:15_000]
     )
     for size in arguments.sizes:
-        await beside_mem0(size, arguments.shapes, corpus, models, peer_python(arguments.peer_venv), model)
+        await beside_mem0(size, arguments.shapes, corpus, models, peer_python(HERE / "peer-requirements.txt"), model)
     if arguments.growth:
         await as_the_store_grows(arguments.growth, corpus, models)
 
@@ -169,5 +161,4 @@ if __name__ == "__main__":
     parser.add_argument("--sizes", type=int, nargs="*", default=[1000, 20_000])
     parser.add_argument("--shapes", nargs="*", choices=["facts", "turns"], default=["facts", "turns"])
     parser.add_argument("--growth", type=int, nargs="*", default=[10_000, 200_000])
-    parser.add_argument("--peer-venv", type=Path, default=SmallModelSettings().cache / "mem0-venv")
-    asyncio.run(main(parser.parse_args()))
+    uvloop.run(main(parser.parse_args()))

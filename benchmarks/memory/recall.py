@@ -20,7 +20,7 @@ from veche_pipeline.memory.memories import Memories
 from veche_pipeline.memory.selection.candidates import Candidates, Mask, Numbers, Permission
 from veche_pipeline.memory.selection.features import NAMES, Features
 from veche_pipeline.memory.selection.question import Question
-from veche_pipeline.memory.selection.ranking import RERANKED, RERANKING, WEIGHTS_FILE, read_closely
+from veche_pipeline.memory.selection.ranking import RERANKED, RERANKING, WEIGHTS_FILE, in_doubt, raised, read_closely
 from veche_pipeline.memory.selection.selector import Request
 from veche_pipeline.models.small import Reranker, SmallModels, SmallModelSettings
 from veche_schemas.json_form import from_dict
@@ -121,8 +121,8 @@ async def fit(examples: Sequence[Example], reranker: Reranker) -> dict[str, floa
     blend = fitted(groups)
     reranking = blend[1:] / blend[0]
     for score, top, (rows, _) in zip(scores, tops, groups, strict=True):
-        gains = rows[:, 1:] @ reranking
-        score[top] += gains - gains.min()
+        if len(gains := rows[in_doubt(score[top], TOP), 1:] @ reranking):
+            score[top] = raised(score[top], gains, TOP)
     print(f"cross-validated, reranker on: {100 * np.mean(list(map(Example.recall, examples, scores))):.1f}")
     weights = fitted([(example.rows, example.right) for example in examples])
     return dict(zip((*NAMES, *RERANKING), np.round([*weights, *reranking], 3).tolist(), strict=True))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from tests.pipeline.memory.world import WordEmbedder, fact, open_world, record, team_with
+from veche_pipeline.memory.selection.ranking import in_doubt, raised
 from veche_schemas.enums import short_name
 from veche_schemas.errors import Failure
 from veche_schemas.v1.memory_pb2 import KIND_PREFERENCE
@@ -168,6 +169,12 @@ async def test_the_reranker_runs_only_when_turns_compete_in_english(pool, tmp_pa
         await world.selected("Wo ist der Tea und welche cup ist das?")
         assert (await world.selected("Which tea?"))[0] == "t3"
     assert asked == ["Which tea?"]
+
+
+def test_only_memories_near_the_last_place_are_reranked_and_the_others_keep_their_side():
+    scores = np.array([9.0, 5.5, 5.1, 4.9, 1.0])
+    assert scores[in_doubt(scores, 3)].tolist() == [5.5, 5.1, 4.9]
+    assert np.argsort(-raised(scores, np.array([-20.0, 0.0, 20.0]), 3)).tolist() == [0, 3, 2, 1, 4]
 
 
 @pytest.mark.parametrize(

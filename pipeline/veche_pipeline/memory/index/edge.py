@@ -27,7 +27,7 @@ class EdgeIndex:
             self._owner.acquire()
         (self._folder / "shard").mkdir()
         config = q.EdgeConfig(
-            vectors={DENSE: q.EdgeVectorParams(dimensions, q.Distance.Dot)},
+            vectors={DENSE: q.EdgeVectorParams(dimensions, q.Distance.Dot, datatype=q.VectorStorageDatatype.Float16)},
             sparse_vectors={LEXICAL: q.EdgeSparseVectorParams(modifier=q.Modifier.Idf)},
             on_disk_payload=False,
             wal_enabled=False,  # Postgres is the log.
@@ -59,7 +59,7 @@ class EdgeIndex:
         self._revisions[scope] = revision
 
     async def search(self, search: Search) -> tuple[list[Place], list[Place]]:
-        in_scope = q.FieldCondition("scope", match=q.MatchAny(list(search.scopes)))
+        in_scope = _in_scope(search.scopes)
         shut = _shut(search) if self._may_shut_out(search) else None
         eligible = q.Filter(must=[in_scope], must_not=[shut] if shut else None)
         dense = q.Query.Nearest(search.dense.tolist(), DENSE)
@@ -107,6 +107,11 @@ class EdgeIndex:
 def _point(point: Point) -> q.Point:
     lexical = q.SparseVector(list(point.lexical), list(point.lexical.values()))
     return q.Point(point_id(point.place), {DENSE: point.dense.tolist(), LEXICAL: lexical}, point.payload())
+
+
+def _in_scope(scopes: Sequence[str]) -> q.FieldCondition:
+    """Matching a single value is a third quicker than matching a list of one."""
+    return q.FieldCondition("scope", match=q.MatchValue(scopes[0]) if len(scopes) == 1 else q.MatchAny(list(scopes)))
 
 
 def _shut(search: Search) -> q.Filter:

@@ -109,5 +109,10 @@ class HotMemories:
 
 
 def _starts(places: Iterable[Place]) -> list[Place]:
-    reached = {(thread, max(position + side, 0) // SIZE) for thread, position in places for side in (-REACH, REACH)}
-    return [Place(thread, number * SIZE) for thread, number in sorted(reached)]
+    reached = set()
+    for place in places:
+        if position := place.position:
+            reached |= {Place(place.thread, max(position + side, 0) // SIZE * SIZE) for side in (-REACH, REACH)}
+        else:  # Most are: a memory without a thread is the first of its own.
+            reached.add(place)
+    return sorted(reached)

@@ -14,6 +14,8 @@ from veche_schemas.v1.memory_pb2 import KIND_EPISODE
 _WINDOW = np.array([0.15, 0.2, 0.4, 0.6, 1, 0.4, 0.3, 0.15])
 _OFFSETS = np.arange(-4, 4)[:, None]
 _TWO_BEFORE, _BEFORE, _AFTER, _TWO_AFTER = 2, 3, 5, 6
+# Of fewer turns, what they share is their topic.
+_LEAST_TURNS = 16
 _YEAR_SECONDS = 365.2425 * DAY_SECONDS
 
 NAMES = (
@@ -39,6 +41,7 @@ class Features:
         self._alone: Mask = self._beside.sum(axis=0) <= candidates.allowed
         self._near[:, self._alone] = np.flatnonzero(self._alone)
         self._beside[:, self._alone] = self._beside[4] = True
+        self.in_conversation: Mask = (candidates.traits[traits.KIND] == KIND_EPISODE) & ~self._alone
         self._trusted = (
             candidates.traits[traits.ENGLISH] * question.english if question.embedder_knows_only_english else 1
         )
@@ -58,10 +61,6 @@ class Features:
         memories, before = self._candidates.memories, self._near[_BEFORE].tolist()
         follows = (self._beside[_BEFORE] & ~self._alone).tolist()
         return [memories[before[at]].text if follows[at] else "" for at in chosen]
-
-    def in_conversation(self) -> Mask:
-        episodes: Mask = self._candidates.traits[traits.KIND] == KIND_EPISODE
-        return episodes & ~self._alone
 
     def _of_words(self) -> list[Numbers]:
         candidates = self._candidates
@@ -96,12 +95,12 @@ class Features:
 
     def _topic(self) -> Numbers:
         """The cosine without what all of a conversation's turns share, or all of one author's."""
-        candidates, talk = self._candidates, self.in_conversation() & self._candidates.allowed
+        candidates, talk = self._candidates, self.in_conversation & self._candidates.allowed
+        if np.count_nonzero(talk) < _LEAST_TURNS:
+            return self.similarity
         groups = [talk, *(talk & (candidates.traits[traits.AUTHOR] == author) for author in self._authors[:2])]
         vectors, query = candidates.vectors, self._question.vector
-        sums = np.array([group for group in groups if group.sum() >= 16], np.float32).reshape(-1, len(talk)) @ vectors
-        if not len(sums):
-            return self.similarity
+        sums = np.array([group for group in groups if group.sum() >= _LEAST_TURNS], np.float32) @ vectors
         basis, spread, _ = np.linalg.svd(sums.T, full_matrices=False)
         basis = basis[:, spread > 1e-3 * spread[0]]
         theirs, ours = vectors @ basis, query @ basis
@@ -116,7 +115,7 @@ class Features:
         dates = [nothing] * 3
         if period := question.period:
             dates[0 if period.day else 1 if period.month else 2] = self._nearness_in_time()
-        talk = self.in_conversation()
+        talk = self.in_conversation
         return [
             *((first, nothing) if len(self._authors) == 1 else (nothing, first)),
             *dates,
@@ -137,7 +136,7 @@ class Features:
 
     def _of_style(self) -> Numbers:
         """Against the conversation's usual, and nothing for a memory that is not a turn."""
-        styles, talk = self._candidates.traits[traits.STYLES], self.in_conversation()
+        styles, talk = self._candidates.traits[traits.STYLES], self.in_conversation
         seen = talk & self._candidates.allowed
         centred: Numbers = (styles - (styles @ seen)[:, None] / max(seen.sum(), 1)) * talk
         return centred

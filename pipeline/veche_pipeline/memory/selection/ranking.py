@@ -38,6 +38,8 @@ _CONFIDENCE_WEIGHT = 0.5
 ENTERING = (REASON_RELEVANT, REASON_NEIGHBOUR, REASON_LINKED)
 NEAR = 10
 RERANKED = 20
+# In log odds. The reranker seldom carries a memory this far, so one farther from the last place is left unread.
+_DOUBT = 2.0
 
 
 @dataclass(slots=True)
@@ -63,7 +65,7 @@ def rank(
     order = np.lexsort((-candidates.traits[traits.OBSERVED], -scores))
     eligible = (candidates.allowed & relevant)[order]
     chosen = [*order[eligible][: max(limit + NEAR, RERANKED)].tolist(), *order[~eligible][:NEAR].tolist()]
-    columns = (scores, direct, relevant, candidates.allowed, features.in_conversation())
+    columns = (scores, direct, relevant, candidates.allowed, features.in_conversation)
     ranked = []
     for at, before, score, is_direct, is_relevant, allowed, is_turn in zip(
         chosen, features.texts_before(chosen), *(column[chosen].tolist() for column in columns), strict=True
@@ -79,10 +81,25 @@ async def rerank(question: Question, ranked: list[Scored], reranker: Reranker, l
     """Adjusts the scores where that pays: when turns of conversations compete for the last places."""
     contenders = [each for each in ranked if each.reason in ENTERING][:RERANKED]
     if question.english and len(contenders) > limit and 2 * sum(each.is_turn for each in contenders) > len(contenders):
-        logits = await read_closely(reranker, question.text, [(each.before, each.memory.text) for each in contenders])
-        gains = logits @ _RERANKING_BLEND
-        for each, gain in zip(contenders, (gains - gains.min()).tolist(), strict=True):
-            each.score += gain
+        scores = np.array([each.score for each in contenders])
+        if turns := [(each.before, each.memory.text) for each in contenders[in_doubt(scores, limit)]]:
+            gains = await read_closely(reranker, question.text, turns) @ _RERANKING_BLEND
+            for each, score in zip(contenders, raised(scores, gains, limit).tolist(), strict=True):
+                each.score = score
+
+
+def in_doubt(scores: Numbers, limit: int) -> slice:
+    """Of scores that fall, those near the line between the last that enters and the first that does not."""
+    line = scores[limit - 1 : limit + 1].mean()
+    return slice(int((scores >= line + _DOUBT).sum()), int((scores > line - _DOUBT).sum()))
+
+
+def raised(scores: Numbers, gains: Numbers, limit: int) -> Numbers:
+    """With a gain for each score in doubt. Those above them stay above, and those below stay below."""
+    doubtful, result = in_doubt(scores, limit), scores.copy()
+    result[doubtful] += gains - gains.min()
+    result[: doubtful.start] += np.ptp(gains)
+    return result
 
 
 async def read_closely(reranker: Reranker, question: str, turns: Sequence[tuple[str, str]]) -> Numbers:
