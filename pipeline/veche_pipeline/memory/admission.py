@@ -11,6 +11,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from veche_pipeline.memory.personal import is_personal
 from veche_pipeline.memory.scopes import digest, fingerprint_of, plain, scope_of
+from veche_pipeline.roles import validation
 from veche_schemas.enums import short_names
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.memory_pb2 import KIND_EPISODE, SENSITIVITY_INTERNAL, SENSITIVITY_PERSONAL, SOURCE_MODEL, Memory
@@ -18,7 +19,6 @@ from veche_schemas.v1.memory_pb2 import KIND_EPISODE, SENSITIVITY_INTERNAL, SENS
 if TYPE_CHECKING:
     from veche_ontology import Ontology
 
-LONGEST_NAME = 256
 LONGEST_TEXT = 100_000
 LONGEST_REFERENCE = 4096
 MOST_ITEMS = 10_000
@@ -82,10 +82,7 @@ def contents(memory: Memory) -> Iterator[str]:
 def check_name(name: str, field: str, *, required: bool = False) -> None:
     if required and not name.strip():
         raise Invalid("is required", field=field)
-    if len(name) > LONGEST_NAME:
-        raise Invalid(f"has {len(name):,} characters, and the limit is {LONGEST_NAME}", field=field)
-    if "\0" in name:
-        raise Invalid("holds a NUL character", field=field)
+    validation.check_name(name, field)
 
 
 def check(record: Memory) -> None:

@@ -74,13 +74,11 @@ async def _with_relatives(edit: Edit, tenant: str, id_: str) -> tuple[set[str], 
     ids: set[str] = set()
     tasks: set[str] = set()
     fresh = {name for name in seen if (tenant, name) in edit.entries}
-    # The task that wrote a memory holds its text too.
-    authors = {edit.entries[tenant, name].memory.task_id for name in fresh} - {""}
-    await edit.connection.execute(SQL["erase_authors"], tenant, authors)
     while fresh:
         ids |= fresh
         reached = await erase_tasks(edit.connection, tenant, whole_tenant=False, user=None, memory_ids=list(fresh))
-        tasks |= {*reached, *authors}
+        authors = await edit.connection.fetch(SQL["erase_authors"], tenant, fresh)
+        tasks |= {*reached, *(row["id"] for row in authors)}
         rows = await edit.connection.fetch(SQL["relatives"], tenant, fresh | seen, tasks)
         fresh = {row["id"] for row in rows} - ids
     return ids, tasks

@@ -59,4 +59,14 @@ SELECT scope, tenant, max(revision) AS revision, bool_or(standing) AS standing
 FROM memories WHERE status = 8 AND changed_at >= $1 GROUP BY scope, tenant;
 
 -- name: erase_authors
-SELECT pg_advisory_xact_lock(erasure_lock($1)), erase_task($1, id) FROM unnest($2::text[]) AS id;
+-- The task that wrote a memory holds its text too, and the later tasks of its session hold that task's turn.
+WITH authors AS (
+    SELECT task_id AS id FROM memories WHERE tenant = $1 AND id IN (SELECT unnest($2::text[])) AND task_id IS NOT NULL
+), reached AS (
+    SELECT id FROM authors
+    UNION
+    SELECT later.id FROM tasks AS author JOIN tasks AS later USING (tenant, user_id, project, session)
+    WHERE tenant = $1 AND author.id IN (SELECT id FROM authors)
+      AND later.session <> '' AND later.accepted_at >= author.accepted_at
+)
+SELECT id, erase_task($1, id) FROM reached;

@@ -108,3 +108,22 @@ async def test_the_tasks_that_used_a_memory_are_listed_when_it_is_wrong_and_eras
         assert (await do(erase={"memory_id": "crate"})).erasure.tasks == 1
         assert short_name(await runner.answer(task), "status") == "erased"
         assert b"quince" not in await dump(runtime.pool)
+
+
+async def test_erasing_what_a_task_wrote_reaches_the_later_turns_of_its_session_only(dsn, tmp_path):
+    async with open_runtime(Settings(postgres=dsn, data=tmp_path)) as runtime:
+        memories, team, runner = runtime.services.memories, await runtime.teams.current(), Runner(runtime)
+
+        async def ask(id_, session, fruit):
+            asked = {"question": "What does the crate hold?", "documents": [{"text": f"The crate holds {fruit}."}]}
+            return await runner.answer(Task(id=id_, tenant="acme", user="bo", session=session, **asked))
+
+        turns = [("t0", "s", "figs"), ("t1", "s", "quinces"), ("t2", "s", "plums"), ("t3", "other", "pears")]
+        for turn in turns:
+            await ask(*turn)
+        (written,) = [memory async for memory in memories.history.memories("acme") if memory.task_id == "t1"]
+        command = MemoryCommand(id="c", tenant="acme", actor="olga", erase={"memory_id": written.id})
+        await memories.execute(command, team=team, sent_at=runtime.clock())
+        assert b"quince" not in await dump(runtime.pool)
+        statuses = [short_name(await ask(*turn), "status") for turn in turns]
+        assert statuses == ["answered", "erased", "erased", "answered"]

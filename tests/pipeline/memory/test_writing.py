@@ -63,9 +63,10 @@ async def test_an_invalid_record_names_its_field_and_the_others_go_on(world):
         record("d", "Text.", facts=[{"subject": "x", "predicate": "livsIn", "object": "y"}]),
         record("e", "x" * 100_001),
         record("f", "A NUL \0 in the text does no harm."),
+        record("g", "Text.", user="ana "),
     ]
     fields = [receipt.error.field for receipt in await world.add_all(records)]
-    assert fields == ["", "text", "user", "facts[0].predicate", "text", ""]
+    assert fields == ["", "text", "user", "facts[0].predicate", "text", "", "user"]
     assert await world.status("f") == "active"
 
 
