@@ -14,7 +14,13 @@ from veche_pipeline.memory.scopes import plain as plain_words
 from veche_pipeline.memory.writing import refusal
 from veche_schemas.errors import CannotStart
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, Retraction
-from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE, Memory, Receipt
+from veche_schemas.v1.memory_pb2 import (
+    MEMORY_STATUS_ACTIVE,
+    MEMORY_STATUS_DUPLICATE,
+    MEMORY_STATUS_RETRACTED,
+    Memory,
+    Receipt,
+)
 
 _SHOWN = 40
 _AT_ONCE = 2048
@@ -60,10 +66,11 @@ async def add(
         earlier = await _from_these_files(session, place, scope) if is_prose(file) else {}
         _reuse_ids(records, earlier)
         # Old passages go first, or a passage that moved to another file would count as a repeat of one of them.
-        outdated = await _retire(session, list(earlier.values())) if not any(r.error for r in records) else 0
+        gone = [] if any(record.error for record in records) else list(filter(is_open, earlier.values()))
+        await _retire(session, gone)
         receipts = await _write(session, records, as_json=json)
     if not json:
-        _draw(receipts, outdated)
+        _draw(receipts, len(gone))
     return int(any(receipt.HasField("error") for receipt in receipts))
 
 
@@ -94,14 +101,23 @@ def _as_sent(memory: Memory) -> Memory:
 
 
 async def _from_these_files(session: Session, place: str, scope: Memory) -> dict[tuple[str, str], Memory]:
-    """The open memories that an earlier run took from under this URI, by file and words."""
+    """What an earlier run took from under this URI, by file and words.
+
+    Beside the open passages it has those that a person retracted or corrected, which the file must not bring back.
+    """
+    taken = [
+        memory
+        async for memory in session.memories.history.memories(scope.tenant, user=scope.user)
+        if (memory.project, memory.session) == (scope.project, "")
+        and (memory.source_ref == place or memory.source_ref.startswith(f"{place}/"))
+        and memory.status != MEMORY_STATUS_DUPLICATE
+    ]
+    corrected = {memory.standing.version_of for memory in taken}
     return {
         (memory.source_ref, plain_words(memory.text)): memory
-        async for memory in session.memories.history.memories(scope.tenant, user=scope.user)
-        if is_open(memory)
-        and (memory.project, memory.session) == (scope.project, "")
-        and (memory.source_ref == place or memory.source_ref.startswith(f"{place}/"))
-        and not memory.standing.version_of
+        for memory in sorted(taken, key=is_open)
+        if not memory.standing.version_of
+        and (is_open(memory) or memory.status == MEMORY_STATUS_RETRACTED or memory.id in corrected)
     }
 
 
@@ -117,11 +133,10 @@ def _reuse_ids(records: Sequence[Read], earlier: dict[tuple[str, str], Memory]) 
             memory.id = earlier.pop(name).id
 
 
-async def _retire(session: Session, passages: Sequence[Memory]) -> int:
+async def _retire(session: Session, passages: Sequence[Memory]) -> None:
     for memory in passages:
         command = MemoryCommand(tenant=memory.tenant, retract=Retraction(id=memory.id, outdated=True))
         raise_failure(await session.execute(command, by=None, why="Its file no longer says this."))
-    return len(passages)
 
 
 def _draw(receipts: Sequence[Receipt], outdated: int) -> None:

@@ -97,3 +97,13 @@ async def test_adding_a_folder_again_brings_it_up_to_date(memory, tmp_path):
     assert "3 records: 3 active. Retired 2 old passages." in await memory("add", folder, *ACME)
     texts = {each["text"] for each in await memory("list", *ACME, "--json")}
     assert texts == {"Refunds take five days.", "Tea is at four.", "The depot opens at six."}
+
+
+async def test_adding_a_file_again_does_not_undo_what_a_person_decided(memory, tmp_path):
+    (file := tmp_path / "notes.md").write_text("Refunds take ten days.\n\nTea is at four.\n\nThe depot opens at six.")
+    refunds, tea, _ = (receipt["id"] for receipt in await memory("add", file, *ACME, "--json"))
+    await memory("retract", refunds, *ACME)
+    await memory("correct", tea, "Tea is at five.", *ACME)
+    await memory("add", file, *ACME)
+    texts = {each["text"] for each in await memory("list", *ACME, "--json")}
+    assert texts == {"Tea is at five.", "The depot opens at six."}
