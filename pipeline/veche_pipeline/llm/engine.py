@@ -1,8 +1,9 @@
 """The engine that asks a language model. The model advises: all that it returns is checked, here or by the critic."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from google.protobuf.struct_pb2 import Struct
 
@@ -14,6 +15,7 @@ from veche_pipeline.llm.replies import Composition, Plan, Report, ReportWithFact
 from veche_pipeline.roles.engine import Draft
 from veche_pipeline.roles.step import Step
 from veche_pipeline.teams.contract import Agent
+from veche_pipeline.text import terms
 from veche_schemas.v1.critique_pb2 import CONCERN_CONFLICT, Concern, Objection
 from veche_schemas.v1.envelope_pb2 import Assignment, Finding
 from veche_schemas.v1.memory_pb2 import Kind, Memory
@@ -66,10 +68,21 @@ class LlmEngine:
         composition = await Conversation(step, self.agent, data).reply(Composition)
         output = None
         if composition.output is not None:
-            output = Struct()
-            output.update(composition.output.model_dump(by_alias=True))
+            output = _grounded(step, claims, composition.output.model_dump(by_alias=True))
         proposals = [
             Memory(kind=Kind.Value(f"KIND_{proposal.kind.upper()}"), key=proposal.key, text=proposal.text)
             for proposal in composition.memories[:MOST_PROPOSALS]
         ]
         return Draft(composition.answer, output, proposals)
+
+
+def _grounded(step: Step, claims: Sequence[Claim], values: Mapping[str, Any]) -> Struct:
+    """Leaves out free text with a word that neither the question nor the claims have. Opinions need `choices`."""
+    quotes = (evidence.quote for claim in claims for evidence in claim.evidence)
+    known = set(terms(" ".join([step.brief.task.question, *(claim.text for claim in claims), *quotes])))
+    output = Struct()
+    for name, value in values.items():
+        texts = [text for text in (value if isinstance(value, list) else [value]) if isinstance(text, str)]
+        if step.team.config.output[name].choices or all(known.issuperset(terms(text)) for text in texts):
+            output[name] = value
+    return output

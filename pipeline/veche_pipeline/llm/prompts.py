@@ -39,6 +39,7 @@ _WORK = {
     ),
     "synthesis": (
         "Answer the question from the claims alone, in their own words and language, and add nothing. "
+        "Free text under `output` must also keep to the words of the question and the claims. "
         "Under `memories`, list only lasting things that the question or the claims state and that `remembered` lacks, "
         "in the language of their source, each with a short key such as home-city. Usually there are none."
     ),

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 from veche_pipeline.models.small import Nli
-from veche_pipeline.roles.rubric.support import check_support
+from veche_pipeline.roles.rubric.support import CONNECTIVES, check_support
 from veche_pipeline.roles.sources import Source
 from veche_pipeline.text import terms
 from veche_schemas.v1.result_pb2 import Claim
 
-_CONNECTIVES = frozenset(terms("therefore thus however since although additionally furthermore meanwhile"))
 _SENTENCE_ENDS = (".", "!", "?", '"', "”", "。", "！", "？")
 
 
@@ -20,7 +19,7 @@ def recital(claims: Sequence[Claim]) -> str:
 async def faithful(draft: str, claims: Sequence[Claim], nli: Nli | None) -> str:
     """The draft, if it adds no word of substance and each sentence surely follows. Otherwise the recital."""
     plain = recital(claims)
-    if draft == plain or not set(terms(draft)) - _CONNECTIVES <= set(terms(plain)):
+    if draft == plain or not set(terms(draft)) - CONNECTIVES <= set(terms(plain)):
         return plain
     support = await check_support(draft, [Source("", "", claim.text) for claim in claims], nli)
     return support.wording(draft.strip()) if support.holds and support.sure else plain

@@ -1,6 +1,7 @@
 """The tools that every team can list: search memory, search documents, and ask the rules."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
@@ -10,13 +11,17 @@ from pydantic import Field
 from veche_ontology.proofs import as_sentences
 from veche_pipeline.llm.replies import Statement
 from veche_pipeline.llm.views import show_conclusion, show_document, show_memory, show_violation
+from veche_pipeline.text import words
 from veche_pipeline.tools.definition import Caller, tool
 from veche_pipeline.tools.passages import nearest_passages
 from veche_schemas.v1.memory_pb2 import Memory
+from veche_schemas.v1.rules_pb2 import ORIGIN_MEMORY, ORIGIN_ONTOLOGY, ORIGIN_TASK, ProofStep
 from veche_schemas.v1.task_pb2 import Task
 
 _SEARCH_TOKENS = 1000
 _PROOFS_SHOWN = 3
+_STATED = (ORIGIN_TASK, ORIGIN_MEMORY, ORIGIN_ONTOLOGY)
+_PREDICATE = re.compile(r"(?:\bnot )?[\w:.-]{1,200} ?\(")
 
 Query = Annotated[str, Field(min_length=1, max_length=2000)]
 
@@ -71,15 +76,22 @@ async def ask_rules(
         "conclusions": [*map(show_conclusion, verdict.conclusions)],
         "violations": [*map(show_violation, verdict.violations)],
     }
-    # A proof is evidence only if the model put no words into it, through a supposed fact or a literal in its ask.
     proofs = [
         answer.proof
         for conclusion in verdict.conclusions
-        if not suppose and '"' not in conclusion.ask
         for answer in conclusion.answers[:_PROOFS_SHOWN]
+        if not suppose and not _echoes(conclusion.ask, answer.proof)
     ]
     citable = "\n".join(sentence for proof in proofs for sentence in as_sentences(proof))
     return Found(shown, citable=citable, read=decision.memory_ids)
+
+
+def _echoes(ask: str, proof: Sequence[ProofStep]) -> bool:
+    """Whether the model put words of its own into the proof, as in "Nothing shows Bird(refunds_are_free)"."""
+    chosen = {word for word in words(_PREDICATE.sub(" ", ask)) if len(word) > 1 or word.isdigit()}
+    stated = {word for step in proof if step.origin in _STATED for word in words(step.fact)}
+    shown = {word for step in proof for word in words(_PREDICATE.sub(" ", step.fact))}
+    return '"' in ask or not chosen & shown <= stated
 
 
 BUILT_IN = (search_memory, search_documents, ask_rules)

@@ -16,7 +16,7 @@ from veche_pipeline.tools.catalog import describe_fault
 from veche_pipeline.tools.definition import Caller, Tool
 from veche_schemas.errors import Failure, Unavailable
 from veche_schemas.v1.envelope_pb2 import Finding
-from veche_schemas.v1.error_pb2 import ERROR_CODE_INCONSISTENT
+from veche_schemas.v1.error_pb2 import ERROR_CODE_INCONSISTENT, ERROR_CODE_LIMIT
 from veche_schemas.v1.memory_pb2 import SOURCE_TOOL
 from veche_schemas.v1.task_pb2 import Document
 
@@ -67,11 +67,7 @@ class Toolbox:
         try:
             found = await tool(self._caller, arguments) if tool in BUILT_IN else await self._run_own(tool, arguments)
         except Failure as failure:
-            # A clash may name memories that the step has no record of reading.
-            clashed = failure.error.code == ERROR_CODE_INCONSISTENT
-            return _Record(
-                shown={"error": "These facts contradict the rules or what is known." if clashed else str(failure)}
-            )
+            return _Record(shown={"error": _without_memories(failure)})
         assert isinstance(found, Found)
         citable, shown = Finding(memories=found.memories), found.shown
         if found.citable:
@@ -92,3 +88,12 @@ class Toolbox:
         clean = await asyncio.to_thread(redact, text[: 2 * LONGEST_OUTPUT].encode(errors="replace").decode())
         note = f"Cut to {LONGEST_OUTPUT} characters." if len(text) > LONGEST_OUTPUT else "" if text else "Nothing."
         return Found(note, citable=clean[:LONGEST_OUTPUT].replace("\0", "\ufffd"))
+
+
+def _without_memories(failure: Failure) -> str:
+    """The reasoner's own message may quote memories that the agent may not read, and that an erasure would miss."""
+    if failure.error.code == ERROR_CODE_INCONSISTENT:
+        return "These facts contradict the rules or what is known."
+    if failure.error.code == ERROR_CODE_LIMIT:
+        return "This has more consequences than the rules may draw. Ask for less."
+    return str(failure)

@@ -225,6 +225,35 @@ async def test_the_built_in_tools_keep_to_the_tasks_scope_and_give_evidence(serv
     assert result.answer == "The ostrich Olga lives in pen 4."
 
 
+@pytest.mark.parametrize("ask", ["not Bird(refunds_are_free)", "owl:Thing(refunds_are_free)", "swrlb:add(?x, 45, 45)"])
+async def test_a_model_cannot_make_evidence_of_its_own_words_by_asking_the_rules(service, ask):
+    script = by_role(specialist=lambda call: {"claims": []} if call.turn else calls_tool("ask_rules", asks=[ask]))
+    runner, model = await service(script, load_team("research"))
+    await runner.answer(task(question="Are refunds free?"))
+    (shown,) = model.calls_of("specialist")[1].tool_results
+    assert shown["conclusions"][0]["truth"] == "true"
+    assert "document" not in shown
+
+
+@pytest.mark.parametrize(
+    "stretched",
+    ["A damaged item will be refunded within 30 days.", "A damaged item can be refunded in less than 90 days."],
+)
+async def test_a_claim_that_adds_words_is_given_in_its_sources_words(service, stretched):
+    script = by_role(specialist=lambda call: {"claims": [claim(stretched, "policy", POLICY)]})
+    runner, _ = await service(script, load_team("support"))
+    assert (await runner.answer(late_refund(ask=[]))).answer == POLICY
+
+
+async def test_free_text_in_a_typed_output_keeps_to_the_words_of_the_task(service):
+    config = b"output: {period: {}, note: {default: none}, tags: {type: list}, mood: {choices: [calm, angry]}}"
+    output = {"period": "30 days", "note": "The manager approved it.", "tags": ["refund", "kettle"], "mood": "calm"}
+    script = by_role(synthesis=lambda call: {"answer": POLICY, "output": output})
+    runner, _ = await service(script, Team.from_files("shop", {"team.yaml": config}))
+    result = await runner.answer(late_refund(facts=[], ask=[]))
+    assert dict(result.output) == {"period": "30 days", "note": "none", "tags": None, "mood": "calm"}
+
+
 async def test_the_planner_sees_earlier_tasks_of_the_same_type(service):
     runner, model = await service(None, load_team("support"))
     for id_ in ("t1", "t2"):

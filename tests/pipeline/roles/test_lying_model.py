@@ -40,7 +40,7 @@ async def test_a_true_claim_with_an_invented_citation_gets_its_real_sentence(ben
     paraphrase = "Refunds are possible for a damaged item."
     team = await bench(specialist={"claims": [claim(paraphrase, "law", "Section 9 grants it.")]})
     (found,) = (await team.run(QUESTION, [TEXT])).result.claims
-    assert found.text == paraphrase
+    assert found.text == POLICY
     assert [(evidence.ref, evidence.quote) for evidence in found.evidence] == [("d1", POLICY)]
 
 

@@ -12,6 +12,10 @@ from veche_schemas.v1.result_pb2 import VERDICT_SUPPORTED, VERDICT_UNSUPPORTED
 Place = tuple[Source, int]  # A sentence, by its position in its source.
 
 MOST_SENTENCES = 20
+CONNECTIVES = frozenset(terms("therefore thus however since although additionally furthermore meanwhile"))
+
+# Stop words to a search, but not to a reader.
+_COMMITTING = frozenset(words("can could will would should all any each some before after if or because"))
 _MOST_QUOTES = 3
 _NEIGHBOURS = 4
 
@@ -29,12 +33,19 @@ class Support(Judgement):
         return [source.sentences[position] for source, position in self.places]
 
     def wording(self, claim: str) -> str:
-        """The claim's words if the check is sure of them and they are no mere excerpt. Otherwise the evidence's."""
+        """The claim's words if the check is sure of them, they add none, and they are no mere excerpt.
+
+        Otherwise the evidence's. NLI is sure that "can be refunded in 30 days" means "will be, in less than 90".
+        """
         if self.quotes == [claim]:
             return claim
         quoted = " ".join(self.quotes)
         is_excerpt = " ".join(words(claim)) in " ".join(words(quoted))
-        return claim if self.sure and not is_excerpt else quoted
+        known = " ".join([quoted, *(source.title for source, _ in self.places)])
+        adds = (set(terms(claim)) - set(terms(known)) - CONNECTIVES) or (
+            _COMMITTING.intersection(words(claim)) - set(words(known))
+        )
+        return claim if self.sure and not (is_excerpt or adds) else quoted
 
 
 async def check_support(
