@@ -1,4 +1,4 @@
-"""The processor time of one model call, beside the ordinary way of using the same client."""
+"""The processor time of one model call, beside the official client and the bare HTTP exchange."""
 
 import asyncio
 import json

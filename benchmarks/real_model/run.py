@@ -28,13 +28,13 @@ from veche_schemas.v1.task_pb2 import Task
 _HOUR = 3600
 
 
-def for_a_slow_model(team: Team, *, claims: int) -> Team:
-    """The same team with short replies, one part, one round and no hurry."""
+def for_a_slow_model(team: Team, *, claims: int, steps: int) -> Team:
+    """The same team with short replies, few calls, one part, one round and no hurry."""
     config = team.config.spelt_out() | {"deadline_seconds": 4 * _HOUR, "rework_rounds": 0, "max_parts": 1}
     for contract in config["agents"].values():
         contract["temperature"] = 0
         contract["output"] |= {"claims": claims, "tokens": 128 * claims}
-        contract["budget"]["seconds"] = _HOUR
+        contract["budget"] |= {"seconds": _HOUR, "steps": steps}
     return team.with_config(config)
 
 
@@ -54,11 +54,11 @@ def suite(name: str) -> tuple[Team, list[Task], list[Memory]]:
     if name == "questions":
         # A small model as critic objects to nearly everything, which would hide what the critic's code lets through.
         by_code = {"agents": {role: {"engine": "extractive"} for role in ("critic", "synthesis")}}
-        team = for_a_slow_model(Team.from_files(name, {}).with_config(by_code), claims=2)
+        team = for_a_slow_model(Team.from_files(name, {}).with_config(by_code), claims=2, steps=6)
         return team, records(Path(__file__).with_name("tasks.jsonl"), Task), []
     folder = team_folder(name)
     question = next(task for task in records(folder / "tasks.jsonl", Task) if task.question)
-    return for_a_slow_model(load_team(name), claims=1), [question], records(folder / "memories.jsonl", Memory)
+    return for_a_slow_model(load_team(name), claims=1, steps=1), [question], records(folder / "memories.jsonl", Memory)
 
 
 async def main(names: Sequence[str]) -> None:
@@ -71,7 +71,14 @@ async def main(names: Sequence[str]) -> None:
                 for task in tasks:
                     result = await Runner(runtime).answer(task)
                     ending = f"{short_name(result, 'status')} after {result.usage.model_calls} calls"
-                    print(team.name, task.id, ending, result.error.message or result.answer, file=sys.stderr)
+                    print(
+                        team.name,
+                        task.id,
+                        ending,
+                        result.error.message or result.answer,
+                        *result.caveats,
+                        file=sys.stderr,
+                    )
                     for claim in claims_of(result, await runtime.tasks.outcomes(task.tenant, task.id)):
                         print(json.dumps(claim, ensure_ascii=False), flush=True)
 

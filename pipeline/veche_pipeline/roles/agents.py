@@ -1,9 +1,12 @@
 """Puts an agent to work under its contract: on its engine, within its time, and with its failure state."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import TypeVar
+
+import structlog
 
 from veche_pipeline.extractive.engine import ExtractiveEngine
 from veche_pipeline.learning.niches import in_order
@@ -16,6 +19,8 @@ from veche_schemas.v1.error_pb2 import ERROR_CODE_DEADLINE
 from veche_schemas.v1.result_pb2 import STATUS_ESCALATED, Result
 
 T = TypeVar("T")
+
+log = structlog.get_logger()
 
 
 def uses_model(step: Step, agent: Agent) -> bool:
@@ -46,6 +51,13 @@ def out_of_time(agent: Agent) -> Failure:
     return Failure(ERROR_CODE_DEADLINE, f"{agent.name} ran out of its {agent.budget.seconds:g} seconds.")
 
 
+def falling_back(agent: Agent, failure: Failure) -> str:
+    """The caveat. It has only the opening of the failure's message, since the rest may repeat the model's words."""
+    cause = re.split(r"[.:](?: |$)", failure.error.message)[0]
+    log.warning("an agent works without its model", agent=agent.name, cause=cause)
+    return f"{agent.name} worked without its model ({cause})."
+
+
 async def consult(step: Step, role: RoleName, work: Callable[[Engine], Awaitable[T]]) -> T | Outcome:
     """What `work` gives on the role's preferred agent, or on the next one if that one fails and releases it.
 
@@ -59,6 +71,9 @@ async def consult(step: Step, role: RoleName, work: Callable[[Engine], Awaitable
             async with time_limit(agent):
                 return await work(engine_of(step, agent))
         except Failure as failure:
+            if agent.fallback and uses_model(step, agent):
+                step.caveats.append(falling_back(agent, failure))
+                return await work(ExtractiveEngine(agent))
             if agent.on_failure == "escalate":
                 answer = f"A person must decide, because {agent.name} failed."
                 return Outcome(result=Result(status=STATUS_ESCALATED, answer=answer, error=failure.error))

@@ -73,6 +73,7 @@ def _critique(step: Step, found: Review) -> Critique:
     ]
     risks = [*in_words((), found.verdicts.violations), *constraints]
     raised = {(given.part, given.detail): given for part in found.parts for given in part.objections}
+    fallbacks = dict.fromkeys(filter(None, (work.finding.caveat for part in found.parts for work in part.tries)))
     return Critique(
         task_id=step.brief.task.id,
         tenant=step.brief.task.tenant,
@@ -88,7 +89,7 @@ def _critique(step: Step, found: Review) -> Critique:
         gates=found.gates(step.team.config.gates),
         escalation=next(_reasons_to_escalate(found), ""),
         error=_fatal_error(found),
-        caveats=[*(gap.detail for gap in gaps), *constraints, *found.verdicts.caveats],
+        caveats=[*(gap.detail for gap in gaps), *constraints, *found.verdicts.caveats, *fallbacks, *step.caveats],
     )
 
 

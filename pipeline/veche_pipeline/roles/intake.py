@@ -10,7 +10,7 @@ from veche_pipeline.memory.secrets import redact
 from veche_pipeline.roles import router
 from veche_pipeline.roles.validation import document_ids
 from veche_pipeline.roles.verdicts import in_words
-from veche_pipeline.teams.output import bind_output, output_asks
+from veche_pipeline.teams.output import bind_output, output_asks, output_caveats
 from veche_pipeline.teams.team import Team
 from veche_schemas.topics import digest
 from veche_schemas.v1.envelope_pb2 import Brief, Outcome
@@ -102,7 +102,7 @@ async def _settle_by_rules(brief: Brief, team: Team, memories: Memories) -> Acce
         answer="\n".join(in_words(asked, violations)),
         conclusions=asked,
         violations=violations,
-        caveats=decision.verdict.caveats,
+        caveats=[*decision.verdict.caveats, *output_caveats(fields, task, for_output)],
         output=bind_output(fields, task, for_output),
     )
     return Acceptance(brief, Outcome(result=result), decision.memory_ids)

@@ -1,6 +1,7 @@
 """A specialist gathers evidence for one part of the plan, without seeing the others' work."""
 
-from veche_pipeline.roles.agents import engine_of, time_limit, uses_model
+from veche_pipeline.extractive.engine import ExtractiveEngine
+from veche_pipeline.roles.agents import engine_of, falling_back, time_limit, uses_model
 from veche_pipeline.roles.step import Step
 from veche_pipeline.teams.contract import Agent
 from veche_pipeline.tools.inspection import inspect
@@ -34,11 +35,19 @@ async def investigate(step: Step) -> Outcome:
 
 async def _gather(step: Step, agent: Agent, finding: Finding) -> None:
     """Fills `finding` as it goes, so that what the tools found survives a failure of the model."""
-    async with time_limit(agent):
-        finding.MergeFrom(await inspect(step, agent))
-        if uses_model(step, agent):
-            finding.MergeFrom(await engine_of(step, agent).investigate(step, step.envelope.assignment))
+    inspected = False
+    try:
+        async with time_limit(agent):
+            finding.MergeFrom(await inspect(step, agent))
+            inspected = True
+            if uses_model(step, agent):
+                finding.MergeFrom(await engine_of(step, agent).investigate(step, step.envelope.assignment))
+                return
+    except Failure as failure:
+        if not (inspected and agent.fallback):
+            raise
+        finding.caveat = falling_back(agent, failure)
     # Beside what a tool has established, sentences picked by their words are noise. The search has no time limit of
     # its own: it always ends, and its wait for a thread must not make an answer depend on the worker's load.
-    if not (uses_model(step, agent) or finding.observations or finding.facts):
-        finding.MergeFrom(await engine_of(step, agent).investigate(step, step.envelope.assignment))
+    if not (finding.observations or finding.facts):
+        finding.MergeFrom(await ExtractiveEngine(agent).investigate(step, step.envelope.assignment))

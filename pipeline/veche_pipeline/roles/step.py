@@ -50,6 +50,8 @@ class Step:
     usage: Usage
     # The agents that were asked to plan, review or compose, in order. The driver stores them with the outcome.
     consulted: list[str] = field(default_factory=list)
+    # One for each of those agents that had to work without its model.
+    caveats: list[str] = field(default_factory=list)
 
 
 # A role gives each envelope its receiver, intent, round, part, parts, memory_ids and payload. The driver adds the rest.

@@ -12,7 +12,7 @@ from veche_pipeline.roles.remembrance import episode, vet
 from veche_pipeline.roles.rubric.parts import Part, parts_of
 from veche_pipeline.roles.step import Step
 from veche_pipeline.roles.verdicts import Verdicts, consult_rules, in_words
-from veche_pipeline.teams.output import bind_output, output_asks
+from veche_pipeline.teams.output import bind_output, output_asks, output_caveats
 from veche_schemas.v1.critique_pb2 import Critique
 from veche_schemas.v1.envelope_pb2 import Envelope, Outcome, Remembrance
 from veche_schemas.v1.result_pb2 import (
@@ -46,7 +46,7 @@ async def synthesize(step: Step) -> Outcome:
         violations=verdicts.violations,
         gates=gates,
         conflicts=critique.conflicts,
-        caveats=critique.caveats,
+        caveats=[*critique.caveats, *step.caveats],
     )
     _add_output(step, parts, result, verdicts, proposed=None if refusal else draft.output)
     if refusal:
@@ -94,3 +94,4 @@ def _add_output(
         )
     elif (output := bind_output(config.output, step.brief.task, verdicts.further, proposed=proposed)) is not None:
         result.output.CopyFrom(output)
+        result.caveats.extend(output_caveats(config.output, step.brief.task, verdicts.further))

@@ -94,6 +94,8 @@ class Contract(Section):
     """What it may spend."""
     rank: int = 0
     """The higher rank is asked first and breaks ties."""
+    fallback: bool = False
+    """When its model fails, it does the work on the extractive engine instead, and the result gets a caveat."""
     on_failure: Literal["release", "escalate", "fail"] = "release"
     """When it fails: release the work to the role's next agent, escalate the task to a person, or fail the task."""
 

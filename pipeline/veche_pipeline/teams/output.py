@@ -9,6 +9,7 @@ from google.protobuf.json_format import MessageToDict
 from google.protobuf.struct_pb2 import Struct
 from pydantic import FiniteFloat, TypeAdapter, ValidationError, model_validator
 
+from veche_ontology import Probe
 from veche_pipeline.teams.contract import Section
 from veche_schemas.errors import Failure
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INCONSISTENT
@@ -57,7 +58,7 @@ class OutputField(Section):
 
 def output_asks(fields: Mapping[str, OutputField], task: Task) -> list[str]:
     """What to ask the rules for `bind_output`."""
-    return [field.ask for field in fields.values() if field.ask]
+    return [Probe(field.ask) for field in fields.values() if field.ask]
 
 
 def bind_output(
@@ -72,10 +73,32 @@ def bind_output(
     values = MessageToDict(proposed) if proposed else {}
     ruled = [name for name, field in fields.items() if field.ask]
     for name, conclusion in zip(ruled, conclusions, strict=True):
-        values[name] = _proven(name, fields[name], conclusion, task.id)
+        values[name] = _proven(name, fields[name], conclusion, _individual(task))
     output = Struct()
     output.update({name: field.default if values.get(name) is None else values[name] for name, field in fields.items()})
     return output
+
+
+def output_caveats(fields: Mapping[str, OutputField], task: Task, conclusions: Sequence[Conclusion]) -> list[str]:
+    """Names the fields that are empty only because the task's facts call it something other than its id."""
+    own, subjects = _individual(task), {fact.subject for fact in task.facts}
+    caveats = []
+    for name, conclusion in zip((name for name, field in fields.items() if field.ask), conclusions, strict=True):
+        answers = conclusion.answers if conclusion.truth == TRUTH_TRUE and own not in subjects else ()
+        proven = {answer.bindings.get("task", own) for answer in answers}
+        if own not in proven and (others := sorted(proven & subjects)):
+            caveats.append(
+                f"The rules give {name} for {', '.join(others[:3])}, but this task's id is {task.id}, so the output "
+                "leaves it out. Use the id as the subject of the task's facts."
+            )
+    return caveats
+
+
+def _individual(task: Task) -> str:
+    """What `?task` stands for. A task that is sent again has a new id, and facts that still use the old one."""
+    if task.follows and all(fact.subject != task.id for fact in task.facts):
+        return task.follows
+    return task.id
 
 
 def _proven(name: str, field: OutputField, conclusion: Conclusion, task_id: str) -> Any:

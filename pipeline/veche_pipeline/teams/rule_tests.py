@@ -68,8 +68,9 @@ def run_rule_tests(team: Team) -> RuleTestRun:
 
 def _describe(conclusion: Conclusion) -> str:
     truth = short_name(conclusion, "truth")
-    if conclusion.gaps:
-        return f"{truth}. It would follow from {' ^ '.join(conclusion.gaps[0].facts)}"
+    gaps = (" ^ ".join(gap.facts) for gap in conclusion.gaps)
+    if gap := next((gap for gap in gaps if gap.replace(" ", "") != conclusion.ask.replace(" ", "")), ""):
+        return f"{truth}. It would follow from {gap}"
     proof = conclusion.answers[0].proof if conclusion.truth == TRUTH_TRUE and conclusion.answers else ()
     return f"{truth}, by {proof[-1].rule}" if proof and proof[-1].rule else truth
 

@@ -274,8 +274,11 @@ class Finding(_message.Message):
     MEMORIES_FIELD_NUMBER: _builtins.int
     LEADS_FIELD_NUMBER: _builtins.int
     SOURCES_FIELD_NUMBER: _builtins.int
+    CAVEAT_FIELD_NUMBER: _builtins.int
     agent: _builtins.str
     """The agent that did the work."""
+    caveat: _builtins.str
+    """Set when the agent's model failed, and it worked without one."""
     @_builtins.property
     def claims(self) -> _containers.RepeatedCompositeFieldContainer[_result_pb2.Claim]:
         """Most important first. Empty means that it looked and found nothing."""
@@ -320,10 +323,11 @@ class Finding(_message.Message):
         memories: _abc.Iterable[_memory_pb2.Memory] | None = ...,
         leads: _abc.Iterable[_builtins.str] | None = ...,
         sources: _abc.Iterable[_task_pb2.Document] | None = ...,
+        caveat: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["error", b"error"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "claims", b"claims", "error", b"error", "extracted", b"extracted", "facts", b"facts", "leads", b"leads", "memories", b"memories", "observations", b"observations", "sources", b"sources"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "caveat", b"caveat", "claims", b"claims", "error", b"error", "extracted", b"extracted", "facts", b"facts", "leads", b"leads", "memories", b"memories", "observations", b"observations", "sources", b"sources"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

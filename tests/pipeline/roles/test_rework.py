@@ -92,6 +92,35 @@ async def test_the_other_roles_follow_their_contracts_too(bench, role, on_failur
     assert (await team.run(QUESTION, [HOURS])).result.status == status
 
 
+@pytest.mark.parametrize("role", ["planner", "specialist", "critic", "synthesis"])
+@pytest.mark.parametrize("reply", ["no JSON here", never], ids=["unusable", "late"])
+async def test_an_agent_with_a_fallback_works_on_without_its_model(bench, role, reply):
+    seconds = 0.05 if reply is never else 60
+    team = await bench(
+        f"{{route: team, agents: {{{role}: {{fallback: true, budget: {{seconds: {seconds}}}}}}}}}", **{role: reply}
+    )
+    result = (await team.run(QUESTION, [HOURS])).result
+    assert (result.status, result.answer) == (STATUS_ANSWERED, HOURS)
+    told = [caveat.partition(" (")[0] for caveat in result.caveats]
+    assert told == ([] if role == "planner" else [f"{role} worked without its model"])
+
+
+async def test_a_fallback_does_not_hide_a_broken_inspector(bench):
+    tools = "from veche_pipeline.tools import inspector\n@inspector\ndef broken(task):\n    raise OSError\n"
+    config = "agents: {clerk: {duty: Check it., tools: [broken], fallback: true}}"
+    team = await bench(config, files={"tools.py": tools}, specialist="no JSON here")
+    assert (await team.run(QUESTION, [HOURS])).result.status == STATUS_ESCALATED
+
+
+@pytest.mark.parametrize("name", ["support", "research", "review"])
+async def test_a_bundled_team_answers_though_its_model_fails_in_every_role(bench, name):
+    team = await bench(**dict.fromkeys(["planner", "specialist", "critic", "synthesis"], "no JSON here"))
+    team.team = load_team(name)
+    result = (await team.run(QUESTION, [HOURS, {"title": "a.py", "text": "x = 1"}], route="team")).result
+    assert result.status == STATUS_ANSWERED
+    assert "worked without its model" in result.caveats[0]
+
+
 async def test_a_tools_facts_reach_the_rules_and_no_verdict_is_given_on_part_of_the_duties(bench):
     team = await bench()
     team.team = load_team("review")

@@ -2,7 +2,7 @@ import pytest
 from google.protobuf.json_format import MessageToDict, ParseDict
 from google.protobuf.struct_pb2 import Struct
 
-from veche_pipeline.teams.output import OutputField, bind_output
+from veche_pipeline.teams.output import OutputField, bind_output, output_caveats
 from veche_schemas.errors import Failure
 from veche_schemas.v1.rules_pb2 import TRUTH_TRUE, TRUTH_UNKNOWN, Answer, Conclusion
 from veche_schemas.v1.task_pb2 import Task
@@ -23,6 +23,17 @@ def test_the_rules_alone_fill_a_field_with_an_ask():
     assert bound([]) is None
     assert bound([], default="low") == "low"
     assert bound(["high"], about="another-task") is None
+
+
+def test_a_task_under_a_new_id_keeps_its_output_if_it_follows_the_old_one_and_is_warned_if_not():
+    fields = {"x": OutputField(ask="p(?task, ?value)")}
+    proven = [Conclusion(truth=TRUTH_TRUE, answers=[Answer(bindings={"task": "t1", "value": "high"})])]
+    resent, renamed = (Task(id="t2", follows=follows, facts=[{"subject": "t1"}]) for follows in ("t1", ""))
+    assert (bind_output(fields, resent, proven)["x"], output_caveats(fields, resent, proven)) == ("high", [])
+    assert bind_output(fields, renamed, proven)["x"] is None
+    assert "for t1, but this task's id is t2" in output_caveats(fields, renamed, proven)[0]
+    resent.facts.add(subject="t2")
+    assert (bind_output(fields, resent, proven)["x"], output_caveats(fields, resent, proven)) == (None, [])
 
 
 def test_values_take_the_fields_type():

@@ -7,19 +7,25 @@ agents:
     objective: Review how the change talks to other systems.
     duty: Which external services does the code call, and are the calls authenticated, encrypted and limited in time?
     tools: [python_external_calls]
+    fallback: true
     on_failure: escalate
     rank: 2
   coder:
     objective: Review the code itself for secrets and unsafe constructs.
     duty: Does the code hold secrets, or run text as code or as a shell command?
     tools: [python_secrets, python_unsafe_calls]
+    fallback: true
     on_failure: escalate
     rank: 1
   tester:
     objective: Review whether the change comes with tests.
     duty: Which files does the change touch, and which tests come with it?
     tools: [python_tests]
+    fallback: true
     on_failure: escalate
+  # The tools and the rules give the verdict, so a model has nothing to judge or to word.
+  critic: {engine: extractive}
+  synthesis: {engine: extractive}
 
 output:
   verdict:

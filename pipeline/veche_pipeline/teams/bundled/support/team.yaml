@@ -4,13 +4,18 @@ agents:
   policy:
     objective: Find what the shop's policies say about the customer's request.
     tools: [search_documents, ask_rules]
+    fallback: true
     rank: 1
   account:
     objective: Find what is known about this customer and their orders.
     tools: [search_memory]
+    fallback: true
   writer:
     role: synthesis
     objective: Write the reply to the customer, briefly and in their language. Promise nothing that the claims do not.
+    fallback: true
+  planner: {fallback: true}
+  critic: {fallback: true}
 
 output:
   priority:
