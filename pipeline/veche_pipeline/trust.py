@@ -21,6 +21,7 @@ from veche_schemas.v1.memory_pb2 import (
     Sensitivity,
     Source,
 )
+from veche_schemas.v1.task_command_pb2 import TaskCommand
 from veche_schemas.v1.task_pb2 import Task
 
 EVERY_RIGHT = frozenset(Right.values()[1:])
@@ -56,17 +57,26 @@ class Caller:
     def require(self, right: Right.ValueType, *, field: str = "") -> None:
         if right not in self.rights:
             raise Forbidden(f"This caller lacks the right '{short_names(Right.DESCRIPTOR)[right]}'.", field=field)
-        if right == RIGHT_REVIEW and self.highest_source != SOURCE_OPERATOR:
+        if right == RIGHT_REVIEW and not self.is_operator:
             raise Forbidden("Only a caller who speaks as an operator may do this.", field=field)
 
     def admit_task(self, task: Task, right: Right.ValueType = RIGHT_ASK) -> None:
         task.tenant = self.tenant
         self.require(right)
         task.user = self.speak_for(task.user)
+        if task.follows:
+            # A task that follows another takes it off the queue of escalations.
+            self.require(RIGHT_REVIEW, field="follows")
         if task.facts and not self.may_assert_facts:
             raise Forbidden("This caller may not assert facts.", field="facts")
         for n, document in enumerate(task.documents):
             self.check_source(document.source, f"documents[{n}].source")
+
+    def admit_task_command(self, command: TaskCommand) -> None:
+        command.tenant = self.tenant
+        if command.HasField("feedback"):
+            self.check_source(command.feedback.source, "source")
+            command.feedback.source = command.feedback.source or self.highest_source
 
     def admit_command(self, command: MemoryCommand) -> None:
         command.tenant = self.tenant
@@ -79,8 +89,9 @@ class Caller:
             command.consent.user = self.speak_for(command.consent.user, "consent.user")
         if command.erase.user:
             self.speak_for(command.erase.user, "erase.user")
-        if self.user and (action == "revert" or command.erase.whole_tenant):
-            raise Forbidden("This caller speaks for one user, not for the whole tenant.", field=action or "")
+        if (action == "revert" or command.erase.whole_tenant) and not (self.sees_all and self.is_operator):
+            message = "This touches every memory, so it needs an operator with full clearance and no one user."
+            raise Forbidden(message, field=action or "")
 
     def speak_for(self, user: str, field: str = "user") -> str:
         """The user of a message that names `user`."""
@@ -94,9 +105,20 @@ class Caller:
             raise Forbidden("This caller speaks for another tenant.", field=field)
 
     def check_source(self, source: Source.ValueType, field: str) -> None:
-        if _STANDING.get(source, 0) > _STANDING[self.highest_source]:
+        if not self.may_claim(source):
             highest = short_names(Source.DESCRIPTOR)[self.highest_source]
             raise Forbidden(f"This caller may claim no source above {highest}.", field=field)
+
+    def may_claim(self, source: Source.ValueType) -> bool:
+        return _STANDING.get(source, 0) <= _STANDING[self.highest_source]
+
+    @property
+    def is_operator(self) -> bool:
+        return self.highest_source == SOURCE_OPERATOR
+
+    @property
+    def sees_all(self) -> bool:
+        return not self.user and self.clearance == SENSITIVITY_RESTRICTED
 
     def owns(self, user: str) -> bool:
         return not self.user or user == self.user
@@ -115,3 +137,8 @@ class Caller:
         # Ids outlive an erasure, so this must not spell the user's name.
         digest = hashlib.sha256(f"{self.tenant}\0{self.user}".encode()).hexdigest()
         return f"u{digest[:16]}." if self.user else ""
+
+
+def as_sent(task: Task, id_: str) -> str:
+    """An id as the task's user chose it, without the prefix that their key adds. The task's facts name this one."""
+    return id_.removeprefix(Caller(task.tenant, user=task.user).id_prefix)

@@ -79,6 +79,11 @@ class Client:
                 sent()
                 return Result.FromString(await answer)
 
+    async def send(self, task: Task, *, seconds: float = 60) -> None:
+        """Returns once Kafka has the task, which needs an id. Its result is for someone else to read."""
+        async with asyncio.timeout(seconds):
+            await self._send(self._topics.tasks, task_key(self._tenant or task.tenant, task.id), task)
+
     async def execute(self, command: MemoryCommand, *, seconds: float = DEFAULT_TIMEOUT_SECONDS) -> MemoryEvent:
         """Sends a memory command, giving it an id if it has none, and waits up to `seconds` for its receipts."""
         command.id, command.tenant = command.id or uuid.uuid4().hex, self._tenant or command.tenant

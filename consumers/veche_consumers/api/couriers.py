@@ -8,7 +8,7 @@ from typing import Any
 
 from veche_consumers.api.background import Background
 from veche_consumers.embedded import Runner
-from veche_consumers.runtime import ON_KAFKA, Runtime
+from veche_consumers.runtime import Runtime
 from veche_pipeline.access.queued import QueuedTasks
 from veche_pipeline.access.sql import SQL
 from veche_pipeline.flow.dispatch import Dispatch
@@ -63,9 +63,10 @@ class EmbeddedCourier:
 
     async def _require_own_database(self) -> None:
         """These chores would take the workers' waiting results and events, and publish none of them."""
-        if await self.runtime.pool.fetchval(SQL["is_in_use_by"], ON_KAFKA):
+        if prefix := await self.runtime.pool.fetchval(SQL["served_prefix"]):
             raise CannotStart(
-                "VECHE_KAFKA is not set, but other processes use this database with Kafka. Set it here too."
+                f"VECHE_KAFKA is not set, but this database serves the Kafka prefix {prefix}. Set it here too. "
+                "To leave Kafka for good, stop the workers and empty the table `deployment`."
             )
 
     async def _carry_later(self, dispatch: Dispatch) -> None:
@@ -83,14 +84,19 @@ class KafkaCourier:
     async def send(self, task: Task) -> asyncio.Future[None]:
         async def run(accepted: Callable[[], None]) -> None:
             await self.queued.add(task)
-            # A task that is still on the topic when the client stops waiting stays on record as queued.
-            with suppress(TimeoutError):
-                try:
+            try:
+                if task.reply_topic:
+                    # A ruling's result goes where the first one went, and this client does not listen there.
+                    await self.client.send(task, seconds=PATIENCE_SECONDS)
+                    accepted()
+                    return
+                # A task that is still on the topic when the client stops waiting stays on record as queued.
+                with suppress(TimeoutError):
                     _raise_if_rejected(await self.client.submit(task, sent=accepted))
-                except Failure as failure:
-                    await self.queued.reject(task, failure.error)
-                    raise
-                await self.queued.remove(task)
+                    await self.queued.remove(task)
+            except Failure as failure:
+                await self.queued.reject(task, failure.error)
+                raise
 
         # So that a caller who does not wait for intake hears of a misspelt name all the same.
         ontology = (await self.runtime.teams.current()).ontology

@@ -56,5 +56,5 @@ async def open_desk(runtime: Runtime, limits: ApiSettings) -> AsyncIterator[Desk
             await courier.resume()
         stack.push_async_callback(background.stop)
         memory = MemoryAccess(pool, runtime.services.memories, runtime.teams, courier)
-        tasks = TaskAccess(pool, runtime.tasks, runtime.teams, memory, courier)
+        tasks = TaskAccess(pool, runtime.tasks, runtime.teams, courier)
         yield Desk(runtime, limits, Keys(pool, clock), tasks, memory, courier, FixedWindowRateLimiter(MemoryStorage()))

@@ -65,8 +65,7 @@ class DeadLetters:
         task: Task = stored.brief.task
         task.id, task.follows = f"{task.id}.again", re.sub(r"(\.again)+$", "", task.id)
         task.ClearField("deadline")
-        own = self.settings.topics.of(task.tenant)
-        topic = own.tasks if task.reply_topic == own.results else self.settings.topics.tasks
+        topic = self.settings.topics.tasks
         sent_at = stored.brief.sent_at.ToMilliseconds()
         await send(
             self.producer, topic, task.SerializeToString(), key=task_key(task.tenant, task.id), timestamp_ms=sent_at

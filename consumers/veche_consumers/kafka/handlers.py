@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Coroutine
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -16,6 +17,7 @@ from veche_consumers.kafka.lane import Handler
 from veche_consumers.kafka.publisher import Publisher
 from veche_consumers.runtime import Runtime
 from veche_pipeline import metrics
+from veche_pipeline.access.stored import check_targets
 from veche_pipeline.flow import observing
 from veche_pipeline.flow.accepting import reject
 from veche_pipeline.flow.dispatch import Dispatch
@@ -110,7 +112,8 @@ class Handlers:
     def _admit(self, task: Task, caller: Caller | None) -> None:
         """Settles where the result goes before anything can be refused, so that a refusal goes there too."""
         wanted = task.reply_topic
-        allowed = () if caller else self._runtime.settings.reply_topics
+        own = self._topics.of(task.tenant).results
+        allowed = () if caller else (*self._runtime.settings.reply_topics, *{own} & self._callers.keys())
         if wanted not in allowed:
             task.reply_topic = self._topics.of(caller.tenant).results if caller else ""
         if caller:
@@ -126,7 +129,7 @@ class Handlers:
 
     async def _task_command(self, command: TaskCommand, record: ConsumerRecord) -> None:
         if caller := self._callers.get(record.topic):
-            command.tenant = caller.tenant
+            caller.admit_task_command(command)
         await patiently(lambda: self._runtime.commands.execute(command))
 
     async def _memory_command(self, command: MemoryCommand, record: ConsumerRecord) -> None:
@@ -138,6 +141,7 @@ class Handlers:
             try:
                 if caller:
                     caller.admit_command(command)
+                    await patiently(partial(check_targets, self._runtime.pool, caller, command))
             except Failure as failure:
                 await self._publisher.announce(
                     MemoryEvent(tenant=command.tenant, command_id=command.id, error=failure.error)

@@ -44,8 +44,8 @@ ORDER BY accepted_at DESC, id DESC LIMIT $5
 -- name: task_briefs
 SELECT id, brief FROM tasks WHERE tenant = $1 AND id = ANY($2) AND brief IS NOT NULL
 
--- name: is_in_use_by
-SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database() AND application_name = $1)
+-- name: served_prefix
+SELECT prefix FROM deployment
 
 -- name: make_due
 UPDATE tasks SET due_at = $1 WHERE due_at > $1

@@ -1,7 +1,7 @@
 """Memory and the rules, as far as one caller may use them."""
 
 import uuid
-from collections.abc import Awaitable, Callable, Collection, Iterable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,7 +9,9 @@ from asyncpg import Record
 
 from veche_pipeline.access.courier import Courier
 from veche_pipeline.access.refusals import NotFound
+from veche_pipeline.access.screening import screen, screen_event
 from veche_pipeline.access.sql import SQL
+from veche_pipeline.access.stored import check_targets, stored_memories
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.admission import check_name
@@ -28,7 +30,7 @@ from veche_schemas.v1.api_pb2 import (
     Recollection,
 )
 from veche_schemas.v1.memory_command_pb2 import AddMemories, MemoryCommand, MemoryEvent
-from veche_schemas.v1.memory_pb2 import SENSITIVITY_RESTRICTED, SOURCE_OPERATOR, Context, Memory, Receipt
+from veche_schemas.v1.memory_pb2 import Memory, Receipt
 from veche_schemas.v1.task_pb2 import Task
 
 MOST_RECALLED = 1000
@@ -60,15 +62,14 @@ class MemoryAccess:
         for n, memory in enumerate(command.add.memories):
             caller.check_tenant(memory.tenant, f"add.memories[{n}].tenant")
         caller.admit_command(command)
-        if (command.HasField("revert") or command.erase.whole_tenant) and not _is_unlimited(caller):
-            message = "This touches every memory, so it needs the source 'operator' and the clearance 'restricted'."
-            raise Forbidden(message, field=command.WhichOneof("action") or "")
         command.id, command.actor = caller.own_id(command.id or uuid.uuid4().hex), caller.name
         # As a worker checks it. There a bad one would be a dead letter, and enough of those halt the worker.
         require_names(command, "id")
         await self._name_new_memories(caller, command)
         await self._name_targets(caller, command)
+        await check_targets(self.pool, caller, command)
         event = await self.courier.execute(command)
+        await screen_event(self.pool, caller, command, event)
         if event.HasField("error"):
             raise Failure(event.error.code, event.error.message, field=event.error.field)
         return event
@@ -83,7 +84,7 @@ class MemoryAccess:
             task, team=await self.teams.current(), limit=request.limit or None, clearance=caller.clearance
         )
         found = Recollection(memories=selection.memories, context=selection.context)
-        await self.screen(caller, [found.context], found.memories)
+        await screen(self.pool, caller, contexts=[found.context], memories=found.memories)
         return found
 
     async def check(self, caller: Caller, request: CheckRequest) -> CheckReport:
@@ -98,7 +99,7 @@ class MemoryAccess:
         found = MemoryHistory(memory=await self._find(caller, id_, "id"))
         if caller.owns(found.memory.user):
             found.changes.extend(await self.memories.history.changes(caller.tenant, found.memory.id))
-        await self.screen(caller, (), [found.memory])
+        await screen(self.pool, caller, memories=[found.memory], changes=found.changes)
         return found
 
     async def page(self, caller: Caller, *, user: str | None, status: int, after: int | None, limit: int) -> MemoryPage:
@@ -109,34 +110,18 @@ class MemoryAccess:
         caller.require(RIGHT_READ)
         check_name(user or "", "user")
         whose = caller.speak_for(user or "") or user
-        return await _page(
-            caller,
-            partial(self.pool.fetch, SQL["memory_page"], caller.tenant, whose, status),
-            after or _LAST_REVISION,
-            limit,
-        )
+        fetch = partial(self.pool.fetch, SQL["memory_page"], caller.tenant, whose, status)
+        return await self._screened(caller, await _page(caller, fetch, after or _LAST_REVISION, limit))
 
     async def to_review(self, caller: Caller, *, after: int | None, limit: int) -> MemoryPage:
         """Pending and flagged memories, longest waiting first."""
         caller.require(RIGHT_REVIEW)
-        whose = caller.user or None
-        return await _page(
-            caller, partial(self.pool.fetch, SQL["review_page"], caller.tenant, whose), after or 0, limit
-        )
+        fetch = partial(self.pool.fetch, SQL["review_page"], caller.tenant, caller.user or None)
+        return await self._screened(caller, await _page(caller, fetch, after or 0, limit))
 
-    async def screen(self, caller: Caller, contexts: Collection[Context], memories: Iterable[Memory] = ()) -> None:
-        """Takes out what the caller may not learn of: even an id and a score tell something of a memory."""
-        for memory in memories:
-            if not caller.owns(memory.user):
-                memory.ClearField("standing")
-        excluded = {candidate.id for context in contexts for candidate in context.excluded}
-        if excluded and caller.clearance < SENSITIVITY_RESTRICTED:
-            stored = await self._stored(caller, excluded)
-            cleared = {id_ for id_, memory in stored.items() if memory.sensitivity <= caller.clearance}
-            for context in contexts:
-                kept = [candidate for candidate in context.excluded if candidate.id in cleared]
-                context.ClearField("excluded")
-                context.excluded.extend(kept)
+    async def _screened(self, caller: Caller, page: MemoryPage) -> MemoryPage:
+        await screen(self.pool, caller, memories=page.memories)
+        return page
 
     async def _name_new_memories(self, caller: Caller, command: MemoryCommand) -> None:
         for memory in (*command.add.memories, command.correct.replacement):
@@ -158,10 +143,7 @@ class MemoryAccess:
         for n, id_ in enumerate(command.feedback.ids):
             command.feedback.ids[n] = (await self._find_own(caller, id_, f"feedback.ids[{n}]")).id
         if command.erase.memory_id:
-            memory = await self._find_own(caller, command.erase.memory_id, "erase.memory_id")
-            # Or a user could lift an operator's constraint, or flip a rule's `not`.
-            caller.check_source(memory.source, "erase.memory_id")
-            command.erase.memory_id = memory.id
+            command.erase.memory_id = (await self._find_own(caller, command.erase.memory_id, "erase.memory_id")).id
 
     async def _find_own(self, caller: Caller, id_: str, field: str) -> Memory:
         memory = await self._find(caller, id_, field)
@@ -172,19 +154,11 @@ class MemoryAccess:
     async def _find(self, caller: Caller, id_: str, field: str) -> Memory:
         check_name(id_, field, required=True)
         names = caller.own_id(id_), id_
-        stored = await self._stored(caller, names)
+        stored = await stored_memories(self.pool, caller.tenant, names)
         for name in names:
             if name in stored and caller.sees(stored[name]):
                 return stored[name]
         raise NotFound("memory", field=field)
-
-    async def _stored(self, caller: Caller, ids: Collection[str]) -> dict[str, Memory]:
-        rows = await self.pool.fetch(SQL["memories_by_id"], caller.tenant, [*ids])
-        return {memory.id: memory for memory in (Memory.FromString(row["body"]) for row in rows)}
-
-
-def _is_unlimited(caller: Caller) -> bool:
-    return caller.highest_source == SOURCE_OPERATOR and caller.clearance == SENSITIVITY_RESTRICTED
 
 
 def _as_task(caller: Caller, scope: RecallRequest | CheckRequest, task: Task) -> Task:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from asyncpg import Record
 
 from veche_pipeline.access.courier import Courier
-from veche_pipeline.access.memories import MemoryAccess
 from veche_pipeline.access.refusals import IdTaken, NotFound
+from veche_pipeline.access.screening import screen
 from veche_pipeline.access.sql import SQL
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.tasks import Tasks
@@ -45,7 +45,6 @@ class TaskAccess:
     pool: Pool
     tasks: Tasks
     teams: TeamVersions
-    memory: MemoryAccess
     courier: Courier
 
     async def submit(self, caller: Caller, task: Task) -> Ticket:
@@ -55,8 +54,6 @@ class TaskAccess:
         if task.reply_topic:
             raise Forbidden("Only a task that comes through Kafka may name a topic.", field="reply_topic")
         if task.follows:
-            # A task that follows another takes it off the queue of escalations.
-            caller.require(RIGHT_REVIEW, field="follows")
             task.follows = (await self.find(caller, task.follows, field="follows")).task_id
         task.id = caller.own_id(task.id or uuid.uuid4().hex)
         if len(task.id) > LONGEST_NAME:
@@ -73,7 +70,7 @@ class TaskAccess:
             raise Invalid("This task was not escalated.", field="id")
         task = trace.brief.task
         name = f"ruling-{hashlib.sha256(task.id.encode()).hexdigest()[:16]}"
-        task.follows, task.id, task.reply_topic = task.id, name, ""
+        task.follows, task.id = task.id, name
         task.ClearField("deadline")
         task.documents.add(id=name, title="A person's ruling", text=ruling.text, source=SOURCE_OPERATOR)
         task.facts.extend(ruling.facts)
@@ -101,7 +98,9 @@ class TaskAccess:
             raise Invalid("is required", field="correct")
         if isinstance(await self.outcome(ticket, wait_seconds=0), Progress):
             raise Invalid("This task has no result yet.", field="id")
-        await self.courier.command(TaskCommand(tenant=caller.tenant, task_id=ticket.task_id, feedback=feedback))
+        command = TaskCommand(task_id=ticket.task_id, feedback=feedback)
+        caller.admit_task_command(command)
+        await self.courier.command(command)
 
     async def outcome(self, ticket: Ticket, *, wait_seconds: float) -> Result | Progress:
         """The result, as soon as there is one, or else how far the task has come when the time is up."""
@@ -126,7 +125,7 @@ class TaskAccess:
         for step in trace.steps:
             step.ClearField("journal")
             memories += [memory for sent in step.outcome.envelopes for memory in sent.finding.memories]
-        await self.memory.screen(ticket.caller, [trace.brief.context, trace.result.context], memories)
+        await screen(self.pool, ticket.caller, contexts=[trace.brief.context, trace.result.context], memories=memories)
         return trace
 
     async def _send(self, caller: Caller, task: Task) -> Ticket:
@@ -180,7 +179,7 @@ class TaskAccess:
         if (result := await self.tasks.result(ticket.caller.tenant, ticket.task_id)) is None:
             raise NotFound("task")
         await self._check_clearance(ticket.caller, result.team_version)
-        await self.memory.screen(ticket.caller, [result.context])
+        await screen(self.pool, ticket.caller, contexts=[result.context])
         return result
 
     async def _check_clearance(self, caller: Caller, team_version: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from veche_pipeline import metrics
+from veche_pipeline.access.stored import stored_memories
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.learning.sql import SQL
 from veche_pipeline.ledger.tasks import StoredTask, Tasks
@@ -11,7 +12,9 @@ from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.admission import MOST_ITEMS
 from veche_pipeline.memory.memories import Memories
 from veche_pipeline.memory.scopes import digest
+from veche_pipeline.trust import Caller
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent, MemoryFeedback
+from veche_schemas.v1.memory_pb2 import SOURCE_OPERATOR, Source
 from veche_schemas.v1.result_pb2 import Result
 
 
@@ -31,7 +34,9 @@ class Feedback:
     teams: TeamVersions
     memories: Memories
 
-    async def give(self, tenant: str, task_id: str, *, correct: bool) -> Effect | None:
+    async def give(
+        self, tenant: str, task_id: str, *, correct: bool, source: Source.ValueType = SOURCE_OPERATOR
+    ) -> Effect | None:
         """Counts once, and a repeat completes what an interruption left undone. None when there is no result to judge.
 
         That is no error: feedback may well arrive after erasure or retention has removed its task.
@@ -43,16 +48,22 @@ class Feedback:
         (verdict,) = await self.pool.fetch(SQL["give_feedback"], tenant, task_id, correct, now)
         if verdict["is_new"]:
             metrics.FEEDBACK.labels("right" if correct else "wrong").inc()
+        # A speaker vouches only for their own verdict, and only against memories that do not outrank them.
+        cited = grounds(task, result)[:MOST_ITEMS] if correct == verdict["correct"] else ()
+        memories = (await stored_memories(self.pool, tenant, cited)).values()
         event = MemoryEvent()
-        if ids := grounds(task, result)[:MOST_ITEMS]:
+        # One command for each source, so that each memory counts it once, whoever repeats the verdict.
+        for each in filter(Caller(tenant, source).may_claim, sorted({memory.source for memory in memories})):
+            ids = sorted(memory.id for memory in memories if memory.source == each)
             command = MemoryCommand(
                 # An id can serve again once retention has removed its task.
-                id=f"task-{digest(task_id, task.brief.sent_at.ToJsonString()).hex()}",
+                id=f"task-{digest(task_id, task.brief.sent_at.ToJsonString(), str(each)).hex()}",
                 tenant=tenant,
                 actor="feedback",
-                feedback=MemoryFeedback(ids=ids, helpful=verdict["correct"]),
+                feedback=MemoryFeedback(ids=ids, helpful=correct),
             )
-            event = await self.memories.execute(command, team=await self.teams.current(), sent_at=now)
+            event.MergeFrom(await self.memories.execute(command, team=await self.teams.current(), sent_at=now))
+        event.affected_tasks[:] = dict.fromkeys(event.affected_tasks)
         return Effect(verdict["is_new"], verdict["correct"], event)
 
 

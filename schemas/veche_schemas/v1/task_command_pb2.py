@@ -22,9 +22,10 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from veche_schemas.v1 import memory_pb2 as veche_dot_v1_dot_memory__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bveche/v1/task_command.proto\x12\x08veche.v1\"\x84\x01\n\x0bTaskCommand\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12\x0f\n\x07task_id\x18\x02 \x01(\t\x12\"\n\x06\x63\x61ncel\x18\x03 \x01(\x0b\x32\x10.veche.v1.CancelH\x00\x12&\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x04 \x01(\x0b\x32\x12.veche.v1.FeedbackH\x00\x42\x08\n\x06\x61\x63tion\"\x08\n\x06\x43\x61ncel\",\n\x08\x46\x65\x65\x64\x62\x61\x63k\x12\x14\n\x07\x63orrect\x18\x01 \x01(\x08H\x00\x88\x01\x01\x42\n\n\x08_correctB\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bveche/v1/task_command.proto\x12\x08veche.v1\x1a\x15veche/v1/memory.proto\"\x84\x01\n\x0bTaskCommand\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12\x0f\n\x07task_id\x18\x02 \x01(\t\x12\"\n\x06\x63\x61ncel\x18\x03 \x01(\x0b\x32\x10.veche.v1.CancelH\x00\x12&\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x04 \x01(\x0b\x32\x12.veche.v1.FeedbackH\x00\x42\x08\n\x06\x61\x63tion\"\x08\n\x06\x43\x61ncel\"N\n\x08\x46\x65\x65\x64\x62\x61\x63k\x12\x14\n\x07\x63orrect\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12 \n\x06source\x18\x02 \x01(\x0e\x32\x10.veche.v1.SourceB\n\n\x08_correctB\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,10 +33,10 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'veche_schemas.v1.task_comma
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014dev.veche.v1P\001'
-  _globals['_TASKCOMMAND']._serialized_start=42
-  _globals['_TASKCOMMAND']._serialized_end=174
-  _globals['_CANCEL']._serialized_start=176
-  _globals['_CANCEL']._serialized_end=184
-  _globals['_FEEDBACK']._serialized_start=186
-  _globals['_FEEDBACK']._serialized_end=230
+  _globals['_TASKCOMMAND']._serialized_start=65
+  _globals['_TASKCOMMAND']._serialized_end=197
+  _globals['_CANCEL']._serialized_start=199
+  _globals['_CANCEL']._serialized_end=207
+  _globals['_FEEDBACK']._serialized_start=209
+  _globals['_FEEDBACK']._serialized_end=287
 # @@protoc_insertion_point(module_scope)

@@ -3,11 +3,13 @@ import json
 import os
 import sys
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
 from tests.support.server import DEPOT, OPERATOR, OUTAGE, fact, ok, refused, served
 from veche_consumers.settings import Settings
+from veche_pipeline.database.pool import connect
 
 MISSPELT = [{"subject": "t", "predicate": "raisedBi", "object": "c7"}]
 
@@ -79,6 +81,18 @@ async def test_the_limits_on_size_and_rate_hold_and_are_named(dsn, tmp_path):
             assert refused(response)[0] == 429
             assert 1 <= int(response.headers["retry-after"]) <= 60
         ok(await other.get("/v1/me"))
+
+
+async def test_a_database_that_is_away_is_a_503_until_it_is_back(postgres_server, dsn, tmp_path):
+    name = urlsplit(dsn).path.strip("/")
+    async with served(Settings(postgres=dsn, data=tmp_path)) as tenant, connect(postgres_server) as admin:
+        client = await tenant.client()
+        await admin.execute(f'ALTER DATABASE "{name}" ALLOW_CONNECTIONS false')
+        await admin.execute("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = $1", name)
+        for place in ("/v1/tasks", "/mcp"):
+            assert refused(await client.post(place, json=DEPOT))[0] == 503
+        await admin.execute(f'ALTER DATABASE "{name}" ALLOW_CONNECTIONS true')
+        ok(await client.get("/v1/me"))
 
 
 async def test_schemathesis_finds_no_server_error_and_no_undocumented_response(tenant, tmp_path):

@@ -1,9 +1,12 @@
 import pytest
 
-from tests.support.server import DEPOT, OUTAGE, fact, ok, refused, served
+from tests.support.server import DEPOT, DISPUTE, OUTAGE, fact, ok, refused, served
+from veche_consumers.api import couriers
 from veche_consumers.runtime import open_database
 from veche_schemas.errors import CannotStart
+from veche_schemas.json_form import from_dict
 from veche_schemas.v1.result_pb2 import Result
+from veche_schemas.v1.task_pb2 import Task
 
 
 async def test_with_kafka_the_workers_answer_and_any_replica_can_say_so(deployment, tmp_path):
@@ -48,8 +51,37 @@ async def test_with_kafka_the_workers_answer_and_any_replica_can_say_so(deployme
     assert queued["task_id"] in [result.task_id for result in published]
 
 
-async def test_a_server_without_kafka_keeps_off_the_workers_database(deployment):
+async def test_a_rulings_result_goes_where_the_first_one_went(deployment, tmp_path):
+    await deployment.set_up(tenant_topics="acme")
+    async with (
+        deployment.worker(),
+        deployment.client(tenant="acme") as producer,
+        served(deployment.settings(data=tmp_path / "api")) as tenant,
+    ):
+        await producer.submit(from_dict(DISPUTE | {"id": "t1"}, Task))
+        ruling = {"text": "The Skarra Bridge is 1,210 metres long."}
+        ruled = ok(await (await tenant.operator()).post("/v1/escalations/t1/ruling", json=ruling))
+        results = await deployment.messages(deployment.topics.of("acme").results, Result, at_least=2)
+    assert ruled["status"] == "STATUS_ANSWERED"
+    assert {result.task_id for result in results} == {"t1", ruled["task_id"]}
+    assert not await deployment.records(deployment.topics.results)
+
+
+async def test_a_command_that_no_worker_answers_is_a_504_and_can_be_repeated(deployment, monkeypatch):
+    await deployment.set_up()
+    async with served(deployment.settings(data=deployment.folder / "api")) as tenant:
+        ana, memory = await tenant.client(user="ana"), fact("Ana rows.", id="m1")
+        with monkeypatch.context() as patch:
+            patch.setattr(couriers, "PATIENCE_SECONDS", 0.5)
+            assert refused(await ana.post("/v1/memories", json=memory))[0] == 504
+        async with deployment.worker(["memory"]):
+            assert ok(await ana.post("/v1/memories", json=memory))["status"] == "MEMORY_STATUS_ACTIVE"
+        assert len(ok(await ana.get("/v1/memories?status=any"))["memories"]) == 1
+
+
+async def test_a_server_without_kafka_keeps_off_the_workers_database_even_while_they_are_down(deployment):
     async with open_database(deployment.settings()):
-        with pytest.raises(CannotStart, match="VECHE_KAFKA is not set"):
-            async with served(deployment.settings(kafka=None)):
-                pass
+        pass
+    with pytest.raises(CannotStart, match="VECHE_KAFKA is not set"):
+        async with served(deployment.settings(kafka=None)):
+            pass

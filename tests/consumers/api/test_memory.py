@@ -55,10 +55,13 @@ async def test_a_user_can_erase_themselves_and_is_then_remembered_anew(tenant):
 
 
 async def test_a_user_cannot_erase_what_an_operator_said_of_them(tenant):
-    ana, operator = await tenant.client(user="ana", rights=["read", "erase"]), await tenant.operator()
+    ana, operator = await tenant.client(user="ana", rights=["read", "remember", "erase"]), await tenant.operator()
     limit = fact("Give Ana no more refunds.", id="limit", user="ana", kind="constraint", source="operator")
     ok(await operator.post("/v1/memories", json=limit))
     assert refused(await ana.delete("/v1/memories/limit")) == (403, "erase.memory_id")
+    echo = ok(await ana.post("/v1/memories", json=limit | {"id": "echo", "source": "user"}))
+    assert echo["status"] == "MEMORY_STATUS_DUPLICATE"
+    assert refused(await ana.delete("/v1/memories/echo")) == (403, "erase.memory_id")
     assert await texts(ana) == [limit["text"]]
 
 

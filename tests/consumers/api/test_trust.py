@@ -237,6 +237,49 @@ async def test_a_memory_above_the_clearance_shows_nowhere(tenant):
     )
 
 
+@pytest.mark.parametrize("hidden", ["hush", "hush, which. Or hush."])
+async def test_no_receipt_or_history_names_a_memory_above_the_clearance(tenant, hidden):
+    operator, writer = await tenant.operator(), await tenant.operator(clearance="internal")
+
+    async def write(client, text, **fields):
+        return await client.post("/v1/memories", json=fact(text, user="ana", key="home", **fields))
+
+    await write(writer, "Ana lives in Rome.", id="first")
+    await write(operator, "Ana lives in Oslo.", id=hidden, source="operator", sensitivity="restricted")
+    lost = await write(writer, "Ana lives in Bern.", id="lost")
+    assert ok(lost)["reason"] == "It conflicts with a memory that this key cannot see."
+    places = "/v1/memories?status=any", "/v1/memories/first", "/v1/memories/lost"
+    for client in (operator, writer):
+        assert ["hush" in (await client.get(place)).text for place in places] == [client is operator] * 3
+
+    ok(await operator.post("/v1/memories", json=fact("The yard is open.", id="yard", source="operator")))
+    child = fact("So C7 parks there.", id="hush2", source="operator", sensitivity="restricted", derived_from=["yard"])
+    ok(await operator.post("/v1/memories", json=child))
+    event = ok(await writer.post("/v1/memory-commands", json={"retract": {"id": "yard"}}))
+    assert [receipt["id"] for receipt in event["receipts"]] == ["yard"]
+
+    ok(await writer.post("/v1/memories", json=fact("Ben rows.", id="rows", user="ben", key="sport")))
+    won = ok(await writer.post("/v1/memories", json=fact("Ben swims.", user="ben", key="sport")))
+    assert won["reason"].endswith("It replaces rows.")
+
+
+async def test_a_users_feedback_leaves_an_operators_memory_alone(tenant):
+    operator, ana = await tenant.operator(), await tenant.client(user="ana", rights=["ask", "feedback"])
+    ok(await operator.post("/v1/memories", json=fact("The depot opens at six.", id="hours", source="operator")))
+    task_id = ok(await ana.post("/v1/tasks", json={"question": DEPOT["question"]}))["task_id"]
+
+    async def changes_after(client, **feedback):
+        assert (await client.post(f"/v1/tasks/{task_id}/feedback", json=feedback)).status_code == 204
+        return len(ok(await operator.get("/v1/memories/hours"))["changes"])
+
+    claim = {"correct": False, "source": "operator"}
+    assert refused(await ana.post(f"/v1/tasks/{task_id}/feedback", json=claim)) == (403, "source")
+    assert await changes_after(ana, correct=False) == 1
+    assert await changes_after(operator, correct=True) == 1
+    assert await changes_after(operator, correct=False) == 2
+    assert await changes_after(operator, correct=False) == 2
+
+
 async def test_the_work_of_a_team_with_a_higher_clearance_is_closed_to_a_key(dsn, tmp_path):
     (team := tmp_path / "team").mkdir()
     (team / "team.yaml").write_text("memory: {clearance: personal}")

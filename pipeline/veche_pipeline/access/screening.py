@@ -1,0 +1,85 @@
+"""Takes out of a reply what its caller may not learn of: even an id and a score tell something of a memory."""
+
+import re
+from collections.abc import Collection, Iterable
+
+from veche_pipeline.access.stored import stored_memories
+from veche_pipeline.database.pool import Pool
+from veche_pipeline.trust import Caller
+from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
+from veche_schemas.v1.memory_pb2 import SENSITIVITY_RESTRICTED, Change, Context, Memory, Receipt
+
+# How a reason names other memories. An id that defeats this pattern is not found, and so is withheld.
+_NAMING = re.compile(
+    r"(?:conflicts? with|replaces?|repeats|corrects|derives from|(?:Replaced|Corrected|Confirmed) by|Consolidated into)"
+    r" (?P<ids>.+?)(?:, which |, on which |\.$)"
+)
+
+
+async def screen(
+    pool: Pool,
+    caller: Caller,
+    *,
+    contexts: Collection[Context] = (),
+    memories: Iterable[Memory] = (),
+    changes: Iterable[Change] = (),
+) -> None:
+    if caller.sees_all:
+        return
+    changes = [*changes]
+    for memory in memories:
+        if caller.owns(memory.user):
+            changes.append(memory.standing)
+        else:
+            memory.ClearField("standing")
+    named = {id_ for change in changes for id_ in (*_named(change), *change.conflicts_with, change.version_of)}
+    seen = await _seen(pool, caller, named)
+    for change in changes:
+        _mask(change, seen)
+        change.conflicts_with[:] = [id_ for id_ in change.conflicts_with if id_ in seen]
+        change.version_of = change.version_of if change.version_of in seen else ""
+    if caller.clearance < SENSITIVITY_RESTRICTED:
+        await _screen_candidates(pool, caller, contexts)
+
+
+async def screen_event(pool: Pool, caller: Caller, command: MemoryCommand, event: MemoryEvent) -> None:
+    """A writer gets the receipt for what it wrote, even if that is above its clearance."""
+    if caller.sees_all:
+        return
+    written = len(command.add.memories) + command.HasField("correct")
+    others = {receipt.id for receipt in event.receipts[written:]}
+    seen = await _seen(pool, caller, others.union(*map(_named, event.receipts)))
+    for at in reversed(range(written, len(event.receipts))):
+        if event.receipts[at].id not in seen:
+            del event.receipts[at]
+    for receipt in event.receipts:
+        _mask(receipt, seen)
+    if event.error.field == "correct.replacement" and (naming := _NAMING.search(event.error.message)):
+        event.error.message = _without_ids(naming)
+
+
+async def _screen_candidates(pool: Pool, caller: Caller, contexts: Collection[Context]) -> None:
+    excluded = {candidate.id for context in contexts for candidate in context.excluded}
+    stored = await stored_memories(pool, caller.tenant, excluded)
+    cleared = {id_ for id_, memory in stored.items() if memory.sensitivity <= caller.clearance}
+    for context in contexts:
+        for at in reversed(range(len(context.excluded))):
+            if context.excluded[at].id not in cleared:
+                del context.excluded[at]
+
+
+async def _seen(pool: Pool, caller: Caller, ids: Collection[str]) -> set[str]:
+    return {id_ for id_, memory in (await stored_memories(pool, caller.tenant, ids)).items() if caller.sees(memory)}
+
+
+def _named(told: Change | Receipt) -> list[str]:
+    return naming["ids"].split(", ") if (naming := _NAMING.search(told.reason)) else []
+
+
+def _mask(told: Change | Receipt, seen: set[str]) -> None:
+    if (naming := _NAMING.search(told.reason)) and not seen.issuperset(_named(told)):
+        told.reason = _without_ids(naming)
+
+
+def _without_ids(naming: re.Match[str]) -> str:
+    return f"{naming.string[: naming.start('ids')]}a memory that this key cannot see."

@@ -1,0 +1,30 @@
+"""Looks at the memories that a message names."""
+
+from collections.abc import Collection
+
+from veche_pipeline.access.sql import SQL
+from veche_pipeline.database.pool import Pool
+from veche_pipeline.trust import Caller, Forbidden
+from veche_schemas.v1.memory_command_pb2 import MemoryCommand
+from veche_schemas.v1.memory_pb2 import Memory
+
+
+async def stored_memories(pool: Pool, tenant: str, ids: Collection[str]) -> dict[str, Memory]:
+    """Those that exist. PostgreSQL takes no NUL, and no id holds one."""
+    wanted = [id_ for id_ in ids if id_ and "\0" not in id_]
+    rows = await pool.fetch(SQL["memories_by_id"], tenant, wanted) if wanted else []
+    return {memory.id: memory for memory in (Memory.FromString(row["body"]) for row in rows)}
+
+
+async def check_targets(pool: Pool, caller: Caller, command: MemoryCommand) -> None:
+    """Raises Forbidden if the command would erase or rate a memory whose source is above the caller's.
+
+    Otherwise a user could lift an operator's constraint, or flip a rule's `not`.
+    """
+    fields = {id_: f"feedback.ids[{n}]" for n, id_ in enumerate(command.feedback.ids)}
+    # Erasing a duplicate erases what it repeats.
+    for memory in (await stored_memories(pool, caller.tenant, [command.erase.memory_id])).values():
+        fields = dict.fromkeys((memory.id, memory.standing.version_of), "erase.memory_id")
+    for id_, memory in (await stored_memories(pool, caller.tenant, fields)).items():
+        if not caller.may_claim(memory.source):
+            raise Forbidden("This would change a memory whose source is above this caller's.", field=fields[id_])
