@@ -7,6 +7,7 @@ from veche_consumers.runtime import open_runtime
 from veche_schemas.enums import short_name
 from veche_schemas.errors import CannotStart
 from veche_schemas.json_form import to_dict
+from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE
 
 _SHOWN_TASKS = 20
 
@@ -42,7 +43,9 @@ async def feedback(id: str, verdict: Literal["right", "wrong"], /, *, tenant: st
     elif effect.is_new:
         out.print(plain(f"Task {id} is marked {standing}."))
         for receipt in receipts:
-            out.print(plain(f"Memory {receipt.id} was cited, and is now {short_name(receipt, 'status')}."))
+            moved = "gains confidence" if effect.correct else "loses confidence"
+            fate = moved if receipt.status == MEMORY_STATUS_ACTIVE else f"is {short_name(receipt, 'status')}"
+            out.print(plain(f"Memory {receipt.id} was cited, and {fate}."))
         if affected:
             more = ", and earlier ones that --json lists" * (len(affected) > _SHOWN_TASKS)
             tasks = ", ".join(affected[-_SHOWN_TASKS:])

@@ -64,7 +64,8 @@ async def test_500_mixed_tasks_replay_identically_after_memory_and_rules_have_ch
             for turn in range(10 * half, 10 * half + 10):
                 await change_memory(office, turn)
                 results += await asyncio.gather(*(office.answer(mixed(25 * turn + n)) for n in range(25)))
-                await office.runtime.teams.activate(edited(SUPPORT, "support.swrl", "500", str(40 * turn)))
+                team = edited(SUPPORT, "team.yaml", "fallback: true", f"fallback: {turn % 2 == 0}")
+                await office.runtime.teams.activate(edited(team, "support.swrl", "500", str(40 * turn)))
     kinds = Counter((short_name(result, "route"), short_name(result, "status")) for result in results)
     assert {("rules", "answered"), ("single", "answered"), ("team", "answered"), ("single", "failed")} <= {*kinds}
 
