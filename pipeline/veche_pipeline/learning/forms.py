@@ -64,7 +64,7 @@ def _template(text: str, particulars: Sequence[str]) -> str:
     slots: dict[int, tuple[int, int]] = {}
     for position, particular in sorted(enumerate(particulars), key=lambda each: len(each[1])):
         slots |= dict.fromkeys(_places(particular, text), (position, len(particular)))
-    pieces, done = [], 0
+    pieces, done = list[str](), 0
     for start, (position, length) in sorted(slots.items()):
         if start >= done:
             pieces += text[done:start].translate(_BRACES), f"{{{position}}}"
