@@ -9,6 +9,7 @@ from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, PlainTextResponse
+from starlette.routing import Route
 from starlette.staticfiles import StaticFiles
 
 from veche_consumers import console
@@ -78,7 +79,7 @@ async def open_app(desk: Desk) -> AsyncIterator[FastAPI]:
         app.include_router(routes)
     app.mount("/console", StaticFiles(directory=console.FILES), name="console_file")
     async with open_mcp(desk) as endpoint:
-        app.add_route("/mcp", endpoint, name="mcp", include_in_schema=False)
+        app.routes.append(Route("/mcp", endpoint, name="mcp", include_in_schema=False))
         yield app
 
 

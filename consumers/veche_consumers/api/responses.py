@@ -40,7 +40,7 @@ def exchange(gives: type[Message] | None, *, takes: type[Message] | None = None)
         for statuses, meaning in _PROBLEMS.items()
     }
     body = {"requestBody": {"required": True, "content": _content(takes)}} if takes else {}
-    extra = body | {"security": [{"key": []}]}
+    extra: dict[str, Any] = body | {"security": [{"key": []}]}
     return {
         "status_code": next(iter(responses)),
         "responses": responses,

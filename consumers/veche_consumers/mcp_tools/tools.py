@@ -42,7 +42,8 @@ async def _ask(desk: Desk, caller: Caller, task: Task) -> Message:
 
 
 async def _get_result(desk: Desk, caller: Caller, wanted: Result) -> Message:
-    return await desk.tasks.outcome(await desk.tasks.find(caller, wanted.task_id), wait_seconds=USUAL_WAIT_SECONDS)
+    ticket = await desk.tasks.find(caller, wanted.task_id, field="task_id")
+    return await desk.tasks.outcome(ticket, wait_seconds=USUAL_WAIT_SECONDS)
 
 
 TOOLS = {

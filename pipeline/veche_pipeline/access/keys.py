@@ -63,7 +63,7 @@ class Keys:
         if lent := self._lent.get(digest := _digest(secret)):
             return lent
         row = await self.pool.fetchrow(SQL["find_key"], digest, self.clock())
-        return row and _key(row)
+        return _key(row) if row else None
 
     async def all(self, tenant: str | None = None) -> list[ApiKey]:
         return [_key(row) for row in await self.pool.fetch(SQL["list_keys"], tenant)]

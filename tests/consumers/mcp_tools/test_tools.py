@@ -46,6 +46,7 @@ async def test_a_key_is_offered_the_tools_that_it_may_use_and_the_teams_vocabula
 async def test_a_bad_argument_comes_back_to_the_agent_with_its_field(tenant):
     async with mcp_client(await tenant.client()) as agent:
         result = await agent.call_tool("remember", fact("Ana rows.", kind="hobby"))
+        assert (await agent.call_tool("get_result", {"task_id": "t9"})).structured_content["field"] == "task_id"
     assert result.is_error
     assert result.structured_content["field"] == "kind"
     assert "preference" in result.structured_content["detail"]
