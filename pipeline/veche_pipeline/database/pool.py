@@ -36,6 +36,7 @@ OUTAGES = (
 _BROKEN = (asyncpg.InterfaceError, asyncpg.InternalClientError)
 
 _SESSION = {
+    "application_name": "veche",
     "jit": "off",
     # A frozen worker must not keep its locks.
     "idle_in_transaction_session_timeout": "30s",
@@ -43,7 +44,7 @@ _SESSION = {
 
 
 @asynccontextmanager
-async def connect(dsn: str, *, connections: int = 10, name: str = "veche") -> AsyncIterator[Pool]:
+async def connect(dsn: str, *, connections: int = 10) -> AsyncIterator[Pool]:
     try:
         pool = await asyncpg.create_pool(
             dsn,
@@ -51,7 +52,7 @@ async def connect(dsn: str, *, connections: int = 10, name: str = "veche") -> As
             max_size=connections,
             timeout=10,
             reset=_keep_session,
-            server_settings=_SESSION | {"application_name": name},
+            server_settings=_SESSION,
         )
     except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
         raise CannotStart(f"VECHE_POSTGRES: cannot connect: {error or 'timed out'}") from error
