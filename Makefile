@@ -1,6 +1,8 @@
 # Every target sets up what it needs under .venv and .cache. `make help` lists them.
 
 PYTHON ?= python3
+# Many tests wait for a server, so more of them run at once than a small machine has cores.
+JOBS ?= 3
 VENV := .venv
 PEERS := .cache/peers
 BENCHMARKS ?= $(sort throughput $(patsubst benchmarks/%/__main__.py,%,$(wildcard benchmarks/*/__main__.py)))
@@ -21,7 +23,7 @@ demo: $(INSTALLED) ## Show the bundled teams' decisions.
 	veche demo
 
 test: $(INSTALLED) ## Run the tests. ARGS goes to pytest.
-	pytest $(ARGS)
+	pytest --numprocesses $(JOBS) --dist loadfile $(ARGS)
 
 lint: $(INSTALLED) ## Check style, types, layers, and that the Protobuf contract is not broken.
 	ruff check
