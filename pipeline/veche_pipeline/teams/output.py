@@ -11,6 +11,7 @@ from pydantic import FiniteFloat, TypeAdapter, ValidationError, model_validator
 
 from veche_ontology import Probe
 from veche_pipeline.teams.contract import Section
+from veche_pipeline.trust import as_sent
 from veche_schemas.errors import Failure
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INCONSISTENT
 from veche_schemas.v1.rules_pb2 import TRUTH_FALSE, TRUTH_TRUE, Conclusion
@@ -95,10 +96,10 @@ def output_caveats(fields: Mapping[str, OutputField], task: Task, conclusions: S
 
 
 def _individual(task: Task) -> str:
-    """What `?task` stands for. A task that is sent again has a new id, and facts that still use the old one."""
-    if task.follows and all(fact.subject != task.id for fact in task.facts):
-        return task.follows
-    return task.id
+    """What `?task` stands for. A user's key or a second run changes a task's id, and its facts keep the old one."""
+    names = [name for id_ in (task.id, task.follows) if id_ for name in (as_sent(task, id_), id_)]
+    subjects = {fact.subject for fact in task.facts}
+    return next((name for name in names if name in subjects), as_sent(task, task.follows or task.id))
 
 
 def _proven(name: str, field: OutputField, conclusion: Conclusion, task_id: str) -> Any:

@@ -31,6 +31,11 @@ async def test_a_task_is_answered_and_can_be_read_again(tenant):
     assert [step["role"] for step in trace["steps"]][:4] == ["intake", "specialist", "critic", "synthesis"]
 
 
+async def test_the_prefix_of_a_users_ids_does_not_empty_the_typed_output(tenant):
+    ana = await tenant.client(user="ana", may_assert_facts=True)
+    assert ok(await ana.post("/v1/tasks", json=OUTAGE | {"id": "t"}))["output"]["priority"] == "high"
+
+
 async def test_an_id_with_other_content_is_a_conflict(tenant):
     client = await tenant.operator()
     first = ok(await client.post("/v1/tasks", json=OUTAGE | {"id": "t1"}))
