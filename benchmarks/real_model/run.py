@@ -30,7 +30,8 @@ _HOUR = 3600
 
 def for_a_slow_model(team: Team, *, claims: int, steps: int) -> Team:
     """The same team with short replies, few calls, one part, one round and no hurry."""
-    config = team.config.spelt_out() | {"deadline_seconds": 4 * _HOUR, "rework_rounds": 0, "max_parts": 1}
+    config = team.config.spelt_out()
+    config.update(deadline_seconds=4 * _HOUR, rework_rounds=0, max_parts=1)
     for contract in config["agents"].values():
         contract["temperature"] = 0
         contract["output"] |= {"claims": claims, "tokens": 128 * claims}

@@ -38,7 +38,9 @@ class YamlFile:
             line, column = (
                 (error.problem_mark.line + 1, error.problem_mark.column + 1) if error.problem_mark else (1, 1)
             )
-            raise CannotStart(f"{name}:{line}:{column}: {error.problem}") from error
+            pasted = "\N{NO-BREAK SPACE}".encode() in content
+            hint = ". The file has no-break spaces, which YAML does not take for spaces." if pasted else ""
+            raise CannotStart(f"{name}:{line}:{column}: {error.problem}{hint}") from error
         except yaml.YAMLError as error:
             raise CannotStart(f"{name}: this is not text in UTF-8. Save it as UTF-8.") from error
         except (ValueError, RecursionError) as error:

@@ -1,7 +1,9 @@
 import json
+from dataclasses import replace
 
 import pytest
 
+from tests.pipeline.llm.conftest import Notebook
 from tests.support.scripted_model import calls_tool, claim, completion
 from veche_pipeline.tools.inspection import inspect
 from veche_schemas.errors import Failure
@@ -141,3 +143,19 @@ async def test_a_long_document_is_shown_by_its_nearest_passages_and_the_rest_can
     assert finding.claims[0].text == "The depot opens at six."
     assert len(agent.model.calls[0].messages[1]["content"]) < 40_000
     assert "Pallets need a forklift." in agent.model.calls[1].tool_results[0][0]["text"]
+
+
+async def test_a_reasoners_failure_shows_a_model_nothing_of_the_memories_that_it_quotes(desk):
+    class Overloaded:
+        async def decide(self, task, **_):
+            raise Failure(ERROR_CODE_LIMIT, "salary(ana, 987654) has too many consequences.")
+
+    def script(call):
+        return {"claims": []} if call.turn else calls_tool("ask_rules", asks=["Rich(?x)"])
+
+    agent = await desk(script, config="agents: {specialist: {tools: [ask_rules]}}")
+    agent.services = replace(agent.services, memories=Overloaded())
+    journal = Notebook()
+    await agent.investigate(agent.step(journal=journal))
+    assert "Ask for less" in agent.model.calls[1].tool_results[0]["error"]
+    assert b"987654" not in b"".join(journal.entries.values())

@@ -150,3 +150,8 @@ def test_rule_tests_keep_the_types_of_their_values():
     files = {"rule-tests.yaml": yaml.safe_dump(tests), "t.swrl": "late: due(?x, ?d) ^ Big(?x) -> size(?x, 0)"}
     checkup = check_team(team_of(**files), hermit=False)
     assert (checkup.errors, checkup.warnings) == ([], ["No test fires the rule late."])
+
+
+def test_a_no_break_space_from_a_web_page_is_named_as_the_cause():
+    with pytest.raises(CannotStart, match="no-break spaces"):
+        Team.from_files("pasted", {"team.yaml": "route:\N{NO-BREAK SPACE}team\nmax_parts: 2".encode()})
