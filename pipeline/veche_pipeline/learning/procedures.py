@@ -9,6 +9,7 @@ from veche_schemas.v1.task_pb2 import Task
 # Once the planner's own use of a plan has left this window, it is asked again. So it may find a better one.
 WINDOW = 48
 _SPARE_CREDIT = _COST_OF_A_FAILURE = 2
+_SEVERAL_USERS = 3
 
 
 class Use(NamedTuple):
@@ -40,7 +41,7 @@ def proven(uses: Sequence[Use], task: Task, *, team_version: str, passes: int) -
         if not written or (credit := _credit(same, team_version, passes)) < most:
             continue
         if plans[written[-1].plan].adds_words:
-            written = _open_to(task, written, passes)
+            written = _open_to(task, written)
         if written:
             best, most = Proven(plans[written[-1].plan], written[-1].task_id), credit
     return best
@@ -55,8 +56,8 @@ def _credit(uses: Sequence[Use], team_version: str, passes: int) -> int:
     return credit
 
 
-def _open_to(task: Task, written: list[Use], passes: int) -> list[Use]:
+def _open_to(task: Task, written: list[Use]) -> list[Use]:
     """A planner's own words may repeat a user's text. They cross to another only if written for several users apart."""
-    if len({use.user for use in written} - {""}) >= passes:
+    if len({use.user for use in written} - {""}) >= _SEVERAL_USERS:
         return written
     return [use for use in written if (use.user, use.session) == (task.user, task.session)]

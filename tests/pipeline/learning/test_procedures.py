@@ -89,6 +89,12 @@ async def test_words_from_one_users_tasks_reach_no_other_user_and_go_with_their_
         assert b"zanzibar".hex() not in str(await office.everything_stored())
 
 
+async def test_fewer_passes_do_not_let_words_cross_between_fewer_users(dsn, tmp_path):
+    async with open_office(dsn, tmp_path, team_of("memory: {procedure_passes: 2}"), wordy) as office:
+        users = "ana", "ben", "ben", "cleo"
+        assert await planned(office, *(order(user=user) for user in users)) == [True, True, False, True]
+
+
 async def test_words_written_apart_for_three_users_serve_a_fourth_and_go_with_the_memory_behind_them(dsn, tmp_path):
     async with open_office(dsn, tmp_path, team_of(), wordy) as office:
         await office.remember("hint", "To learn which crate holds an order, ask at zanzibar.")
