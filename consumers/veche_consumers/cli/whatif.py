@@ -21,6 +21,7 @@ from veche_schemas.v1.trace_pb2 import Trace
 _AT_ONCE = 32
 _SAME, _CHANGED = "would stay", "would change"
 _UNDECIDED = "skipped, since no role decided them or they were erased"
+_BLURRED = "skipped, since an erased memory makes them differ under their own team too"
 _UNANSWERED = "skipped, since they need new model replies and VECHE_MODEL_URL is not set"
 
 
@@ -34,7 +35,7 @@ async def whatif(
 ) -> int:
     """Run past tasks under a candidate team, and list the decisions that would change, each with both proofs.
 
-    Each task sees memory as it did then. Recorded model replies are reused for agents whose contract is unchanged.
+    Each task sees memory as it did then. Recorded model replies are reused where an agent is asked the same.
 
     Parameters
     ----------
@@ -67,10 +68,15 @@ async def whatif(
 
 
 async def _examine(replayer: Replayer, trace: Trace, candidate: Team) -> Change | str:
+    if obstacle_to(trace):
+        return _UNDECIDED
     try:
-        return _UNDECIDED if obstacle_to(trace) else await what_if(replayer, trace, candidate) or _SAME
+        change = await what_if(replayer, trace, candidate)
     except Unanswered:
         return _UNANSWERED
+    if change is None:
+        return _SAME
+    return _BLURRED if (await replayer.replay(trace)).obstacle else change
 
 
 def _show(change: Change, question: str, *, as_json: bool) -> None:

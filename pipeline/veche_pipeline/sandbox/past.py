@@ -18,7 +18,7 @@ from veche_pipeline.memory.write_policy import expiry
 from veche_pipeline.sandbox.sql import SQL
 from veche_pipeline.teams.team import Team
 from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT, REASON_RELEVANT, REASON_SUPERSEDED, Context, Memory
-from veche_schemas.v1.rules_pb2 import Conclusion
+from veche_schemas.v1.rules_pb2 import Conclusion, Fact
 from veche_schemas.v1.task_pb2 import Task
 
 _KEPT_SHELVES = 64
@@ -100,10 +100,10 @@ class PastMemories(Memories):
         episodes = await super().precedents(task, team=team, limit=limit)
         return [episode for episode in episodes if episode.standing.revision <= self._revision]
 
-    async def with_triples(self, task: Task, team: Team) -> set[str]:
-        """The ids of the memories that the rules read."""
+    async def triples(self, task: Task, team: Team) -> dict[str, Sequence[Fact]]:
+        """What the rules read, by memory."""
         _, shelves = await self._read(task, None, None)
-        return {memory_id for shelf in shelves.values() for memory_id in shelf.reading(team).facts}
+        return {id_: facts for shelf in shelves.values() for id_, facts in shelf.reading(team).facts.items()}
 
     def _pinned(self, options: dict[str, Any]) -> dict[str, Any]:
         return options | {"revision": self._revision, "at": self._at}

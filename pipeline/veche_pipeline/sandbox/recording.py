@@ -15,9 +15,6 @@ from veche_schemas.v1.trace_pb2 import Trace, TracedStep
 if TYPE_CHECKING:
     from veche_pipeline.models.chat_endpoint import Endpoint
 
-# Reading these again could cost money or have effects. The rest comes from the team's rules, code and memory.
-_FROM_OUTSIDE = ("model", "tool")
-
 
 class Unanswered(BaseException):
     """A step needs a model's reply that was never recorded, and there is no endpoint. Roles let this pass."""
@@ -36,13 +33,12 @@ class _StandIn:
 @dataclass(frozen=True)
 class _Playback:
     entries: Mapping[str, bytes]
-    # Set for a replay, in which nothing may be fetched anew.
-    sealed_for: Team | None = None
+    team: Team
 
     async def once(self, key: str, produce: Callable[[], Awaitable[bytes]]) -> bytes:
         if key in self.entries:
             return self.entries[key]
-        if self.sealed_for and (agent := self.sealed_for.config.roster.get(key.partition("/")[0])):
+        if agent := self.team.config.roster.get(key.partition("/")[0]):
             # A finished step lacks an entry only if its agent was stopped while it waited for that one.
             raise out_of_time(agent)
         return await produce()
@@ -54,33 +50,23 @@ class _Playback:
 class Recording:
     def __init__(self, trace: Trace, team: Team) -> None:
         """`team` is the version that the task ran under."""
-        self._team = team
+        self.team = team
         self._steps = {(step.role, step.round, step.part): step for step in trace.steps}
         self._sent = {_place(sent): sent for step in trace.steps for sent in step.outcome.envelopes}
-        self._endpoints: Mapping[str, str] = next(
+        self.endpoints: Mapping[str, str] = next(
             (step.outcome.endpoints for step in trace.steps if step.outcome.endpoints), {}
         )
 
     def exactly(self, services: Services, envelope: Envelope) -> tuple[Services, Journal]:
         """The step gets its recorded reads and replies and nothing else, whatever endpoints this process has."""
-        step = self._step(envelope)
-        return replace(services, chat=_stand_in(step.outcome.endpoints)), _Playback(step.journal, self._team)
+        step = self.step(envelope)
+        return replace(services, chat=stand_in(step.outcome.endpoints)), _Playback(step.journal, self.team)
 
-    def where_it_fits(self, services: Services, candidate: Team, envelope: Envelope) -> tuple[Services, Journal]:
-        """A reply is reused where the same agent, under the same contract, has the same question."""
-        before = self._sent.get(_place(envelope), Envelope())
-        same = {name for name, agent in candidate.config.roster.items() if self._team.config.roster.get(name) == agent}
-        entries = {
-            key: value
-            for key, value in self._step(envelope).journal.items()
-            for agent, kind, *_ in [key.split("/")]
-            if agent in same and kind in _FROM_OUTSIDE and before.assignment.question == envelope.assignment.question
-        }
-        # A task that ran without a model does so again, or the engine would be the change that shows.
-        chat = (services.chat or _stand_in(self._endpoints)) if self._endpoints else None
-        return replace(services, chat=chat), _Playback(entries)
+    def sent(self, envelope: Envelope) -> Envelope:
+        """The one that stood in its place."""
+        return self._sent.get(_place(envelope), Envelope())
 
-    def _step(self, envelope: Envelope) -> TracedStep:
+    def step(self, envelope: Envelope) -> TracedStep:
         return self._steps.get(_place(envelope), TracedStep())
 
 
@@ -88,6 +74,6 @@ def _place(envelope: Envelope) -> tuple[str, int, int]:
     return step_key(envelope)[2:]
 
 
-def _stand_in(endpoints: Mapping[str, str]) -> Chat | None:
+def stand_in(endpoints: Mapping[str, str]) -> Chat | None:
     stand_ins = {name or None: cast("Endpoint", _StandIn(model)) for name, model in endpoints.items()}
     return Chat(stand_ins) if stand_ins else None

@@ -16,6 +16,7 @@ from veche_pipeline.sandbox.differences import Difference, differences
 from veche_pipeline.sandbox.past import PastMemories
 from veche_pipeline.sandbox.proofs import follow_recorded_proofs
 from veche_pipeline.sandbox.recording import Recording
+from veche_pipeline.sandbox.reuse import Reuse
 from veche_pipeline.sandbox.sandbox import Sandbox, run
 from veche_pipeline.sandbox.sql import SQL
 from veche_pipeline.teams.team import Team
@@ -67,17 +68,25 @@ class Replayer:
         setting = partial(Recording(trace, team).exactly, services)
         result = await run(_reopened(brief, team), team, partial(self._take_in, team, memories, False), setting)
         if result != trace.result:
-            follow_recorded_proofs(result, trace.result, await memories.with_triples(brief.task, team))
+            follow_recorded_proofs(result, trace.result, team.ontology, await memories.triples(brief.task, team))
         return Run(result, memories.conclusions)
 
     async def under(self, candidate: Team, trace: Trace) -> Run:
         """Raises Unanswered when it needs a model, and this process has none."""
         brief = trace.brief
         team, (services, memories) = await self.teams.get(brief.team_version), await self._surroundings(brief)
-        setting = partial(Recording(trace, team).where_it_fits, services, candidate)
-        take_in = partial(self._take_in, candidate, memories, candidate.config.memory != team.config.memory)
+        reuse = Reuse(Recording(trace, team), candidate, services)
+
+        async def take_in(reopened: Brief) -> Acceptance:
+            acceptance = await self._take_in(
+                candidate, memories, candidate.config.memory != team.config.memory, reopened
+            )
+            if {memory.id for memory in reopened.memories} != {memory.id for memory in brief.memories}:
+                reuse.give_up()
+            return acceptance
+
         try:
-            result = await run(_reopened(brief, candidate), candidate, take_in, setting)
+            result = await run(_reopened(brief, candidate), candidate, take_in, reuse.setting)
         except Invalid as invalid:
             result = Result(task_id=brief.task.id, tenant=brief.task.tenant, status=STATUS_INVALID, error=invalid.error)
         return Run(result, memories.conclusions)

@@ -102,6 +102,32 @@ async def test_whatif_lists_the_decisions_that_would_change_with_both_proofs(dsn
     assert "1 skipped, since they need new model replies" in capfd.readouterr().err
 
 
+async def test_whatif_does_not_blame_the_candidate_for_an_erasure(dsn, tmp_path, capfd):
+    async with open_office(dsn, tmp_path, SUPPORT.with_config({}), with_model=False) as office:
+        await office.remember(
+            "vip", "C7 is a VIP.", facts=[{"subject": "c7", "predicate": "a", "object": "VipCustomer"}]
+        )
+        # The memory only blocks a rule, so no proof names it.
+        both = ticket(ask=['priority(?t, "high")'])
+        both.facts.add(subject="u", predicate="a", object="Outage")
+        both.facts.add(subject="u", predicate="raisedBy", object="c8")
+        assert len((await office.answer(both)).conclusions[0].answers) == 1
+        await office.command(erase={"memory_id": "vip"})
+    await whatif("support", tenant="acme")
+    assert "0 would change; 1 skipped, since an erased memory" in " ".join(capfd.readouterr().err.split())
+
+
+async def test_the_past_holds_no_erased_text(dsn, tmp_path, capfd):
+    tasks = written(tmp_path / "tasks.jsonl", to_dict(question(documents=[])))
+    async with open_office(dsn, tmp_path / "other", SUPPORT, with_model=False) as office:
+        await office.remember("hours", "The depot opens at six.")
+        await run(tasks, sandbox=True, as_of="1", json=True)
+        assert "at six" in capfd.readouterr().out
+        await office.command(erase={"memory_id": "hours"})
+    await run(tasks, sandbox=True, as_of="1", json=True)
+    assert "at six" not in capfd.readouterr().out
+
+
 async def test_run_says_when_its_results_come_from_another_version_of_the_team(tmp_path, capfd):
     tasks = written(tmp_path / "tasks.jsonl", to_dict(ticket()))
     await run(tasks, team="support")

@@ -102,6 +102,18 @@ async def test_a_fact_with_two_derivations_replays_with_the_recorded_one(dsn, tm
         assert (await office.replay("t1")).identical
 
 
+@pytest.mark.parametrize(("field", "value"), [("rule", "no-such-rule"), ("memory_id", "other")])
+async def test_a_recorded_proof_that_memory_and_rules_do_not_give_is_shown_as_different(dsn, tmp_path, field, value):
+    async with open_office(dsn, tmp_path, SUPPORT) as office:
+        await office.remember("vip", "C7 is a VIP.", facts=vip("c7"))
+        await office.remember("other", "C8 is a VIP.", facts=vip("c8"))
+        forged = await office.answer(ticket())
+        setattr(next(step for step in forged.conclusions[0].answers[0].proof if getattr(step, field)), field, value)
+        await office.runtime.pool.execute("UPDATE tasks SET result = $1", forged.SerializeToString())
+        replay = await office.replay("t1")
+    assert [difference.recorded for difference in replay.differences] == [value]
+
+
 async def test_a_memory_that_has_expired_since_still_counts(dsn, tmp_path):
     async with open_office(dsn, tmp_path, SUPPORT) as office:
         expiry = office.clock().replace(year=office.clock().year + 4).isoformat()
