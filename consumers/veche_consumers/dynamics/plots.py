@@ -42,6 +42,8 @@ def plot_moving(
     values = [measure(items[max(end - window, 0) : end]) for end in ends]
     axes.plot(ends, values, label=label, marker="o" if len(ends) == 1 else None)
     axes.set_xlabel("Tasks")
+    axes.set_xlim(0, len(items) * 1.03)
+    axes.locator_params(axis="x", integer=True, nbins=8)
     axes.grid(alpha=0.25)
 
 
