@@ -83,7 +83,8 @@ async def open_runtime(
         require_endpoints(team, chat)
         pool = await stack.enter_async_context(open_database(settings))
         teams = TeamVersions(pool, team, pinned=chosen and not deploy)
-        await (teams.deploy(team) if chosen and deploy else teams.store(team))
+        if chosen and deploy:
+            await teams.deploy(team)
         models = await stack.enter_async_context(SmallModels(model_settings))
         memories = await stack.enter_async_context(
             open_memories(pool, models, memory_settings, data=settings.data, clock=clock)

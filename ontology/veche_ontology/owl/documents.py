@@ -101,6 +101,8 @@ def parse(name: str, content: bytes, store: Store | str = "default") -> rdflib.G
         raise CannotStart(re.sub(r"^(?:\S*?(?=:\d+:\d+: ))?", lambda _: name, str(error), count=1)) from None
     except RecursionError:
         raise CannotStart(f"{name}: brackets are nested too deeply") from None
+    except AttributeError:  # What rdflib makes of a variable in Turtle.
+        raise CannotStart(f"{name}: Turtle has no ?variables. Rules belong in a .swrl file.") from None
     except (AssertionError, LookupError, ValueError) as error:
         raise CannotStart(f"{name}: not valid RDF: {str(error)[:200]}") from None
 

@@ -58,7 +58,7 @@ class Reception:
 
     async def _take_in(self, task: Task, sent_at: datetime, traceparent: str) -> Dispatch:
         started, fault = time.perf_counter(), ""
-        team = await patiently(self.teams.current)
+        team = await patiently(self.teams.for_new_task)
         brief = intake.begin(task, team, sent_at=sent_at, now=self.clock())
         try:
             acceptance = await patiently(lambda: self._attempt(brief, team))

@@ -35,6 +35,7 @@ class TeamVersions:
         self._current = fallback
         self._checked_at = float("inf" if pinned else "-inf")
         self._loaded = {fallback.version: _announced(fallback)}
+        self._stored: set[str] = set()
         self._loading = asyncio.Lock()
         self._checking = asyncio.Lock()
 
@@ -46,6 +47,14 @@ class TeamVersions:
                         self._current = await self.get(latest[0].version)
                     self._checked_at = time.monotonic()
         return self._current
+
+    async def for_new_task(self) -> Team:
+        """The current team, stored, so that any process can finish or replay the task."""
+        team = await self.current()
+        if team.version not in self._stored:
+            async with self._loading:
+                await self._store(team)
+        return team
 
     async def get(self, version: str) -> Team:
         if version == self._current.version:
@@ -61,13 +70,9 @@ class TeamVersions:
                     del self._loaded[next(iter(self._loaded))]
             return self._loaded[version]
 
-    async def store(self, team: Team) -> None:
-        """Lets any process finish or replay the tasks of this version."""
-        await self._pool.execute(SQL["store_team"], team.version, team.name, [*team.files], [*team.files.values()])
-
     async def activate(self, team: Team, *, cause: str = "command") -> None:
         """New tasks get `team` within NOTICE_SECONDS, in every worker. Running tasks keep their version."""
-        await self.store(team)
+        await self._store(team)
         await self._pool.execute(SQL["activate_team"], team.version, cause)
         self._checked_at = float("-inf")
 
@@ -93,6 +98,11 @@ class TeamVersions:
     async def history(self, *, most: int = _KEPT_HISTORY) -> list[Activation]:
         """Newest first, so the first is in force."""
         return [Activation(**row) for row in await self._pool.fetch(SQL["activations"], most)]
+
+    async def _store(self, team: Team) -> None:
+        if team.version not in self._stored:
+            await self._pool.execute(SQL["store_team"], team.version, team.name, [*team.files], [*team.files.values()])
+            self._stored.add(team.version)
 
 
 def _announced(team: Team) -> Team:

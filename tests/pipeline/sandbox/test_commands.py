@@ -9,7 +9,6 @@ from tests.support.office import open_office
 from tests.support.samples import question, task, ticket
 from veche_consumers.cli.run import run
 from veche_consumers.cli.whatif import whatif
-from veche_consumers.settings import DEFAULT_TEAM
 from veche_pipeline.teams.team import BUNDLED, load_team
 from veche_schemas.errors import CannotStart
 from veche_schemas.json_form import to_dict
@@ -68,7 +67,6 @@ async def test_the_sandbox_reads_the_past_and_supposed_memories_and_stores_nothi
         return hours["answer"], priority["conclusions"][0]["answers"][0]["bindings"]["p"].strip('"')
 
     async with open_office(dsn, tmp_path / "other", SUPPORT, with_model=False) as office:
-        await office.runtime.teams.store(load_team(BUNDLED / DEFAULT_TEAM))
         before = await office.everything_stored()
         assert await answers() == ("The depot opens at nine.", "high")
         assert await answers(as_of="1") == ("The depot opens at six.", "high")
