@@ -82,15 +82,7 @@ def parse(name: str, content: bytes, store: Store | str = "default") -> rdflib.G
     if _OTHER_SYNTAX(content[:2000]) and b"rdf:RDF" not in content[:2000] and not name.lower().endswith(".ttl"):
         raise CannotStart(f"{name}: this OWL syntax is not supported; save the ontology as RDF/XML or Turtle")
     try:
-        if _XML(content):
-            return _XmlParser(namespaceHandling=1).read(content, graph)
-        source = decoded(name, content)
-        if name.lower().endswith(".nt"):
-            try:
-                return graph.parse(data=source, format="nt")
-            except ParserError:
-                pass  # N-Triples is also Turtle, whose parser says where the fault lies.
-        return graph.parse(data=source + "\n", format="turtle", publicID=BASE)
+        return _parse_by_form(name, content, graph)
     except SAXParseException as error:
         place = f"{name}:{error.getLineNumber()}:{(error.getColumnNumber() or 0) + 1}"
         raise CannotStart(f"{place}: {error.getMessage()}") from None
@@ -105,6 +97,18 @@ def parse(name: str, content: bytes, store: Store | str = "default") -> rdflib.G
         raise CannotStart(f"{name}: Turtle has no ?variables. Rules belong in a .swrl file.") from None
     except (AssertionError, LookupError, ValueError) as error:
         raise CannotStart(f"{name}: not valid RDF: {str(error)[:200]}") from None
+
+
+def _parse_by_form(name: str, content: bytes, graph: rdflib.Graph) -> rdflib.Graph:
+    if _XML(content):
+        return _XmlParser(namespaceHandling=1).read(content, graph)
+    source = decoded(name, content)
+    if name.lower().endswith(".nt"):
+        try:
+            return graph.parse(data=source, format="nt")
+        except ParserError:
+            pass  # N-Triples is also Turtle, whose parser says where the fault lies.
+    return graph.parse(data=source + "\n", format="turtle", publicID=BASE)
 
 
 class _XmlParser(ExpatParser):
