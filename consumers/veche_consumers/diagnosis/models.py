@@ -6,7 +6,7 @@ from veche_pipeline.models.chat import ChatSettings, open_chat
 from veche_pipeline.models.chat_request import Request
 from veche_pipeline.models.small import SmallModels, SmallModelSettings
 from veche_pipeline.teams.checks import require_endpoints, require_sound
-from veche_pipeline.teams.team import load_team
+from veche_pipeline.teams.team import BUNDLED, load_team
 from veche_schemas.errors import CannotStart, Failure, Unavailable
 
 _GREETING = {"role": "user", "content": "Reply with an empty JSON object."}
@@ -14,7 +14,7 @@ _EMPTY = {"name": "check", "schema": {"type": "object", "properties": {}}}
 
 
 async def check_team(settings: Settings) -> str:
-    team = load_team(settings.team or DEFAULT_TEAM)
+    team = load_team(settings.team or BUNDLED / DEFAULT_TEAM)
     require_sound(team)
     async with open_chat(read(ChatSettings)) as chat:
         require_endpoints(team, chat)

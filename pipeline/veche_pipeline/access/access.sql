@@ -32,7 +32,7 @@ WHERE tenant = $1 AND task_id = $2 ORDER BY started_at, part
 
 -- name: task_page
 SELECT id, user_id, status, accepted_at, ended_at, octet_length(brief) AS size FROM tasks
-WHERE tenant = $1 AND ($2 = '' OR user_id = $2) AND (accepted_at, id) < ($3, $4)
+WHERE tenant = $1 AND ($2 = '' OR user_id = $2) AND (accepted_at, id) < ($3, $4) AND accepted_at < 'infinity'
 ORDER BY accepted_at DESC, id DESC LIMIT $5
 
 -- name: escalation_page

@@ -58,20 +58,21 @@ class Provider:
             timeout=aiohttp.ClientTimeout(total=self._seconds),
         )
         waits = pauses(first_seconds=0.5)
+        cause: Exception | None
         for _ in range(_TRIES):
             try:
                 async with self._session.post(self._url, data=body, proxy=self._proxy, allow_redirects=False) as reply:
                     status, content = reply.status, await reply.read()
             except (aiohttp.ClientError, TimeoutError) as error:
-                trouble, asked_seconds = f"did not answer ({type(error).__name__})", None
+                trouble, asked_seconds, cause = f"did not answer ({type(error).__name__})", None, error
             else:
                 if status < 300:
                     return content
                 if status < 500 and status not in _WORTH_WAITING_FOR:
                     raise Refused(status, content.decode(errors="replace"))
-                trouble, asked_seconds = f"answered {status}", _retry_after(reply.headers)
+                trouble, asked_seconds, cause = f"answered {status}", _retry_after(reply.headers), None
             await asyncio.sleep(next(waits) if asked_seconds is None else asked_seconds)
-        raise Unavailable(f"The endpoint at {self._url.host} is away or busy: it {trouble}.")
+        raise Unavailable(f"The endpoint at {self._url.host} is away or busy: it {trouble}.") from cause
 
     async def close(self) -> None:
         if self._session:

@@ -37,7 +37,7 @@ def environment(dsn, tmp_path):
 )
 def test_a_shell_example_runs(tmp_path, environment, page, holding, shown):
     # Nobody is there to confirm an erasure.
-    lines = re.sub(r"^veche memory forget.*", r"\g<0> --yes", example(page, "sh", holding), flags=re.MULTILINE)
+    lines = re.sub(r"^veche memory forget", r"\g<0> --yes", example(page, "sh", holding), flags=re.MULTILINE)
     script = f'veche() {{ {" ".join(VECHE)} "$@"; }}\n{lines}'
     done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -27,7 +27,8 @@ CREATE TABLE queued_tasks (
     PRIMARY KEY (tenant, id)
 );
 
-CREATE INDEX tasks_by_tenant ON tasks (tenant, accepted_at, id);
+-- The condition always holds. It keeps a plan made while the table was small from finding a task by id through here.
+CREATE INDEX tasks_by_tenant ON tasks (tenant, accepted_at, id) WHERE accepted_at < 'infinity';
 -- veche.v1.Status: 3 escalated.
 CREATE INDEX tasks_escalated ON tasks (tenant, accepted_at, id) WHERE status = 3;
 CREATE INDEX tasks_following ON tasks (tenant, follows) WHERE follows <> '';
