@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError, KafkaTimeoutError, UnknownTopicOrPartitionError
 
+from veche_schemas.broken_sockets import survive_broken_sockets
 from veche_schemas.errors import CannotStart
 from veche_schemas.kafka import KafkaSettings
 
@@ -16,6 +17,7 @@ _STOP_SECONDS = 3
 
 @asynccontextmanager
 async def open_producer(settings: KafkaSettings) -> AsyncIterator[AIOKafkaProducer]:
+    survive_broken_sockets()
     # Idempotence stays off. Every reader tolerates a repeat, and with it on, a broker's outage blocks for good.
     producer = AIOKafkaProducer(
         **settings.connection(),
