@@ -6,7 +6,6 @@ six calls to one scripted endpoint. Both sides use the same int8 embedder and th
 
 import argparse
 import asyncio
-import statistics
 import time
 from functools import partial
 
@@ -83,12 +82,13 @@ async def flood(rig: Rig, work: Work, size: int) -> None:
     ):
         flooding, waits = asyncio.create_task(side.answer_all(work.team_tasks(2 * size), at_once=2 * size)), []
         while not flooding.done():
+            await asyncio.sleep(0.5)
             (task,), started = work.team_tasks(1), time.perf_counter()
             task.documents.add(text=work.notes[0])
             await quiet.submit(task)
             waits.append(time.perf_counter() - started)
         await flooding
-        say(f"beside a flood of {2 * size:,}: median {statistics.median(waits):.1f} s, longest {max(waits):.1f} s")
+        say(f"beside a flood of {2 * size:,} tasks, another tenant's longest wait: {max(waits):.1f} s")
 
 
 async def soak(rig: Rig, work: Work, size: int) -> None:
