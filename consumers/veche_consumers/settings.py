@@ -14,8 +14,8 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsError
 from veche_consumers.api.settings import ApiSettings
 from veche_pipeline.memory.settings import MemorySettings
 from veche_pipeline.models.chat_settings import ChatSettings
-from veche_pipeline.models.small.settings import SmallModelSettings
-from veche_pipeline.tools.catalog import ToolSettings
+from veche_pipeline.models.small_settings import SmallModelSettings
+from veche_pipeline.teams.settings import TeamSettings
 from veche_pipeline.trust import Caller
 from veche_schemas.errors import CannotStart
 from veche_schemas.kafka import TOPIC_NAME, KafkaSettings
@@ -113,7 +113,7 @@ GROUPS: tuple[type[BaseSettings], ...] = (
     MemorySettings,
     SmallModelSettings,
     ChatSettings,
-    ToolSettings,
+    TeamSettings,
     ApiSettings,
 )
 

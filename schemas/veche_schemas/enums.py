@@ -1,10 +1,14 @@
 """Enum values by the short names that people use: `fact` for KIND_FACT."""
 
+from collections.abc import Mapping
+from functools import cache
+
 from google.protobuf.descriptor import EnumDescriptor
 from google.protobuf.message import Message
 
 
-def short_names(enum: EnumDescriptor) -> dict[int, str]:
+@cache
+def short_names(enum: EnumDescriptor) -> Mapping[int, str]:
     prefix = enum.values[0].name.removesuffix("UNSPECIFIED")
     return {value.number: value.name.removeprefix(prefix).lower() for value in enum.values}
 

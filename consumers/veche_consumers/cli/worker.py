@@ -1,7 +1,6 @@
 """`veche worker`."""
 
 import asyncio
-import gc
 import signal
 from typing import Annotated
 
@@ -27,8 +26,6 @@ async def worker(*, role: Annotated[tuple[str, ...], Parameter(negative="", cons
     settings = read(Settings)
     settings.connection()
     configure_logs(settings.log_level)
-    # Thousands of steps in flight are all live objects, which the collector's defaults would scan over and over.
-    gc.set_threshold(100_000, 20, 20)
     with exporting_spans():
         async with open_runtime(settings, deploy=True) as runtime:
             daemon = Worker(runtime, role)

@@ -18,7 +18,7 @@ from veche_consumers.kafka.publisher import Publisher
 from veche_consumers.runtime import Runtime
 from veche_pipeline import metrics
 from veche_pipeline.access.stored import check_targets
-from veche_pipeline.flow import observing
+from veche_pipeline.flow import outcomes
 from veche_pipeline.flow.accepting import reject
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.patience import patiently
@@ -29,7 +29,7 @@ from veche_schemas.json_form import M
 from veche_schemas.topics import TRACE_HEADER
 from veche_schemas.v1.dead_letter_pb2 import DeadLetter
 from veche_schemas.v1.envelope_pb2 import Envelope
-from veche_schemas.v1.error_pb2 import ERROR_CODE_FORBIDDEN, ERROR_CODE_INTERNAL, Error
+from veche_schemas.v1.error_pb2 import ERROR_CODE_FORBIDDEN
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
 from veche_schemas.v1.task_command_pb2 import TaskCommand
 from veche_schemas.v1.task_pb2 import Task
@@ -82,9 +82,9 @@ class Handlers:
                     self._watch_for_flood()
                 await self._bury(record, DeadLetter(role=role, cause=str(failure)))
             except Exception as error:
-                observing.step_crashed(role, "", "", error)
+                _, cause = outcomes.crash(role, "", "", error)
                 self._watch_for_flood()
-                await self._bury(record, DeadLetter(role=role, cause=f"{type(error).__name__}: {error}"))
+                await self._bury(record, DeadLetter(role=role, cause=cause))
             else:
                 if dispatch:
                     await self._deliver(dispatch, record, role)
@@ -104,10 +104,9 @@ class Handlers:
         except CannotStart:
             raise
         except Exception as error:
-            observing.step_crashed("intake", task.tenant, task.id, error)
-            crash = Error(code=ERROR_CODE_INTERNAL, message=f"The task could not be stored: {type(error).__name__}.")
+            crash, cause = outcomes.crash("intake", task.tenant, task.id, error)
             await self._publisher.publish(reject(task, crash))
-            raise Failure(ERROR_CODE_INTERNAL, f"{type(error).__name__}: {error}") from error
+            raise Failure(crash.code, cause) from error
 
     def _admit(self, task: Task, caller: Caller | None) -> None:
         """Settles where the result goes before anything can be refused, so that a refusal goes there too."""

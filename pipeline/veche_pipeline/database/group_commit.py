@@ -8,22 +8,23 @@ from veche_pipeline.patience import patiently
 
 
 class GroupCommit:
-    """The statement returns one row, is safe to repeat, and takes a tenant and a task's id as its first arguments.
+    """The statement returns one row, is safe to repeat, and its first `key_length` arguments name what it locks.
 
     An outage is waited out, and a bad row fails alone.
     """
 
-    def __init__(self, pool: Pool, statement: str) -> None:
+    def __init__(self, pool: Pool, statement: str, *, key_length: int = 2) -> None:
         self._pool = pool
         self._statement = statement
+        self._key_length = key_length
         self._batcher = Batcher(self._run)
 
     async def __call__(self, *arguments: object) -> asyncpg.Record:
         return await self._batcher(arguments)
 
     async def _run(self, calls: list[tuple[object, ...]]) -> list[asyncpg.Record]:
-        # Every worker locks tasks in the same order, so that two batches do not deadlock.
-        order = sorted(range(len(calls)), key=lambda n: calls[n][:2])
+        # Every worker locks rows in the same order, so that two batches do not deadlock.
+        order = sorted(range(len(calls)), key=lambda n: calls[n][: self._key_length])
         rows = await patiently(lambda: self._pool.fetchmany(self._statement, [calls[n] for n in order]))
         by_call = dict(zip(order, rows, strict=True))
         return [by_call[n] for n in range(len(calls))]

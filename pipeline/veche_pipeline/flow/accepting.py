@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from veche_pipeline.clock import Clock
 from veche_pipeline.flow import observing, outcomes
 from veche_pipeline.flow.dispatch import Dispatch
-from veche_pipeline.flow.sweeping import next_look
+from veche_pipeline.flow.sweeping import next_look, resumption
 from veche_pipeline.learning.experience import Experience
 from veche_pipeline.ledger.tasks import Acceptance, StoredTask, Tasks, freeze
 from veche_pipeline.ledger.team_versions import TeamVersions
@@ -20,7 +20,7 @@ from veche_pipeline.tracing import span
 from veche_schemas.errors import CannotStart, Failure, Invalid, Unavailable
 from veche_schemas.topics import digest
 from veche_schemas.v1.envelope_pb2 import Brief
-from veche_schemas.v1.error_pb2 import ERROR_CODE_ID_REUSED, ERROR_CODE_INTERNAL, Error
+from veche_schemas.v1.error_pb2 import ERROR_CODE_ID_REUSED, Error
 from veche_schemas.v1.result_pb2 import STATUS_INVALID, Result
 from veche_schemas.v1.task_pb2 import Task
 
@@ -54,7 +54,7 @@ class Reception:
             except Invalid as invalid:
                 # A task that an earlier version of the team accepted keeps its result.
                 stored = await patiently(lambda: self.tasks.find(task.tenant, task.id))
-                return _again(task, stored) if stored else reject(task, invalid.error)
+                return await self._again(task, stored) if stored else reject(task, invalid.error)
 
     async def _take_in(self, task: Task, sent_at: datetime, traceparent: str) -> Dispatch:
         started, fault = time.perf_counter(), ""
@@ -68,9 +68,7 @@ class Reception:
             brief.context.revision = failure.revision
             acceptance = Acceptance(brief, outcomes.failed(failure.error), failure.memory_ids)
         except Exception as error:
-            observing.step_crashed("intake", task.tenant, task.id, error)
-            fault = f"{type(error).__name__}: {error}"
-            crash = Error(code=ERROR_CODE_INTERNAL, message=f"Intake failed with {type(error).__name__}.")
+            crash, fault = outcomes.crash("intake", task.tenant, task.id, error)
             acceptance = Acceptance(brief, outcomes.failed(crash), ())
 
         brief, opening, now = acceptance.brief, acceptance.opening, self.clock()
@@ -79,7 +77,7 @@ class Reception:
         frozen = freeze(result)
         due_at = None if result else next_look(brief, now)
         if stored := await self.tasks.accept(acceptance, result=frozen, now=now, due_at=due_at):
-            return _again(task, stored)
+            return await self._again(task, stored)
         observing.step_done("intake", time.perf_counter() - started)
         if result:
             observing.task_ended(result, brief, now)
@@ -96,12 +94,10 @@ class Reception:
                 raise
             return Acceptance(begun, outcomes.overdue(), ())
 
-
-def _again(task: Task, stored: StoredTask) -> Dispatch:
-    if stored.digest not in (None, digest(task)):
-        message = "This id already belongs to a task with other content. Give the new task an id of its own."
-        return reject(task, Error(code=ERROR_CODE_ID_REUSED, message=message, field="id"))
-    observing.step_repeated("intake")
-    # Each finished step republishes its outcome in turn, which resumes the task wherever it stopped.
-    envelopes = () if stored.settled else stored.opening.envelopes
-    return replace(Dispatch.of_result(stored), reply_topic=task.reply_topic, envelopes=envelopes, resumed=True)
+    async def _again(self, task: Task, stored: StoredTask) -> Dispatch:
+        if stored.digest not in (None, digest(task)):
+            message = "This id already belongs to a task with other content. Give the new task an id of its own."
+            return reject(task, Error(code=ERROR_CODE_ID_REUSED, message=message, field="id"))
+        observing.step_repeated("intake")
+        dispatch = await patiently(lambda: resumption(self.tasks, stored))
+        return replace(dispatch, reply_topic=task.reply_topic, resumed=True)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from veche_pipeline.ledger.steps import Finished
 from veche_pipeline.ledger.tasks import StoredTask
 from veche_schemas.v1.critique_pb2 import Critique
 from veche_schemas.v1.envelope_pb2 import Envelope
@@ -24,6 +25,12 @@ class Dispatch:
     resumed: bool = False
     # Why the message that caused this belongs among the dead letters. Empty when it does not.
     fault: str = ""
+
+    @classmethod
+    def of_step(cls, cause: Envelope, step: Finished, *, fault: str = "") -> Self:
+        critique = step.outcome.critique if step.outcome.HasField("critique") else None
+        about = cause.tenant, cause.task_id, step.reply_topic, step.digest
+        return cls(*about, envelopes=step.due, critique=critique, result=step.result, fault=fault)
 
     @classmethod
     def of_result(cls, task: StoredTask) -> Self:

@@ -2,14 +2,22 @@
 
 from collections.abc import Iterable
 
+from veche_pipeline.flow import observing
 from veche_schemas.v1.envelope_pb2 import Brief, Outcome
-from veche_schemas.v1.error_pb2 import ERROR_CODE_DEADLINE, Error
+from veche_schemas.v1.error_pb2 import ERROR_CODE_DEADLINE, ERROR_CODE_INTERNAL, Error
 from veche_schemas.v1.result_pb2 import STATUS_ESCALATED, STATUS_FAILED, Result, Usage
 from veche_schemas.v1.task_pb2 import ROUTE_RULES
 
 
 def failed(error: Error) -> Outcome:
     return Outcome(result=Result(status=STATUS_FAILED, error=error))
+
+
+def crash(role: str, tenant: str, task_id: str, error: Exception) -> tuple[Error, str]:
+    """Logs a fault of ours. Returns what the sender is told, and the dead letter's cause, which may quote the task."""
+    observing.step_crashed(role, tenant, task_id, error)
+    kind = type(error).__name__
+    return Error(code=ERROR_CODE_INTERNAL, message=f"The {role} step failed with {kind}."), f"{kind}: {error}"
 
 
 def overdue() -> Outcome:

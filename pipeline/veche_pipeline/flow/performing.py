@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from veche_pipeline.flow.outcomes import failed
+from veche_pipeline.models.provider import Permit
 from veche_pipeline.patience import patiently
 from veche_pipeline.roles import critic, planner, specialist, synthesis, writeback
 from veche_pipeline.roles.step import Journal, Role, Services, Step
@@ -21,7 +22,14 @@ ROLES: Mapping[str, Role] = {
 
 
 async def perform(
-    envelope: Envelope, brief: Brief, earlier: Sequence[Outcome], *, team: Team, services: Services, journal: Journal
+    envelope: Envelope,
+    brief: Brief,
+    earlier: Sequence[Outcome],
+    *,
+    team: Team,
+    services: Services,
+    journal: Journal,
+    is_held: Permit | None = None,
 ) -> Outcome:
     """Tries again while a server is away. A Failure becomes a failed result."""
     history = [sent for outcome in earlier for sent in outcome.envelopes]
@@ -29,7 +37,7 @@ async def perform(
         envelope = _with_payload(envelope, history)
 
     async def attempt() -> Outcome:
-        step = Step(envelope, brief, history, team, services, journal, Usage())
+        step = Step(envelope, brief, history, team, services, journal, Usage(), is_held=is_held)
         try:
             outcome = await ROLES[envelope.receiver](step)
         except Failure as failure:

@@ -2,14 +2,15 @@
 
 import asyncio
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC
 
 from veche_pipeline.clock import Clock
 from veche_pipeline.flow import observing, outcomes
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.flow.performing import perform
-from veche_pipeline.ledger.steps import Lease, NoLease, Overtaken, Steps
+from veche_pipeline.ledger.lease import Lease, Overtaken
+from veche_pipeline.ledger.steps import NoLease, Steps
 from veche_pipeline.ledger.tasks import Tasks, freeze
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.patience import patiently, pauses
@@ -39,7 +40,8 @@ class Stepper:
                 case NoLease.NEEDLESS:
                     return Dispatch(envelope.tenant, envelope.task_id)
                 case NoLease.STORED:
-                    return await self._stored(envelope)
+                    observing.step_repeated(envelope.receiver)
+                    return Dispatch.of_step(envelope, await self.steps.stored(envelope))
                 case NoLease.BUSY:
                     await asyncio.sleep(next(waits))
                 case Lease() as lease:
@@ -59,26 +61,23 @@ class Stepper:
         outcomes.address(outcome, brief, sender=role, traceparent=traceparent)
         if role == "writeback":
             outcome.ClearField("result")  # The task has its result, even if writeback fails.
-        if brief.task.session:
-            # Later turns inherit these ids with this task's words, so that erasing what it wrote reaches them too.
+        if brief.task.session or brief.task.follows:
+            # Later tasks inherit these ids with this task's words, so that erasing what it wrote reaches them too.
             lease.read([memory.id for sent in outcome.envelopes for memory in sent.remembrance.memories])
         earlier = lease.earlier
         if outcome.HasField("result") and not earlier:
             earlier = await patiently(lambda: self.tasks.outcomes(envelope.tenant, envelope.task_id))
         result, now = outcomes.take_result(outcome, brief, earlier), self.clock()
-        frozen = freeze(result)
         if result and self.services.experience:
             await self.services.experience.note(brief, [*earlier, outcome], result)
 
         # Store before publishing: after a crash here, the redelivered step republishes these same bytes.
-        if not await self.steps.finish(lease, envelope, outcome, frozen, now):
-            raise Overtaken
+        finished = await self.steps.finish(lease, outcome, freeze(result), now)
         observing.step_done(role, time.perf_counter() - started)
         observing.outcome_stored(envelope, outcome)
         if result:
             observing.task_ended(result, brief, now)
-        about = Dispatch(envelope.tenant, envelope.task_id, brief.task.reply_topic, brief.digest, fault=fault)
-        return _with_outcome(about, outcome, frozen.value)
+        return Dispatch.of_step(envelope, finished, fault=fault)
 
     async def _outcome(self, envelope: Envelope, lease: Lease) -> tuple[Outcome, str]:
         """The role's outcome, or one that ends the task. With the latter may come the cause of a dead letter."""
@@ -92,27 +91,20 @@ class Stepper:
         try:
             async with asyncio.timeout(seconds_left) as limit:
                 team = await patiently(lambda: self.teams.get(brief.team_version))
-                return await perform(
-                    envelope, brief, lease.earlier, team=team, services=self.services, journal=lease
-                ), ""
+                outcome = await perform(
+                    envelope,
+                    brief,
+                    lease.earlier,
+                    team=team,
+                    services=self.services,
+                    journal=lease,
+                    is_held=lease.is_held,
+                )
         except Exception as error:
             if limit.expired():
                 return outcomes.overdue(), ""
             if isinstance(error, CannotStart):
                 raise
-            observing.step_crashed(role, envelope.tenant, envelope.task_id, error)
-            crash = Error(code=ERROR_CODE_INTERNAL, message=f"The {role} failed with {type(error).__name__}.")
-            return outcomes.failed(crash), f"{type(error).__name__}: {error}"
-
-    async def _stored(self, envelope: Envelope) -> Dispatch:
-        observing.step_repeated(envelope.receiver)
-        outcome, ended_task = await self.steps.stored(envelope)
-        task = await patiently(lambda: self.tasks.find(envelope.tenant, envelope.task_id))
-        if task is None:
-            return Dispatch(envelope.tenant, envelope.task_id)
-        return _with_outcome(Dispatch.of_result(task), outcome, task.result if ended_task else None)
-
-
-def _with_outcome(about: Dispatch, outcome: Outcome, result: bytes | None) -> Dispatch:
-    critique = outcome.critique if outcome.HasField("critique") else None
-    return replace(about, envelopes=outcome.envelopes, critique=critique, result=result)
+            crash, cause = outcomes.crash(role, envelope.tenant, envelope.task_id, error)
+            return outcomes.failed(crash), cause
+        return outcome, ""

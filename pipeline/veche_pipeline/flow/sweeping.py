@@ -1,7 +1,7 @@
 """The sweeper: it does for a task what no redelivery would. Any number of workers may sweep at once."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
@@ -10,7 +10,7 @@ from veche_pipeline.clock import Clock
 from veche_pipeline.flow import observing, outcomes
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.ledger.tasks import StoredTask, Tasks
-from veche_schemas.v1.envelope_pb2 import Brief, Envelope, Outcome
+from veche_schemas.v1.envelope_pb2 import Brief, Outcome
 
 Publish = Callable[[Dispatch], Awaitable[None]]
 
@@ -50,8 +50,7 @@ class Sweeper:
             if await end_from_outside(self.tasks, task, outcomes.overdue(), now):
                 metrics.SWEPT.labels("expired").inc()
         else:
-            waiting = _last_sent(await self.tasks.outcomes(task.tenant, task.id))
-            await publish(replace(Dispatch.of_result(task), envelopes=waiting))
+            await publish(await resumption(self.tasks, task))
             await self.tasks.look_again(task, at=now + _RETRY_AFTER if task.result else next_look(task.brief, now))
             metrics.SWEPT.labels("retried").inc()
 
@@ -67,7 +66,11 @@ async def end_from_outside(tasks: Tasks, task: StoredTask, outcome: Outcome, now
     return ended
 
 
-def _last_sent(earlier: Sequence[Outcome]) -> Sequence[Envelope]:
-    """What the latest step outside the specialists sent. Finished specialists answer it from the ledger."""
-    handovers = [outcome.envelopes for outcome in earlier if outcome.envelopes]
-    return next((sent for sent in reversed(handovers) if sent[0].receiver != "critic"), ())
+async def resumption(tasks: Tasks, task: StoredTask) -> Dispatch:
+    """The result if there is one, and the messages that continue the task wherever it stopped.
+
+    Those are what the latest step outside the specialists sent. Finished specialists answer them from the ledger.
+    """
+    earlier = [] if task.settled else await tasks.outcomes(task.tenant, task.id)
+    handovers = [sent for outcome in earlier if (sent := outcome.envelopes) and sent[0].receiver != "critic"]
+    return replace(Dispatch.of_result(task), envelopes=handovers[-1] if handovers else ())

@@ -1,5 +1,6 @@
 -- name: accept_task
-SELECT is_new, (stored).* FROM accept_task($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
+SELECT is_new, (stored).*
+FROM accept_task($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
 
 -- name: find_task
 SELECT * FROM tasks WHERE tenant = $1 AND id = $2
@@ -39,28 +40,28 @@ FROM steps s, LATERAL (
     WHERE (tenant, task_id, role, round, part) = (s.tenant, s.task_id, s.role, s.round, s.part)
 ) j
 WHERE tenant = $1 AND task_id = $2
-ORDER BY role = 'writeback', role = 'synthesis', round,
-         array_position(ARRAY['planner', 'specialist', 'critic'], role), part
+ORDER BY step_order(role, round, part)
 
 -- name: lease_step
-SELECT * FROM lease_step($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+SELECT * FROM lease_step($1, $2, $3, $4, $5, $6, $7, $8)
 
 -- name: renew_lease
 WITH renewed AS (
-    UPDATE steps SET lease_until = now() + make_interval(secs => $7)
+    UPDATE steps SET lease_until = clock_timestamp() + make_interval(secs => $7)
     WHERE (tenant, task_id, role, round, part) = ($1, $2, $3, $4, $5) AND lease = $6
     RETURNING true
 )
 SELECT EXISTS (SELECT FROM renewed) AS held
 
--- name: record_entry
-SELECT * FROM record_entry($1, $2, $3, $4, $5, $6, $7, $8, $9)
-
--- name: finish_step
-SELECT finish_step($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13) AS stored
+-- name: save_step
+SELECT * FROM save_step($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
 
 -- name: stored_step
-SELECT outcome, ended_task FROM steps WHERE (tenant, task_id, role, round, part) = ($1, $2, $3, $4, $5)
+SELECT outcome, ended_task, t.tenant, id, reply_topic, digest, erased, CASE WHEN ended_task THEN result END AS result,
+       finished_steps($1, $2) AS finished
+FROM (VALUES (true)) AS always_a_row
+LEFT JOIN tasks t ON t.tenant = $1 AND id = $2
+LEFT JOIN steps s ON (s.tenant, task_id, role, round, part) = ($1, $2, $3, $4, $5)
 
 -- name: reopen_writeback
 DELETE FROM steps WHERE tenant = $1 AND task_id = $2 AND role = 'writeback' AND outcome = ''

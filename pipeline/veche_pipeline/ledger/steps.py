@@ -1,22 +1,20 @@
-"""Leases on steps, and what a step stores while it holds one."""
+"""Leasing steps, keeping the leases alive, and what of a finished step is still to be sent."""
 
 import asyncio
 import random
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum
+from typing import NamedTuple
 
 from veche_pipeline.database.group_commit import GroupCommit
 from veche_pipeline.database.pool import Pool
+from veche_pipeline.ledger.lease import Lease, StepKey, Terms
 from veche_pipeline.ledger.sql import SQL
-from veche_pipeline.ledger.tasks import Frozen
-from veche_pipeline.patience import patiently
+from veche_pipeline.ledger.tasks import Frozen, frozen_result
 from veche_schemas.v1.envelope_pb2 import Brief, Envelope, Outcome
-
-StepKey = tuple[str, str, str, int, int]
 
 _READS_HISTORY = ("critic", "synthesis")
 _RELEASE_SECONDS = 2
@@ -28,8 +26,14 @@ class NoLease(Enum):
     NEEDLESS = "needless"
 
 
-class Overtaken(BaseException):
-    """The step's task has ended, or its lease has run out. Roles let this pass, as they do a cancellation."""
+class Finished(NamedTuple):
+    """A stored step, and where its task's result goes."""
+
+    outcome: Outcome
+    due: list[Envelope]  # Those of the outcome's envelopes that are to be sent.
+    result: bytes | None  # Only from the step that ended the task.
+    reply_topic: str
+    digest: bytes | None
 
 
 def step_key(envelope: Envelope) -> StepKey:
@@ -38,78 +42,43 @@ def step_key(envelope: Envelope) -> StepKey:
     return envelope.tenant, envelope.task_id, envelope.receiver, envelope.round, part
 
 
-@dataclass(eq=False)
-class Lease:
-    """The right to run one step, and that step's Journal."""
-
-    key: StepKey
-    token: int
-    good_until: float
-    attempt: int
-    brief: Brief
-    earlier: list[Outcome]
-    entries: dict[str, bytes]
-    record: GroupCommit
-    memory_ids: set[str] = field(default_factory=set)
-
-    async def once(self, key: str, produce: Callable[[], Awaitable[bytes]]) -> bytes:
-        if key not in self.entries:
-            # A worker that was frozen must not call the model for what its successor may have recorded.
-            if time.monotonic() > self.good_until:
-                raise Overtaken
-            value = await produce()
-            row = await self.record(*self.key, key, value, [*self.memory_ids], self.brief.context.revision)
-            if not row["running"]:
-                raise Overtaken
-            self.entries[key] = value if row["earlier"] is None else row["earlier"]
-        return self.entries[key]
-
-    def read(self, memory_ids: Sequence[str]) -> None:
-        self.memory_ids.update(memory_ids)
-
-
 class Steps:
     """Every method waits out an outage of PostgreSQL."""
 
     def __init__(self, pool: Pool, *, lease_seconds: float) -> None:
-        self._pool = pool
-        self._lease_seconds = lease_seconds
+        self._lease, self._stored, renew, save = (
+            GroupCommit(pool, SQL[name], key_length=5)
+            for name in ("lease_step", "stored_step", "renew_lease", "save_step")
+        )
+        self._terms = Terms(lease_seconds, renew, save)
         self._held: set[Lease] = set()
         self._abandoned: set[Lease] = set()
-        self._lease = GroupCommit(pool, SQL["lease_step"])
-        self._renew = GroupCommit(pool, SQL["renew_lease"])
-        self._record = GroupCommit(pool, SQL["record_entry"])
-        self._finish = GroupCommit(pool, SQL["finish_step"])
 
     async def lease(self, envelope: Envelope) -> Lease | NoLease:
-        """A lease is renewed until it is passed to `drop`."""
+        """A lease is renewed until it is passed to `finish` or `drop`."""
         key, token, asked_at = step_key(envelope), random.getrandbits(63), time.monotonic()
-        awaited_parts = envelope.parts if envelope.receiver == "critic" else 0
         with_history = envelope.receiver in _READS_HISTORY or envelope.WhichOneof("payload") is None
-        row = await self._lease(*key, envelope.part, awaited_parts, token, self._lease_seconds, with_history)
+        row = await self._lease(*key, token, self._terms.seconds, with_history)
         if row["state"] != "leased":
             return NoLease(row["state"])
         lease = Lease(
             key=key,
             token=token,
-            good_until=asked_at + self._lease_seconds,
+            terms=self._terms,
+            good_until=asked_at + self._terms.seconds,
             attempt=row["attempt"],
             brief=Brief.FromString(row["brief"]),
             earlier=[Outcome.FromString(outcome) for outcome in row["outcomes"] or ()],
             entries=dict(zip(row["keys"] or (), row["values"] or (), strict=True)),
-            record=self._record,
         )
         self._held.add(lease)
         return lease
 
-    async def finish(self, lease: Lease, envelope: Envelope, outcome: Outcome, result: Frozen, now: datetime) -> bool:
-        """Stores the outcome, and ends the task if there is a result. False when another writer came first."""
-        is_last = not outcome.envelopes
-        reads = [*lease.memory_ids], lease.brief.context.revision
-        row = await self._finish(*lease.key, envelope.part, outcome.SerializeToString(), *result, is_last, *reads, now)
-        if row["stored"]:
-            self._held.discard(lease)
-        return bool(row["stored"])
+    async def finish(self, lease: Lease, outcome: Outcome, result: Frozen, now: datetime) -> Finished:
+        """Durable on return. Raises Overtaken when another worker has the step, or another ending came first."""
+        due = _due(outcome, await lease.finish(outcome, result, now))
+        self._held.discard(lease)
+        return Finished(outcome, due, result.value, lease.brief.task.reply_topic, lease.brief.digest)
 
     def drop(self, lease: Lease) -> None:
         """A lease on an unfinished step is given up soon, so that its redelivery need not wait for it to run out."""
@@ -117,10 +86,12 @@ class Steps:
             self._held.remove(lease)
             self._abandoned.add(lease)
 
-    async def stored(self, envelope: Envelope) -> tuple[Outcome, bool]:
-        """A finished step's outcome, and whether it ended the task."""
-        row = await patiently(lambda: self._pool.fetchrow(SQL["stored_step"], *step_key(envelope)))
-        return (Outcome.FromString(row["outcome"]), row["ended_task"]) if row else (Outcome(), False)
+    async def stored(self, envelope: Envelope) -> Finished:
+        """Empty if the task has been pruned meanwhile."""
+        row = await self._stored(*step_key(envelope))
+        outcome = Outcome.FromString(row["outcome"] or b"")
+        result = frozen_result(row) if row["ended_task"] else None
+        return Finished(outcome, _due(outcome, row["finished"]), result, row["reply_topic"] or "", row["digest"])
 
     def is_working(self, role: str) -> bool:
         """Whether a step of this role is running under a lease that PostgreSQL confirmed."""
@@ -139,16 +110,26 @@ class Steps:
 
     async def _keep_renewing(self) -> None:
         while True:
-            await asyncio.sleep(self._lease_seconds / 6)
-            soon = time.monotonic() + self._lease_seconds * 2 / 3
-            await asyncio.gather(*(self._extend(lease) for lease in self._held if lease.good_until < soon))
+            await asyncio.sleep(self._terms.seconds / 6)
+            soon = time.monotonic() + self._terms.seconds * 2 / 3
+            await asyncio.gather(*(lease.renew() for lease in self._held if lease.good_until < soon))
             await self._give_up_abandoned()
-
-    async def _extend(self, lease: Lease) -> None:
-        asked_at = time.monotonic()
-        if (await self._renew(*lease.key, lease.token, self._lease_seconds))["held"]:
-            lease.good_until = asked_at + self._lease_seconds
 
     async def _give_up_abandoned(self) -> None:
         leases, self._abandoned = self._abandoned, set()
-        await asyncio.gather(*(self._renew(*lease.key, lease.token, 0) for lease in leases))
+        await asyncio.gather(*(lease.give_up() for lease in leases))
+
+
+def _due(outcome: Outcome, finished: Collection[str]) -> list[Envelope]:
+    """Leaves out what a finished step would get, or every redelivery would echo down the rest of the task.
+
+    A finding goes to the critic only once all of its round are stored. The critic reads the others from the ledger.
+    """
+
+    def is_due(envelope: Envelope) -> bool:
+        _, _, role, round_, part = step_key(envelope)
+        if role == "critic" and sum(step.startswith(f"specialist/{round_}/") for step in finished) < envelope.parts:
+            return False
+        return f"{role}/{round_}/{part}" not in finished
+
+    return [*filter(is_due, outcome.envelopes)]

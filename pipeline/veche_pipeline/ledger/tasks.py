@@ -40,7 +40,7 @@ class StoredTask:
             reply_topic=row["reply_topic"],
             brief=Brief.FromString(row["brief"] or b""),
             opening=Outcome.FromString(row["opening"]),
-            result=_frozen_result(row),
+            result=frozen_result(row),
             unpublished=row["unpublished"],
             settled=row["due_at"] is None,
         )
@@ -77,19 +77,12 @@ class Tasks:
     ) -> StoredTask | None:
         """Stores a new task durably. If its id is taken or its sender was erased, returns what stands instead."""
         brief, task = acceptance.brief, acceptance.brief.task
+        scope = task.user, task.project, task.session
+        reads = [*acceptance.memory_ids], [turn.task_id for turn in brief.turns], brief.context.revision
+        stored = brief.SerializeToString(), acceptance.opening.SerializeToString(), *result
         row = await self._accept(
-            *(
-                task.tenant,
-                task.id,
-                brief.digest,
-                task.user,
-                task.project,
-                task.session,
-                task.reply_topic,
-                task.follows,
-            ),
-            *([*acceptance.memory_ids], brief.context.revision, brief.sent_at.ToDatetime(UTC)),
-            *(brief.SerializeToString(), acceptance.opening.SerializeToString(), *result, now, due_at),
+            *(task.tenant, task.id, brief.digest, *scope, task.reply_topic, task.follows),
+            *(*reads, brief.sent_at.ToDatetime(UTC), *stored, now, due_at),
         )
         return None if row["is_new"] else StoredTask.from_row(row)
 
@@ -100,7 +93,7 @@ class Tasks:
     async def result(self, tenant: str, task_id: str) -> Result | None:
         """None while the task runs, and for a task that is not known."""
         row = await self._find_result(tenant, task_id)
-        frozen = _frozen_result(row)
+        frozen = frozen_result(row)
         return None if frozen is None else Result.FromString(frozen)
 
     async def outcomes(self, tenant: str, task_id: str) -> list[Outcome]:
@@ -176,6 +169,6 @@ class Tasks:
         return trace
 
 
-def _frozen_result(row: asyncpg.Record) -> bytes | None:
+def frozen_result(row: asyncpg.Record) -> bytes | None:
     erased = row["erased"] and Result(task_id=row["id"], tenant=row["tenant"], status=STATUS_ERASED).SerializeToString()
     return erased or row["result"]

@@ -85,6 +85,7 @@ class Conversation:
             temperature=self._agent.temperature,
             json_schema=self._briefing.json_schema,
             tools=self._briefing.declarations if offers_tools else (),
+            permit=self._step.is_held,
         )
         fresh = False
 

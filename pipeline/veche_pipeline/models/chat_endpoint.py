@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from veche_pipeline.models.chat_reply import Completion, storable
 from veche_pipeline.models.chat_request import Dialect, Request
 from veche_pipeline.models.chat_settings import ChatSettings, EndpointSettings
-from veche_pipeline.models.provider import Provider, Refused
+from veche_pipeline.models.provider import Permit, Provider, Refused
 from veche_schemas.errors import Failure
 from veche_schemas.v1.error_pb2 import ERROR_CODE_MODEL
 
@@ -45,7 +45,7 @@ class Endpoint:
         dialect = known = self._dialects.get(request.model) or Dialect()
         while True:
             try:
-                completion = await self._post(dialect.body(request))
+                completion = await self._post(dialect.body(request), request.permit)
             except Refused as refusal:
                 dialect = _plainer(dialect, request, refusal)
             else:
@@ -54,11 +54,11 @@ class Endpoint:
                     log.warning("the model needs a plainer request", model=request.model, **asdict(dialect))
                 return completion
 
-    async def _post(self, body: bytes) -> Completion:
+    async def _post(self, body: bytes, permit: Permit | None) -> Completion:
         async with self._slots:
             if self._gap_seconds:
                 await self._take_turn()
-            content = await self._provider.post(body)
+            content = await self._provider.post(body, permit)
         try:
             return Completion.model_validate_json(storable(content.decode(errors="replace")))
         except ValidationError as error:

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 from pydantic_core import to_json
 
+from veche_pipeline.models.provider import Permit
+
 Json = dict[str, Any]
 
 
@@ -17,6 +19,7 @@ class Request:
     json_schema: Json
     temperature: float | None = None
     tools: Sequence[Json] = ()
+    permit: Permit | None = None
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import asyncio
 import re
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from urllib.request import getproxies, proxy_bypass
@@ -20,6 +20,9 @@ from veche_schemas.errors import Unavailable
 
 if TYPE_CHECKING:
     import aiohttp
+
+# Asked at the last moment before a request is sent, on each try.
+Permit = Callable[[], Awaitable[bool]]
 
 _TRIES = 3
 _WORTH_WAITING_FOR = frozenset({408, 409, 429})
@@ -47,9 +50,11 @@ class Provider:
         self._seconds, self._connections = seconds, connections
         self._session: aiohttp.ClientSession | None = None
 
-    async def post(self, body: bytes) -> bytes:
+    async def post(self, body: bytes, permit: Permit | None = None) -> bytes:
         """Tries a few times, honouring Retry-After, and then raises Unavailable. It follows no redirect."""
         import aiohttp  # Slow to import, and the extractive engine does without it.
+
+        from veche_pipeline.models.permitted_body import PermittedBody
 
         self._session = self._session or aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=self._connections),
@@ -60,8 +65,9 @@ class Provider:
         waits = pauses(first_seconds=0.5)
         cause: Exception | None
         for _ in range(_TRIES):
+            data = PermittedBody(body, permit) if permit else body
             try:
-                async with self._session.post(self._url, data=body, proxy=self._proxy, allow_redirects=False) as reply:
+                async with self._session.post(self._url, data=data, proxy=self._proxy, allow_redirects=False) as reply:
                     status, content = reply.status, await reply.read()
             except (aiohttp.ClientError, TimeoutError) as error:
                 trouble, asked_seconds, cause = f"did not answer ({type(error).__name__})", None, error

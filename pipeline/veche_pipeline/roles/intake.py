@@ -45,13 +45,9 @@ async def take_in(brief: Brief, team: Team, memories: Memories, tasks: Tasks, ex
     task = brief.task
     if only_asks(task):
         return await set_out(brief, team, memories)
-    if task.session:
-        brief.turns.extend((await tasks.earlier_turns(task))[0])
-    await recall(brief, team, memories)
-    # Read again after memory, so that the commit can tell from the revision whether an erasure has reached them.
     turns, read = await tasks.earlier_turns(task) if task.session else ([], set())
-    del brief.turns[:]
     brief.turns.extend(turns)
+    await recall(brief, team, memories)
     if task.type and team.config.learning:
         route, _ = router.choose_route(task, brief.memories, team)
         advice, behind_advice = await experience.advise(task, team, router.question_of(brief), route)

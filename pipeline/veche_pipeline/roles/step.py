@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from veche_pipeline.learning.experience import Experience
     from veche_pipeline.memory.memories import Memories
     from veche_pipeline.models.chat import Chat
+    from veche_pipeline.models.provider import Permit
     from veche_pipeline.models.small import SmallModels
     from veche_pipeline.teams.team import Team
 
@@ -21,7 +22,10 @@ class Journal(Protocol):
     """Whatever a step learns from outside its Brief passes through here, so that it can be replayed."""
 
     async def once(self, key: str, produce: Callable[[], Awaitable[bytes]]) -> bytes:
-        """What this step recorded under `key`, or else what `produce` returns, which is durable on return."""
+        """What this step recorded under `key`, or else what `produce` returns.
+
+        That is stored at once, and is durable before anything more is produced or the step's outcome is stored.
+        """
 
     def read(self, memory_ids: Sequence[str]) -> None:
         """Notes memories that the step read beyond its Brief, so that erasing one of them erases the task."""
@@ -52,6 +56,8 @@ class Step:
     consulted: list[str] = field(default_factory=list)
     # One for each of those agents that had to work without its model.
     caveats: list[str] = field(default_factory=list)
+    # Whether this worker still has the step. None where nobody could take it over.
+    is_held: Permit | None = None
 
 
 # A role gives each envelope its receiver, intent, round, part, parts, memory_ids and payload. The driver adds the rest.

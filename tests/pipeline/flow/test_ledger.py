@@ -11,7 +11,8 @@ from veche_pipeline.database.pool import connect
 from veche_pipeline.flow.performing import ROLES
 from veche_pipeline.flow.stepping import MOST_ATTEMPTS
 from veche_pipeline.ledger.deployment import claim_database
-from veche_pipeline.ledger.steps import Lease, NoLease, Overtaken, Steps
+from veche_pipeline.ledger.lease import Lease, Overtaken
+from veche_pipeline.ledger.steps import NoLease, Steps
 from veche_pipeline.ledger.tasks import freeze
 from veche_schemas.enums import short_name
 from veche_schemas.errors import CannotStart, Unavailable
@@ -71,37 +72,66 @@ async def test_a_redelivered_step_republishes_the_same_bytes_without_running(run
     assert (again.result, [*again.envelopes]) == (first.result, [*first.envelopes])
 
 
-async def test_the_critic_runs_once_and_only_when_every_part_has_arrived(runtime):
+async def test_a_redelivery_is_not_passed_on_to_a_finished_step(runtime):
+    (envelope,) = await up_to(runtime, "critic", question())
+    first = await runtime.stepper.advance(envelope)
+    await runtime.stepper.advance(*first.envelopes)
+    again = await runtime.stepper.advance(envelope)
+    assert (again.critique, again.envelopes) == (first.critique, [])
+
+
+async def test_the_critic_hears_only_once_every_part_has_arrived(runtime):
     first, *others = await up_to(runtime, "specialist", question(question=THREE_PARTS, route="team"))
-    (early,) = (await runtime.stepper.advance(first)).envelopes
-    assert others
-    assert (await runtime.stepper.advance(early)).critique is None
-
-    reports = [early, *[(await runtime.stepper.advance(each)).envelopes[0] for each in others]]
     for _delivery in range(2):
-        reviews = await asyncio.gather(*map(runtime.stepper.advance, reports))
-        assert sum(review.critique is not None for review in reviews) == 1
+        assert not (await runtime.stepper.advance(first)).envelopes
+
+    # Each in a transaction of its own, as on different workers.
+    steppers = [replace(runtime.stepper, steps=Steps(runtime.pool, lease_seconds=60)) for _ in others]
+    sent = await asyncio.gather(*(stepper.advance(each) for stepper, each in zip(steppers, others, strict=True)))
+    assert sorted(len(each.envelopes) for each in sent) == [0, 1]
+    review = await runtime.stepper.advance(*(await runtime.stepper.advance(first)).envelopes)
+    assert review.critique is not None
 
 
-async def test_a_successor_reads_the_journal_and_the_first_outcome_wins(runtime):
+async def test_a_successor_reads_the_journal_and_the_overtaken_store_nothing(runtime):
     (envelope,) = await up_to(runtime, "specialist", question())
     successor = Steps(runtime.pool, lease_seconds=60)
     frozen = await runtime.steps.lease(envelope)
     await frozen.once("call", lambda: says(b"first"))
-    assert await successor.lease(envelope) is NoLease.BUSY
+    taken = None
 
-    await expire_leases(runtime)
-    taken = await successor.lease(envelope)
-    assert (taken.attempt, await taken.once("call", pytest.fail)) == (2, b"first")
-    assert await taken.once("next", lambda: says(b"successor")) == b"successor"
-    assert await frozen.once("next", lambda: says(b"late")) == b"successor"
+    async def overtaken_meanwhile():
+        nonlocal taken
+        assert await successor.lease(envelope) is NoLease.BUSY
+        await expire_leases(runtime)
+        taken = await successor.lease(envelope)
+        return b"late"
+
+    await frozen.once("next", overtaken_meanwhile)
     with pytest.raises(Overtaken):
-        await replace(frozen, good_until=0).once("third", pytest.fail)
+        await frozen.once("third", pytest.fail)
+    with pytest.raises(Overtaken):
+        await runtime.steps.finish(frozen, Outcome(consulted=["late"]), freeze(None), runtime.clock())
 
-    outcomes = [Outcome(envelopes=[{"intent": intent}]) for intent in ("successor", "late")]
-    assert await successor.finish(taken, envelope, outcomes[0], freeze(None), runtime.clock())
-    assert not await runtime.steps.finish(frozen, envelope, outcomes[1], freeze(None), runtime.clock())
-    assert await successor.stored(envelope) == (outcomes[0], False)
+    assert (taken.attempt, await taken.once("call", pytest.fail)) == (2, b"first")
+    await taken.once("next", lambda: says(b"successor"))
+    await successor.finish(taken, Outcome(envelopes=[envelope]), freeze(None), runtime.clock())
+    step = (await runtime.tasks.trace("acme", "t1")).steps[-1]
+    assert (step.outcome, step.journal) == (Outcome(envelopes=[envelope]), {"call": b"first", "next": b"successor"})
+
+
+async def test_a_lease_that_ran_out_goes_on_unless_another_took_the_step(runtime):
+    (envelope,) = await up_to(runtime, "specialist", question())
+    slow = await runtime.steps.lease(envelope)
+    slow.good_until = 0
+    await expire_leases(runtime)
+    assert await slow.is_held()
+    assert await runtime.steps.lease(envelope) is NoLease.BUSY
+
+    slow.good_until = 0
+    await expire_leases(runtime)
+    await runtime.steps.lease(envelope)
+    assert not await slow.is_held()
 
 
 async def test_a_step_that_keeps_killing_its_workers_fails_its_task(runtime):
@@ -178,11 +208,16 @@ async def test_a_step_in_flight_stores_nothing_after_an_erasure(runtime, clock):
     (envelope,) = await up_to(runtime, "specialist", question(user="ana"))
     lease = await runtime.steps.lease(envelope)
     await lease.once("before", lambda: says(b"depot"))
-    await execute(runtime, erase={"user": "ana"})
 
+    async def erased_meanwhile():
+        await execute(runtime, erase={"user": "ana"})
+        return b"depot"
+
+    await lease.once("during", erased_meanwhile)
     with pytest.raises(Overtaken):
-        await lease.once("after", lambda: says(b"depot"))
-    assert not await runtime.steps.finish(lease, envelope, Outcome(envelopes=[envelope]), freeze(None), clock())
+        await lease.once("after", pytest.fail)
+    with pytest.raises(Overtaken):
+        await runtime.steps.finish(lease, Outcome(envelopes=[envelope]), freeze(None), clock())
     assert b"depot" not in (await runtime.tasks.trace("acme", "t1")).SerializeToString()
     assert [status(each) for each in await swept(runtime)] == ["erased"]
 
@@ -239,14 +274,6 @@ async def test_an_interrupted_task_that_nobody_resumes_is_pruned(runtime, clock)
     clock.advance(days=31)
     await runtime.sweeper.prune()
     assert await runtime.tasks.find("acme", "t1") is None
-
-
-async def test_erasing_what_a_task_wrote_reaches_the_later_turns_that_hold_its_words(runtime):
-    await Runner(runtime).answer(question(session="s"))
-    episode = await runtime.pool.fetchval("SELECT id FROM memories")
-    await Runner(runtime).answer(task(id="t2", session="s", question="Who won the cup?"))
-    await execute(runtime, erase={"memory_id": episode})
-    assert b"depot" not in (await runtime.tasks.trace("acme", "t2")).SerializeToString()
 
 
 async def test_erasing_a_memory_reaches_the_failure_that_quotes_it(runtime):

@@ -1,6 +1,8 @@
 import asyncio
+import itertools
 import json
 import time
+from dataclasses import replace
 
 import pytest
 from aiohttp import web
@@ -24,6 +26,18 @@ async def test_an_endpoint_that_rejects_json_schema_gets_a_plainer_request_from_
     agent.model.calls.clear()
     assert (await agent.investigate()).claims
     assert [*map(format_of, agent.model.calls)] == [accepted]
+
+
+async def test_a_worker_that_has_lost_its_step_does_not_try_the_call_again(desk, monkeypatch):
+    monkeypatch.setattr("veche_pipeline.models.provider.pauses", lambda **_: itertools.repeat(0))
+    agent = await desk(lambda _: refusal(503))
+
+    async def is_held():
+        return not agent.model.calls
+
+    with pytest.raises(Unavailable):
+        await agent.investigate(replace(agent.step(), is_held=is_held))
+    assert len(agent.model.calls) == 1
 
 
 async def test_one_refused_prompt_does_not_cost_later_calls_their_schema(desk):

@@ -80,8 +80,7 @@ CREATE TABLE steps (
     round       integer NOT NULL,
     part        integer NOT NULL,
     attempt     integer NOT NULL,
-    -- The part whose message started the step. Only that message may run it again or republish it.
-    started_by  integer NOT NULL,
+    -- The latest holder's token. No other may store anything.
     lease       bigint NOT NULL,
     lease_until timestamptz NOT NULL,
     outcome     bytea,
@@ -113,10 +112,18 @@ RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
     RETURN EXISTS (
         SELECT FROM tombstones
-        WHERE tenant = _tenant
-          AND (requested_at >= _sent_at AND (whole_tenant OR user_id = _user)
-               OR revision > _revision AND memory_ids && _memory_ids)
+        -- The first bound is for the index.
+        WHERE tenant = _tenant AND greatest(requested_at, erased_at) >= _sent_at
+          AND requested_at >= _sent_at AND (whole_tenant OR user_id = _user)
+    ) OR _memory_ids <> '{}' AND EXISTS (
+        SELECT FROM tombstones WHERE tenant = _tenant AND revision > _revision AND memory_ids && _memory_ids
     );
+END $$;
+
+CREATE FUNCTION any_erased(_tenant text, _task_ids text[]) RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    IF _task_ids = '{}' THEN RETURN false; END IF;
+    RETURN EXISTS (SELECT FROM tasks WHERE tenant = _tenant AND id = ANY(_task_ids) AND erased);
 END $$;
 
 CREATE FUNCTION erase_task(_tenant text, _id text) RETURNS void LANGUAGE plpgsql AS $$
@@ -135,13 +142,13 @@ END $$;
 -- Stores a task unless its id is taken. Returns no content when the caller's own is what was stored.
 CREATE FUNCTION accept_task(
     _tenant text, _id text, _digest bytea, _user text, _project text, _session text, _reply_topic text, _follows text,
-    _memory_ids text[], _revision bigint, _sent_at timestamptz, _brief bytea, _opening bytea, _result bytea,
-    _status smallint, _now timestamptz, _due_at timestamptz,
+    _memory_ids text[], _turns text[], _revision bigint, _sent_at timestamptz, _brief bytea, _opening bytea,
+    _result bytea, _status smallint, _now timestamptz, _due_at timestamptz,
     OUT is_new boolean, OUT stored tasks
 ) LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM pg_advisory_xact_lock_shared(erasure_lock(_tenant));
-    IF was_erased(_tenant, _user, _sent_at, _memory_ids, _revision) THEN
+    IF was_erased(_tenant, _user, _sent_at, _memory_ids, _revision) OR any_erased(_tenant, _turns) THEN
         INSERT INTO tasks (tenant, id, user_id, project, session, reply_topic, memory_ids, opening, erased,
                            status, accepted_at, ended_at)
         VALUES (_tenant, _id, '', '', '', _reply_topic, '{}', '', true, 7, _now, _now)
@@ -160,13 +167,30 @@ BEGIN
     END IF;
 END $$;
 
+-- Sorts a task's steps as they follow each other.
+CREATE FUNCTION step_order(role text, round integer, part integer) RETURNS integer[] IMMUTABLE
+RETURN CASE role
+    WHEN 'planner' THEN ARRAY[0, round, 0, part]
+    WHEN 'specialist' THEN ARRAY[0, round, 1, part]
+    WHEN 'critic' THEN ARRAY[0, round, 2, part]
+    WHEN 'synthesis' THEN ARRAY[1, round, 0, part]
+    ELSE ARRAY[2, round, 0, part]
+END;
+
 CREATE FUNCTION outcomes_of(_tenant text, _task_id text) RETURNS bytea[] LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN ARRAY(
-        SELECT outcome FROM steps
+        SELECT outcome FROM steps WHERE tenant = _tenant AND task_id = _task_id AND outcome IS NOT NULL
+        ORDER BY step_order(role, round, part)
+    );
+END $$;
+
+-- Each as role/round/part.
+CREATE FUNCTION finished_steps(_tenant text, _task_id text) RETURNS text[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT concat_ws('/', role, round, part) FROM steps
         WHERE tenant = _tenant AND task_id = _task_id AND outcome IS NOT NULL
-        ORDER BY role = 'writeback', role = 'synthesis', round,
-                 array_position(ARRAY['planner', 'specialist', 'critic'], role), part
     );
 END $$;
 
@@ -174,45 +198,34 @@ END $$;
 --   leased    the caller is to run the step
 --   busy      another holds a live lease
 --   stored    the step is finished, and its outcome is to be published again
---   needless  the task has ended, parts are still to arrive, or another part's message looks after the step
+--   needless  the task has ended
 CREATE FUNCTION lease_step(
     _tenant text, _task_id text, _role text, _round integer, _part integer,
-    _started_by integer, _awaited_parts integer, _lease bigint, _lease_seconds float8, _with_history boolean,
+    _lease bigint, _lease_seconds float8, _with_history boolean,
     OUT state text, OUT attempt integer, OUT brief bytea, OUT outcomes bytea[], OUT keys text[], OUT "values" bytea[]
 ) LANGUAGE plpgsql AS $$
 #variable_conflict use_column
 DECLARE
-    step steps;
     task record;
+    is_running boolean;
+    until timestamptz := clock_timestamp() + make_interval(secs => _lease_seconds);
 BEGIN
-    -- A lease that a crash loses is simply taken again, so it need not wait for the disk.
-    PERFORM set_config('synchronous_commit', 'off', true);
-    SELECT * INTO step FROM steps
-    WHERE tenant = _tenant AND task_id = _task_id AND role = _role AND round = _round AND part = _part;
-    state := CASE WHEN step.started_by <> _started_by THEN 'needless' WHEN step.outcome IS NOT NULL THEN 'stored' END;
-    IF state IS NOT NULL THEN RETURN; END IF;
-
-    state := 'needless';
-    IF _awaited_parts > 0 THEN
-        -- A finding is stored before it is published, so the last one to be stored sees them all without a lock.
-        PERFORM FROM steps
-        WHERE tenant = _tenant AND task_id = _task_id AND role = 'specialist' AND round = _round AND outcome IS NOT NULL
-        HAVING count(*) >= _awaited_parts;
-        IF NOT FOUND THEN RETURN; END IF;
-    END IF;
     SELECT t.brief, t.opening INTO task FROM tasks t
     WHERE tenant = _tenant AND id = _task_id AND NOT erased AND (ended_at IS NULL OR _role = 'writeback');
-    IF NOT FOUND THEN RETURN; END IF;
-
-    INSERT INTO steps AS s (tenant, task_id, role, round, part, attempt, started_by, lease, lease_until, started_at)
-    VALUES (_tenant, _task_id, _role, _round, _part, 1, _started_by, _lease,
-            now() + make_interval(secs => _lease_seconds), now())
-    ON CONFLICT (tenant, task_id, role, round, part) DO UPDATE
-    SET attempt = s.attempt + 1, lease = _lease, lease_until = excluded.lease_until, started_at = now()
-    WHERE s.outcome IS NULL AND s.started_by = _started_by AND (s.lease_until < now() OR s.lease = _lease)
-    RETURNING s.attempt INTO attempt;
-    IF NOT FOUND THEN
-        state := 'busy';
+    is_running := FOUND;
+    IF is_running THEN
+        INSERT INTO steps AS s (tenant, task_id, role, round, part, attempt, lease, lease_until, started_at)
+        VALUES (_tenant, _task_id, _role, _round, _part, 1, _lease, until, now())
+        ON CONFLICT (tenant, task_id, role, round, part) DO UPDATE
+        SET attempt = s.attempt + (s.lease <> _lease)::integer, lease = _lease, lease_until = until, started_at = now()
+        WHERE s.outcome IS NULL AND (s.lease_until < now() OR s.lease = _lease)
+        RETURNING s.attempt INTO attempt;
+    END IF;
+    IF attempt IS NULL THEN
+        PERFORM FROM steps
+        WHERE tenant = _tenant AND task_id = _task_id AND role = _role AND round = _round AND part = _part
+          AND outcome IS NOT NULL;
+        state := CASE WHEN FOUND THEN 'stored' WHEN is_running THEN 'busy' ELSE 'needless' END;
         RETURN;
     END IF;
 
@@ -227,11 +240,17 @@ BEGIN
     END IF;
 END $$;
 
--- Whether the task may still store text. Memories that a step read since intake are added to the task's first.
-CREATE FUNCTION may_write(_tenant text, _task_id text, _role text, _memory_ids text[], _revision bigint)
-RETURNS boolean LANGUAGE plpgsql AS $$
+-- Stores a step's new journal entries, with its outcome and the task's result if it has come that far.
+-- Nothing is stored once the task has ended or the lease has passed to another.
+CREATE FUNCTION save_step(
+    _tenant text, _task_id text, _role text, _round integer, _part integer, _lease bigint,
+    _keys text[], _values bytea[], _memory_ids text[], _revision bigint,
+    _outcome bytea, _result bytea, _status smallint, _is_last boolean, _now timestamptz,
+    OUT stored boolean, OUT finished text[]
+) LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM pg_advisory_xact_lock_shared(erasure_lock(_tenant));
+    -- Memories that the step read since intake join the task's, so that a later erasure finds it.
     IF _memory_ids <> '{}' THEN
         IF was_erased(_tenant, NULL, 'infinity', _memory_ids, _revision) THEN
             PERFORM erase_task(_tenant, _task_id);
@@ -239,49 +258,31 @@ BEGIN
         UPDATE tasks SET memory_ids = ARRAY(SELECT DISTINCT unnest(memory_ids || _memory_ids))
         WHERE tenant = _tenant AND id = _task_id AND NOT erased AND NOT memory_ids @> _memory_ids;
     END IF;
-    RETURN EXISTS (
-        SELECT FROM tasks
-        WHERE tenant = _tenant AND id = _task_id AND NOT erased AND (ended_at IS NULL OR _role = 'writeback')
-    );
-END $$;
 
--- The first writer wins. `earlier` is what it stored, when that was not the caller.
-CREATE FUNCTION record_entry(
-    _tenant text, _task_id text, _role text, _round integer, _part integer,
-    _key text, _value bytea, _memory_ids text[], _revision bigint,
-    OUT running boolean, OUT earlier bytea
-) LANGUAGE plpgsql AS $$
-BEGIN
-    running := may_write(_tenant, _task_id, _role, _memory_ids, _revision);
-    IF NOT running THEN RETURN; END IF;
-    INSERT INTO journal VALUES (_tenant, _task_id, _role, _round, _part, _key, _value) ON CONFLICT DO NOTHING;
-    IF NOT FOUND THEN
-        SELECT value INTO earlier FROM journal
-        WHERE tenant = _tenant AND task_id = _task_id AND role = _role AND round = _round AND part = _part AND key = _key;
+    -- The task's lock makes one ending the first, and one specialist of a round the last.
+    PERFORM FROM tasks
+    WHERE tenant = _tenant AND id = _task_id AND NOT erased AND (ended_at IS NULL OR _role = 'writeback')
+    FOR NO KEY UPDATE;
+    IF FOUND THEN
+        UPDATE steps
+        SET outcome = _outcome, ended_task = _result IS NOT NULL,
+            finished_at = CASE WHEN _outcome IS NOT NULL THEN now() END
+        WHERE tenant = _tenant AND task_id = _task_id AND role = _role AND round = _round AND part = _part
+          AND lease = _lease AND outcome IS NULL;
     END IF;
-END $$;
+    stored := FOUND;
+    IF NOT stored THEN RETURN; END IF;
 
--- Stores an outcome, and the task's result if it has one. False when another writer or another ending came first.
-CREATE FUNCTION finish_step(
-    _tenant text, _task_id text, _role text, _round integer, _part integer, _started_by integer,
-    _outcome bytea, _result bytea, _status smallint, _is_last boolean, _memory_ids text[], _revision bigint,
-    _now timestamptz
-) RETURNS boolean LANGUAGE plpgsql AS $$
-BEGIN
-    IF NOT may_write(_tenant, _task_id, _role, _memory_ids, _revision) THEN RETURN false; END IF;
-    IF _result IS NOT NULL THEN
-        PERFORM FROM tasks WHERE tenant = _tenant AND id = _task_id AND ended_at IS NULL FOR NO KEY UPDATE;
-        IF NOT FOUND THEN RETURN false; END IF;
-    END IF;
-    UPDATE steps SET outcome = _outcome, ended_task = _result IS NOT NULL, finished_at = now()
-    WHERE tenant = _tenant AND task_id = _task_id AND role = _role AND round = _round AND part = _part
-      AND started_by = _started_by AND outcome IS NULL;
-    IF NOT FOUND THEN RETURN false; END IF;
+    FOR n IN 1 .. cardinality(_keys) LOOP
+        INSERT INTO journal VALUES (_tenant, _task_id, _role, _round, _part, _keys[n], _values[n]) ON CONFLICT DO NOTHING;
+    END LOOP;
     IF _result IS NOT NULL OR _is_last THEN
         UPDATE tasks
         SET result = coalesce(result, _result), status = coalesce(status, _status), ended_at = coalesce(ended_at, _now),
             due_at = CASE WHEN NOT _is_last THEN due_at END
         WHERE tenant = _tenant AND id = _task_id;
     END IF;
-    RETURN true;
+    IF _role = 'specialist' THEN
+        finished := finished_steps(_tenant, _task_id);
+    END IF;
 END $$;

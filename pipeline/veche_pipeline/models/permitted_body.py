@@ -1,0 +1,19 @@
+"""A request's body that asks for leave just before it is written."""
+
+from collections.abc import Awaitable, Callable
+
+from aiohttp import BytesPayload
+from aiohttp.abc import AbstractStreamWriter
+
+
+class PermittedBody(BytesPayload):
+    """Any earlier, a worker could be frozen after asking, and wake to repeat a call that its successor has recorded."""
+
+    def __init__(self, body: bytes, permit: Callable[[], Awaitable[bool]]) -> None:
+        super().__init__(body, content_type="application/json")
+        self._permit = permit
+
+    async def write_with_length(self, writer: AbstractStreamWriter, content_length: int | None) -> None:
+        if not await self._permit():
+            raise PermissionError
+        await super().write_with_length(writer, content_length)
