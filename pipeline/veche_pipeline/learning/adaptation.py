@@ -30,7 +30,7 @@ async def adapt(log: Log, teams: TeamVersions) -> int:
         reasons = {}
         for memory, reason in _examine(memories, team):
             if reason:
-                reasons[memory.tenant, memory.id] = f"Under team version {team.version}, {reason}."
+                reasons[memory.id] = f"Under team version {team.version}, {reason}."
             await asyncio.sleep(0)  # The reasoner keeps to one thread, and tasks are waiting for this one.
         if reasons:
             sent += await _send_to_review(log, row["tenant"], reasons)
@@ -63,13 +63,12 @@ def _objection(knowledge: Knowledge, facts: Sequence[Fact], beside: dict[str, Se
     return f"it contradicts {', '.join(sorted(rivals)[:_MOST_NAMED])}" if rivals else ""
 
 
-async def _send_to_review(log: Log, tenant: str, reasons: dict[tuple[str, str], str]) -> int:
+async def _send_to_review(log: Log, tenant: str, reasons: dict[str, str]) -> int:
     async with log.edit([tenant]) as edit:
-        await edit.load(reasons)
-        entries = [entry for entry in edit.entries.values() if entry.memory.status == ACTIVE]
-        fresh = [entry for entry in entries if not entry.memory.standing.flagged]
+        entries = await edit.find_all(tenant, reasons)
+        fresh = [entry for entry in entries if entry.memory.status == ACTIVE and not entry.memory.standing.flagged]
         for entry in fresh:
-            doubt(edit, entry, reasons[tenant, entry.memory.id])
+            doubt(edit, entry, reasons[entry.memory.id])
     return len(fresh)
 
 

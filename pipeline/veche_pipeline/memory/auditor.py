@@ -69,7 +69,7 @@ class Auditor:
             await contest.load([entry])
             if objection := await _against_the_rules(contest, entry):
                 edit.retire(entry, MEMORY_STATUS_RETRACTED, objection, actor=AUDITOR)
-            elif evidence and _may_approve(memory, team) and not await contest.rivals(entry):
+            elif evidence and _may_approve(memory, team) and await _is_unopposed(contest, entry):
                 await _approve(contest, entry, evidence, finding)
             elif finding and finding not in memory.standing.reason:
                 edit.record(entry, PENDING, f"{memory.standing.reason} {finding}", actor=AUDITOR)
@@ -104,10 +104,9 @@ class Auditor:
 
 async def _unchanged(edit: Edit, memories: Sequence[Memory]) -> list[Entry]:
     """Their entries, or none if one of them has changed its status while we looked."""
-    await edit.load((memory.tenant, memory.id) for memory in memories)
-    entries = [entry for memory in memories if (entry := edit.entries.get((memory.tenant, memory.id)))]
-    now, before = ([(m.status, m.text) for m in each] for each in ([e.memory for e in entries], memories))
-    return entries if now == before else []
+    entries = await edit.find_all(memories[0].tenant, [memory.id for memory in memories])
+    now = [(entry.memory.status, entry.memory.text) for entry in entries]
+    return entries if now == [(memory.status, memory.text) for memory in memories] else []
 
 
 async def _against_the_rules(contest: Contest, entry: Entry) -> str | None:
@@ -135,12 +134,15 @@ def _may_approve(memory: Memory, team: Team) -> bool:
     )
 
 
+async def _is_unopposed(contest: Contest, entry: Entry) -> bool:
+    """It has no rival, and all that it derives from is active."""
+    inputs = entry.memory.derived_from
+    parents = await contest.edit.find_all(entry.memory.tenant, inputs)
+    return sum(parent.memory.status == ACTIVE for parent in parents) == len(inputs) and not await contest.rivals(entry)
+
+
 async def _approve(contest: Contest, entry: Entry, evidence: Sequence[Memory], finding: str) -> None:
     edit, memory = contest.edit, entry.memory
-    await edit.load((memory.tenant, id_) for id_ in memory.derived_from)
-    parents = (edit.entries.get((memory.tenant, id_)) for id_ in memory.derived_from)
-    if not all(parent and parent.memory.status == ACTIVE for parent in parents):
-        return
     # It now rests on its evidence, and goes when that goes.
     for witness in evidence:
         memory.derived_from.append(witness.id)

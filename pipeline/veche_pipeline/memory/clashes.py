@@ -67,9 +67,7 @@ class Clashes:
         ids = set(triples.tenant_wide.clashes(facts, memories=triples.narrower))
         for elsewhere in await _neighbouring_scopes(edit, memory, scopes, team):
             ids |= elsewhere.keys() & set(triples.tenant_wide.clashes(facts, memories=triples.narrower | elsewhere))
-        names = [(memory.tenant, id_) for id_ in sorted(ids - {memory.id})]
-        await edit.load(names)
-        return [edit.entries[name] for name in names]
+        return await edit.find_all(memory.tenant, sorted(ids - {memory.id}))
 
     def forget(self, tenant: str) -> None:
         self._drafts.pop(tenant, None)

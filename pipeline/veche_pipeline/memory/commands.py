@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import uuid
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -11,15 +10,15 @@ from typing import TYPE_CHECKING
 from veche_pipeline.database.pool import statements
 from veche_pipeline.memory import history, review
 from veche_pipeline.memory.admission import LONGEST_REFERENCE, MOST_ITEMS, check_name
+from veche_pipeline.memory.answers import Answers
 from veche_pipeline.memory.clashes import Clashes
 from veche_pipeline.memory.conflicts import AUDITOR, Contest
 from veche_pipeline.memory.erasure import Purger, erase
 from veche_pipeline.memory.log import POLICY, Edit, Log
-from veche_pipeline.memory.scopes import digest, fingerprint_of
+from veche_pipeline.memory.scopes import digest
 from veche_pipeline.memory.secrets import redact
 from veche_pipeline.memory.writer import Writer
 from veche_schemas.errors import Failure, Invalid
-from veche_schemas.v1.error_pb2 import ERROR_CODE_ID_REUSED
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
 from veche_schemas.v1.memory_pb2 import Memory, Receipt
 
@@ -36,6 +35,7 @@ Action = Callable[[Edit], Awaitable[MemoryEvent]]
 class Commands:
     def __init__(self, log: Log, writer: Writer, clashes: Clashes, purger: Purger) -> None:
         self._log = log
+        self._answers = Answers(log)
         self._writer = writer
         self._clashes = clashes
         self._purger = purger
@@ -45,7 +45,7 @@ class Commands:
     ) -> MemoryEvent:
         check_name(command.tenant, "tenant", required=True)
         check_name(command.id, "id", required=True)
-        event = await self._answered_before(command)
+        event = await self._answers.repeat(self._log.pool, command)
         if event is None:
             try:
                 event = await self._once(command, await self._prepare(_checked(command), team, sent_at))
@@ -57,35 +57,19 @@ class Commands:
                 event.erasure.kafka_copies_expire_at.FromDatetime(
                     event.erasure.erased_at.ToDatetime(UTC) + kafka_retention
                 )
-            await self._log.pool.execute(SQL["answer_again"], command.tenant, command.id, event.SerializeToString())
+            await self._answers.complete(event)
         return event
-
-    async def _answered_before(self, command: MemoryCommand) -> MemoryEvent | None:
-        """Queues the answer again, since whoever repeats a command waits for it."""
-        stored = await self._log.pool.fetchrow(SQL["stored"], command.tenant, command.id)
-        if stored is None:
-            return None
-        if stored["fingerprint"] != fingerprint_of(command):
-            failure = Failure(ERROR_CODE_ID_REUSED, "belongs to a command with other content", field="id")
-            event = MemoryEvent(tenant=command.tenant, command_id=command.id, error=failure.error)
-            await self._log.pool.execute(
-                SQL["store"], command.tenant, uuid.uuid4().hex, b"", event.SerializeToString(), True
-            )
-            return event
-        if stored["complete"]:
-            await self._log.pool.execute(SQL["answer_again"], command.tenant, command.id, stored["event"])
-        return MemoryEvent.FromString(stored["event"])
 
     async def _once(self, command: MemoryCommand, action: Action) -> MemoryEvent:
         async with self._log.edit([command.tenant]) as edit:
-            if stored := await edit.connection.fetchrow(SQL["stored"], command.tenant, command.id):
-                return MemoryEvent.FromString(stored["event"])
+            # Another worker may have got here first.
+            if earlier := await self._answers.repeat(edit.connection, command):
+                return earlier
             event = await action(edit)
             event.tenant, event.command_id = command.tenant, command.id
             event.truncated = max(len(event.affected_tasks), len(event.receipts)) > _MOST_LISTED
             del event.affected_tasks[:-_MOST_LISTED], event.receipts[_MOST_LISTED:]
-            row = command.tenant, command.id, fingerprint_of(command), event.SerializeToString()
-            await edit.connection.execute(SQL["store"], *row, not event.HasField("erasure"))
+            await self._answers.store(edit, command, event)
         return event
 
     async def _prepare(self, command: MemoryCommand, team: Team, sent_at: datetime) -> Action:

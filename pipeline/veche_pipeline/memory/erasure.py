@@ -14,7 +14,7 @@ from veche_pipeline.memory.clashes import Clashes
 from veche_pipeline.memory.heads import read_store
 from veche_pipeline.memory.index.contract import Index
 from veche_pipeline.memory.index.view import IndexView
-from veche_pipeline.memory.log import Edit
+from veche_pipeline.memory.log import Edit, Entry
 from veche_pipeline.memory.rows import place_of
 from veche_pipeline.memory.selection.selector import Selector
 from veche_pipeline.memory.standing import StandingView
@@ -31,57 +31,62 @@ async def erase(edit: Edit, tenant: str, target: Erase, *, actor: str, requested
     """Erases in Postgres, and leaves the tombstone. The receipt is not yet checked."""
     if target.memory_id:
         check_name(target.memory_id, "erase.memory_id")
-        ids, tasks = await _with_relatives(edit, tenant, target.memory_id)
+        ids, tasks = await _reach_from_memory(edit, tenant, target.memory_id)
     elif target.user or target.whole_tenant:
         check_name(target.user, "erase.user")
-        # What derives from a user's memory has that user's scope, and only that user's tasks can read it.
-        ids = {row["id"] for row in await edit.connection.fetch(SQL["of_owner"], tenant, target.user or None)}
-        tasks = set(
-            await erase_tasks(
-                edit.connection, tenant, whole_tenant=target.whole_tenant, user=target.user, memory_ids=[]
-            )
-        )
+        ids, tasks = await _reach_from_owner(edit, tenant, target.user or None)
     else:
         raise Invalid("must name a memory, a user or the whole tenant", field="erase")
-    readable = await remove(edit, tenant, sorted(ids), reason="It was erased.", actor=actor)
+    await remove(edit, tenant, sorted(ids), reason="It was erased.", actor=actor)
     edit.revisions[tenant] = revision = edit.revisions[tenant] + 1
     await edit.connection.execute(
-        SQL["bury"], tenant, revision, target.whole_tenant, target.user or None, readable, edit.now, requested_at
+        SQL["bury"], tenant, revision, target.whole_tenant, target.user or None, ids, edit.now, requested_at
     )
     receipt = ErasureReceipt(memories=len(ids), tasks=len(tasks), revision=revision)
     receipt.erased_at.FromDatetime(edit.now)
     return receipt
 
 
-async def remove(edit: Edit, tenant: str, ids: Sequence[str], *, reason: str, actor: str) -> list[str]:
-    """Deletes the memories with their history. Returns those that a task could have read."""
+async def remove(edit: Edit, tenant: str, ids: Sequence[str], *, reason: str, actor: str) -> None:
+    """Deletes the memories with their history, and logs that they are gone."""
     changes = [Change(id=id_, status=MEMORY_STATUS_ERASED, reason=reason, actor=actor) for id_ in ids]
     for change in changes:
         edit.log(tenant, change)
-    rows = await edit.connection.fetch(SQL["remove"], tenant, ids, [change.revision for change in changes], edit.now)
+    await edit.connection.execute(SQL["remove"], tenant, ids, [change.revision for change in changes], edit.now)
     await edit.save()
-    return [row["id"] for row in rows]
 
 
-async def _with_relatives(edit: Edit, tenant: str, id_: str) -> tuple[set[str], set[str]]:
+async def _reach_from_owner(edit: Edit, tenant: str, user: str | None) -> tuple[set[str], set[str]]:
+    """The memories and the tasks of a user, or of everyone. The tasks are erased on the way."""
+    # What derives from a user's memory has that user's scope, and only that user's tasks can read it.
+    rows = await edit.connection.fetch(SQL["of_owner"], tenant, user)
+    tasks = await erase_tasks(edit.connection, tenant, whole_tenant=user is None, user=user, memory_ids=[])
+    return {row["id"] for row in rows}, set(tasks)
+
+
+async def _reach_from_memory(edit: Edit, tenant: str, id_: str) -> tuple[set[str], set[str]]:
     """The memories and the tasks that its text may have reached. The tasks are erased on the way."""
-    first = (await edit.require(tenant, id_)).memory
-    seen = {first.id}
-    while (earlier := first.standing.version_of) and earlier not in seen:
-        await edit.load([(tenant, earlier)])
-        seen.add(earlier)
-        first = edit.entries[tenant, earlier].memory if (tenant, earlier) in edit.entries else first
     ids: set[str] = set()
     tasks: set[str] = set()
-    fresh = {name for name in seen if (tenant, name) in edit.entries}
+    fresh = await _with_earlier_versions(edit, tenant, id_)
+    deleted = {version for version in fresh if not await edit.find(tenant, version)}
     while fresh:
         ids |= fresh
-        reached = await erase_tasks(edit.connection, tenant, whole_tenant=False, user=None, memory_ids=list(fresh))
+        readers = await erase_tasks(edit.connection, tenant, whole_tenant=False, user=None, memory_ids=list(fresh))
         authors = await edit.connection.fetch(SQL["erase_authors"], tenant, fresh)
-        tasks |= {*reached, *(row["id"] for row in authors)}
-        rows = await edit.connection.fetch(SQL["relatives"], tenant, fresh | seen, tasks)
-        fresh = {row["id"] for row in rows} - ids
-    return ids, tasks
+        tasks |= {*readers, *(row["id"] for row in authors)}
+        fresh = {row["id"] for row in await edit.connection.fetch(SQL["relatives"], tenant, fresh, tasks)} - ids
+    return ids - deleted, tasks
+
+
+async def _with_earlier_versions(edit: Edit, tenant: str, id_: str) -> set[str]:
+    """Retention may have deleted the oldest of them, and left the tasks that read it."""
+    ids = {id_}
+    entry: Entry | None = await edit.require(tenant, id_)
+    while entry and (earlier := entry.memory.standing.version_of) and earlier not in ids:
+        ids.add(earlier)
+        entry = await edit.find(tenant, earlier)
+    return ids
 
 
 async def _still_indexed(index: Index, husks: Sequence[Record]) -> int:

@@ -22,18 +22,20 @@ WITH gone AS (
         task_id = NULL, fingerprint = NULL, wording = NULL, slot = NULL, parents = NULL, individuals = NULL,
         expires_at = NULL, body = NULL, vector = NULL, embedder = NULL
     FROM gone WHERE tenant = $1 AND memories.id = gone.id AND NOT task_episode
-    RETURNING scope, gone.id, gone.revision, standing
-), scopes AS (
-    UPDATE memory_scopes SET revision = latest.revision, standing_revision = greatest(standing_revision, latest.standing)
-    FROM (
-        SELECT scope, max(revision) AS revision, max(revision) FILTER (WHERE standing) AS standing FROM husks GROUP BY scope
-    ) AS latest
-    WHERE memory_scopes.scope = latest.scope
+    RETURNING scope, gone.revision, standing
 )
-SELECT id FROM husks;
+UPDATE memory_scopes SET revision = latest.revision, standing_revision = greatest(standing_revision, latest.standing)
+FROM (
+    SELECT scope, max(revision) AS revision, max(revision) FILTER (WHERE standing) AS standing FROM husks GROUP BY scope
+) AS latest
+WHERE memory_scopes.scope = latest.scope;
 
 -- name: bury
-WITH advanced AS (UPDATE memory_tenants SET revision = $2 WHERE tenant = $1)
+WITH advanced AS (
+    UPDATE memory_tenants SET revision = $2 WHERE tenant = $1
+), silenced AS (
+    UPDATE memory_commands SET event = wordless, wordless = NULL WHERE tenant = $1 AND wordless IS NOT NULL
+)
 INSERT INTO tombstones (tenant, revision, whole_tenant, user_id, memory_ids, erased_at, requested_at)
 VALUES ($1, $2, $3, $4, $5, $6, $7);
 
@@ -59,14 +61,7 @@ SELECT scope, tenant, max(revision) AS revision, bool_or(standing) AS standing
 FROM memories WHERE status = 8 AND changed_at >= $1 GROUP BY scope, tenant;
 
 -- name: erase_authors
--- The task that wrote a memory holds its text too, and the later tasks of its session hold that task's turn.
-WITH authors AS (
-    SELECT task_id AS id FROM memories WHERE tenant = $1 AND id IN (SELECT unnest($2::text[])) AND task_id IS NOT NULL
-), reached AS (
-    SELECT id FROM authors
-    UNION
-    SELECT later.id FROM tasks AS author JOIN tasks AS later USING (tenant, user_id, project, session)
-    WHERE tenant = $1 AND author.id IN (SELECT id FROM authors)
-      AND later.session <> '' AND later.accepted_at >= author.accepted_at
-)
-SELECT id, erase_task($1, id) FROM reached;
+-- The task that wrote a memory holds its text too. The later turns of its session count as readers.
+SELECT id, erase_task(tenant, id) FROM tasks
+WHERE tenant = $1 AND NOT erased
+  AND id IN (SELECT task_id FROM memories WHERE tenant = $1 AND id IN (SELECT unnest($2::text[])));

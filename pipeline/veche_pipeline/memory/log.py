@@ -77,9 +77,17 @@ class Edit:
         if missing := set(names) - self.entries.keys():
             await self.fetch(SQL["by_id"], *zip(*missing, strict=True))
 
-    async def require(self, tenant: str, id_: str) -> Entry:
+    async def find(self, tenant: str, id_: str) -> Entry | None:
         await self.load([(tenant, id_)])
-        if not (entry := self.entries.get((tenant, id_))):
+        return self.entries.get((tenant, id_))
+
+    async def find_all(self, tenant: str, ids: Collection[str]) -> list[Entry]:
+        """Those that exist, in order."""
+        await self.load((tenant, id_) for id_ in ids)
+        return [entry for id_ in ids if (entry := self.entries.get((tenant, id_)))]
+
+    async def require(self, tenant: str, id_: str) -> Entry:
+        if not (entry := await self.find(tenant, id_)):
             raise Invalid(f"this tenant has no memory '{id_}'", field="id")
         return entry
 

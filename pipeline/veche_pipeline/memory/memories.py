@@ -13,6 +13,7 @@ from veche_pipeline import metrics
 from veche_pipeline.batching import Batcher
 from veche_pipeline.clock import Clock, system_clock
 from veche_pipeline.database.pool import OUTAGES, Pool
+from veche_pipeline.memory.answers import Answers
 from veche_pipeline.memory.auditor import Auditor
 from veche_pipeline.memory.clashes import Clashes
 from veche_pipeline.memory.commands import Commands
@@ -64,6 +65,7 @@ class Memories:
         self._commands = Commands(log, self._writer, clashes, self._purger)
         self._audit_at = self._upkeep_at = clock()
         self.history = History(pool)
+        self.answers = Answers(log)
         self.outbox = Outbox(pool)
         self.auditor = Auditor(log, clashes, models.nli, self._related)
         self.transfer = Transfer(log, models.embedder)

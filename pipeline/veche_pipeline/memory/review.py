@@ -29,10 +29,9 @@ async def approve(contest: Contest, command: MemoryCommand) -> MemoryEvent:
     edit = contest.edit
     entry = await _open_entry(edit, command.tenant, command.approve.id)
     memory = entry.memory
-    await edit.load((memory.tenant, id_) for id_ in memory.derived_from)
-    for id_ in memory.derived_from:
-        if (parent := edit.entries.get((memory.tenant, id_))) and parent.memory.status == PENDING:
-            raise Invalid(f"{memory.id} derives from {id_}, which is pending: decide that one first", field="id")
+    for parent in (each.memory for each in await edit.find_all(memory.tenant, memory.derived_from)):
+        if parent.status == PENDING:
+            raise Invalid(f"{memory.id} derives from {parent.id}, which is pending: decide that one first", field="id")
     vouch(memory, contest.team.config.memory, edit.now, by=_APPROVAL)
     if memory.status == ACTIVE:
         edit.record(entry, ACTIVE, "Confirmed in review.", actor=command.actor, note=command.note)
@@ -99,9 +98,7 @@ async def correct(contest: Contest, command: MemoryCommand, proposal: Proposal, 
 
 
 async def feedback(edit: Edit, command: MemoryCommand, policy: MemoryPolicy) -> MemoryEvent:
-    names = [(command.tenant, id_) for id_ in dict.fromkeys(command.feedback.ids)]
-    await edit.load(names)
-    entries = [edit.entries[name] for name in names if name in edit.entries]
+    entries = await edit.find_all(command.tenant, dict.fromkeys(command.feedback.ids))
     for entry in (entry for entry in entries if entry.memory.status == ACTIVE):
         standing, helpful = entry.memory.standing, command.feedback.helpful
         standing.confidence = confidence.after_feedback(
@@ -134,8 +131,7 @@ def doubt(edit: Edit, entry: Entry, reason: str, *, actor: str = POLICY, note: s
 
 async def _check_correction(edit: Edit, proposal: Proposal) -> None:
     memory = proposal.memory
-    await edit.load([(memory.tenant, memory.id)])
-    if (memory.tenant, memory.id) in edit.entries:
+    if await edit.find(memory.tenant, memory.id):
         raise Invalid("belongs to another memory", field="correct.replacement.id")
     (bar,) = await bars(edit.connection, [memory], [proposal.sent_at])
     if reason := bar or write_policy.secret_in(memory):

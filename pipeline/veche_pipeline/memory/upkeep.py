@@ -66,13 +66,13 @@ async def _due(
 
 
 async def _do(edit: Edit, tenant: str, due: list[Record]) -> None:
-    if old := [row["id"] for row in due if row["chore"] == "delete"]:
+    if episodes := [row["id"] for row in due if row["task_episode"]]:
+        await edit.connection.execute(SQL["drop_episodes"], tenant, episodes)
+    if old := [row["id"] for row in due if row["chore"] == "delete" and not row["task_episode"]]:
         await remove(edit, tenant, old, reason="Its retention ended.", actor=POLICY)
     kept = {row["id"]: row["chore"] for row in due if row["chore"] != "delete"}
-    await edit.load((tenant, id_) for id_ in kept)
-    for id_, chore in kept.items():
-        entry = edit.entries[tenant, id_]
-        if chore == "expire":
+    for entry in await edit.find_all(tenant, kept):
+        if kept[entry.memory.id] == "expire":
             edit.record(entry, MEMORY_STATUS_ARCHIVED, "It expired.")
         elif entry.memory.kind == KIND_EPISODE and not entry.memory.facts:
             edit.record(entry, MEMORY_STATUS_ARCHIVED, "It faded.")
@@ -81,9 +81,7 @@ async def _do(edit: Edit, tenant: str, due: list[Record]) -> None:
 
 
 async def _consolidate(edit: Edit, tenant: str, ids: list[str]) -> int:
-    await edit.load((tenant, id_) for id_ in ids)
-    found = (edit.entries.get((tenant, id_)) for id_ in ids)
-    active = [entry for entry in found if entry and entry.memory.status == MEMORY_STATUS_ACTIVE]
+    active = [entry for entry in await edit.find_all(tenant, ids) if entry.memory.status == MEMORY_STATUS_ACTIVE]
     if len(active) < 2:
         return 0
     latest, *repeats = active

@@ -1,7 +1,7 @@
 -- name: due
 -- The memories that time has caught up with, of tenant $1 or of all. Half-lives and retention are in seconds, by kind.
-SELECT tenant, id, chore FROM (
-    SELECT tenant, id, CASE
+SELECT tenant, id, task_episode, chore FROM (
+    SELECT tenant, id, task_episode, CASE
         WHEN task_episode THEN CASE WHEN extract(epoch FROM $2 - confirmed_at) > $6::float8 THEN 'delete' END
         WHEN status NOT IN (1, 2) THEN CASE WHEN extract(epoch FROM $2 - changed_at) > ($5::float8[])[kind] THEN 'delete' END
         WHEN expires_at <= $2 THEN 'expire'
@@ -11,6 +11,11 @@ SELECT tenant, id, chore FROM (
     END AS chore
     FROM memories WHERE id IS NOT NULL AND ($7::text[] IS NULL OR tenant = $1 AND id = ANY($7))
 ) AS judged WHERE chore IS NOT NULL ORDER BY tenant LIMIT $8;
+
+-- name: drop_episodes
+-- With no word of it in the log, which would otherwise keep an entry for every task there ever was.
+WITH unlogged AS (DELETE FROM memory_changes WHERE tenant = $1 AND id IN (SELECT unnest($2::text[])))
+DELETE FROM memories WHERE tenant = $1 AND id IN (SELECT unnest($2::text[]));
 
 -- name: repeated
 -- Task episodes with the same scope and words, the latest first.

@@ -3,8 +3,9 @@
 SELECT CASE
     WHEN EXISTS (
         SELECT FROM tombstones
-        WHERE tenant = sent.tenant AND (whole_tenant OR user_id = sent.user_id OR sent.id = ANY(memory_ids))
+        WHERE tenant = sent.tenant AND sent.sent_at <= greatest(requested_at, erased_at)
           AND sent.sent_at <= CASE WHEN sent.task_id = '' THEN requested_at ELSE erased_at END
+          AND (whole_tenant OR user_id = sent.user_id OR sent.id = ANY(memory_ids))
     ) THEN 'erasure'
     WHEN sent.task_id <> '' AND (SELECT erased FROM tasks WHERE tenant = sent.tenant AND id = sent.task_id) THEN 'erasure'
     WHEN (SELECT true FROM memory_opt_outs WHERE tenant = sent.tenant AND user_id = sent.user_id) THEN 'consent'

@@ -58,6 +58,16 @@ async def test_retention_takes_a_tasks_lesson_and_feedback_with_it(office):
     assert stored["lessons"] == stored["feedback"] == []
 
 
+async def test_feedback_counts_once_for_as_long_as_its_task_is_stored(office):
+    await office.answer(asking("t1"))
+    await office.judge("t1", False)
+    once = (await office.memory("planted")).standing
+    office.clock.advance(days=400)
+    await office.runtime.services.memories.answers.prune(before=office.clock())
+    await office.judge("t1", False)
+    assert (await office.memory("planted")).standing == once
+
+
 async def test_the_command_says_what_changed(office, dsn, tmp_path, monkeypatch, capfd):
     monkeypatch.setenv("VECHE_POSTGRES", dsn)
     monkeypatch.setenv("VECHE_DATA", str(tmp_path / "other"))

@@ -1,4 +1,5 @@
 import asyncio
+from datetime import timedelta
 
 import pytest
 
@@ -65,3 +66,24 @@ async def test_a_repeated_command_is_answered_again(world):
     await drain(world)
     await world.do(id="c1", add={"memories": [NOTE]})
     assert [event.command_id for event in await drain(world)] == ["c1"]
+
+
+async def test_a_command_that_is_repeated_while_its_answer_is_being_published_is_answered_again(world):
+    await world.do(id="c1", add={"memories": [NOTE]})
+    on_its_way = await world.memories.outbox.unpublished()
+    await world.do(id="c1", add={"memories": [NOTE]})
+    await world.memories.outbox.published(on_its_way)
+    assert [event.command_id for event in await drain(world)] == ["c1"]
+
+
+async def test_a_command_is_forgotten_when_its_last_copy_is_older_than_the_retention(world):
+    await world.add("a", "The depot opens at six.")
+
+    async def takes_effect(*, days_later):
+        world.clock.advance(days=days_later)
+        await world.memories.answers.prune(before=world.clock() - timedelta(days=30))
+        before = await world.memories.history.head("acme")
+        await world.do(id="c1", feedback={"ids": ["a"], "helpful": True})
+        return await world.memories.history.head("acme") > before
+
+    assert [await takes_effect(days_later=days) for days in (0, 29, 29, 31)] == [True, False, False, True]

@@ -1,15 +1,8 @@
 import pytest
 
 from tests.pipeline.memory.world import dump, fact, open_world, record
-from veche_consumers.embedded import Runner
-from veche_consumers.runtime import open_runtime
-from veche_consumers.settings import Settings
 from veche_pipeline.memory.index.edge import EdgeIndex
-from veche_schemas.enums import short_name
 from veche_schemas.errors import Unavailable
-from veche_schemas.json_form import from_dict
-from veche_schemas.v1.memory_command_pb2 import MemoryCommand
-from veche_schemas.v1.task_pb2 import Task
 
 ANA = {"source": "user", "user": "ana"}
 
@@ -36,6 +29,20 @@ async def test_no_table_holds_the_text_after_an_erasure(world, target):
     assert b"quince" not in await dump(world.pool)
     assert await world.pool.fetchval("SELECT count(vector) FROM memories") == 1
     assert await world.selected("pears", tenant="other", user="ana") == ["namesake"]
+
+
+async def test_an_error_that_quotes_what_a_user_sent_is_erased_with_them(world):
+    await world.add("home", "Ana lives in Rome.", user="ana", facts=[fact("ana livesIn rome")])
+    torn = {"text": "Ana has two homes.", "facts": [fact("ana livesIn quinceton"), fact("ana livesIn rome")]}
+    commands = {
+        "add": {"memories": [torn | {"kind": "fact", "source": "operator", "user": "ana"}]},
+        "correct": {"id": "home", "replacement": torn},
+    }
+    for name, command in commands.items():
+        assert "quinceton" in str(await world.do(id=name, **{name: command}))
+    await world.do(erase={"user": "ana"})
+    assert (await world.do(id="correct", correct=commands["correct"])).HasField("error")
+    assert b"quince" not in await dump(world.pool)
 
 
 async def test_what_a_rule_derived_from_an_erased_fact_is_gone_after_a_rebuild_too(world, tmp_path):
@@ -91,39 +98,3 @@ async def test_no_receipt_is_published_until_the_index_is_checked(world, monkeyp
         assert not any(event.command_id for event in (await world.memories.outbox.unpublished()).events)
     assert (await world.do(id="c1", erase={"user": "ana"})).erasure.memories == 1
     assert (await world.memories.outbox.unpublished()).events[-1].erasure.checked
-
-
-async def test_the_tasks_that_used_a_memory_are_listed_when_it_is_wrong_and_erased_with_it(dsn, tmp_path):
-    async with open_runtime(Settings(postgres=dsn, data=tmp_path)) as runtime:
-        memories, team, runner = runtime.services.memories, await runtime.teams.current(), Runner(runtime)
-
-        async def do(**command):
-            sent = from_dict({"id": next(iter(command)), "tenant": "acme", "actor": "olga"} | command, MemoryCommand)
-            return await memories.execute(sent, team=team, sent_at=runtime.clock())
-
-        await memories.add([record("crate", "Crate 2 holds quinces.")], team=team, sent_at=runtime.clock())
-        task = Task(id="t1", tenant="acme", user="bo", question="What does crate 2 hold?")
-        assert "quinces" in (await runner.answer(task)).answer
-        assert list((await do(retract={"id": "crate"})).affected_tasks) == ["t1"]
-        assert (await do(erase={"memory_id": "crate"})).erasure.tasks == 1
-        assert short_name(await runner.answer(task), "status") == "erased"
-        assert b"quince" not in await dump(runtime.pool)
-
-
-async def test_erasing_what_a_task_wrote_reaches_the_later_turns_of_its_session_only(dsn, tmp_path):
-    async with open_runtime(Settings(postgres=dsn, data=tmp_path)) as runtime:
-        memories, team, runner = runtime.services.memories, await runtime.teams.current(), Runner(runtime)
-
-        async def ask(id_, session, fruit):
-            asked = {"question": "What does the crate hold?", "documents": [{"text": f"The crate holds {fruit}."}]}
-            return await runner.answer(Task(id=id_, tenant="acme", user="bo", session=session, **asked))
-
-        turns = [("t0", "s", "figs"), ("t1", "s", "quinces"), ("t2", "s", "plums"), ("t3", "other", "pears")]
-        for turn in turns:
-            await ask(*turn)
-        (written,) = [memory async for memory in memories.history.memories("acme") if memory.task_id == "t1"]
-        command = MemoryCommand(id="c", tenant="acme", actor="olga", erase={"memory_id": written.id})
-        await memories.execute(command, team=team, sent_at=runtime.clock())
-        assert b"quince" not in await dump(runtime.pool)
-        statuses = [short_name(await ask(*turn), "status") for turn in turns]
-        assert statuses == ["answered", "erased", "erased", "answered"]

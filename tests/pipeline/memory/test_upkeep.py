@@ -65,3 +65,4 @@ async def test_repeated_episodes_are_consolidated_and_old_ones_deleted(world):
     assert (await world.get("e3")).standing.repeats == 3
     await later(world, 90)
     assert b"Asked about refunds" not in await dump(world.pool)
+    assert await world.memories.history.latest_changes("acme", 10) == []

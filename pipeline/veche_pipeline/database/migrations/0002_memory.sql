@@ -142,18 +142,28 @@ CREATE TABLE memory_opt_outs (
 
 -- Commands that took effect, and the outbox of their answers.
 CREATE TABLE memory_commands (
+    -- Its place in the outbox.
     number      bigint GENERATED ALWAYS AS IDENTITY,
     tenant      text NOT NULL,
     id          text NOT NULL,
     fingerprint bytea NOT NULL,
     -- A veche.v1.MemoryEvent.
     event       bytea NOT NULL,
+    -- The same without its errors' words, which may quote what was sent. An erasure puts it in the event's place.
+    wordless    bytea,
     -- False while an erasure is still to be checked.
     complete    boolean NOT NULL,
     published   boolean NOT NULL DEFAULT false,
+    -- When it last arrived.
+    seen_at     timestamptz NOT NULL,
     PRIMARY KEY (tenant, id)
 );
 CREATE INDEX memory_commands_unpublished ON memory_commands (number) WHERE NOT published;
+CREATE INDEX memory_commands_by_age ON memory_commands (seen_at);
+CREATE INDEX memory_commands_with_words ON memory_commands (tenant) WHERE wordless IS NOT NULL;
+
+-- Every write asks for the erasures since it was sent, and tombstones are never pruned.
+CREATE INDEX tombstones_by_time ON tombstones (tenant, greatest(requested_at, erased_at));
 
 -- How a memory stood at a revision: a veche.v1.Change, or null if it did not exist yet.
 CREATE FUNCTION memory_change_at(_tenant text, _id text, _revision bigint) RETURNS bytea LANGUAGE sql STABLE
