@@ -1,5 +1,7 @@
 """The `veche` command. A command's module is imported only when it runs, so that `--help` is instant."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -59,6 +61,12 @@ def build(words: Sequence[str]) -> App:
 
 def main() -> int:
     """0 when every record was handled, 1 when some were invalid or failed, 2 when nothing could start."""
+    # Modules and steps in flight are all live objects, which the collector's defaults would scan over and over.
+    gc.set_threshold(100_000, 20, 20)
+    atexit.register(gc.freeze)
+    # Our matrices are small, and NumPy's idle threads would spin on every core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
     import uvloop
 
     from veche_consumers.telemetry import configure_logs

@@ -12,7 +12,7 @@ from veche_consumers.cli.output import err, out, print_json, progress
 from veche_consumers.cli.results import draw_result
 from veche_schemas.enums import short_name
 from veche_schemas.errors import Invalid
-from veche_schemas.json_form import from_dict
+from veche_schemas.json_form import from_dict, id_of
 from veche_schemas.records import read_objects
 from veche_schemas.v1.error_pb2 import Error
 from veche_schemas.v1.result_pb2 import STATUS_INVALID, Result
@@ -95,7 +95,6 @@ def _task_or_rejection(record: dict[str, object] | Error) -> Task | Result:
     try:
         task = from_dict(record, Task)
     except Invalid as invalid:
-        task_id = str(record.get("id") or "").encode(errors="replace").decode()
-        return Result(task_id=task_id, status=STATUS_INVALID, error=invalid.error)
+        return Result(task_id=id_of(record), status=STATUS_INVALID, error=invalid.error)
     task.id = task.id or uuid.uuid4().hex
     return task

@@ -7,8 +7,8 @@ from cyclopts import App, Parameter
 from rich.table import Table
 
 from veche_consumers.cli.output import AsJson, out, plain, print_json
+from veche_consumers.database import open_database
 from veche_consumers.kafka.dead_letters import open_dead_letters
-from veche_consumers.runtime import open_database
 from veche_consumers.settings import Settings, read
 from veche_pipeline.ledger.tasks import Tasks
 from veche_schemas.errors import CannotStart, Invalid

@@ -6,8 +6,8 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 
 from veche_consumers.cli.output import AsJson, out, plain, print_json
+from veche_consumers.database import open_database
 from veche_consumers.dynamics.report import page
-from veche_consumers.runtime import open_database
 from veche_consumers.settings import Settings, read
 from veche_pipeline.learning.dynamics import latest_trails, path_convergence, plan_records, specialisation
 from veche_schemas.errors import CannotStart

@@ -8,7 +8,7 @@ from rich.tree import Tree
 
 from veche_consumers.cli.output import AsJson, describe, out, plain, print_json
 from veche_consumers.cli.results import draw_claims, draw_result
-from veche_consumers.runtime import open_database
+from veche_consumers.database import open_database
 from veche_consumers.settings import Settings, read
 from veche_pipeline.ledger.tasks import Tasks
 from veche_schemas.enums import short_name

@@ -9,7 +9,7 @@ from cyclopts import App, Parameter, validators
 from rich.table import Table
 
 from veche_consumers.cli.output import AsJson, err, out, plain, print_json
-from veche_consumers.runtime import open_database
+from veche_consumers.database import open_database
 from veche_consumers.settings import Settings, read
 from veche_pipeline.access.keys import Keys
 from veche_pipeline.clock import system_clock

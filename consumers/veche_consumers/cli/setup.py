@@ -1,8 +1,8 @@
 """`veche setup` and `veche models`: what a deployment does before its workers start."""
 
 from veche_consumers.cli.output import AsJson, out, print_json
+from veche_consumers.database import open_database
 from veche_consumers.kafka.topics import create_topics, topic_names
-from veche_consumers.runtime import open_database
 from veche_consumers.settings import Settings, read
 from veche_pipeline.models.small import SmallModels, SmallModelSettings
 

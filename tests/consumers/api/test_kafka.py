@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.server import DEPOT, DISPUTE, OUTAGE, fact, ok, refused, served
 from veche_consumers.api import couriers
-from veche_consumers.runtime import open_database
+from veche_consumers.database import open_database
 from veche_schemas.errors import CannotStart
 from veche_schemas.json_form import from_dict
 from veche_schemas.v1.result_pb2 import Result
