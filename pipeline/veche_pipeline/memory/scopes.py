@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from google.protobuf.message import Message
 
-from veche_schemas.v1.memory_pb2 import Memory
+from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_DUPLICATE, Memory
 from veche_schemas.v1.task_pb2 import Task
 
 NARROWINGS = ("user", "project", "session")
@@ -56,5 +56,7 @@ def slot_of(scope: str, key: str) -> bytes:
 
 
 def thread_of(memory: Memory) -> int:
-    name = ("thread", memory.thread) if memory.thread else ("alone", memory.id)
+    """A duplicate takes no position in its thread, so it stands alone."""
+    threaded = memory.thread and memory.status != MEMORY_STATUS_DUPLICATE
+    name = ("thread", memory.thread) if threaded else ("alone", memory.id)
     return int.from_bytes(digest(scope_of(memory), *name)[:8]) >> 1

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.pipeline.memory.world import WordEmbedder, dump, open_world, record, team_with
+from tests.pipeline.memory.world import WordEmbedder, dump, fact, open_world, record, team_with
 from veche_schemas.enums import short_name
 from veche_schemas.errors import Failure
 from veche_schemas.v1.error_pb2 import ERROR_CODE_ID_REUSED, ERROR_CODE_MODEL
@@ -171,3 +171,19 @@ async def test_a_memory_is_observed_when_it_was_sent_not_when_it_was_consumed(wo
     sent_at = world.clock() - timedelta(days=6)
     await world.add("a", "The audit is tomorrow.", sent_at=sent_at)
     assert (await world.get("a")).observed_at.ToDatetime(sent_at.tzinfo) == sent_at
+
+
+async def test_a_duplicate_in_a_thread_does_not_take_the_place_of_the_first_turn(world):
+    blocked, vip = ({"thread": "call", "facts": [fact(f"ana a {name}")]} for name in ("Blocked", "Vip"))
+    await world.add("first", "Ana is blocked.", **blocked)
+    await world.add("second", "Ana is a VIP.", **vip)
+    assert await world.add("again", "Ana is a VIP.", **vip) == "duplicate"
+    assert await world.truth("Blocked(ana)") == "true"
+
+
+async def test_erasing_a_duplicate_in_a_thread_leaves_the_first_turn_in_the_index(world):
+    await world.add("first", "The depot opens at six.", thread="call")
+    await world.add("original", "Parking is free.")
+    assert await world.add("again", "Parking is free.", thread="call") == "duplicate"
+    await world.do(erase={"memory_id": "again"})
+    assert await world.selected("When does the depot open?") == ["first"]

@@ -78,7 +78,7 @@ CREATE TABLE memories (
     fingerprint  bytea,
     wording      bytea,
     slot         bytea,
-    -- A digest of its scope and thread. A memory without a thread is a thread of one.
+    -- A digest of its scope and thread. A duplicate, or a memory without a thread, is a thread of one.
     -- With the position, it names the memory in the views.
     thread       bigint NOT NULL,
     position     integer NOT NULL,
