@@ -3,7 +3,9 @@
 import difflib
 import json
 import math
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any, TypeVar
@@ -11,7 +13,6 @@ from typing import Any, TypeVar
 from google.protobuf import json_format, message_factory
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
-from google.protobuf.struct_pb2 import Value
 
 from veche_schemas.enums import short_names
 from veche_schemas.errors import Invalid
@@ -19,6 +20,7 @@ from veche_schemas.errors import Invalid
 M = TypeVar("M", bound=Message)
 
 _LARGEST_EXACT_INTEGER = 2**53
+_ISO_DATE = re.compile(r"\d{4}-?\d\d-?\d\d(?:[Tt ]|$)")
 _EXPECTED = {
     FieldDescriptor.TYPE_BOOL: "true or false",
     FieldDescriptor.TYPE_BYTES: "bytes in Base64",
@@ -40,74 +42,91 @@ def to_json(message: Message) -> str:
 def from_dict(record: object, kind: type[M]) -> M:
     """Raises Invalid, naming the field. Names and enums may be in any case, and a time without a zone is in UTC."""
     message = kind()
-    try:
-        json_format.ParseDict(_object(record, kind.DESCRIPTOR, ""), message)
-    except json_format.ParseError as error:
-        raise Invalid(str(error).splitlines()[0]) from error
+    _fill(message, record, "")
     return message
 
 
-def _object(record: object, descriptor: Any, path: str) -> dict[str, object]:
+def id_of(record: Mapping[str, object]) -> str:
+    """The id of a record that `from_dict` refused, for its receipt."""
+    given = next((value for name, value in record.items() if _plain(name) == "id"), None)
+    return str(given).encode(errors="replace").decode() if isinstance(given, str | int) else ""
+
+
+def _fill(message: Message, record: object, path: str) -> None:
     if not isinstance(record, Mapping):
         raise Invalid("expected an object in braces", field=path)
-    fields, clean = _fields(descriptor), dict[str, object]()
+    message.SetInParent()
+    fields, given = _fields(message.DESCRIPTOR), set[str]()
     for name, value in record.items():
-        field = fields.get(_plain(name))
-        where = f"{path}.{field.name if field else _printable(name)}".lstrip(".")
+        field = fields.get(name) or fields.get(_plain(name))
         if field is None:
-            nearest = difflib.get_close_matches(name.lower(), descriptor.fields_by_name, n=1)
-            hint = (
-                f"did you mean {nearest[0]}?" if nearest else f"the fields are {', '.join(descriptor.fields_by_name)}"
-            )
-            raise Invalid(f"no such field; {hint}", field=where)
-        if field.name in clean:
+            raise Invalid(f"no such field; {_hint(name, message)}", field=f"{path}.{_printable(name)}".lstrip("."))
+        where = f"{path}.{field.name}" if path else field.name
+        if field.name in given:
             raise Invalid("given twice", field=where)
-        if value is not None:
-            _refuse_rival(field, clean, where)
-            clean[field.name] = _field(value, field, where)
-    return clean
+        if value is None:
+            continue
+        if field.containing_oneof and (rival := message.WhichOneof(field.containing_oneof.name)):
+            raise Invalid(f"cannot be given together with {rival}", field=where)
+        given.add(field.name)
+        _set(message, field, value, where)
 
 
-def _refuse_rival(field: Any, given: Mapping[str, object], path: str) -> None:
-    for rival in field.containing_oneof.fields if field.containing_oneof else ():
-        if rival.name in given:
-            raise Invalid(f"cannot be given together with {rival.name}", field=path)
+def _hint(name: str, message: Message) -> str:
+    known = message.DESCRIPTOR.fields_by_name
+    nearest = difflib.get_close_matches(name.lower(), known, n=1)
+    return f"did you mean {nearest[0]}?" if nearest else f"the fields are {', '.join(known)}"
 
 
-def _field(value: object, field: Any, path: str) -> object:
-    if not field.is_repeated or (field.message_type and field.message_type.GetOptions().map_entry):
-        return value if field.is_repeated else _single(value, field, path)
-    values = value if isinstance(value, list) else [value]
-    return [_single(each, field, f"{path}[{n}]") for n, each in enumerate(values)]
+def _set(message: Message, field: Any, value: object, path: str) -> None:
+    if not field.is_repeated:
+        if field.message_type:
+            _nested(getattr(message, field.name), value, path)
+        else:
+            setattr(message, field.name, _scalar(value, field, path))
+    elif field.message_type and field.message_type.GetOptions().map_entry:
+        _parse({field.name: value}, message, path)
+    else:
+        items = getattr(message, field.name)
+        for n, each in enumerate(value if isinstance(value, list) else [value]):
+            if field.message_type:
+                _nested(items.add(), each, f"{path}[{n}]")
+            else:
+                items.append(_scalar(each, field, f"{path}[{n}]"))
 
 
-def _single(value: object, field: Any, path: str) -> object:
-    if field.enum_type:
-        return _enum(value, field.enum_type, path)
+def _nested(message: Message, value: object, path: str) -> None:
+    match message.DESCRIPTOR.full_name:
+        case "google.protobuf.Struct":
+            _parse(value, message, path)
+        case "google.protobuf.Timestamp":
+            _parse(_time(value, path), message, path)
+        case "google.protobuf.Value":
+            _parse(_literal(value, path), message, path)
+        case _:
+            _fill(message, value, path)
+
+
+def _parse(value: Any, message: Message, path: str) -> None:
+    try:
+        json_format.ParseDict(value, message)
+    except json_format.ParseError as error:
+        raise Invalid(str(error).splitlines()[0], field=path) from error
+
+
+def _scalar(value: object, field: Any, path: str) -> object:
     if field.type == FieldDescriptor.TYPE_STRING:
         return _text(value, path)
-    match field.message_type and field.message_type.full_name:
-        case None:
-            return _scalar(value, field, path)
-        case "google.protobuf.Struct":
-            return value
-        case "google.protobuf.Timestamp":
-            return _time(value, path)
-        case Value.DESCRIPTOR.full_name:
-            return _literal(value, path)
-        case _:
-            return _object(value, field.message_type, path)
+    return _enum(value, field.enum_type, path) if field.enum_type else _converted(value, field, path)
 
 
 def _enum(value: object, enum: Any, path: str) -> int:
-    names = short_names(enum)
-    for number, name in names.items():
-        if _plain(str(value)) in (_plain(name), _plain(enum.values_by_number[number].name), str(number)):
-            return number
-    if value == "":
-        return 0
-    choices = ", ".join(name for number, name in names.items() if number)
-    raise Invalid(f"{_printable(str(value))!r} is not one of {choices}", field=path)
+    given = _text(value, path)
+    number = _enum_numbers(enum).get(_plain(given))
+    if number is None or given.startswith("-"):
+        choices = ", ".join(name for number, name in short_names(enum).items() if number)
+        raise Invalid(f"{_printable(given)!r} is not one of {choices}", field=path)
+    return number
 
 
 def _text(value: object, path: str) -> str:
@@ -119,24 +138,25 @@ def _text(value: object, path: str) -> str:
         raise Invalid("holds half of a character, or bytes that are not UTF-8", field=path) from None
 
 
-def _scalar(value: object, field: Any, path: str) -> object:
-    """A number, a boolean or bytes, tried on a message of its own so that the error can name it."""
+def _converted(value: object, field: Any, path: str) -> object:
+    """A number, a boolean or bytes, as Protobuf reads it into a message of its own."""
     alone = message_factory.GetMessageClass(field.containing_type)()
     try:
         json_format.ParseDict({field.name: [value] if field.is_repeated else value}, alone)
     except json_format.ParseError:
         expected = _EXPECTED.get(field.type, "a whole number in range")
         raise Invalid(f"expected {expected}", field=path) from None
-    return value
+    return getattr(alone, field.name)[0] if field.is_repeated else getattr(alone, field.name)
 
 
 def _time(value: object, path: str) -> str:
-    try:
-        time = datetime.fromisoformat(str(value).strip().upper())
-        return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC).isoformat()
-    except (ValueError, OverflowError):
-        message = f"{_printable(str(value))!r} is not a time such as 2027-03-01 or 2027-03-01T09:00:00Z"
-        raise Invalid(message, field=path) from None
+    given = _text(value, path).strip()
+    # fromisoformat takes any character between date and time, and so reads 1801011200000 as a day in 1801.
+    if _ISO_DATE.match(given):
+        with suppress(ValueError, OverflowError):
+            time = datetime.fromisoformat(given.upper().replace(" UTC", "Z"))
+            return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC).isoformat()
+    raise Invalid(f"{_printable(given)!r} is not a time such as 2027-03-01 or 2027-03-01T09:00:00Z", field=path)
 
 
 def _literal(value: object, path: str) -> object:
@@ -151,7 +171,14 @@ def _literal(value: object, path: str) -> object:
 
 @cache
 def _fields(descriptor: Any) -> dict[str, Any]:
-    return {_plain(field.name): field for field in descriptor.fields}
+    return {name: field for field in descriptor.fields for name in (field.name, _plain(field.name))}
+
+
+@cache
+def _enum_numbers(enum: Any) -> dict[str, int]:
+    """By every spelling: the short name, the full name and the number."""
+    spellings = {number: (name, enum.values_by_number[number].name) for number, name in short_names(enum).items()}
+    return {"": 0} | {_plain(name): number for number, names in spellings.items() for name in (*names, str(number))}
 
 
 def _plain(name: str) -> str:

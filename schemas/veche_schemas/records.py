@@ -2,12 +2,12 @@
 
 import json
 import re
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from veche_schemas.errors import CannotStart, Invalid
+from veche_schemas.errors import Invalid
+from veche_schemas.files import read_text
 from veche_schemas.json_form import M, from_dict
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INVALID, Error
 
@@ -28,14 +28,7 @@ def read_records(path: Path, kind: type[M]) -> Iterator[tuple[int, M | Error]]:
 
 def read_objects(path: Path) -> Iterator[tuple[int, dict[str, Any] | Error]]:
     """As `read_records`, for records that are not messages. The path `-` is standard input."""
-    try:
-        content = sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
-    except OSError as error:
-        raise CannotStart(f"{path}: {error.strerror}") from error
-    text = content.decode("utf-8-sig", errors="surrogateescape")
-    if "\0" in text[:8]:
-        raise CannotStart(f"{path} is not UTF-8 text. Save it as UTF-8.")
-    return _objects(text if "\n" in text else text.replace("\r", "\n"))
+    return _objects(read_text(path))
 
 
 def _objects(text: str) -> Iterator[tuple[int, dict[str, Any] | Error]]:

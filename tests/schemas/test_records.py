@@ -36,6 +36,7 @@ def read(tmp_path, content):
         "\n".join(LINES).replace('"tenant"', '"Tenant"').replace('"team"', '"ROUTE_TEAM"').replace('"1"', "1"),
         "\n".join(LINES).replace("T00:00:00Z", "").replace('["A(x)"]', '"A(x)"').replace('"team"', '"Team "'),
         "\n".join(LINES).replace("T00:00:00Z", " 01:00+01:00").replace('"id"', '"user": null, "id"'),
+        "\n".join(LINES).replace("T00:00:00Z", " 00:00:00 UTC"),
     ],
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
@@ -50,6 +51,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
         (b'{"qestion": "Why?"}', "qestion", "did you mean question?"),
         (b'{"route": "fastest"}', "route", "rules, single, team"),
         (b'{"deadline": "01/02/2027"}', "deadline", "2027-03-01"),
+        (b'{"deadline": 1801011200000}', "deadline", "2027-03-01"),
+        (b'{"route": -1}', "route", "rules, single, team"),
         (b'{"documents": [{}, {"text": ["a"]}]}', "documents[1].text", "text"),
         (b'{"question": "half \\ud83d"}', "question", "half"),
         (b'{"question": "caf\xe9"}', "question", "UTF-8"),
@@ -65,6 +68,13 @@ def test_a_bad_record_names_its_line_and_field_and_the_others_go_on(tmp_path, ba
     assert (first[1].id, last[1].id, last[0]) == ("1", "2", 4)
     assert (error.line, error.field) == (3, field)
     assert hint in error.message
+
+
+@pytest.mark.parametrize("field", ["route", "deadline", "id"])
+def test_no_depth_of_nesting_crashes_the_reader(tmp_path, field):
+    depths = range(sys.getrecursionlimit() - 200, sys.getrecursionlimit())
+    records = read(tmp_path, "\n".join(f'{{"{field}": {"[" * depth}{"]" * depth}}}' for depth in depths))
+    assert [type(record) for _, record in records] == [Error] * 200
 
 
 def test_a_broken_element_of_an_indented_array_costs_only_itself(tmp_path):

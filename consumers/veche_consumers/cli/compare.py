@@ -3,12 +3,20 @@
 import copy
 from collections import defaultdict
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from rich.table import Table
 
-from veche_consumers.cli.labelled import Suite, Trial, read_suite, run_suite
+from veche_consumers.cli.labelled import (
+    LabelsFile,
+    MemoriesFile,
+    Suite,
+    TasksFile,
+    TeamName,
+    Trial,
+    read_suite,
+    run_suite,
+)
 from veche_consumers.cli.output import AsJson, out, print_json
 from veche_pipeline.memory.scopes import scope_of, scopes_open_to
 from veche_pipeline.teams.labels import tally
@@ -20,30 +28,20 @@ _UNLIMITED_TOKENS = 10**9
 
 
 async def compare(
-    tasks: Path | None = None,
+    tasks: TasksFile = None,
     /,
     *,
-    team: str | None = None,
-    labels: Path | None = None,
-    memories: Path | None = None,
+    team: TeamName = None,
+    labels: LabelsFile = None,
+    memories: MemoriesFile = None,
     json: AsJson = False,
 ) -> int:
     """Run labelled tasks with one agent and with the team, on selected memory and on the full history.
 
     Each run has a temporary store. With a language model set, each run calls it.
-
-    Parameters
-    ----------
-    tasks
-        A file of tasks. By default, the team's tasks.jsonl.
-    team
-        A team's folder or a bundled name.
-    labels
-        What each task should give. By default, labels.jsonl beside the tasks.
-    memories
-        The history. By default, memories.jsonl beside the tasks, if it is there.
     """
-    suite, rows = read_suite(team, tasks, labels, memories), []
+    suite = read_suite(team, tasks, labels, memories)
+    rows = []
     for agents, route in (("one", ROUTE_SINGLE), ("team", ROUTE_TEAM)):
         routed = _on_route(suite, route)
         trial = await run_suite(routed, f"Agents: {agents}, selected memory")

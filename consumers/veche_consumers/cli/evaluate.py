@@ -1,25 +1,24 @@
 """`veche eval`."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Annotated, get_args
 
 from cyclopts import Parameter
 from rich.table import Table
 
-from veche_consumers.cli.labelled import read_suite, run_suite
+from veche_consumers.cli.labelled import LabelsFile, MemoriesFile, TasksFile, TeamName, read_suite, run_suite
 from veche_consumers.cli.output import AsJson, out, plain, print_json
 from veche_pipeline.teams.labels import Measure, tally
 from veche_schemas.errors import CannotStart
 
 
 async def evaluate(
-    tasks: Path | None = None,
+    tasks: TasksFile = None,
     /,
     *,
-    team: str | None = None,
-    labels: Path | None = None,
-    memories: Path | None = None,
+    team: TeamName = None,
+    labels: LabelsFile = None,
+    memories: MemoriesFile = None,
     least: Annotated[list[str] | None, Parameter(name="--min", negative="")] = None,
     json: AsJson = False,
 ) -> int:
@@ -27,14 +26,6 @@ async def evaluate(
 
     Parameters
     ----------
-    tasks
-        A file of tasks. By default, the team's tasks.jsonl.
-    team
-        A team's folder or a bundled name.
-    labels
-        What each task should give. By default, labels.jsonl beside the tasks.
-    memories
-        Memories to start from. By default, memories.jsonl beside the tasks, if it is there.
     least
         The least share that must pass, as `0.9` for whole tasks or as `answer=0.8` for one of status, answer,
         citations, rules and output. It may be repeated. By default every task must pass.

@@ -7,10 +7,13 @@ from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
+from cyclopts import Parameter
 from pydantic import ValidationError
 
 from veche_consumers.cli.answering import in_order, read_tasks
+from veche_consumers.cli.memory.files import read_memories
 from veche_consumers.cli.output import describe, progress
 from veche_consumers.embedded import Runner
 from veche_consumers.runtime import Runtime, open_runtime
@@ -20,11 +23,20 @@ from veche_pipeline.memory.settings import MemorySettings
 from veche_pipeline.teams.labels import Label, Marks
 from veche_pipeline.teams.team import BUNDLED, Team, load_team, team_folder
 from veche_schemas.errors import CannotStart
-from veche_schemas.records import read_objects, read_records
+from veche_schemas.records import read_objects
 from veche_schemas.v1.error_pb2 import Error
 from veche_schemas.v1.memory_pb2 import Memory
 from veche_schemas.v1.result_pb2 import Result
 from veche_schemas.v1.task_pb2 import Task
+
+TasksFile = Annotated[Path | None, Parameter(help="A file of tasks. By default, the team's tasks.jsonl.")]
+TeamName = Annotated[str | None, Parameter(help="A team's folder or a bundled name.")]
+LabelsFile = Annotated[
+    Path | None, Parameter(help="What each task should give. By default, labels.jsonl beside the tasks.")
+]
+MemoriesFile = Annotated[
+    Path | None, Parameter(help="Memories to start from. By default, memories.jsonl beside the tasks, if it is there.")
+]
 
 _AT_ONCE = 16
 
@@ -49,18 +61,11 @@ def read_suite(team: str | None, tasks: Path | None, labels: Path | None, memori
     """Files not named are sought beside the tasks. A bad record raises CannotStart, as it would skew a score."""
     chosen = team or read(Settings).team or BUNDLED / DEFAULT_TEAM
     tasks = tasks or team_folder(chosen) / "tasks.jsonl"
-    entries = []
-    for line, entry in read_tasks(tasks):
-        if isinstance(entry, Result):
-            raise CannotStart(
-                f"{tasks}:{line}: {describe(Error(field=entry.error.field, message=entry.error.message))}"
-            )
-        entries.append((line, entry))
+    entries = _tasks(tasks)
     matched = _match(labels or tasks.with_name("labels.jsonl"), [task for _, task in entries])
-    beside = tasks.with_name("memories.jsonl")
-    return Suite(
-        load_team(chosen), entries, matched, _memories(memories or beside) if memories or beside.exists() else []
-    )
+    if memories is None and (beside := tasks.with_name("memories.jsonl")).exists():
+        memories = beside
+    return Suite(load_team(chosen), entries, matched, _memories(memories) if memories else [])
 
 
 async def run_suite(suite: Suite, title: str) -> Trial:
@@ -99,7 +104,7 @@ def _match(path: Path, tasks: Sequence[Task]) -> list[Label | None]:
     matched: list[Label | None] = [None] * len(tasks)
     for line, record in read_objects(path):
         if isinstance(record, Error):
-            raise CannotStart(f"{path}:{line}: {record.message}")
+            raise _unreadable(path, line, record)
         try:
             label = Label.model_validate(record)
         except ValidationError as error:
@@ -115,11 +120,23 @@ def _match(path: Path, tasks: Sequence[Task]) -> list[Label | None]:
     return matched
 
 
+def _tasks(path: Path) -> list[tuple[int, Task]]:
+    tasks = []
+    for line, entry in read_tasks(path):
+        if isinstance(entry, Result):
+            raise _unreadable(path, line, entry.error)
+        tasks.append((line, entry))
+    return tasks
+
+
 def _memories(path: Path) -> list[Memory]:
-    memories = []
-    for line, record in read_records(path, Memory):
-        if isinstance(record, Error):
-            raise CannotStart(f"{path}: {describe(record)}")
-        record.id = record.id or f"line-{line}"
-        memories.append(record)
-    return memories
+    records = read_memories(path, {})
+    for number, record in enumerate(records, 1):
+        if record.error:
+            raise _unreadable(path, record.line, record.error)
+        record.memory.id = record.memory.id or f"memory-{number}"
+    return [record.memory for record in records]
+
+
+def _unreadable(path: Path, line: int, error: Error) -> CannotStart:
+    return CannotStart(": ".join(filter(None, (f"{path}:{line}", error.field, error.message))))

@@ -1,6 +1,5 @@
 """`veche reason`."""
 
-import sys
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -15,6 +14,7 @@ from veche_ontology.files import ONTOLOGY_SUFFIXES, RULE_SUFFIX, decoded
 from veche_ontology.proofs import as_sentences, as_tree
 from veche_schemas.enums import short_name
 from veche_schemas.errors import CannotStart, Failure
+from veche_schemas.files import files_under, read_bytes
 from veche_schemas.v1.rules_pb2 import Assessment, Conclusion, ProofStep
 
 _COLOURS = {"true": "green", "false": "red", "unknown": "yellow"}
@@ -55,36 +55,34 @@ def reason(
     _note_outside_profile(loaded.ontology.outside_profile)
     if asks is None:
         assessment = loaded.assess(goal)
-        print_json(assessment) if json else _show_assessment(assessment, sentences)
+        if json:
+            print_json(assessment)
+        else:
+            _show_assessment(assessment, sentences)
         return 0
     failed = False
     for line, text in asks:
         conclusion = _conclude(loaded, line, text)
         failed |= conclusion.HasField("error")
-        print_json(conclusion) if json else _show_conclusion(conclusion, sentences)
+        if json:
+            print_json(conclusion)
+        else:
+            out.print(Text("\n").join(_conclusion_lines(conclusion, sentences)), end="\n\n", soft_wrap=True)
     return int(failed)
 
 
 def _read(paths: Iterable[Path], suffixes: tuple[str, ...]) -> dict[str, bytes]:
     contents: dict[str, bytes] = {}
     for path in paths:
-        inside = [each for each in path.rglob("*") if not any(p.startswith(".") for p in each.relative_to(path).parts)]
-        found = [each for each in inside or [path] if each.suffix.lower() in suffixes]
+        found = [each for each in (files_under(path) if path.is_dir() else [path]) if each.suffix.lower() in suffixes]
         if not found and path.exists():
             raise CannotStart(f"{path}: expected a file, or a folder with files, ending in {', '.join(suffixes)}.")
-        contents |= {str(each): _content(each) for each in found or [path]}
+        contents |= {str(each): read_bytes(each) for each in found or [path]}
     return contents
 
 
-def _content(path: Path) -> bytes:
-    try:
-        return sys.stdin.buffer.read() if str(path) == "-" else path.read_bytes()
-    except OSError as error:
-        raise CannotStart(f"{path}: {error.strerror}.") from None
-
-
 def _asks(path: Path) -> list[tuple[int, str]]:
-    lines = enumerate(decoded(str(path), _content(path)).split("\n"), 1)
+    lines = enumerate(decoded(str(path), read_bytes(path)).split("\n"), 1)
     return [(number, line.strip()) for number, line in lines if line.strip()[:1] not in ("", "#")]
 
 
@@ -108,7 +106,7 @@ def _show_assessment(assessment: Assessment, sentences: bool) -> None:
         out.print("consistent", style="bold green")
     else:
         out.print("inconsistent", style="bold red")
-        _show_proof(assessment.clash, sentences)
+        out.print(_proof(assessment.clash, sentences), soft_wrap=True)
     if assessment.entailed:
         reason = "" if assessment.consistent else ", as everything is by a contradiction"
         out.print(f"entailed{reason}", style="bold green")
@@ -118,29 +116,28 @@ def _show_assessment(assessment: Assessment, sentences: bool) -> None:
             out.print(plain(f"  {line}"))
 
 
-def _show_conclusion(conclusion: Conclusion, sentences: bool) -> None:
+def _conclusion_lines(conclusion: Conclusion, sentences: bool) -> Iterator[Text]:
     truth = "error" if conclusion.HasField("error") else short_name(conclusion, "truth")
-    out.print(Text.assemble(plain(conclusion.ask, "bold"), "  ", (truth, f"bold {_COLOURS.get(truth, 'red')}")))
+    yield Text.assemble(plain(conclusion.ask, "bold"), "  ", (truth, f"bold {_COLOURS.get(truth, 'red')}"))
     if truth == "error":
-        out.print(plain(f"  {describe(conclusion.error)}", "red"), soft_wrap=True)
+        yield plain(f"  {describe(conclusion.error)}", "red")
     for n, answer in enumerate(conclusion.answers[:_SHOWN_ANSWERS]):
         if values := ", ".join(f"?{name} = {value}" for name, value in sorted(answer.bindings.items())):
-            out.print(plain(f"  {'counter-example: ' if truth == 'false' else ''}{values}", "cyan"))
+            yield plain(f"  {'counter-example: ' if truth == 'false' else ''}{values}", "cyan")
         if n < _SHOWN_PROOFS:
-            _show_proof(answer.proof, sentences)
+            yield _proof(answer.proof, sentences)
     if len(conclusion.answers) > _SHOWN_ANSWERS:
-        out.print(f"  and {len(conclusion.answers) - _SHOWN_ANSWERS:,} more, which --json prints", style="dim")
+        yield Text(f"  and {len(conclusion.answers) - _SHOWN_ANSWERS:,} more, which --json prints", "dim")
     if conclusion.refutation:
-        _show_proof(conclusion.refutation, sentences)
+        yield _proof(conclusion.refutation, sentences)
     for n, gap in enumerate(conclusion.gaps):
-        out.print(plain(f"  {'or' if n else 'missing'}: {' ^ '.join(gap.facts)}"))
-    out.print()
+        yield plain(f"  {'or' if n else 'missing'}: {' ^ '.join(gap.facts)}")
 
 
-def _show_proof(proof: Sequence[ProofStep], sentences: bool) -> None:
+def _proof(proof: Sequence[ProofStep], sentences: bool) -> Text:
     text = plain(textwrap.indent("\n".join(as_sentences(proof)) if sentences else as_tree(proof), "    "))
     text.highlight_regex(r"(?m)  \[.*\]$|^[│├└─ ]+", "dim")
-    out.print(text, soft_wrap=True)
+    return text
 
 
 def _first(lines: Sequence[str], count: int, where: str) -> Iterator[str]:

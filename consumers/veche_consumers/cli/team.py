@@ -11,7 +11,7 @@ from rich.table import Table
 
 from veche_consumers.cli.init import team_schema
 from veche_consumers.cli.output import AsJson, err, out, plain, print_json
-from veche_consumers.runtime import open_database
+from veche_consumers.database import open_database
 from veche_consumers.settings import Settings, read
 from veche_pipeline.clock import system_clock
 from veche_pipeline.learning.adaptation import adapt

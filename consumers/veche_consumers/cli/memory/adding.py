@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from veche_consumers.cli.memory import display
-from veche_consumers.cli.memory.files import Read, is_prose, read_memories
+from veche_consumers.cli.memory.files import Read, read_memories
+from veche_consumers.cli.memory.prose import is_prose
 from veche_consumers.cli.memory.session import Session, TeamName, User, open_session, raise_failure
 from veche_consumers.cli.output import AsJson, InputFile, describe, err, out, print_json, progress
 from veche_pipeline.memory.log import is_open
@@ -125,11 +126,8 @@ def _reuse_ids(records: Sequence[Read], earlier: dict[tuple[str, str], Memory]) 
     """Takes the passages that are unchanged out of `earlier`, so that sending them again has no effect."""
     for memory in (record.memory for record in records):
         name = memory.source_ref, plain_words(memory.text)
-        if (same := earlier.get(name)) and (same.text, same.kind, same.source) == (
-            memory.text,
-            memory.kind,
-            memory.source,
-        ):
+        before = earlier.get(name)
+        if before and (before.text, before.kind, before.source) == (memory.text, memory.kind, memory.source):
             memory.id = earlier.pop(name).id
 
 

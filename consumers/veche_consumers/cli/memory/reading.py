@@ -52,10 +52,8 @@ async def list_memories(
         now = (at or system_clock()).timestamp()
         async for memory in history.memories(tenant, user=user, revision=revision):
             expired = memory.status == MEMORY_STATUS_ACTIVE and expiry(memory) <= now
-            if kind in (None, short_name(memory, "kind")) and status in (
-                "all",
-                "archived" if expired else short_name(memory, "status"),
-            ):
+            standing = "archived" if expired else short_name(memory, "status")
+            if kind in (None, short_name(memory, "kind")) and status in ("all", standing):
                 total += 1
                 (print_json if json else latest.append)(memory)
     if not json:
@@ -124,9 +122,10 @@ async def log(*, tenant: Tenant, limit: PositiveInt = 30, json: AsJson = False) 
     """
     async with open_history() as history:
         changes = await history.latest_changes(tenant, limit)
-    for change in changes if json else ():
-        print_json(change)
-    if not json:
+    if json:
+        for change in changes:
+            print_json(change)
+    else:
         out.print(display.changes_table(changes) if changes else "Nothing has been recorded.")
     return 0
 

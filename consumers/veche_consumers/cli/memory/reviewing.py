@@ -27,6 +27,7 @@ from veche_schemas.v1.memory_pb2 import Change, Memory
 
 _SHOWN = 100
 _SHOWN_TASKS = 20
+_AUDITED_AT_ONCE = 32
 
 
 async def review(*, tenant: Tenant, json: AsJson = False) -> int:
@@ -60,12 +61,17 @@ async def audit(*, tenant: Tenant, team: TeamName = None, json: AsJson = False) 
     async with open_session(team) as session:
         await session.memories.auditor.reopen(tenant)
         with progress("Auditing", None) as advance:
-            while (done := await session.memories.auditor.run(session.team, limit=32, tenant=tenant))[0]:
-                total, changes = total + done[0], changes + done[1]
-                advance(done[0])
-    for change in changes if json else ():
-        print_json(change)
-    if not json:
+            while True:
+                audited, found = await session.memories.auditor.run(session.team, limit=_AUDITED_AT_ONCE, tenant=tenant)
+                if not audited:
+                    break
+                total += audited
+                changes += found
+                advance(audited)
+    if json:
+        for change in changes:
+            print_json(change)
+    else:
         if changes:
             out.print(display.changes_table(changes))
         out.print(f"Looked at {display.memories(total)}, and recorded {display.count(len(changes), 'finding')}.")
@@ -127,7 +133,7 @@ async def correct(
     """
     try:
         replacement = from_dict({"text": text, "facts": json_module.loads(facts)}, Memory)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise Invalid(f"is not JSON: {error}", field="--facts") from error
     command = MemoryCommand(tenant=tenant, correct=Correction(id=id, replacement=replacement))
     return await _carry_out([command], by=by, why=why, team=team, as_json=json)
@@ -163,9 +169,10 @@ async def _carry_out(
         raise CannotStart("Name at least one memory.")
     async with open_session(team) as session:
         events = [await session.execute(command, by=by, why=why) for command in commands]
-    for event in events if as_json else ():
-        print_json(event)
-    if not as_json:
+    if as_json:
+        for event in events:
+            print_json(event)
+    else:
         _draw(events)
     return int(any(event.HasField("error") for event in events))
 

@@ -13,7 +13,8 @@ from cyclopts import Parameter
 from rich.prompt import Confirm
 
 from veche_consumers.cli.output import err, plain
-from veche_consumers.runtime import Runtime, open_database, open_runtime
+from veche_consumers.database import open_database
+from veche_consumers.runtime import Runtime, open_runtime
 from veche_consumers.settings import Settings, read
 from veche_pipeline.memory.history import History
 from veche_pipeline.memory.memories import Memories

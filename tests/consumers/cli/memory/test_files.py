@@ -46,6 +46,11 @@ def test_the_header_tells_the_separator(tmp_path, separator):
     assert row.memory.text == "Tea, cake, and more."
 
 
+def test_a_column_may_be_headed_in_words(tmp_path):
+    (row,) = read(tmp_path, "notes.tsv", "Text\tDerived From\nTea.\ta; b\n")
+    assert row.memory.derived_from == ["a", "b"]
+
+
 def test_a_bad_row_names_its_line_and_the_others_go_on(tmp_path):
     rows = read(
         tmp_path, "notes.csv", "text,kind\nTea, then cake,fact\nTea,fcat\nCafé,fact\nTea,fact\n", encoding="latin-1"
@@ -57,6 +62,7 @@ def test_a_bad_row_names_its_line_and_the_others_go_on(tmp_path):
     ("content", "encoding", "cause"),
     [
         ("id,note\na,Tea\n", "utf-8", "`text` among"),
+        ("Notes of March\n\nid,text\na,Tea\n", "utf-8", "title above"),
         ('text\n"Tea\nCake\n', "utf-8", "line 2: a quote"),
         ("text\n", "utf-16", "UTF-8"),
     ],
