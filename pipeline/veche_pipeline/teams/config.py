@@ -1,5 +1,6 @@
 """The contents of team.yaml. Every key is optional."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Literal, get_args
 
@@ -41,13 +42,13 @@ class TeamConfig(Section):
     """How often the critic may send work back."""
     learning: bool = True
     """Whether tasks with a type teach the team which plans to reuse and which agents to prefer."""
-    agents: dict[Name, Contract] = Field(default_factory=dict)
+    agents: dict[Name, Contract] = Field(default_factory=dict, max_length=200)
     """Contracts by agent name. A role with no agent here gets one with the defaults, named after the role."""
     memory: MemoryPolicy = MemoryPolicy()
     """What is remembered, and how much of it a task sees."""
     gates: Gates = Gates()
     """The thresholds that a result must reach to be answered."""
-    output: dict[Name, OutputField] = Field(default_factory=dict)
+    output: dict[Name, OutputField] = Field(default_factory=dict, max_length=200)
     """The fields of the typed output."""
     prices: dict[str, Price] = Field(default_factory=dict)
     """Prices by model name. A model that is not listed costs nothing."""
@@ -73,9 +74,13 @@ class TeamConfig(Section):
         ranked = sorted(contracts.items(), key=lambda named: -named[1].rank)
         return {name: self._agent(name, contract) for name, contract in ranked}
 
-    def agents_of(self, role: RoleName) -> list[Agent]:
+    def agents_of(self, role: RoleName) -> Sequence[Agent]:
         """At least one, highest rank first."""
-        return [agent for agent in self.roster.values() if agent.role == role]
+        return self._by_role[role]
+
+    @cached_property
+    def _by_role(self) -> dict[RoleName, tuple[Agent, ...]]:
+        return {role: tuple(each for each in self.roster.values() if each.role == role) for role in get_args(RoleName)}
 
     def spelt_out(self) -> dict[str, Any]:
         """The same settings as plain data, with every default and every agent written out."""

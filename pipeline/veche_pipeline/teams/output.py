@@ -57,7 +57,7 @@ class OutputField(Section):
         return self
 
 
-def output_asks(fields: Mapping[str, OutputField], task: Task) -> list[str]:
+def output_asks(fields: Mapping[str, OutputField], task: Task | None = None) -> list[str]:
     """What to ask the rules for `bind_output`."""
     return [Probe(field.ask) for field in fields.values() if field.ask]
 
@@ -73,8 +73,9 @@ def bind_output(
         return None
     values = MessageToDict(proposed) if proposed else {}
     ruled = [name for name, field in fields.items() if field.ask]
+    own = _individual(task)
     for name, conclusion in zip(ruled, conclusions, strict=True):
-        values[name] = _proven(name, fields[name], conclusion, _individual(task))
+        values[name] = _proven(name, fields[name], conclusion, own)
     output = Struct()
     output.update({name: field.default if values.get(name) is None else values[name] for name, field in fields.items()})
     return output
@@ -82,10 +83,12 @@ def bind_output(
 
 def output_caveats(fields: Mapping[str, OutputField], task: Task, conclusions: Sequence[Conclusion]) -> list[str]:
     """Names the fields that are empty only because the task's facts call it something other than its id."""
-    own, subjects = _individual(task), {fact.subject for fact in task.facts}
+    subjects = {fact.subject for fact in task.facts}
+    if not (conclusions and subjects) or (own := _individual(task)) in subjects:
+        return []
     caveats = []
     for name, conclusion in zip((name for name, field in fields.items() if field.ask), conclusions, strict=True):
-        answers = conclusion.answers if conclusion.truth == TRUTH_TRUE and own not in subjects else ()
+        answers = conclusion.answers if conclusion.truth == TRUTH_TRUE else ()
         proven = {answer.bindings.get("task", own) for answer in answers}
         if own not in proven and (others := sorted(proven & subjects)):
             caveats.append(
@@ -98,8 +101,8 @@ def output_caveats(fields: Mapping[str, OutputField], task: Task, conclusions: S
 def _individual(task: Task) -> str:
     """What `?task` stands for. A user's key or a second run changes a task's id, and its facts keep the old one."""
     names = [name for id_ in (task.id, task.follows) if id_ for name in (as_sent(task, id_), id_)]
-    subjects = {fact.subject for fact in task.facts}
-    return next((name for name in names if name in subjects), as_sent(task, task.follows or task.id))
+    used = (name for name in names if any(fact.subject == name for fact in task.facts))
+    return next(used, None) or as_sent(task, task.follows or task.id)
 
 
 def _proven(name: str, field: OutputField, conclusion: Conclusion, task_id: str) -> Any:

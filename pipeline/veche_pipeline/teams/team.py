@@ -1,8 +1,7 @@
 """One version of a team: its files, and what they mean."""
 
 import hashlib
-import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -19,11 +18,14 @@ from veche_pipeline.teams.yaml_file import YamlFile
 from veche_pipeline.tools.catalog import STANDARD, TOOLS_FILE, load_tools
 from veche_pipeline.tools.definition import Inspector, Tool
 from veche_schemas.errors import CannotStart, Failure
+from veche_schemas.files import files_under, read_bytes
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INTERNAL
 
 BUNDLED = Path(__file__).parent / "bundled"
 CONFIG_FILE = "team.yaml"
 RULE_TESTS_FILE = "rule-tests.yaml"
+MOST_FILES = 1000
+MOST_BYTES = 64 * 2**20
 
 _NAMED_FILES = (CONFIG_FILE, RULE_TESTS_FILE, TOOLS_FILE)
 
@@ -83,28 +85,34 @@ def team_folder(name_or_dir: str | Path) -> Path:
 def load_team(name_or_dir: str | Path) -> Team:
     """Also runs the team's tools.py, if it has one. Raises CannotStart with the file and line at fault."""
     folder = team_folder(name_or_dir)
-    try:
-        team = Team.from_files(folder.resolve().name, {name: (folder / name).read_bytes() for name in _names(folder)})
-    except OSError as error:
-        raise CannotStart(f"{error.filename}: {error.strerror}.") from error
+    team = Team.from_files(folder.resolve().name, _read(folder))
     _ = team.tools
     return team
 
 
-def _names(folder: Path) -> Iterator[str]:
-    # Links are followed and hidden names skipped, which is how Kubernetes lays out a mounted ConfigMap.
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for file in sorted(name for name in files if not name.startswith(".")):
-            name = Path(parent, file).relative_to(folder).as_posix()
-            if name in _NAMED_FILES or name.lower().endswith((*ONTOLOGY_SUFFIXES, RULE_SUFFIX)):
-                yield name
-            elif (meant := name.lower().replace(".yml", ".yaml").replace("_", "-")) in _NAMED_FILES:
-                raise CannotStart(f"{folder / name} would be ignored. Rename it to {meant}.")
+def _read(folder: Path) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    room = MOST_BYTES
+    for path in files_under(folder):
+        name = path.relative_to(folder).as_posix()
+        if _belongs(name):
+            room -= path.stat().st_size if path.exists() else 0
+            if room < 0 or len(files) == MOST_FILES:
+                limit = f"{MOST_FILES:,} files and {MOST_BYTES // 2**20} MiB"
+                raise CannotStart(f"{path}: with this file the team is larger than its limit of {limit}.")
+            files[name] = read_bytes(path)
+        elif _belongs(meant := name.lower().removesuffix(".txt").replace(".yml", ".yaml").replace("_", "-")):
+            raise CannotStart(f"{path} would be ignored. Rename it to {meant}.")
+    return files
+
+
+def _belongs(name: str) -> bool:
+    return name in _NAMED_FILES or name.lower().endswith((*ONTOLOGY_SUFFIXES, RULE_SUFFIX))
 
 
 def _version(files: Mapping[str, bytes]) -> str:
     digest = hashlib.sha256()
     for name, content in sorted(files.items()):
-        digest.update(f"{name}\0{len(content)}\0".encode() + content)
+        digest.update(f"{name}\0{len(content)}\0".encode())
+        digest.update(content)
     return digest.hexdigest()[:16]

@@ -4,9 +4,7 @@ import sys
 import traceback
 from types import ModuleType
 
-from pydantic import Field
-from pydantic_settings import BaseSettings, SettingsConfigDict
-
+from veche_pipeline.teams.settings import TeamSettings
 from veche_pipeline.tools.builtin import BUILT_IN
 from veche_pipeline.tools.definition import Inspector, Tool
 from veche_pipeline.tools.review.inspectors import INSPECTORS
@@ -16,17 +14,9 @@ TOOLS_FILE = "tools.py"
 STANDARD: dict[str, Tool | Inspector] = {each.name: each for each in BUILT_IN} | {e.name: e for e in INSPECTORS}
 
 
-class ToolSettings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="VECHE_", env_ignore_empty=True)
-
-    team_code: bool = Field(
-        default=True, description="Whether this process may run a team's tools.py. False leaves the built-in tools."
-    )
-
-
 def load_tools(source: bytes, version: str) -> dict[str, Tool | Inspector]:
     """Runs `source` with all the rights of this process. Raises CannotStart with the line at fault."""
-    if not ToolSettings().team_code:
+    if not TeamSettings().team_code:
         raise CannotStart(f"The team uses its own {TOOLS_FILE}, and VECHE_TEAM_CODE forbids running it.")
     module = ModuleType(f"veche_team_{version}")
     sys.modules[module.__name__] = module  # dataclasses and pydantic look annotations up there.

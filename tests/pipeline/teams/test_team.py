@@ -6,7 +6,7 @@ import yaml
 
 from veche_pipeline.teams.checks import check_team, require_sound
 from veche_pipeline.teams.config import TeamConfig
-from veche_pipeline.teams.team import Team, bundled_teams, load_team
+from veche_pipeline.teams.team import MOST_BYTES, Team, bundled_teams, load_team
 from veche_schemas.errors import CannotStart, Failure
 
 ONTOLOGY = """@prefix : <https://example.org/t#> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
@@ -35,7 +35,7 @@ def test_agents_of_a_role_come_by_rank_and_a_roles_name_implies_the_role():
         ("agents:\n  a:\n    budget:\n      token: 5", "team.yaml:4: agents.a.budget.token: .* Did you mean 'tokens'"),
         ("\n\ndeadline_seconds: soon", "team.yaml:3: deadline_seconds: Input should be a valid number"),
         ("agents:\n  a: {}\n  a: {}", "team.yaml:3:3: 'a' is given twice"),
-        ("agents:\n\ta: {}", "team.yaml:2:1: .*character"),
+        ("agents:\n\ta: {}", "team.yaml:2:1: .*indented with a tab"),
         ("- a", "team.yaml:1: expected keys with values"),
         ("x: !!python/object/apply:os.getcwd []", "team.yaml:1:4: could not determine a constructor"),
         ("agents:\n  a:\n    tools: ask_rules", "team.yaml:3: agents.a.tools: expected a list"),
@@ -49,7 +49,13 @@ def test_agents_of_a_role_come_by_rank_and_a_roles_name_implies_the_role():
         ("output:\n  x:\n    ask: Big(?task)", r"team.yaml:2: output.x: the ask must bind \?value"),
         ("output:\n  x: {choices: [a], default: b}", "team.yaml:2: output.x: the default"),
         ("output:\n  x:\n    choices: [yes, no]", "team.yaml:3: .*quotes"),
-        ("x: " + "[" * 5000, "team.yaml"),
+        ("ROUTE: team", "team.yaml:1: .*Did you mean 'route'"),
+        ("route: team\ndescription: a\x1b", "team.yaml:2: .*plain text"),
+        ("x: " + "[" * 50 + "]" * 50, "team.yaml:1:53: nested more than 50 deep"),
+        ("x: " + "[" * 5000, "team.yaml:1:.*nest"),
+        ("x: &x [*x]", "team.yaml:1:8: more than 1,000,000 characters"),
+        ("a0: &a0 {x: 1}" + "".join(f"\na{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]}}" for n in range(60)), "alias"),
+        (yaml.safe_dump({"agents": {f"a{n}": {} for n in range(201)}}), "team.yaml:1: agents: .*at most 200"),
     ],
     ids=lambda value: value[:40],
 )
@@ -63,9 +69,32 @@ def test_a_file_from_windows_means_the_same():
     assert team_of("\ufeff" + config.replace("\n", "\r\n")).config == team_of(config).config
 
 
-def test_a_misnamed_config_is_not_ignored(tmp_path):
-    (tmp_path / "team.yml").touch()
-    with pytest.raises(CannotStart, match=r"Rename it to team\.yaml"):
+def test_agents_can_share_settings_and_override_them():
+    config = "agents:\n  a:\n    budget: &a {<<: {steps: 2, tokens: 500}, steps: 3}\n  b: {budget: {<<: *a}}"
+    budget = team_of(config).config.roster["b"].budget
+    assert (budget.steps, budget.tokens) == (3, 500)
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"), [("team.yml", "team.yaml"), ("Team.yaml.txt", "team.yaml"), ("rules.swrl.txt", "rules.swrl")]
+)
+def test_a_misnamed_file_is_not_ignored(tmp_path, name, meant):
+    (tmp_path / name).touch()
+    with pytest.raises(CannotStart, match=f"Rename it to {meant}"):
+        load_team(tmp_path)
+
+
+def test_links_that_lead_round_in_a_circle_give_each_file_once(tmp_path):
+    (tmp_path / "t.ttl").write_text(ONTOLOGY)
+    for name in ("again", "and-again"):
+        (tmp_path / name).symlink_to(tmp_path)
+    assert [*load_team(tmp_path).files] == ["t.ttl"]
+
+
+def test_a_team_past_its_size_is_refused_by_name(tmp_path):
+    with (tmp_path / "huge.nt").open("wb") as file:
+        file.truncate(MOST_BYTES + 1)
+    with pytest.raises(CannotStart, match=r"huge\.nt: .*64 MiB"):
         load_team(tmp_path)
 
 
