@@ -3,6 +3,7 @@
 import re
 
 from veche_pipeline.tools.review.sources import SourceFile
+from veche_pipeline.tools.review.syntax import Module
 
 _PROSE_OR_DATA = re.compile(
     r"(?:\.(?:md|rst|txt|adoc|json|jsonl|csv|tsv|toml|ini|cfg|ya?ml|lock|png|jpe?g|gif|ico|pdf|gitignore|typed)"
@@ -33,5 +34,7 @@ def blind_spot(source: SourceFile) -> str:
             return f"has a star import at line {line.number}, which hides what it calls"
         if not source.is_whole and _WEAKENS.match(line.text):
             return f"may weaken a call at line {line.number}"
+    for name, line in Module(source).functions_as_values():
+        return f"uses {name} as a value at line {line.number}, so not all of its calls can be seen"
     lost = any(map(_AUTHENTICATES.search, source.removed)) and not any(_AUTHENTICATES.search(a.text) for a in added)
     return "loses credentials that a call may need" if lost and any(source.hunks) else ""

@@ -6,15 +6,20 @@ from dataclasses import dataclass, replace
 
 from tree_sitter import Node
 
-from veche_pipeline.tools.review.sources import Line
-from veche_pipeline.tools.review.syntax import Module, Scopes, arguments, dotted_name, text
-
-_VERBS = "get|post|put|patch|delete|head|options|request|stream"
-_DIRECT = re.compile(rf"(?:requests|httpx|aiohttp|urllib3)\.(?:{_VERBS})|urllib\.request\.url(?:open|retrieve)")
-_CLIENT = re.compile(
-    r"requests\.[Ss]ession|httpx\.(?:Async)?Client|aiohttp\.ClientSession|urllib3\.PoolManager"
-    r"|http\.client\.HTTPS?Connection"
+from veche_pipeline.tools.review.names import (
+    CALLS_OUT,
+    HTTP_VERBS,
+    MAKES_CLIENT,
+    Key,
+    Scopes,
+    dotted_name,
+    find,
+    key_of,
+    text,
 )
+from veche_pipeline.tools.review.sources import Line
+from veche_pipeline.tools.review.syntax import Module, arguments
+
 _CREDENTIAL = re.compile(r"authorization|api[-_]?key|(?:auth|access|private|vault)[-_]token", re.IGNORECASE)
 _CREDENTIAL_NAME = re.compile(r"(?<![a-z])(?<!no_)auth(?!or(?!iz))", re.IGNORECASE)
 _LOOPBACK = re.compile(r"https?://(?:localhost|127(?:\.\d+){3}|\[::1\])(?::[\w{}.]*)?(?:/|$)")
@@ -45,7 +50,7 @@ class HttpCalls:
 
     def __init__(self, module: Module) -> None:
         self._module = module
-        self._variables: dict[tuple[int, str], Traits] = {}
+        self._variables: dict[Key, Traits] = {}
 
     def __iter__(self) -> Iterator[HttpCall]:
         # The first pass learns what a function may use above its definition: constants, and attributes of self.
@@ -55,14 +60,14 @@ class HttpCalls:
             self._learn(node, scopes)
             if line and (traits := self._request(node, scopes)) and not _LOOPBACK.match(traits.url):
                 function = node.child_by_field_name("function")
-                yield HttpCall(self._module.full_name(function) or "an HTTP client", line, traits)
+                yield HttpCall(self._module.names.full_name(function, scopes) or "an HTTP client", line, traits)
 
     def _request(self, call: Node, scopes: Scopes) -> Traits | None:
         function = call.child_by_field_name("function")
-        name = self._module.full_name(function)
-        if _DIRECT.fullmatch(name):
+        name = self._module.names.full_name(function, scopes)
+        if CALLS_OUT.fullmatch(name):
             return self._with_options(Traits(timeout=_has_default_timeout(name)), call, scopes, 0)
-        if function is None or not re.fullmatch(_VERBS, text(function.child_by_field_name("attribute"))):
+        if function is None or not re.fullmatch(HTTP_VERBS, text(function.child_by_field_name("attribute"))):
             return None
         receiver = self._traits(function.child_by_field_name("object"), scopes, 0)
         traits = self._with_options(receiver, call, scopes, 0)
@@ -76,9 +81,9 @@ class HttpCalls:
             case "as_pattern" if (alias := field("alias")) and alias.named_children:
                 self._assign(alias.named_children[0], node.named_children[0], scopes)
             case "typed_parameter" | "typed_default_parameter" if (hint := field("type")) and hint.named_children:
-                if _CLIENT.fullmatch(name := self._module.full_name(hint.named_children[0])):
+                if MAKES_CLIENT.fullmatch(name := self._module.names.full_name(hint.named_children[0], scopes)):
                     traits = Traits(client=True, timeout=_has_default_timeout(name))
-                    self._variables[_key(text(node.named_children[0]), scopes)] = traits
+                    self._variables[key_of(text(node.named_children[0]), scopes)] = traits
             case "call":
                 holder, _, method = dotted_name(field("function")).rpartition(".")
                 if method in ("update", "add_header", "setdefault") and self._holds_credential(node, scopes, 0):
@@ -90,24 +95,20 @@ class HttpCalls:
                 self._amend(dotted_name(target.child_by_field_name("value")).removesuffix(".headers"), scopes, "header")
             return
         holder, _, attribute = (name := dotted_name(target)).rpartition(".")
-        if source and (owner := self._find(holder, scopes)) and self._variables[owner].client:
+        if source and (owner := find(holder, scopes, self._variables)) and self._variables[owner].client:
             self._variables[owner] = self._with_option(self._variables[owner], attribute, source, scopes, 0)
         elif name:
-            self._variables[_key(name, scopes)] = self._traits(source, scopes, 0)
+            self._variables[key_of(name, scopes)] = self._traits(source, scopes, 0)
 
     def _amend(self, name: str, scopes: Scopes, credential: str) -> None:
-        key = self._find(name, scopes) or _key(name, scopes)
+        key = find(name, scopes, self._variables) or key_of(name, scopes)
         self._variables[key] = replace(self._variables.get(key, Traits()), credential=credential)
-
-    def _find(self, name: str, scopes: Scopes) -> tuple[int, str] | None:
-        keys = (_key(name, scopes[:depth]) for depth in range(len(scopes), -1, -1))
-        return next((key for key in keys if key in self._variables), None)
 
     def _traits(self, node: Node | None, scopes: Scopes, depth: int) -> Traits:
         if node is None or depth > _DEEPEST:
             return Traits()
         if name := dotted_name(node):
-            key = self._find(name, scopes)
+            key = find(name, scopes, self._variables)
             return self._variables[key] if key else Traits(credential="header" if _CREDENTIAL_NAME.search(name) else "")
         inner = [self._traits(child, scopes, depth + 1) for child in _operands(node)]
         match node.type:
@@ -123,8 +124,8 @@ class HttpCalls:
 
     def _result(self, call: Node, scopes: Scopes, depth: int) -> Traits:
         function = call.child_by_field_name("function")
-        name = self._module.full_name(function)
-        if _CLIENT.fullmatch(name) or name == "urllib.request.Request":
+        name = self._module.names.full_name(function, scopes)
+        if MAKES_CLIENT.fullmatch(name) or name == "urllib.request.Request":
             client = name != "urllib.request.Request"
             blank = Traits(client=client, prepared=not client, timeout=_has_default_timeout(name))
             return self._with_options(blank, call, scopes, depth)
@@ -164,12 +165,6 @@ class HttpCalls:
             case "verify" | "ssl" | "verify_ssl":
                 return replace(traits, verifies=node.type != "false")
         return traits
-
-
-def _key(name: str, scopes: Scopes) -> tuple[int, str]:
-    """An attribute of self belongs to the class, and any other name to the innermost scope."""
-    owners = [scope for scope in scopes if scope.type == "class_definition"] if name.startswith("self.") else scopes
-    return owners[-1].id if owners else 0, name
 
 
 def _operands(node: Node) -> list[Node]:

@@ -9,17 +9,13 @@ from tree_sitter import Node
 from veche_pipeline.tools.definition import Observation, inspector, link, value
 from veche_pipeline.tools.review.blind_spots import blind_spot
 from veche_pipeline.tools.review.http_calls import HttpCalls, Traits
+from veche_pipeline.tools.review.names import LOADS_YAML, RUNS_BYTES, RUNS_TEXT, text
 from veche_pipeline.tools.review.sources import Line, SourceFile, source_files
-from veche_pipeline.tools.review.syntax import SECRET_MARKER, Module, arguments, text
+from veche_pipeline.tools.review.syntax import SECRET_MARKER, Module, arguments
 from veche_schemas.v1.rules_pb2 import Fact
 from veche_schemas.v1.task_pb2 import Task
 
 _LONGEST_QUOTE = 200
-_RUNS_TEXT = re.compile(
-    r"(?:builtins\.)?(?:eval|exec)|os\.(?:system|popen)|subprocess\.get(?:status)?output"
-    r"|asyncio\.(?:subprocess\.)?create_subprocess_shell"
-)
-_RUNS_BYTES = re.compile(r"(?:pickle|marshal|dill)\.loads?|yaml\.unsafe_load(?:_all)?")
 _CREDENTIALS = {
     "credentials": "an auth argument",
     "certificate": "a client certificate",
@@ -28,7 +24,7 @@ _CREDENTIALS = {
 }
 
 
-class _Names:
+class _Individuals:
     """Gives each thing an individual of its own. A shared one would lend one call's credentials to another."""
 
     def __init__(self, kind: str) -> None:
@@ -61,11 +57,11 @@ def _python_files(task: Task) -> list[SourceFile]:
 
 @inspector
 def python_external_calls(task: Task) -> Iterator[Observation]:
-    sources, names = _python_files(task), _Names("call")
+    sources, individuals = _python_files(task), _Individuals("call")
     calls = [(source, call) for source in sources for call in HttpCalls(Module(source))]
     found = []
     for source, call in sorted(calls, key=lambda pair: -len(_weaknesses(pair[1].traits))):
-        name, traits = names.new(source, call.line), call.traits
+        name, traits = individuals.new(source, call.line), call.traits
         facts = [
             link(name, "a", "ExternalCall"),
             value(name, "hasTimeout", traits.timeout),
@@ -93,9 +89,9 @@ def _weaknesses(traits: Traits) -> list[str]:
 @inspector
 def python_secrets(task: Task) -> Iterator[Observation]:
     """Intake has already put a typed marker in the place of each secret, in files of any language."""
-    names = _Names("secret")
+    individuals = _Individuals("secret")
     found = [
-        _at(source, line, f"holds a secret ({kind})", [link(names.new(source, line), "a", "Secret")])
+        _at(source, line, f"holds a secret ({kind})", [link(individuals.new(source, line), "a", "Secret")])
         for source in source_files(task)
         for line, kind in _secrets(source)
     ]
@@ -121,37 +117,39 @@ def _secrets(source: SourceFile) -> Iterator[tuple[Line, str]]:
 
 @inspector
 def python_unsafe_calls(task: Task) -> Iterator[Observation]:
-    sources, names = _python_files(task), _Names("unsafe")
+    sources, individuals = _python_files(task), _Individuals("unsafe")
     found = []
     for source in sources:
         module = Module(source)
-        for node, _, line in module.walk():
-            if line and _is_unsafe(name := module.full_name(node.child_by_field_name("function")), node):
-                facts = [link(names.new(source, line), "a", "UnsafeCall")]
+        for node, scopes, line in module.walk():
+            if line and _is_unsafe(name := module.names.full_name(node.child_by_field_name("function"), scopes), node):
+                facts = [link(individuals.new(source, line), "a", "UnsafeCall")]
                 found.append(_at(source, line, f"hands {name} something that it will run", facts))
         if source.is_whole and module.hunks and not source.unread and (line := module.hunks[0].first_error()):
-            found.append(_at(source, line, "has a syntax error", [link(names.new(source), "a", "UnreadableFile")]))
+            facts = [link(individuals.new(source), "a", "UnreadableFile")]
+            found.append(_at(source, line, "has a syntax error", facts))
     return _report("unsafe calls", sources, found)
 
 
 def _is_unsafe(name: str, call: Node) -> bool:
     positional, keywords = arguments(call)
-    if name in ("yaml.load", "yaml.load_all"):
+    if LOADS_YAML.fullmatch(name):
         return not any("Safe" in text(node) for node in (*positional[1:], *keywords.values()))
     shell = name.startswith("subprocess.") and text(keywords.get("shell")) not in ("", "False", "None", "0")
-    if shell or _RUNS_TEXT.fullmatch(name):
+    if shell or RUNS_TEXT.fullmatch(name):
         code = positional[0] if positional else None
         return code is None or code.type != "string" or any(part.type == "interpolation" for part in code.children)
-    return bool(_RUNS_BYTES.fullmatch(name))
+    return bool(RUNS_BYTES.fullmatch(name))
 
 
 @inspector
 def python_tests(task: Task) -> Iterator[Observation]:
-    names = _Names("file")
+    individuals = _Individuals("file")
     found = []
     for source in source_files(task):
         if why := blind_spot(source):
-            found.append(Observation(f"{source.path} {why}.", facts=[link(names.new(source), "a", "UnexaminedFile")]))
+            facts = [link(individuals.new(source), "a", "UnexaminedFile")]
+            found.append(Observation(f"{source.path} {why}.", facts=facts))
         elif not source.is_python:
             found.append(Observation(f"{source.path} was checked for secrets only."))
         if not source.is_python:
@@ -159,7 +157,7 @@ def python_tests(task: Task) -> Iterator[Observation]:
         added = [line.text for line in source.added if line.text.strip()]
         # Deleting tests is not testing.
         kind = "SourceFile" if not source.is_test else "TestFile" if added else None
-        name = names.new(source)
+        name = individuals.new(source)
         facts = [link("change", "a", "Diff" if source.from_diff else "Change"), link("change", "touches", name)]
         tests = sum(bool(re.match(r"\s*(?:async )?def test", line)) for line in added)
         verb = "The change touches" if source.from_diff else "The review covers"

@@ -1,22 +1,26 @@
 """Syntax trees of Python. tree-sitter, unlike `ast`, reads a hunk cut from a file, and syntax newer than our own."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 import tree_sitter_python
 from tree_sitter import Language, Node, Parser
 
+from veche_pipeline.tools.review.names import WATCHED, Names, Scopes, text
 from veche_pipeline.tools.review.sources import Line, SourceFile
 
 SECRET_MARKER = re.compile(r"\[secret:([\w-]+)\]")
 
-Scopes = tuple[Node, ...]
-
 _PYTHON = Language(tree_sitter_python.language())
 _CLOSES_A_STRING = re.compile(r'[^"=]*"""\s*')
-_LONGEST_NAME = 200
+_LISTS_VALUES = frozenset(
+    """argument_list list tuple set expression_list parenthesized_expression conditional_expression boolean_operator
+    return_statement""".split()  # noqa: SIM905
+)
+_ENDS_IN_A_VALUE = frozenset(
+    ("assignment", "named_expression", "default_parameter", "typed_default_parameter", "keyword_argument", "pair")
+)
 
 
 class Fragment:
@@ -69,7 +73,7 @@ class Module:
             for added, run in groupby(hunk.lines, key=lambda line: line.added)
             if added
         ]
-        self._imports = dict(alias for hunk in self.hunks for node, _ in hunk.walk() for alias in _aliases(node))
+        self.names = Names(place for hunk in self.hunks for place in hunk.walk())
 
     def walk(self) -> Iterator[tuple[Node, Scopes, Line | None]]:
         """Every node. A call that the change touches comes with its first line, once."""
@@ -84,22 +88,15 @@ class Module:
                     else:
                         yield node, scopes, None
 
-    def full_name(self, node: Node | None) -> str:
-        """`post` is "requests.post" after `from requests import post`. Empty unless the node is a dotted name."""
-        head, dot, rest = dotted_name(node).partition(".")
-        return self._imports.get(head, head) + dot + rest
-
-
-def text(node: Node | None) -> str:
-    return (node.text or b"").decode(errors="replace") if node else ""
-
-
-def dotted_name(node: Node | None) -> str:
-    if node is None or node.type not in ("identifier", "attribute") or node.end_byte - node.start_byte > _LONGEST_NAME:
-        return ""
-    # Python reads names in this normal form, so that ｅval is eval.
-    name = unicodedata.normalize("NFKC", re.sub(r"[\s\\]", "", text(node)))
-    return name if all(part.isidentifier() for part in name.split(".")) else ""
+    def functions_as_values(self) -> Iterator[tuple[str, Line]]:
+        """Each watched function that the change stores or hands on, so that it may be called out of sight."""
+        for fragment in (*self.hunks, *self._retries):
+            for node, scopes in fragment.walk():
+                for held in _values_in(node):
+                    name = self.names.full_name(held, scopes)
+                    watched = WATCHED.fullmatch(name) and not self.names.is_variable(held, scopes)
+                    if watched and fragment.is_changed(held):
+                        yield name, fragment.line_of(held)
 
 
 def arguments(call: Node) -> tuple[list[Node], dict[str, Node]]:
@@ -112,10 +109,7 @@ def arguments(call: Node) -> tuple[list[Node], dict[str, Node]]:
     return [node for node in nodes if node.type != "keyword_argument"], keywords
 
 
-def _aliases(node: Node) -> Iterator[tuple[str, str]]:
-    if node.type not in ("import_statement", "import_from_statement"):
-        return
-    package = text(node.child_by_field_name("module_name"))
-    for name in node.children_by_field_name("name"):
-        original = text(name.child_by_field_name("name") or name)
-        yield text(name.child_by_field_name("alias")) or original, f"{package}.{original}" if package else original
+def _values_in(node: Node) -> list[Node]:
+    if node.type in _LISTS_VALUES:
+        return node.named_children
+    return node.named_children[-1:] if node.type in _ENDS_IN_A_VALUE else []
