@@ -9,6 +9,7 @@ from veche_pipeline.roles.rubric.support import check_support
 from veche_pipeline.roles.sources import Source
 from veche_pipeline.roles.step import Step
 from veche_pipeline.text import sentences
+from veche_pipeline.text.dates import relative_times
 from veche_pipeline.text.questions import is_question
 from veche_schemas.v1.memory_pb2 import (
     KIND_EPISODE,
@@ -43,14 +44,16 @@ async def vet(step: Step, proposals: Sequence[Memory], claims: Sequence[Claim]) 
     unsupported = 0
     for proposal in proposals[:MOST_PROPOSALS]:
         support = await check_support(proposal.text, _inputs(step, proposal.kind, claims), step.services.models.nli)
-        refs = {source.ref for source, _ in support.places}
         if not support.holds:
             unsupported += proposal.text not in (memory.text for memory in step.brief.memories)
-        elif 0 < len(proposal.key) <= _LONGEST_KEY and (len(refs) > 1 or refs.isdisjoint(recalled)):
-            memory = Memory(kind=proposal.kind, key=proposal.key, text=support.wording(proposal.text))
-            kept.setdefault(
-                memory.key, _from_task(step, memory, f"key {memory.key}", sorted(refs.intersection(recalled)))
-            )
+            continue
+        memory = Memory(kind=proposal.kind, key=proposal.key, text=support.wording(proposal.text))
+        refs = {source.ref for source, _ in support.places}
+        derived_from = sorted(refs.intersection(recalled))
+        # Under this task's date, a recalled "tomorrow" would mean another day.
+        adds_nothing = derived_from and (len(refs) == 1 or relative_times(memory.text))
+        if 0 < len(memory.key) <= _LONGEST_KEY and not adds_nothing:
+            kept.setdefault(memory.key, _from_task(step, memory, f"key {memory.key}", derived_from))
     return Vetted(list(kept.values()), unsupported)
 
 
@@ -75,17 +78,9 @@ def episode(step: Step, parts: Sequence[Part], answer: str, *, read: Sequence[st
 
 def _from_task(step: Step, memory: Memory, name: str, derived_from: Sequence[str]) -> Memory:
     task = step.brief.task
-    memory.MergeFrom(
-        Memory(
-            id="task-" + hashlib.sha256(f"{task.id}\0{name}".encode()).hexdigest()[:24],
-            tenant=task.tenant,
-            user=task.user,
-            project=task.project,
-            session=task.session,
-            source=SOURCE_MODEL,
-            task_id=task.id,
-            observed_at=step.brief.sent_at,
-            derived_from=derived_from,
-        )
-    )
+    memory.id = "task-" + hashlib.sha256(f"{task.id}\0{name}".encode()).hexdigest()[:24]
+    memory.tenant, memory.user, memory.project, memory.session = task.tenant, task.user, task.project, task.session
+    memory.source, memory.task_id = SOURCE_MODEL, task.id
+    memory.observed_at.CopyFrom(step.brief.sent_at)
+    memory.derived_from.extend(derived_from)
     return memory

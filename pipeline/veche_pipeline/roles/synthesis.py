@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from google.protobuf.struct_pb2 import Struct
 
 from veche_pipeline.roles.agents import consult
+from veche_pipeline.roles.dating import date_notes
 from veche_pipeline.roles.engine import Draft
 from veche_pipeline.roles.gates import gate, shortfall
 from veche_pipeline.roles.prose import faithful
@@ -28,9 +29,9 @@ from veche_schemas.v1.result_pb2 import (
 
 async def synthesize(step: Step) -> Outcome:
     """Only an answered task proposes memories, and they are gated before the result is frozen."""
-    critique, config, task = step.envelope.critique, step.team.config, step.brief.task
+    critique, config = step.envelope.critique, step.team.config
     parts = parts_of(step)
-    verdicts = await consult_rules(step, parts, further_asks=output_asks(config.output, task))
+    verdicts = await consult_rules(step, parts, further_asks=output_asks(config.output))
     draft: Draft | Outcome = Draft("")
     if critique.passed and not _refusal(critique, critique.gates, verdicts):
         draft = await consult(step, "synthesis", lambda engine: engine.compose(step, critique.passed))
@@ -54,7 +55,8 @@ async def synthesize(step: Step) -> Outcome:
         return Outcome(result=result)
     prose = await faithful(draft.answer, critique.passed, step.services.models.nli)
     result.status = STATUS_ANSWERED
-    result.answer = "\n".join([*in_words(verdicts.conclusions, verdicts.violations), prose]).strip()
+    lines = [*in_words(verdicts.conclusions, verdicts.violations), prose, *date_notes(step, critique.passed)]
+    result.answer = "\n".join(filter(None, lines))
     result.claims.extend(critique.passed)
     read = step.envelope.memory_ids
     remembrance = Remembrance(memories=[episode(step, parts, prose, read=read), *vetted.memories])

@@ -69,7 +69,7 @@ class Bench:
     chat: object = None
     arrival: object = list  # Puts the history in the order in which it arrived.
 
-    async def run(self, question, documents=(), *, memories=(), turns=(), **fields):
+    async def run(self, question, documents=(), *, memories=(), turns=(), sent_at=None, accepted_at=None, **fields):
         """A document or a memory may be just its text."""
         documents = [{"id": f"d{n}"} | _record(given) for n, given in enumerate(documents, 1)]
         task = from_dict({"id": "t1", "tenant": "acme", "question": question, "documents": documents} | fields, Task)
@@ -78,6 +78,8 @@ class Bench:
         verdict = (await Rules().decide(task, team=self.team)).verdict
         brief = Brief(
             task=task,
+            sent_at=sent_at,
+            accepted_at=accepted_at,
             route=router.choose_route(task, recalled, self.team)[0],
             memories=recalled,
             conclusions=verdict.conclusions,
