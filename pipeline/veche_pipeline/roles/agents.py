@@ -2,14 +2,14 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 import structlog
 
 from veche_pipeline.extractive.engine import ExtractiveEngine
 from veche_pipeline.learning.niches import in_order
+from veche_pipeline.llm.engine import LlmEngine
 from veche_pipeline.roles.engine import Engine
 from veche_pipeline.roles.step import Step
 from veche_pipeline.teams.contract import Agent, RoleName
@@ -28,19 +28,14 @@ def uses_model(step: Step, agent: Agent) -> bool:
 
 
 def engine_of(step: Step, agent: Agent) -> Engine:
-    if not uses_model(step, agent):
-        return ExtractiveEngine(agent)
-    from veche_pipeline.llm.engine import LlmEngine  # Its client is slow to import.
-
-    return LlmEngine(agent)
+    return LlmEngine(agent) if uses_model(step, agent) else ExtractiveEngine(agent)
 
 
-@asynccontextmanager
-async def time_limit(agent: Agent) -> AsyncIterator[None]:
-    """Raises Failure when the block outlasts the agent's budget."""
+async def in_time(agent: Agent, work: Awaitable[T]) -> T:
+    """Raises Failure when `work` outlasts the agent's budget."""
     try:
         async with asyncio.timeout(agent.budget.seconds) as limit:
-            yield
+            return await work
     except TimeoutError:
         if not limit.expired():
             raise
@@ -68,8 +63,7 @@ async def consult(step: Step, role: RoleName, work: Callable[[Engine], Awaitable
         agent, *agents = agents
         step.consulted.append(agent.name)
         try:
-            async with time_limit(agent):
-                return await work(engine_of(step, agent))
+            return await in_time(agent, work(engine_of(step, agent)))
         except Failure as failure:
             if agent.fallback and uses_model(step, agent):
                 step.caveats.append(falling_back(agent, failure))

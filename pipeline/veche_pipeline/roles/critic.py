@@ -29,7 +29,8 @@ async def review(step: Step) -> Outcome:
         objections = await consult(step, "critic", lambda engine: engine.object_to(step, shown))
         if isinstance(objections, Outcome):
             return objections
-        found.heed(objections)
+        if objections:
+            found.heed(objections)
     await _offer_precedents(step, found)
     critique = _critique(step, found)
     for objection in critique.objections:
@@ -66,10 +67,11 @@ async def _precedents(step: Step, deadlocks: Deadlocks, conflict: Conflict) -> b
 
 def _critique(step: Step, found: Review) -> Critique:
     gaps = [Objection(concern=CONCERN_COVERAGE, detail=_gap(step, part), part=part.number) for part in found.uncovered]
+    critic = step.team.config.agents_of("critic")[0]
     constraints = [
         f"The constraint {memory.id} applies: {memory.text}"
-        for memory in step.team.config.agents_of("critic")[0].readable(step.brief.memories)
-        if memory.kind == KIND_CONSTRAINT
+        for memory in step.brief.memories
+        if memory.kind == KIND_CONSTRAINT and critic.reads.allows(memory)
     ]
     risks = [*in_words((), found.verdicts.violations), *constraints]
     raised = {(given.part, given.detail): given for part in found.parts for given in part.objections}

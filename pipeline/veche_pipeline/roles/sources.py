@@ -1,7 +1,7 @@
 """What may be quoted as evidence."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -55,17 +55,15 @@ class Source:
         return around
 
 
-def sources_of(brief: Brief, agent: Agent, finding: Finding | None = None) -> list[Source]:
+def sources_of(brief: Brief, agent: Agent, finding: Finding, *, only: Container[str] | None = None) -> list[Source]:
     """What `agent` could read: the documents, what its tools fetched, and its memories, best first."""
-    documents = [*brief.task.documents, *(finding.sources if finding else ())]
-    memories = {
-        memory.id: memory for memory in agent.readable([*brief.memories, *(finding.memories if finding else ())])
-    }
+    documents, recalled = [*brief.task.documents, *finding.sources], [*brief.memories, *finding.memories]
+    if only is not None:
+        documents = [document for document in documents if document.id in only]
+        recalled = [memory for memory in recalled if memory.id in only]
+    memories = {memory.id: memory for memory in agent.readable(recalled)}
     return [
-        *(
-            Source(doc.id or f"d{n}", doc.title, doc.text, _TRUST.get(doc.source, 0))
-            for n, doc in enumerate(documents, 1)
-        ),
+        *(Source(doc.id, doc.title, doc.text, _TRUST.get(doc.source, 0)) for doc in documents),
         *(
             Source(memory.id, memory.author, memory.text, _TRUST.get(memory.source, 0), memory)
             for memory in memories.values()

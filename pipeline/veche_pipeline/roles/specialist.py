@@ -1,7 +1,8 @@
 """A specialist gathers evidence for one part of the plan, without seeing the others' work."""
 
 from veche_pipeline.extractive.engine import ExtractiveEngine
-from veche_pipeline.roles.agents import engine_of, falling_back, time_limit, uses_model
+from veche_pipeline.llm.engine import LlmEngine
+from veche_pipeline.roles.agents import falling_back, in_time, uses_model
 from veche_pipeline.roles.step import Step
 from veche_pipeline.teams.contract import Agent
 from veche_pipeline.tools.inspection import inspect
@@ -36,13 +37,18 @@ async def investigate(step: Step) -> Outcome:
 async def _gather(step: Step, agent: Agent, finding: Finding) -> None:
     """Fills `finding` as it goes, so that what the tools found survives a failure of the model."""
     inspected = False
+
+    async def inspect_and_ask() -> None:
+        nonlocal inspected
+        finding.MergeFrom(await inspect(step, agent))
+        inspected = True
+        if uses_model(step, agent):
+            finding.MergeFrom(await LlmEngine(agent).investigate(step, step.envelope.assignment))
+
     try:
-        async with time_limit(agent):
-            finding.MergeFrom(await inspect(step, agent))
-            inspected = True
-            if uses_model(step, agent):
-                finding.MergeFrom(await engine_of(step, agent).investigate(step, step.envelope.assignment))
-                return
+        await in_time(agent, inspect_and_ask())
+        if uses_model(step, agent):
+            return
     except Failure as failure:
         if not (inspected and agent.fallback):
             raise

@@ -58,7 +58,7 @@ async def consult_rules(step: Step, parts: Sequence[Part], *, further_asks: Sequ
             if failure.error.code not in (ERROR_CODE_INCONSISTENT, ERROR_CODE_INVALID):
                 raise
             refuted.append(work)
-    return replace(verdicts, refuted=refuted)
+    return replace(verdicts, refuted=refuted) if refuted else verdicts
 
 
 def in_words(conclusions: Sequence[Conclusion], violations: Sequence[Violation]) -> list[str]:

@@ -52,8 +52,8 @@ async def check_support(
     claim: str, sources: Sequence[Source], nli: Nli | None, *, cited: Collection[Place] = ()
 ) -> Support:
     """Every sentence of the claim must hold. `cited` is preferred, but the evidence may come from any source."""
-    if places := _verbatim(claim, cited):
-        return Support(VERDICT_SUPPORTED, "The evidence says it word for word.", True, places)
+    if support := word_for_word(claim, cited):
+        return support
     statements = sentences(claim)
     if not 0 < len(statements) <= MOST_SENTENCES:
         return Support(VERDICT_UNSUPPORTED, f"A claim must have from 1 to {MOST_SENTENCES} sentences.")
@@ -66,12 +66,18 @@ async def check_support(
     return Support(VERDICT_SUPPORTED, supports[-1].reason, all(support.sure for support in supports), places)
 
 
+def word_for_word(claim: str, places: Collection[Place]) -> Support | None:
+    """The quick case of `check_support`: one of `places` is the claim itself."""
+    found = _verbatim(claim, places)
+    return Support(VERDICT_SUPPORTED, "The evidence says it word for word.", True, found) if found else None
+
+
 async def _check_statement(
     statement: str, sources: Sequence[Source], nli: Nli | None, cited: Collection[Place]
 ) -> Support:
     places = _verbatim(statement, cited) or await reading(sources, lambda: closest(statement, sources, cited))
-    if _verbatim(statement, places):
-        return Support(VERDICT_SUPPORTED, "The evidence says it word for word.", True, places)
+    if support := word_for_word(statement, places):
+        return support
     comparison = compare(statement, places)
     if nli and comparison.overlap >= LEAST_OVERLAP and is_english(statement) and is_english(comparison.premise):
         judgement = comparison.by_model((await nli.judge([(comparison.premise, statement)]))[0].tolist())
