@@ -35,7 +35,7 @@ class Verdict(NamedTuple):
     conclusions: list[Conclusion]
     violations: list[Violation]
     memory_ids: Sequence[str] = ()
-    """The memories that the proofs rest on or the caveats quote, masked ones included."""
+    """The memories that the proofs rest on or the gaps and caveats quote, masked ones included."""
     caveats: Sequence[str] = ()
     """Memories about the task's individuals that the rules could not use."""
     fired: Set[str] = frozenset()

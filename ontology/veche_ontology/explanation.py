@@ -50,6 +50,8 @@ class Explainer:
         """The facts from memories in the proofs written so far, masked or not, with their memory ids."""
         self.absences: list[Triple] = []
         """What those proofs count on being absent."""
+        self.alluded: list[str] = []
+        """The memories whose names or values may show outside a proof."""
 
     def support(self, facts: Iterable[Triple]) -> dict[Triple, Reason]:
         """The facts and all that they rest on, each after its premises."""
@@ -78,6 +80,9 @@ class Explainer:
 
     def leaves(self, facts: Iterable[Triple]) -> dict[Triple, Given]:
         return {fact: reason for fact, reason in self.support(facts).items() if isinstance(reason, Given)}
+
+    def allude_to(self, facts: Iterable[Triple]) -> None:
+        self.alluded += [given.memory_id for given in self.leaves(facts).values() if given.memory_id]
 
     def is_secret(self, fact: Triple) -> bool:
         """Whether showing the fact would show a hidden memory's triple, perhaps in other words."""

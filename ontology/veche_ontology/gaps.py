@@ -21,9 +21,11 @@ class Gaps:
         self._closure = closure
         self._explainer = explainer
         self._effort = _EFFORT
+        self._matched: list[Triple] = []
 
     def of(self, ask: Body) -> list[list[str]]:
         ways = {tuple(_written(way, ask)): None for way in self._ways(ask, ())}
+        self._explainer.allude_to(self._matched)
         return [list(way) for way in sorted(filter(None, ways), key=len)[:_WAYS]]
 
     def _ways(self, body: Body, path: tuple[Rule, ...]) -> Iterator[Body]:
@@ -86,7 +88,9 @@ class Gaps:
         facts = [] if any(term in wanted for term in atom[1:]) else relations[atom[0]].matching(atom)
         visible = [fact for fact in itertools.islice(facts, _MATCHES_PER_ATOM) if not self._explainer.is_secret(fact)]
         for fact in visible:
-            yield from self._missing(_substituted(rest, unify(atom[1:], fact[1:], {}) or {}), missing)
+            if binding := unify(atom[1:], fact[1:], {}):
+                self._matched.append(fact)
+            yield from self._missing(_substituted(rest, binding or {}), missing)
         if not visible:
             yield from self._missing(rest, missing.joined(Body((atom,))))
 

@@ -110,8 +110,10 @@ class Knowledge:
             if guessed and (clashes := decision.admit(guessed)):
                 raise decision.inconsistency("the facts that the model extracted are inconsistent", clashes)
             conclusions, violations = decision.conclude(asks, sentences), decision.violations(sentences)
-            caveats = decision.check_background(sentences, unusable)
-            memory_ids = list(dict.fromkeys([*decision.explainer.facts.values(), *caveats]))
+            caveats, explainer = decision.check_background(sentences, unusable), decision.explainer
+            memory_ids = list(
+                dict.fromkeys([*decision.explainer.facts.values(), *decision.explainer.alluded, *caveats])
+            )
             fired = decision.fired() if trace else frozenset[str]()
             return Verdict(conclusions, violations, memory_ids, [*caveats.values()], fired)
 

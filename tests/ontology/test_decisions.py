@@ -226,6 +226,13 @@ def test_a_hidden_fact_stays_hidden_in_other_words_but_not_when_a_visible_memory
     assert values(knowledge, "treats(?d, ?p)", hidden={"secret"}) == ["lee ana"]
 
 
+def test_a_memory_that_only_a_gap_quotes_counts_as_read_so_that_its_erasure_reaches_the_task(desk):
+    desk.add("m1", facts("raisedBy(t1, ana)"))
+    desk.add("m2", facts("raisedBy(t2, bo)"))
+    verdict = desk.decide(facts("Urgent(t1)"), ['priority(t1, "highest")'])
+    assert ([*verdict.conclusions[0].gaps[0].facts], verdict.memory_ids) == (["Vip(ana)"], ["m1"])
+
+
 def test_a_trace_names_the_rules_whose_bodies_held(desk):
     assert desk.decide(facts("amount(t1, 2000) Large(t1)"), [], trace=True).fired == {"large", "open"}
     assert DESK.rule_names == ["top", "usual", "large", "open", "approve"]
