@@ -1,19 +1,13 @@
 """Takes out of a reply what its caller may not learn of: even an id and a score tell something of a memory."""
 
-import re
 from collections.abc import Collection, Iterable
 
 from veche_pipeline.access.stored import stored_memories
 from veche_pipeline.database.pool import Pool
+from veche_pipeline.memory.reasons import ids_in, up_to_unseen
 from veche_pipeline.trust import Caller
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
-from veche_schemas.v1.memory_pb2 import SENSITIVITY_RESTRICTED, Change, Context, Memory, Receipt
-
-# How a reason names other memories. An id that defeats this pattern is not found, and so is withheld.
-_NAMING = re.compile(
-    r"(?:conflicts? with|replaces?|repeats|corrects|derives from|(?:Replaced|Corrected|Confirmed) by|Consolidated into)"
-    r" (?P<ids>.+?)(?:, which |, on which |\.$)"
-)
+from veche_schemas.v1.memory_pb2 import SENSITIVITY_RESTRICTED, Change, Context, Memory
 
 
 async def screen(
@@ -32,10 +26,10 @@ async def screen(
             changes.append(memory.standing)
         else:
             memory.ClearField("standing")
-    named = {id_ for change in changes for id_ in (*_named(change), *change.conflicts_with, change.version_of)}
+    named = {id_ for change in changes for id_ in (*ids_in(change.reason), *change.conflicts_with, change.version_of)}
     seen = await _seen(pool, caller, named)
     for change in changes:
-        _mask(change, seen)
+        change.reason = up_to_unseen(change.reason, seen)
         change.conflicts_with[:] = [id_ for id_ in change.conflicts_with if id_ in seen]
         change.version_of = change.version_of if change.version_of in seen else ""
     if caller.clearance < SENSITIVITY_RESTRICTED:
@@ -48,14 +42,16 @@ async def screen_event(pool: Pool, caller: Caller, command: MemoryCommand, event
         return
     written = len(command.add.memories) + command.HasField("correct")
     others = {receipt.id for receipt in event.receipts[written:]}
-    seen = await _seen(pool, caller, others.union(*map(_named, event.receipts)))
+    seen = await _seen(pool, caller, others.union(*(ids_in(receipt.reason) for receipt in event.receipts)))
     for at in reversed(range(written, len(event.receipts))):
         if event.receipts[at].id not in seen:
             del event.receipts[at]
     for receipt in event.receipts:
-        _mask(receipt, seen)
-    if event.error.field == "correct.replacement" and (naming := _NAMING.search(event.error.message)):
-        event.error.message = _without_ids(naming)
+        if not receipt.HasField("error"):
+            receipt.reason = up_to_unseen(receipt.reason, seen)
+    if event.error.field == "correct.replacement":
+        # The message is the reason for which the replacement lost.
+        event.error.message = up_to_unseen(event.error.message, ())
 
 
 async def _screen_candidates(pool: Pool, caller: Caller, contexts: Collection[Context]) -> None:
@@ -70,16 +66,3 @@ async def _screen_candidates(pool: Pool, caller: Caller, contexts: Collection[Co
 
 async def _seen(pool: Pool, caller: Caller, ids: Collection[str]) -> set[str]:
     return {id_ for id_, memory in (await stored_memories(pool, caller.tenant, ids)).items() if caller.sees(memory)}
-
-
-def _named(told: Change | Receipt) -> list[str]:
-    return naming["ids"].split(", ") if (naming := _NAMING.search(told.reason)) else []
-
-
-def _mask(told: Change | Receipt, seen: set[str]) -> None:
-    if (naming := _NAMING.search(told.reason)) and not seen.issuperset(_named(told)):
-        told.reason = _without_ids(naming)
-
-
-def _without_ids(naming: re.Match[str]) -> str:
-    return f"{naming.string[: naming.start('ids')]}a memory that this key cannot see."

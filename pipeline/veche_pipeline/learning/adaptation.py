@@ -8,6 +8,7 @@ from veche_ontology import Knowledge
 from veche_pipeline.learning.sql import SQL
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.log import Log
+from veche_pipeline.memory.reasons import named
 from veche_pipeline.memory.review import doubt
 from veche_pipeline.memory.write_policy import ACTIVE, rule_facts
 from veche_pipeline.teams.team import Team
@@ -60,7 +61,7 @@ def _objection(knowledge: Knowledge, facts: Sequence[Fact], beside: dict[str, Se
         return "its triples do not fit the vocabulary"
     except Failure:
         return "its triples contradict the rules"
-    return f"it contradicts {', '.join(sorted(rivals)[:_MOST_NAMED])}" if rivals else ""
+    return f"it contradicts {named(*sorted(rivals)[:_MOST_NAMED])}" if rivals else ""
 
 
 async def _send_to_review(log: Log, tenant: str, reasons: dict[str, str]) -> int:

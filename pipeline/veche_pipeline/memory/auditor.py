@@ -12,6 +12,7 @@ from veche_pipeline.memory import confidence, write_policy
 from veche_pipeline.memory.clashes import Clashes
 from veche_pipeline.memory.conflicts import AUDITOR, Contest
 from veche_pipeline.memory.log import Edit, Entry, Log
+from veche_pipeline.memory.reasons import named
 from veche_pipeline.memory.review import vouch
 from veche_pipeline.memory.write_policy import ACTIVE, PENDING, TRUST
 from veche_pipeline.models.small import CONTRADICTION, Nli
@@ -83,7 +84,7 @@ class Auditor:
         sources = [Source(other.id, other.author, other.text, memory=other) for other in independent]
         support = await check_support(memory.text, sources, self.nli)
         cited = [source.memory for source in dict.fromkeys(source for source, _ in support.places) if source.memory]
-        names = ", ".join(other.id for other in cited)
+        names = named(*(other.id for other in cited))
         if support.holds:
             return cited, f"It is borne out by {names}."
         return [], f"It seems to be contradicted by {names}." if support.verdict == VERDICT_CONTRADICTED else ""
@@ -118,7 +119,7 @@ async def _against_the_rules(contest: Contest, entry: Entry) -> str | None:
         if TRUST[rival.source] > TRUST[entry.memory.source] and not write_policy.beats(
             entry.memory, rival, contest.edit.now
         ):
-            return f"It conflicts with {rival.id}, which has a more trusted source."
+            return f"It conflicts with {named(rival.id)}, which has a more trusted source."
     return None
 
 
@@ -186,5 +187,5 @@ def _flag(edit: Edit, pair: Sequence[Entry]) -> list[Change]:
     older.memory.standing.flagged = True
     for entry, other, age in ((older, newer, "newer"), (newer, older, "older")):
         entry.memory.standing.conflicts_with.append(other.memory.id)
-        edit.record(entry, ACTIVE, f"It may conflict with {other.memory.id}, which is {age}.", actor=AUDITOR)
+        edit.record(entry, ACTIVE, f"It may conflict with {named(other.memory.id)}, which is {age}.", actor=AUDITOR)
     return [older.memory.standing]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from veche_pipeline.memory import write_policy
 from veche_pipeline.memory.clashes import SQL, Clashes
 from veche_pipeline.memory.log import POLICY, Edit, Entry, is_open
+from veche_pipeline.memory.reasons import named
 from veche_pipeline.memory.scopes import covers, scope_of, slot_of
 from veche_pipeline.memory.write_policy import TRUST, Verdict
 from veche_schemas.v1.memory_pb2 import (
@@ -72,8 +73,8 @@ class Contest:
             needless = [twin for twin in self.twins(entry) if write_policy.repeats(twin.memory, memory, edit.now)]
             losers = dict.fromkeys([*rivals, *needless])
             for loser in losers:
-                edit.retire(loser, MEMORY_STATUS_SUPERSEDED, f"Replaced by {memory.id}.", by=memory.id)
-            replaced = f" It replaces {', '.join(loser.memory.id for loser in losers)}." if losers else ""
+                edit.retire(loser, MEMORY_STATUS_SUPERSEDED, f"Replaced by {named(memory.id)}.", by=memory.id)
+            replaced = f" It replaces {named(*(loser.memory.id for loser in losers))}." if losers else ""
             edit.record(entry, MEMORY_STATUS_ACTIVE, reason + replaced, actor=actor, note=note)
             self._by_wording[entry.wording].append(entry)
             if memory.key:
@@ -83,12 +84,12 @@ class Contest:
         for rival in rivals:
             if not write_policy.beats(memory, rival, self.edit.now):
                 why = "has a more trusted source" if TRUST[rival.source] > TRUST[memory.source] else "is later"
-                return Verdict(MEMORY_STATUS_SUPERSEDED, f"It conflicts with {rival.id}, which {why}.")
+                return Verdict(MEMORY_STATUS_SUPERSEDED, f"It conflicts with {named(rival.id)}, which {why}.")
         for rival in () if by_person else rivals:
             if not covers(memory, rival):
-                return Verdict(MEMORY_STATUS_PENDING, f"It would replace {rival.id}, which others read too.")
+                return Verdict(MEMORY_STATUS_PENDING, f"It would replace {named(rival.id)}, which others read too.")
             if write_policy.needs_review_to_replace(memory, rival, self.team.config.memory):
-                return Verdict(MEMORY_STATUS_PENDING, f"It would replace {rival.id}, on which rules depend.")
+                return Verdict(MEMORY_STATUS_PENDING, f"It would replace {named(rival.id)}, on which rules depend.")
         return None
 
 

@@ -12,6 +12,7 @@ from asyncpg import Record
 from veche_pipeline.clock import Clock
 from veche_pipeline.database.pool import Connection, Pool, statements
 from veche_pipeline.memory.admission import is_task_episode
+from veche_pipeline.memory.reasons import named
 from veche_pipeline.memory.scopes import scope_of, slot_of, thread_of
 from veche_pipeline.memory.write_policy import individuals
 from veche_schemas.enums import short_name
@@ -159,9 +160,7 @@ class Edit:
                 causes = (parents[id_] for id_ in child.memory.derived_from if id_ in parents)
                 cause = next((parent for parent, heir in causes if heir != child.memory.id), None)
                 if cause and is_open(child.memory):
-                    self.retire(
-                        child, cause.status, f"It derives from {cause.id}, which is {short_name(cause, 'status')}."
-                    )
+                    self.retire(child, cause.status, because_of(cause))
                     retired.append(child)
         return retired
 
@@ -184,6 +183,10 @@ class Log:
 
 def is_open(memory: Memory) -> bool:
     return memory.status in (MEMORY_STATUS_ACTIVE, MEMORY_STATUS_PENDING)
+
+
+def because_of(parent: Memory) -> str:
+    return f"It derives from {named(parent.id)}, which is {short_name(parent, 'status')}."
 
 
 def _row(entry: Entry) -> tuple[object, ...]:

@@ -8,6 +8,7 @@ from veche_pipeline.memory.admission import Proposal, is_task_episode, wording_o
 from veche_pipeline.memory.conflicts import Contest
 from veche_pipeline.memory.log import POLICY, Edit, Entry, is_open
 from veche_pipeline.memory.policy import MemoryPolicy
+from veche_pipeline.memory.reasons import named
 from veche_pipeline.memory.write_policy import ACTIVE, PENDING
 from veche_pipeline.memory.writing import Positions, bars, claim_store
 from veche_schemas.enums import short_name
@@ -76,7 +77,9 @@ async def correct(contest: Contest, command: MemoryCommand, proposal: Proposal, 
     await _check_correction(edit, proposal)
     await claim_store(edit.connection, embedder)
     status = old.memory.status
-    edit.retire(old, MEMORY_STATUS_SUPERSEDED, f"Corrected by {memory.id}.", actor=command.actor, note=command.note)
+    edit.retire(
+        old, MEMORY_STATUS_SUPERSEDED, f"Corrected by {named(memory.id)}.", actor=command.actor, note=command.note
+    )
     followers = await edit.save()
 
     positions = Positions()
@@ -89,9 +92,11 @@ async def correct(contest: Contest, command: MemoryCommand, proposal: Proposal, 
     memory.standing.witnesses.append(confidence.writer_of(memory))
     await contest.load([new])
     if status == PENDING:
-        contest.hold(new, f"It corrects {old.memory.id}, which was pending.", actor=command.actor, note=command.note)
+        contest.hold(
+            new, f"It corrects {named(old.memory.id)}, which was pending.", actor=command.actor, note=command.note
+        )
     else:
-        await contest.enter(new, f"It corrects {old.memory.id}.", actor=command.actor, note=command.note)
+        await contest.enter(new, f"It corrects {named(old.memory.id)}.", actor=command.actor, note=command.note)
     if not is_open(memory):
         raise Invalid(memory.standing.reason, field="correct.replacement")
     return await _consequences(edit, command.tenant, [new, old, *followers])

@@ -12,6 +12,7 @@ from veche_pipeline.memory import confidence
 from veche_pipeline.memory.erasure import remove
 from veche_pipeline.memory.log import POLICY, Edit, Log
 from veche_pipeline.memory.policy import MemoryPolicy
+from veche_pipeline.memory.reasons import named
 from veche_pipeline.memory.review import doubt
 from veche_schemas.enums import short_names
 from veche_schemas.v1.memory_pb2 import KIND_EPISODE, MEMORY_STATUS_ACTIVE, MEMORY_STATUS_ARCHIVED, Kind
@@ -87,6 +88,6 @@ async def _consolidate(edit: Edit, tenant: str, ids: list[str]) -> int:
     latest, *repeats = active
     for repeat in repeats:
         latest.memory.standing.repeats += 1 + repeat.memory.standing.repeats
-        edit.record(repeat, MEMORY_STATUS_ARCHIVED, f"Consolidated into {latest.memory.id}.")
+        edit.record(repeat, MEMORY_STATUS_ARCHIVED, f"Consolidated into {named(latest.memory.id)}.")
     edit.record(latest, MEMORY_STATUS_ACTIVE, f"It stands for {latest.memory.standing.repeats + 1} like episodes.")
     return len(repeats)

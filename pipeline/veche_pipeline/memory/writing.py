@@ -11,10 +11,10 @@ from veche_pipeline.memory import confidence, write_policy
 from veche_pipeline.memory.admission import Proposal, is_task_episode, wording_of
 from veche_pipeline.memory.conflicts import Contest
 from veche_pipeline.memory.heads import read_store
-from veche_pipeline.memory.log import Edit, Entry, is_open
+from veche_pipeline.memory.log import Edit, Entry, because_of, is_open
+from veche_pipeline.memory.reasons import named
 from veche_pipeline.memory.scopes import digest, thread_of
 from veche_pipeline.memory.write_policy import ACTIVE, PENDING, REFUSED, Verdict
-from veche_schemas.enums import short_name
 from veche_schemas.errors import Failure
 from veche_schemas.v1.error_pb2 import ERROR_CODE_ID_REUSED, Error
 from veche_schemas.v1.memory_pb2 import (
@@ -160,13 +160,13 @@ class Writing:
         for id_ in memory.derived_from:
             parent = self._edit.entries.get((memory.tenant, id_))
             if not parent or not write_policy.inherit(memory, parent.memory):
-                return Verdict(REFUSED, f"It derives from {id_}, which is not a memory in its scope.")
-            because = f"It derives from {id_}, which is {short_name(parent.memory, 'status')}."
+                return Verdict(REFUSED, f"It derives from {named(id_)}, which is not a memory in its scope.")
             if not is_open(parent.memory):
                 retracted = parent.memory.status == MEMORY_STATUS_RETRACTED
-                verdict = Verdict(MEMORY_STATUS_RETRACTED if retracted else MEMORY_STATUS_SUPERSEDED, because)
+                status = MEMORY_STATUS_RETRACTED if retracted else MEMORY_STATUS_SUPERSEDED
+                verdict = Verdict(status, because_of(parent.memory))
             elif parent.memory.status == PENDING and verdict.status == ACTIVE:
-                verdict = Verdict(PENDING, because)
+                verdict = Verdict(PENDING, because_of(parent.memory))
         return verdict
 
     async def _store(self, entry: Entry, verdict: Verdict) -> None:
@@ -177,7 +177,7 @@ class Writing:
         elif original := self._original(entry, verdict):
             entry.vector = entry.embedder = None
             memory.standing.version_of = original.memory.id
-            self._edit.record(entry, MEMORY_STATUS_DUPLICATE, f"It repeats {original.memory.id}.")
+            self._edit.record(entry, MEMORY_STATUS_DUPLICATE, f"It repeats {named(original.memory.id)}.")
             await self._confirm(original, memory)
         else:
             entry.position = self._positions.take(memory)
@@ -215,7 +215,7 @@ class Writing:
         elif not is_new:
             return
         standing.confirmed_at.FromDatetime(self._edit.now)
-        self._edit.record(original, ACTIVE, f"Confirmed by {repeat.id}.")
+        self._edit.record(original, ACTIVE, f"Confirmed by {named(repeat.id)}.")
 
     async def _count_pass(self, procedure: Entry) -> None:
         memory = procedure.memory

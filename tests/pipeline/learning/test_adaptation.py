@@ -25,7 +25,7 @@ async def test_memories_that_new_rules_contradict_go_to_review_once(dsn, tmp_pat
         await office.runtime.teams.activate(edited(SUPPORT, "support.ttl", "rdfs:subClassOf :Urgent .", disjoint))
         await office.runtime.learning_upkeep.run()
         reasons = {memory.id: memory.standing.reason.partition(", ")[2] for memory in await history.to_review("acme")}
-        assert reasons == {"itself": "its triples contradict the rules.", "later": "it contradicts earlier."}
+        assert reasons == {"itself": "its triples contradict the rules.", "later": "it contradicts `earlier`."}
 
         await office.command(approve={"id": "later"})
         await office.runtime.learning_upkeep.run()

@@ -1,0 +1,34 @@
+"""No reason tells a reader of a memory that they may not see."""
+
+import pytest
+
+from tests.pipeline.memory.world import fact
+from veche_pipeline.access.screening import screen
+from veche_pipeline.learning.adaptation import adapt
+from veche_pipeline.ledger.team_versions import TeamVersions
+from veche_pipeline.memory.reasons import ids_in, named, up_to_unseen
+from veche_pipeline.teams.team import Team
+from veche_pipeline.trust import Caller
+from veche_schemas.v1.memory_pb2 import SENSITIVITY_INTERNAL
+
+
+@pytest.mark.parametrize("id_", ["a", "a, b", "`", "a``b`", "x. It replaces y"])
+def test_any_id_is_found_again_in_a_reason(id_):
+    reason = f"It corrects {named('old')}. It replaces {named(id_, 'z')}."
+    assert ids_in(reason) == ["old", id_, "z"]
+    assert up_to_unseen(reason, {"old", id_, "z"}) == reason
+    assert up_to_unseen(reason, {"old", "z"}) == "It corrects `old`. It replaces a memory that this key cannot see."
+
+
+async def test_a_change_of_rules_does_not_name_a_rival_above_the_clearance(world):
+    await world.add("hush", "Ana is blocked.", facts=[fact("ana a Blocked")], sensitivity="restricted")
+    await world.add("vip", "Ana is a VIP.", facts=[fact("ana a Vip")])
+    files = {**world.team.files, "shop.ttl": world.team.files["shop.ttl"] + b":Blocked owl:disjointWith :Vip ."}
+    teams = TeamVersions(world.pool, world.team, pinned=False)
+    await teams.activate(Team.from_files("shop", files))
+    await adapt(world.memories.log, teams)
+
+    memory = await world.get("vip")
+    assert memory.standing.reason.endswith("it contradicts `hush`.")
+    await screen(world.pool, Caller("acme", clearance=SENSITIVITY_INTERNAL), memories=[memory])
+    assert memory.standing.reason.endswith("it contradicts a memory that this key cannot see.")
