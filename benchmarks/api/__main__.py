@@ -1,7 +1,8 @@
-"""Times requests to an embedded `veche serve`: python -m benchmarks.api [--size N]"""
+"""Times every route and MCP tool of an embedded `veche serve`, with N tasks and N memories stored, and with 10N."""
 
 import argparse
 import asyncio
+import json
 import os
 import re
 import statistics
@@ -9,89 +10,88 @@ import subprocess
 import sys
 import tempfile
 import time
-from typing import Any
+from collections.abc import Iterable
 
 import aiohttp
 import psutil
 
-Request = tuple[str, str, dict[str, Any] | None]
+from benchmarks.api.cases import Case, Json, cases, order, ticket
+from tests.support.deployment import VECHE, veche
+from tests.support.server import EVERY_RIGHT
 
-_VECHE = sys.executable, "-m", "veche_consumers"
-_GRANTS = "--tenant=acme", "--rights=ask,remember,review", "--source=operator", "--facts"
-_USERS, _AT_ONCE, _BATCH = 1000, 16, 1000
+_GRANTS = "--tenant=acme", f"--rights={','.join(EVERY_RIGHT)}", "--source=operator", "--facts"
+_HEADERS = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
 
-
-def ticket(number: int) -> dict[str, Any]:
-    facts = [
-        {"subject": f"t{number}", "predicate": "a", "object": "Outage"},
-        {"subject": f"t{number}", "predicate": "raisedBy", "object": "c7"},
-    ]
-    return {"user": f"u{number % _USERS}", "facts": facts, "ask": [f"priority(t{number}, ?p)"]}
+# Milliseconds of the server's CPU, and of median latency.
+Timings = dict[str, tuple[float, float]]
 
 
-def order(number: int) -> dict[str, str]:
-    text = f"Order {number} was delivered on day {number % 365}."
-    return {"user": f"u{number % _USERS}", "kind": "episode", "source": "operator", "text": text}
+def _command(*words: str, records: Iterable[Json] = ()) -> str:
+    done = veche(*words, input="".join(f"{json.dumps({'tenant': 'acme'} | each)}\n" for each in records))
+    assert done.returncode == 0, done.stderr + done.stdout[-1000:]
+    return done.stdout
 
 
-def cases() -> dict[str, list[Request]]:
-    documents = [{"text": f"Depot {n} opens at {n % 12 + 1}. " * 40} for n in range(10_000)]
-    return {
-        "`GET /v1/me`": [("GET", "/v1/me", None)] * 500,
-        "`POST /v1/check`": [("POST", "/v1/check", ticket(n)) for n in range(500)],
-        "`POST /v1/tasks`, rules route": [("POST", "/v1/tasks", ticket(n)) for n in range(500)],
-        "50 tasks": [("GET", "/v1/tasks", None)] * 20,
-        "One user's tasks": [("GET", f"/v1/tasks?user=u{n}", None) for n in range(1, 21)],
-        "50 memories": [("GET", "/v1/memories", None)] * 20,
-        "One user's memories": [("GET", f"/v1/memories?user=u{n}", None) for n in range(20)],
-        "The empty queue of escalations": [("GET", "/v1/escalations", None)] * 20,
-        "A rules task with 10,000 documents, 10 MB": [("POST", "/v1/tasks", ticket(0) | {"documents": documents})] * 3,
-    }
+async def _time(case: Case, client: aiohttp.ClientSession, server: psutil.Process) -> tuple[float, float]:
+    """The first request is not timed, since it loads models and fills caches."""
+    method, route = case.route.split()
+
+    async def send(number: int) -> float:
+        path, body = re.sub(r"{\w+}", case.name(number), route), case.body(number)
+        data, started = body and json.dumps(body), time.perf_counter()
+        async with client.request(method, path, params=case.query, data=data) as response:
+            text = await response.text()
+        latency = time.perf_counter() - started
+        assert response.status in (200, 204), f"{case.route}: {text}"
+        assert not re.search(r'"isError": ?true|"error": ?{', text) or route == "/openapi.json", f"{case.route}: {text}"
+        return latency
+
+    async def caller(first: int) -> list[float]:
+        return [await send(number) for number in range(first, case.times + 1, case.at_once)]
+
+    await send(0)
+    before = sum(server.cpu_times()[:2])
+    latencies = await asyncio.gather(*map(caller, range(1, case.at_once + 1)))
+    cpu = (sum(server.cpu_times()[:2]) - before) / case.times
+    return 1000 * cpu, 1000 * statistics.median(each for some in latencies for each in some)
 
 
-async def measure(url: str, key: str, server: psutil.Process, size: int) -> None:
-    async with aiohttp.ClientSession(url, headers={"Authorization": f"Bearer {key}"}, raise_for_status=True) as client:
-
-        async def send(request: Request) -> float:
-            started = time.perf_counter()
-            async with client.request(*request[:2], json=request[2]) as response:
-                await response.read()
-            return time.perf_counter() - started
-
-        for start in range(0, size, _BATCH):
-            memories = [order(n) for n in range(start, min(size, start + _BATCH))]
-            await send(("POST", "/v1/memory-commands", {"add": {"memories": memories}}))
-        for start in range(0, size, _AT_ONCE):
-            await asyncio.gather(*(send(("POST", "/v1/tasks", ticket(n))) for n in range(start, start + _AT_ONCE)))
-
-        print("| Request | Server CPU, ms | Median latency, ms |\n|---|--:|--:|")
-        for name, requests in cases().items():
-            before = sum(server.cpu_times()[:2])
-            latency = statistics.median([await send(request) for request in requests])
-            cpu = (sum(server.cpu_times()[:2]) - before) / len(requests)
-            print(f"| {name} | {1000 * cpu:,.1f} | {1000 * latency:,.1f} |", flush=True)
+async def measure(url: str, key: str, server: psutil.Process, size: int) -> Timings:
+    print(f"N = {size:,}", file=sys.stderr)
+    async with aiohttp.ClientSession(url, headers=_HEADERS | {"Authorization": f"Bearer {key}"}) as client:
+        return {
+            ", ".join(filter(None, (f"`{case.route}`", case.input))): await _time(case, client, server)
+            for case in cases(size)
+        }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--size", type=int, default=20_000, help="how many tasks, and how many memories, to store first"
-    )
-    size = parser.parse_args().size
-    with tempfile.TemporaryDirectory() as folder:
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("VECHE_")}
-        environment |= {"VECHE_DATA": folder, "VECHE_TEAM": "support", "VECHE_API_REQUESTS_PER_MINUTE": "1000000"}
-        with subprocess.Popen(
-            [*_VECHE, "serve", "--port=0"], env=environment, stdout=subprocess.PIPE, text=True
-        ) as server:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.api", description=__doc__)
+    parser.add_argument("--size", type=int, default=500, help="the smaller N")
+    size, timings = parser.parse_args().size, []
+    for name in [name for name in os.environ if name.startswith("VECHE_") and name != "VECHE_CACHE"]:
+        del os.environ[name]
+    with tempfile.TemporaryDirectory(prefix="veche-api-") as folder:
+        os.environ |= {"VECHE_DATA": folder, "VECHE_TEAM": "support"}
+        with subprocess.Popen([*VECHE, "serve", "--port=0"], stdout=subprocess.PIPE, text=True) as server:
             try:
                 assert server.stdout
                 (url,) = re.findall(r"http://\S+", server.stdout.readline())
-                create = [*_VECHE, "key", "create", "benchmark", *_GRANTS]
-                key = subprocess.run(create, env=environment, capture_output=True, text=True, check=True).stdout.strip()
-                asyncio.run(measure(url, key, psutil.Process(server.pid), size))
+                key = _command("key", "create", "benchmark", *_GRANTS).strip()
+                for numbers in (range(size), range(size, 10 * size)):
+                    _command("memory", "add", "-", "--json", records=map(order, numbers))
+                    _command("run", "-", "--json", records=map(ticket, numbers))
+                    timings.append(asyncio.run(measure(url, key, psutil.Process(server.pid), numbers.stop)))
             finally:
                 server.terminate()
+    small, large = timings
+    print(
+        f"| Request | Server CPU, ms, N = {size:,} | {10 * size:,} | Median latency, ms, N = {size:,} | {10 * size:,} |"
+    )
+    print("|---|--:|--:|--:|--:|")
+    for name in small:
+        figures = (each for pair in zip(small[name], large[name], strict=True) for each in pair)
+        print(f"| {name} | {' | '.join(f'{each:,.1f}' for each in figures)} |")
 
 
 if __name__ == "__main__":

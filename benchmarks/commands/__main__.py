@@ -1,83 +1,79 @@
-"""Times each command, start-up included, on an embedded store with default settings, at one size and ten times that."""
+"""Times each command, start-up and the embedded stores included, at one size and at ten times that."""
 
 import argparse
-import json
+import asyncio
 import os
+import resource
+import shlex
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from benchmarks.throughput.work import Work
-from tests.support.samples import two_hop
-from veche_pipeline.teams.team import BUNDLED
-from veche_schemas.json_form import to_dict
+from benchmarks.commands.cases import ON_KAFKA, Case, embedded, write_inputs
+from tests.support.deployment import VECHE, Deployment
+from tools.kafka.broker import Broker
+from veche_schemas.v1.dead_letter_pb2 import DeadLetter
+
+# Seconds by the clock, and of CPU.
+Timings = dict[str, tuple[float, float]]
 
 
-def commands(folder: Path, size: int) -> Iterator[tuple[str, list[object]]]:
-    """Each with the input that grows. They run in order, and later ones read what earlier ones stored."""
-
-    def file(name: str, lines: Iterable[object]) -> Path:
-        (folder / name).write_text(
-            "".join(f"{line if isinstance(line, str) else json.dumps(line)}\n" for line in lines)
-        )
-        return folder / name
-
-    work, tenant, support = Work(), ["--tenant", "plant"], ["--team", "support"]
-    notes = [f"{work.notes[n % len(work.notes)][:-1]} of {2000 + n // len(work.notes)}." for n in range(10 * size)]
-    memories = ({"tenant": "plant", "user": "ana", "kind": "fact", "source": "user", "text": text} for text in notes)
-    questions = file("questions", map(to_dict, work.team_tasks(size)))
-    hops = [two_hop(n, tenant="plant") for n in range(size)]
-    tasks = file("hops", (to_dict(task) for task, _ in hops))
-    file("labels.jsonl", ({"id": task.id, "includes": [town]} for task, town in hops))
-    ontology = [BUNDLED / "support" / name for name in ("support.ttl", "support.swrl")]
-    claims = ({"claim": f"Someone replaced {note[4:].split(' was ')[0]}.", "evidence": note} for note in notes[:size])
-
-    yield "--help", ["--help"]
-    yield "setup", ["setup"]
-    yield "init", ["init", folder / "team", "--from", "support"]
-    yield "team check", ["team", "check", folder / "team"]
-    yield "memory add: 10N", ["memory", "add", file("memories", memories)]
-    yield "memory select: N of 10N", ["memory", "select", questions]
-    yield "memory list: 10N", ["memory", "list", *tenant]
-    yield "run: N questions to memory", ["run", questions]
-    yield "run: N two-hop questions", ["run", tasks]
-    yield "run: 10N rule tasks", ["run", file("tickets", map(to_dict, work.rule_tasks(10 * size))), *support]
-    yield "explain", ["explain", "t0", *tenant]
-    yield "replay", ["replay", "t0", *tenant]
-    yield "feedback", ["feedback", "t0", "right", *tenant]
-    yield "whatif: N", ["whatif", "research", *(task.id for task, _ in hops), *tenant]
-    yield "eval: N", ["eval", tasks, "--team", "research", "--min", "0.9"]
-    yield "reason: 10N asks", ["reason", *ontology, "--ask", file("asks", (f"Urgent(t{n})" for n in range(10 * size)))]
-    yield "verify: N", ["verify", file("claims", claims)]
-    yield "memory export: 10N", ["memory", "export", *tenant]
-    yield "memory forget: 10N", ["memory", "forget", *tenant, "--user", "ana", "--yes"]
+def _cpu_seconds() -> float:
+    """Of the children that have ended. A command waits for the embedded PostgreSQL, so that counts too."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
-def seconds_of_each(size: int) -> dict[str, float]:
-    timings = {}
+def _time(case: Case, folder: Path, environment: dict[str, str]) -> Timings:
+    name = ", ".join(filter(None, (f"`{case.command}`", case.input)))
+    print(name, file=sys.stderr)
+    line = f"{shlex.join(VECHE)} {case.command} {case.arguments}"
+    started, spent = time.perf_counter(), _cpu_seconds()
+    done = subprocess.run(line, shell=True, cwd=folder, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, f"{name}: {done.stderr[-1000:]}{done.stdout[-1000:]}"
+    return {name: (time.perf_counter() - started, _cpu_seconds() - spent)}
+
+
+async def measure(size: int, kafka: str) -> Timings:
+    timings: Timings = {}
     with tempfile.TemporaryDirectory(prefix="veche-commands-") as scratch:
-        embedded = {name: value for name, value in os.environ.items() if not name.startswith("VECHE_")}
-        for name, words in commands(Path(scratch), size):
-            started = time.perf_counter()
-            done = subprocess.run(
-                [sys.executable, "-m", "veche_consumers", *map(str, words)],
-                env=embedded | {"VECHE_DATA": f"{scratch}/data"},
-                capture_output=True,
-                text=True,
-            )
-            timings[name] = time.perf_counter() - started
-            assert done.returncode == 0, f"{name}: {done.stderr[-1000:]}{done.stdout[-1000:]}"
+        folder = Path(scratch)
+        write_inputs(folder, size)
+        for case in embedded(size):
+            timings |= _time(case, folder, os.environ | {"VECHE_DATA": str(folder / "data")})
+        deployment = await Deployment(kafka, "", folder).set_up(dead_letter_limit=10 * size)
+        try:
+            worker = await deployment.spawn().ready()
+            await deployment.produce(deployment.topics.tasks, *[b"\xff"] * size)
+            await deployment.messages(deployment.topics.dead, DeadLetter, at_least=size)
+            for case in ON_KAFKA:
+                timings |= _time(case, folder, deployment.environment())
+            await worker.end()
+        finally:
+            deployment.kill_processes()
     return timings
 
 
-if __name__ == "__main__":
+def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.commands", description=__doc__)
-    parser.add_argument("--size", type=int, default=30, help="the smaller N")
+    parser.add_argument("--size", type=int, default=20, help="the smaller N")
     size = parser.parse_args().size
-    small, large = seconds_of_each(size), seconds_of_each(10 * size)
-    print(f"{'seconds':<30}{f'N = {size}':>10}{f'N = {10 * size}':>10}")
+    for name in [name for name in os.environ if name.startswith("VECHE_") and name != "VECHE_CACHE"]:
+        del os.environ[name]
+    with tempfile.TemporaryDirectory(prefix="veche-commands-") as scratch, Broker(Path(scratch, "kafka")) as broker:
+        # An installed program does not compile its source at each start.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        for command in ("demo", "dynamics --help", "submit --help", "memory add --help"):
+            subprocess.run([*VECHE, *command.split()], check=True, stdout=subprocess.DEVNULL)
+        small, large = (asyncio.run(measure(each, broker.address)) for each in (size, 10 * size))
+    print(f"| Command and input | Seconds, N = {size} | N = {10 * size} | CPU-seconds, N = {size} | N = {10 * size} |")
+    print("|---|--:|--:|--:|--:|")
     for name in small:
-        print(f"{name:<30}{small[name]:>10.2f}{large[name]:>10.2f}")
+        figures = (each for pair in zip(small[name], large[name], strict=True) for each in pair)
+        print(f"| {name} | {' | '.join(f'{each:.2f}' for each in figures)} |")
+
+
+if __name__ == "__main__":
+    main()

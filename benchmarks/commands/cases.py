@@ -1,0 +1,103 @@
+"""Every command that ends by itself. They run in order, and later ones read what earlier ones stored."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.throughput.work import Work
+from tests.support.samples import two_hop
+from veche_pipeline.teams.team import BUNDLED
+from veche_schemas.json_form import to_dict
+
+_PLANT = "--tenant plant"
+
+
+class Case(NamedTuple):
+    """`arguments` are a shell's, in the folder that holds the inputs. `input` says what grows with the size N."""
+
+    command: str
+    arguments: str = ""
+    input: str = ""
+
+
+def write_inputs(folder: Path, size: int) -> None:
+    def write(name: str, lines: Iterable[object]) -> None:
+        (folder / name).write_text(
+            "".join(f"{each if isinstance(each, str) else json.dumps(each)}\n" for each in lines)
+        )
+
+    work, hops = Work(), [two_hop(n, tenant="plant", type="ferry") for n in range(size)]
+    notes = [f"{work.notes[n % len(work.notes)][:-1]} of {2000 + n // len(work.notes)}." for n in range(10 * size)]
+    fact = {"tenant": "plant", "user": "ana", "kind": "fact"}
+    write("notes", (fact | {"id": f"m{n}", "source": "user", "text": text} for n, text in enumerate(notes)))
+    write("rumours", (fact | {"id": f"r{n}", "source": "web", "text": f"Hall {n} is leaking."} for n in range(size)))
+    write("questions", map(to_dict, work.team_tasks(size)))
+    write("hops", (to_dict(task) for task, _ in hops))
+    write("labels.jsonl", ({"id": task.id, "includes": [town]} for task, town in hops))
+    for name in ("tickets", "more-tickets", "sent-tickets"):
+        write(name, map(to_dict, work.rule_tasks(10 * size)))
+    write("asks", (f"Urgent(t{n})" for n in range(10 * size)))
+    write("claims", ({"claim": f"Someone replaced {n[4:].split(' was ')[0]}.", "evidence": n} for n in notes[:size]))
+
+
+def embedded(size: int) -> Iterator[Case]:
+    yield Case("--help")
+    yield Case("models")
+    yield Case("demo")
+    yield Case("setup", input="a new store")
+    yield Case("doctor")
+    yield Case("key create", f"shop {_PLANT} > key")
+    yield Case("key list")
+    yield Case("key revoke", '"$(cat key)"')
+    yield Case("reason", f"'{BUNDLED / 'support'}' --ask asks", "10N asks")
+    yield Case("verify", "claims", "N claims")
+    yield Case("eval", "hops --team research --min 0.9", "N two-hop questions")
+    yield Case("compare", "hops --team research", "N two-hop questions")
+
+    yield Case("memory add", "notes", "10N")
+    yield Case("memory select", "questions", "N of 10N")
+    yield Case("run", "questions", "N questions to memory")
+    yield Case("run", "hops", "N two-hop questions")
+    yield Case("run", "tickets --team support", "10N rule tasks")
+    yield Case("run", "more-tickets --team support --json", "10N rule tasks, as JSON")
+    yield Case("explain", f"t0 {_PLANT}")
+    yield Case("replay", f"t0 {_PLANT}")
+    yield Case("feedback", f"t0 right {_PLANT}")
+    yield Case("cancel", f"t0 {_PLANT}")
+    yield Case("whatif", f"research {' '.join(f't{n}' for n in range(size))} {_PLANT}", "N two-hop questions")
+    yield Case("dynamics", _PLANT, "N lessons")
+
+    yield Case("memory list", _PLANT, "10N")
+    yield Case("memory show", f"m0 {_PLANT}")
+    yield Case("memory add", "rumours", "N that need review")
+    yield Case("memory review", _PLANT, "N")
+    yield Case("memory audit", _PLANT, "N pending, 10N active")
+    yield Case("memory approve", f"r0 {_PLANT}")
+    yield Case("memory retract", f"r0 {_PLANT}")
+    yield Case("memory correct", f"m1 'The boiler was replaced.' {_PLANT}")
+    yield Case("memory log", _PLANT)
+    yield Case("memory diff", f"0 {_PLANT}", "10N")
+    yield Case("memory maintain", input="10N")
+    yield Case("memory reindex", input="10N")
+    yield Case("memory export", f"{_PLANT} > export", "10N")
+    yield Case("memory import", "export --tenant copy", "10N")
+    yield Case("memory revert", f"{5 * size} {_PLANT} --yes", "half of 10N")
+    yield Case("memory consent", f"withdraw {_PLANT} --user ana")
+    yield Case("memory forget", f"{_PLANT} --user ana --yes", "10N")
+
+    yield Case("init", "team --from support")
+    yield Case("team schema")
+    yield Case("team check", "team")
+    yield Case("team activate", "team", "the first version")
+    yield Case("team activate", "review", "another")
+    yield Case("team rollback")
+    yield Case("team list")
+
+
+# With a worker running, and N dead letters.
+ON_KAFKA = (
+    Case("submit", "sent-tickets", "10N rule tasks"),
+    Case("dead list", input="N"),
+    Case("dead resend", "--all", "N"),
+)
