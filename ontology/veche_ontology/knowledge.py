@@ -111,9 +111,7 @@ class Knowledge:
                 raise decision.inconsistency("the facts that the model extracted are inconsistent", clashes)
             conclusions, violations = decision.conclude(asks, sentences), decision.violations(sentences)
             caveats, explainer = decision.check_background(sentences, unusable), decision.explainer
-            memory_ids = list(
-                dict.fromkeys([*decision.explainer.facts.values(), *decision.explainer.alluded, *caveats])
-            )
+            memory_ids = list(dict.fromkeys([*explainer.facts.values(), *explainer.alluded, *caveats]))
             fired = decision.fired() if trace else frozenset[str]()
             return Verdict(conclusions, violations, memory_ids, [*caveats.values()], fired)
 
