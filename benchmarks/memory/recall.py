@@ -67,7 +67,7 @@ async def candidates_of(memories: Memories, task: Task, *, limit: int) -> tuple[
     (head,) = await read_heads(memories.log.pool, [task])
     policy = TEAM.config.memory
     permission = Permission(policy.highest_sensitivity, None, system_clock().timestamp())
-    found = await memories.selector.candidates(Request(task, head, {}, permission, policy, limit, None))
+    found = await memories.views.selector.candidates(Request(task, head, {}, permission, policy, limit, None))
     assert found, f"{task.user} has no memories"
     return found
 

@@ -13,8 +13,9 @@ from veche_pipeline.memory.admission import LONGEST_REFERENCE, MOST_ITEMS, check
 from veche_pipeline.memory.answers import Answers
 from veche_pipeline.memory.clashes import Clashes
 from veche_pipeline.memory.conflicts import AUDITOR, Contest
-from veche_pipeline.memory.erasure import Purger, erase
+from veche_pipeline.memory.erasure import erase
 from veche_pipeline.memory.log import POLICY, Edit, Log
+from veche_pipeline.memory.purging import Purger
 from veche_pipeline.memory.scopes import digest
 from veche_pipeline.memory.secrets import redact
 from veche_pipeline.memory.writer import Writer

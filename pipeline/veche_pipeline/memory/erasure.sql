@@ -39,27 +39,6 @@ WITH advanced AS (
 INSERT INTO tombstones (tenant, revision, whole_tenant, user_id, memory_ids, erased_at, requested_at)
 VALUES ($1, $2, $3, $4, $5, $6, $7);
 
--- name: remains
--- Whatever was stored before the tombstone and falls under it.
-SELECT
-    (SELECT count(*) FROM memories
-     WHERE tenant = $1 AND revision < $2 AND id IS NOT NULL
-       AND (whole_tenant OR user_id = stone.user_id OR id IN (SELECT unnest(stone.memory_ids)))) AS memories,
-    (SELECT count(*) FROM tasks
-     WHERE tenant = $1 AND NOT erased AND accepted_at < stone.requested_at
-       AND (whole_tenant OR user_id = stone.user_id)) AS tasks
-FROM tombstones AS stone WHERE tenant = $1 AND revision = $2;
-
--- name: husks
-SELECT scope, thread, position, revision FROM memories AS husk
-WHERE status = 8 AND changed_at = $2 AND tenant = $1 AND NOT EXISTS (
-    SELECT FROM memories WHERE thread = husk.thread AND position = husk.position AND NOT task_episode AND status <> 8
-);
-
--- name: emptied_scopes
-SELECT scope, tenant, max(revision) AS revision, bool_or(standing) AS standing
-FROM memories WHERE status = 8 AND changed_at >= $1 GROUP BY scope, tenant;
-
 -- name: erase_authors
 -- The task that wrote a memory holds its text too. The later turns of its session count as readers.
 SELECT id, erase_task(tenant, id) FROM tasks

@@ -5,34 +5,30 @@ from __future__ import annotations
 from collections.abc import AsyncIterator, Collection, Sequence
 from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from veche_pipeline import metrics
-from veche_pipeline.batching import Batcher
 from veche_pipeline.clock import Clock, system_clock
-from veche_pipeline.database.pool import OUTAGES, Pool
+from veche_pipeline.database.pool import Pool
 from veche_pipeline.memory.answers import Answers
 from veche_pipeline.memory.auditor import Auditor
-from veche_pipeline.memory.clashes import Clashes
 from veche_pipeline.memory.commands import Commands
 from veche_pipeline.memory.deciding import Decision, decide, triples_in
-from veche_pipeline.memory.erasure import Purger
-from veche_pipeline.memory.heads import Head, read_heads
+from veche_pipeline.memory.heads import Head
 from veche_pipeline.memory.history import History, known_revision
-from veche_pipeline.memory.index.view import IndexView
 from veche_pipeline.memory.log import Log
 from veche_pipeline.memory.outbox import Outbox
+from veche_pipeline.memory.purging import Purger
 from veche_pipeline.memory.reindex import Reindex
-from veche_pipeline.memory.selection.blocks import HotMemories
 from veche_pipeline.memory.selection.candidates import Permission
 from veche_pipeline.memory.selection.context import Selection
-from veche_pipeline.memory.selection.selector import Request, Selector
+from veche_pipeline.memory.selection.selector import Request
 from veche_pipeline.memory.settings import MemorySettings
-from veche_pipeline.memory.standing import Shelf, StandingView, shelves_as_of
+from veche_pipeline.memory.standing import Shelf, shelves_as_of
 from veche_pipeline.memory.transfer import Transfer
 from veche_pipeline.memory.upkeep import keep_up, waiting_for_review
+from veche_pipeline.memory.views import Views
 from veche_pipeline.memory.writer import Progress, Writer
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
 from veche_schemas.v1.memory_pb2 import KIND_EPISODE, KIND_FACT, KIND_PREFERENCE, Memory, Receipt
@@ -43,33 +39,40 @@ if TYPE_CHECKING:
     from veche_pipeline.models.small import SmallModels
     from veche_pipeline.teams.team import Team
 
-__all__ = ["Decision", "Memories", "MemorySettings", "Selection", "open_memories"]
+__all__ = ["Decision", "Memories", "MemorySettings", "Selection", "Snapshot", "open_memories"]
 
 _AUDIT_EVERY, _AUDITS_AT_ONCE = timedelta(seconds=10), 32
 _UPKEEP_EVERY = timedelta(hours=1)
 _EVIDENCE = 8
 
 
+class Snapshot(NamedTuple):
+    """What one read sees."""
+
+    head: Head
+    # By scope, the constraints and triples in force.
+    shelves: dict[str, Shelf]
+    revision: int
+    at: datetime
+
+
 class Memories:
     """A read sees every write that had its receipt before the read began, in whichever process."""
 
-    def __init__(self, pool: Pool, models: SmallModels, settings: MemorySettings, *, data: Path, clock: Clock) -> None:
-        self.log = log = Log(pool, clock)
-        clashes = Clashes()
-        self._head: Batcher[Task, Head] = Batcher(partial(read_heads, pool), shared=OUTAGES)
-        self._standing = StandingView()
-        self._index = IndexView(pool, settings, data=data, dimensions=models.embedder.dimensions)
-        self.selector = Selector(self._index, HotMemories(pool, settings.memory_cache), models)
-        self._writer = Writer(log, models.embedder, clashes)
-        self._purger = Purger(pool, clock, self._index, self.selector, self._standing, clashes)
-        self._commands = Commands(log, self._writer, clashes, self._purger)
-        self._audit_at = self._upkeep_at = clock()
-        self.history = History(pool)
+    def __init__(self, log: Log, models: SmallModels, views: Views) -> None:
+        self.log = log
+        self.models = models
+        self.views = views
+        self.history = History(log.pool)
         self.answers = Answers(log)
-        self.outbox = Outbox(pool)
-        self.auditor = Auditor(log, clashes, models.nli, self._related)
+        self.outbox = Outbox(log.pool)
+        self.auditor = Auditor(log, views.clashes, models.nli, self._related)
         self.transfer = Transfer(log, models.embedder)
-        self.reindex = Reindex(pool, models.embedder, self._index)
+        self.reindex = Reindex(log.pool, models.embedder, views.index)
+        self._writer = Writer(log, models.embedder, views.clashes)
+        self._purger = Purger(log.pool, log.clock, views)
+        self._commands = Commands(log, self._writer, views.clashes, self._purger)
+        self._audit_at = self._upkeep_at = log.clock()
 
     async def add(
         self, records: Sequence[Memory], *, team: Team, sent_at: datetime, progress: Progress = None
@@ -96,11 +99,12 @@ class Memories:
         `clearance` and `kinds` narrow what the team may read. `revision` and `at` read the past.
         """
         with metrics.SELECTION_SECONDS.time():
-            head, shelves = await self._read(task, revision, at)
-            permission = Permission(_clearance(team, clearance), kinds, (at or self.log.clock()).timestamp())
+            seen = await self.snapshot(task, revision, at)
+            permission = Permission(_clearance(team, clearance), kinds, seen.at.timestamp())
             policy = team.config.memory
             limit = policy.limit if limit is None else limit
-            return await self.selector.select(Request(task, head, shelves, permission, policy, limit, revision))
+            request = Request(task, seen.head, seen.shelves, permission, policy, limit, seen.revision)
+            return await self.views.selector.select(request)
 
     async def decide(
         self,
@@ -115,13 +119,13 @@ class Memories:
         at: datetime | None = None,
     ) -> Decision:
         """Runs the rules over the task's facts, `facts` and every triple in its scope. Raises Failure as they do."""
-        head, shelves = await self._read(task, revision, at)
+        seen = await self.snapshot(task, revision, at)
         return decide(
-            triples_in(shelves, head.tenant_scope, team, _clearance(team, clearance)),
+            triples_in(seen.shelves, seen.head.tenant_scope, team, _clearance(team, clearance)),
             [*task.facts, *facts],
             task.ask if asks is None else asks,
             extracted=extracted,
-            revision=head.revision if revision is None else revision,
+            revision=seen.revision,
         )
 
     async def precedents(self, task: Task, *, team: Team, limit: int = 3) -> list[Memory]:
@@ -151,18 +155,17 @@ class Memories:
             if audit:
                 await self.auditor.run(team, limit=_AUDITS_AT_ONCE)
 
-    async def close(self) -> None:
-        await self._index.close()
-
-    async def _read(self, task: Task, revision: int | None, at: datetime | None) -> tuple[Head, dict[str, Shelf]]:
-        head = await self._head(task)
-        now = self.log.clock()
-        if at is None:
-            shelves = await self._standing.shelves(self.log.pool, head, now)
-            if revision is None or all(shelf.revision <= revision <= head.revision for shelf in shelves.values()):
-                return head, shelves
+    async def snapshot(self, task: Task, revision: int | None, at: datetime | None) -> Snapshot:
+        """By default the latest revision, now. Selection and the rules read through here, so a subclass can pin it."""
+        head, now = await self.views.head(task), self.log.clock()
+        is_past = revision is not None
         revision = head.revision if revision is None else known_revision(revision, head.revision)
-        return head, await shelves_as_of(self.log.pool, head, revision, at or now)
+        if at is None:
+            shelves = await self.views.standing.shelves(self.log.pool, head, now)
+            if not is_past or all(shelf.revision <= revision for shelf in shelves.values()):
+                return Snapshot(head, shelves, revision, now)
+        at = at or now
+        return Snapshot(head, await shelves_as_of(self.log.pool, head, revision, at), revision, at)
 
     async def _related(self, memory: Memory, team: Team) -> Sequence[Memory]:
         task = Task(tenant=memory.tenant, user=memory.user, project=memory.project, session=memory.session)
@@ -170,8 +173,8 @@ class Memories:
         permission = Permission(
             memory.sensitivity, (KIND_FACT, KIND_EPISODE, KIND_PREFERENCE), self.log.clock().timestamp()
         )
-        request = Request(task, await self._head(task), {}, permission, team.config.memory, _EVIDENCE, None)
-        return (await self.selector.select(request)).memories
+        request = Request(task, await self.views.head(task), {}, permission, team.config.memory, _EVIDENCE, None)
+        return (await self.views.selector.select(request)).memories
 
 
 def _clearance(team: Team, narrowed: int | None) -> int:
@@ -184,8 +187,8 @@ async def open_memories(
     pool: Pool, models: SmallModels, settings: MemorySettings, *, data: Path, clock: Clock = system_clock
 ) -> AsyncIterator[Memories]:
     """Cheap: the index and the views fill as they are used."""
-    memories = Memories(pool, models, settings, data=data, clock=clock)
+    views = Views(pool, models, settings, data=data)
     try:
-        yield memories
+        yield Memories(Log(pool, clock), models, views)
     finally:
-        await memories.close()
+        await views.index.close()

@@ -9,7 +9,7 @@ from cachetools import LRUCache
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.memory.heads import Head
 from veche_pipeline.memory.history import known_revision
-from veche_pipeline.memory.memories import Decision, Memories, Selection
+from veche_pipeline.memory.memories import Decision, Memories, Selection, Snapshot
 from veche_pipeline.memory.rows import Place, memory_then, place_of
 from veche_pipeline.memory.scopes import plain, scope_of, scopes_open_to, thread_of
 from veche_pipeline.memory.standing import SQL as STANDING
@@ -62,16 +62,22 @@ class PastMemories(Memories):
     """One task's view. It shares the live memory's index and caches, and pins every read to its revision and time."""
 
     def __init__(self, live: Memories, archive: Archive, revision: int, at: datetime) -> None:
-        vars(self).update(vars(live))
+        super().__init__(live.log, live.models, live.views)
         self._archive = archive
         self._revision = revision
         self._at = at
         # The last that the rules said to each ask, among them those behind the typed output.
         self.conclusions: dict[str, Conclusion] = {}
 
+    async def snapshot(self, task: Task, revision: int | None, at: datetime | None) -> Snapshot:
+        """Its own revision and time, whichever the reader asks for."""
+        head = await self.views.head(task)
+        revision = known_revision(self._revision, head.revision)
+        return Snapshot(head, await self._archive.shelves(task, head, revision, self._at), revision, self._at)
+
     async def select(self, task: Task, *, team: Team, **options: Any) -> Selection:
         """Extra memories in the task's scope always enter, ahead of the stored ones."""
-        stored = await super().select(task, team=team, **self._pinned(options))
+        stored = await super().select(task, team=team, **options)
         if not self._archive.extra:
             return stored
         clearance, scopes = options.get("clearance") or team.config.memory.highest_sensitivity, scopes_open_to(task)
@@ -92,7 +98,7 @@ class PastMemories(Memories):
         return Selection(context, memories)
 
     async def decide(self, task: Task, **options: Any) -> Decision:
-        decision = await super().decide(task, **self._pinned(options))
+        decision = await super().decide(task, **options)
         self.conclusions |= {conclusion.ask: conclusion for conclusion in decision.verdict.conclusions}
         return decision
 
@@ -102,12 +108,5 @@ class PastMemories(Memories):
 
     async def triples(self, task: Task, team: Team) -> dict[str, Sequence[Fact]]:
         """What the rules read, by memory."""
-        _, shelves = await self._read(task, None, None)
+        shelves = (await self.snapshot(task, None, None)).shelves
         return {id_: facts for shelf in shelves.values() for id_, facts in shelf.reading(team).facts.items()}
-
-    def _pinned(self, options: dict[str, Any]) -> dict[str, Any]:
-        return options | {"revision": self._revision, "at": self._at}
-
-    async def _read(self, task: Task, revision: int | None, at: datetime | None) -> tuple[Head, dict[str, Shelf]]:
-        head = await self._head(task)
-        return head, await self._archive.shelves(task, head, known_revision(self._revision, head.revision), self._at)

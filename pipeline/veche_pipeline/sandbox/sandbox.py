@@ -16,7 +16,6 @@ from veche_pipeline.sandbox.past import Archive, PastMemories
 from veche_pipeline.teams.team import Team
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.v1.envelope_pb2 import Brief, Envelope, Outcome
-from veche_schemas.v1.error_pb2 import ERROR_CODE_INTERNAL, Error
 from veche_schemas.v1.result_pb2 import Result
 from veche_schemas.v1.task_pb2 import Task
 
@@ -94,5 +93,5 @@ async def _step(envelope: Envelope, brief: Brief, earlier: Sequence[Outcome], te
     try:
         return await perform(envelope, brief, history, team=team, services=services, journal=journal)
     except Exception as error:
-        message = f"The {envelope.receiver} failed with {type(error).__name__}."
-        return outcomes.failed(Error(code=ERROR_CODE_INTERNAL, message=message))
+        crash, _ = outcomes.crash(envelope.receiver, brief.task.tenant, brief.task.id, error)
+        return outcomes.failed(crash)

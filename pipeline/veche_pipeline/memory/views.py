@@ -1,0 +1,38 @@
+"""What one process holds of memory. Each part follows the log, and can be thrown away and built again."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from veche_pipeline.batching import Batcher
+from veche_pipeline.database.pool import OUTAGES, Pool
+from veche_pipeline.memory.clashes import Clashes
+from veche_pipeline.memory.heads import Head, read_heads
+from veche_pipeline.memory.index.view import IndexView
+from veche_pipeline.memory.selection.blocks import HotMemories
+from veche_pipeline.memory.selection.selector import Selector
+from veche_pipeline.memory.settings import MemorySettings
+from veche_pipeline.memory.standing import StandingView
+from veche_schemas.v1.task_pb2 import Task
+
+if TYPE_CHECKING:
+    from veche_pipeline.models.small import SmallModels
+
+
+class Views:
+    def __init__(self, pool: Pool, models: SmallModels, settings: MemorySettings, *, data: Path) -> None:
+        self.head: Batcher[Task, Head] = Batcher(partial(read_heads, pool), shared=OUTAGES)
+        self.index = IndexView(pool, settings, data=data, dimensions=models.embedder.dimensions)
+        self.selector = Selector(self.index, HotMemories(pool, settings.memory_cache), models)
+        self.standing = StandingView()
+        self.clashes = Clashes()
+
+    def forget(self, tenants: Collection[str], scopes: Collection[str], with_triples: Sequence[str]) -> None:
+        """Drops the copies of text that these scopes held. The index, which holds none, is purged apart."""
+        self.selector.forget(scopes)
+        self.standing.forget(with_triples)
+        for tenant in tenants:
+            self.clashes.forget(tenant)
