@@ -12,6 +12,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from veche_pipeline.memory.personal import is_personal
 from veche_pipeline.memory.scopes import digest, fingerprint_of, plain, scope_of
 from veche_pipeline.roles import validation
+from veche_pipeline.text.dates import relative_times
 from veche_schemas.enums import short_names
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.memory_pb2 import KIND_EPISODE, SENSITIVITY_INTERNAL, SENSITIVITY_PERSONAL, SOURCE_MODEL, Memory
@@ -66,8 +67,13 @@ def admit(record: Memory, *, ontology: Ontology, sent_at: datetime) -> Proposal:
 
 
 def wording_of(memory: Memory) -> bytes:
-    """Equal for memories that say the same. The same words in another conversation are another episode."""
-    occasion = (memory.thread, memory.author) if memory.kind == KIND_EPISODE and memory.thread else ()
+    """Equal for memories that say the same.
+
+    The same words in another conversation are another episode, and "tomorrow" on another day is another day.
+    """
+    occasion = [memory.thread, memory.author] if memory.kind == KIND_EPISODE and memory.thread else []
+    if relative_times(memory.text):
+        occasion.append(memory.observed_at.ToDatetime().date().isoformat())
     return digest(scope_of(memory), str(memory.kind), plain(memory.text), *occasion)
 
 
@@ -82,7 +88,8 @@ def contents(memory: Memory) -> Iterator[str]:
 def check_name(name: str, field: str, *, required: bool = False) -> None:
     if required and not name.strip():
         raise Invalid("is required", field=field)
-    validation.check_name(name, field)
+    if name:
+        validation.check_name(name, field)
 
 
 def check(record: Memory) -> None:

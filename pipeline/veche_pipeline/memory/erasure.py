@@ -30,9 +30,7 @@ async def erase(edit: Edit, tenant: str, target: Erase, *, actor: str, requested
     await edit.connection.execute(
         SQL["bury"], tenant, revision, target.whole_tenant, target.user or None, ids, edit.now, requested_at
     )
-    receipt = ErasureReceipt(memories=len(ids), tasks=len(tasks), revision=revision)
-    receipt.erased_at.FromDatetime(edit.now)
-    return receipt
+    return ErasureReceipt(memories=len(ids), tasks=len(tasks), revision=revision, erased_at=edit.stamp)
 
 
 async def remove(edit: Edit, tenant: str, ids: Sequence[str], *, reason: str, actor: str) -> None:

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from asyncpg import Record
+from google.protobuf.timestamp_pb2 import Timestamp
 
 from veche_pipeline.clock import Clock
 from veche_pipeline.database.pool import Connection, Pool, statements
@@ -54,6 +55,9 @@ class Edit:
         self.connection = connection
         self.revisions = revisions
         self.now = now
+        # The same, for messages. Copying it is several times quicker than converting `now` for each.
+        self.stamp = Timestamp()
+        self.stamp.FromDatetime(now)
         self.entries: dict[tuple[str, str], Entry] = {}
         # What this edit adds to each writer's record.
         self.written: Counter[str] = Counter()
@@ -119,7 +123,7 @@ class Edit:
 
     def log(self, tenant: str, change: Change) -> None:
         self.revisions[tenant] = change.revision = self.revisions[tenant] + 1
-        change.at.FromDatetime(self.now)
+        change.at.CopyFrom(self.stamp)
         self.keep(tenant, change)
 
     def keep(self, tenant: str, change: Change) -> None:

@@ -21,6 +21,8 @@ _NAMED_IDENTIFIER = re.compile(
 _HOME_ADDRESS = re.compile(
     r"(?i:lives? at|living at|home address|resides? at)\D{0,16}\d{1,5}\w?,? [A-Z][^.\n]{0,80}",
 )
+# Each match of the last two holds one of these, which are ten times quicker to look for.
+_NAMING_CUE = re.compile(r"passport|ssn|social|national|licen|tax id|身份证|liv|home|resid")
 
 
 def is_personal(text: str) -> bool:
@@ -35,7 +37,7 @@ def masked(text: str) -> str:
 def _details(text: str) -> Iterator[re.Match[str]]:
     if "@" in text:
         yield from _EMAIL.finditer(text)
-    if re.search(r"\d", text):
+    if _NAMING_CUE.search(text.casefold()):
         yield from _NAMED_IDENTIFIER.finditer(text)
         yield from _HOME_ADDRESS.finditer(text)
     if _DIGITS.search(text):

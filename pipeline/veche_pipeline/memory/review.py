@@ -87,7 +87,7 @@ async def correct(contest: Contest, command: MemoryCommand, proposal: Proposal, 
     new = Entry(memory, proposal.fingerprint, wording_of(memory), positions.take(memory), proposal.vector, embedder)
     memory.standing.version_of = old.memory.id
     memory.standing.confidence = max(confidence.initial(memory), _APPROVAL)
-    memory.standing.confirmed_at.FromDatetime(edit.now)
+    memory.standing.confirmed_at.CopyFrom(edit.stamp)
     memory.standing.last_observed_at.FromDatetime(max(proposal.sent_at, write_policy.last_observed(old.memory)))
     memory.standing.witnesses.append(confidence.writer_of(memory))
     await contest.load([new])
@@ -109,7 +109,7 @@ async def feedback(edit: Edit, command: MemoryCommand, policy: MemoryPolicy) -> 
         standing.confidence = confidence.after_feedback(
             confidence.current(entry.memory, policy, edit.now), helpful=helpful
         )
-        standing.confirmed_at.FromDatetime(edit.now)
+        standing.confirmed_at.CopyFrom(edit.stamp)
         reason = f"Feedback {command.id} found it {'helpful' if helpful else 'unhelpful'}."
         if standing.confidence < policy.review_below:
             doubt(edit, entry, reason, actor=command.actor, note=command.note)

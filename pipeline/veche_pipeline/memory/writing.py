@@ -141,7 +141,7 @@ class Writing:
         written, wrong = self._records.get(writer, (0, 0))
         standing = memory.standing
         standing.confidence = confidence.initial(memory, written=written, wrong=wrong)
-        standing.confirmed_at.FromDatetime(self._edit.now)
+        standing.confirmed_at.CopyFrom(self._edit.stamp)
         standing.last_observed_at.CopyFrom(memory.observed_at)
         standing.witnesses.append(_pass_of(memory) if _is_learned_procedure(memory) else writer)
         if verdict.status == ACTIVE and standing.confidence < self._policy.review_below and not is_task_episode(memory):
@@ -214,7 +214,7 @@ class Writing:
             standing.last_observed_at.CopyFrom(repeat.observed_at)
         elif not is_new:
             return
-        standing.confirmed_at.FromDatetime(self._edit.now)
+        standing.confirmed_at.CopyFrom(self._edit.stamp)
         self._edit.record(original, ACTIVE, f"Confirmed by {named(repeat.id)}.")
 
     async def _count_pass(self, procedure: Entry) -> None:

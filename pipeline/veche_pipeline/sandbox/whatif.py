@@ -67,6 +67,6 @@ def _with_all_proofs(run: Run, team: Team, task: Task) -> Result:
 
 
 def _behind_output(run: Run, team: Team, task: Task) -> Iterator[Conclusion]:
-    for ask in output_asks(team.config.output, task):
+    for ask in output_asks(team.config.output):
         if ask in run.conclusions and ask not in task.ask and run.conclusions[ask].answers:
             yield run.conclusions[ask]

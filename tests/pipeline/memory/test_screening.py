@@ -76,7 +76,15 @@ def test_no_secret_survives_among_others_and_a_second_pass_changes_nothing(lines
         "Pay to DE89 3704 0044 0532 0130 00.",
         "SSN 078-05-1120",
         "Passport number X1234567",
+        "SSN: 078051120",
+        "Social Security 078051120",
+        "National ID 55501234",
+        "Driving Licence B5550123",
+        "Tax ID 55501234",
+        "身份证110105194912310",
         "Ana lives at 12 Elm Street.",
+        "Home address: 12 Elm Street",
+        "She resides at 12 Elm Street.",
     ],
 )
 def test_contact_details_and_identifiers_are_personal(text):

@@ -187,3 +187,9 @@ async def test_erasing_a_duplicate_in_a_thread_leaves_the_first_turn_in_the_inde
     assert await world.add("again", "Parking is free.", thread="call") == "duplicate"
     await world.do(erase={"memory_id": "again"})
     assert await world.selected("When does the depot open?") == ["first"]
+
+
+async def test_tomorrow_on_another_day_is_no_duplicate(world):
+    moments = ("2027-03-03T09:00:00Z", "2027-03-03T17:00:00Z", "2027-03-20T09:00:00Z")
+    statuses = [await world.add(moment, "The audit is tomorrow.", observed_at=moment) for moment in moments]
+    assert statuses == ["active", "duplicate", "active"]
