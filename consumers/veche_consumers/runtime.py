@@ -5,11 +5,10 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 
+from veche_consumers.database import open_database
 from veche_consumers.settings import DEFAULT_TEAM, Settings, read
 from veche_pipeline.clock import Clock, system_clock
-from veche_pipeline.database.embedded import embedded_postgres
-from veche_pipeline.database.migrate import migrate
-from veche_pipeline.database.pool import Pool, connect
+from veche_pipeline.database.pool import Pool
 from veche_pipeline.flow.accepting import Reception
 from veche_pipeline.flow.commands import TaskCommands
 from veche_pipeline.flow.stepping import Stepper
@@ -17,7 +16,6 @@ from veche_pipeline.flow.sweeping import Sweeper
 from veche_pipeline.learning.experience import Experience
 from veche_pipeline.learning.feedback import Feedback
 from veche_pipeline.learning.upkeep import LearningUpkeep
-from veche_pipeline.ledger.deployment import claim_database
 from veche_pipeline.ledger.steps import Steps
 from veche_pipeline.ledger.tasks import Tasks
 from veche_pipeline.ledger.team_versions import TeamVersions
@@ -46,21 +44,6 @@ class Runtime:
     commands: TaskCommands
     experience: Experience
     learning_upkeep: LearningUpkeep
-
-
-@asynccontextmanager
-async def open_database(settings: Settings) -> AsyncIterator[Pool]:
-    """Connections to PostgreSQL, configured or embedded, with its schema up to date."""
-    async with AsyncExitStack() as stack:
-        if settings.postgres:
-            dsn = settings.postgres.get_secret_value()
-        else:
-            dsn = await stack.enter_async_context(embedded_postgres(settings.data / "postgres"))
-        pool = await stack.enter_async_context(connect(dsn, connections=settings.postgres_connections))
-        await migrate(pool)
-        if settings.kafka:
-            await claim_database(pool, settings.prefix)
-        yield pool
 
 
 @asynccontextmanager
@@ -97,7 +80,7 @@ async def open_runtime(
             *(settings, pool, clock, services, teams, tasks, steps),
             reception=Reception(tasks, teams, memories, experience, clock),
             stepper=Stepper(tasks, steps, teams, services, clock),
-            sweeper=Sweeper(tasks, clock, timedelta(days=settings.retention_days)),
+            sweeper=Sweeper(tasks, memories.answers, clock, timedelta(days=settings.retention_days)),
             commands=TaskCommands(tasks, Feedback(pool, tasks, teams, memories), clock),
             experience=experience,
             learning_upkeep=LearningUpkeep(memories.log, teams),

@@ -6,11 +6,15 @@ import os
 
 import pytest
 
-from tests.support.deployment import fetch, veche
+from tests.support.deployment import fetch, until, veche
 from tests.support.samples import question, ticket
 from veche_consumers.cli.answering import in_order
 from veche_consumers.cli.output import out
 from veche_consumers.cli.results import draw_result
+from veche_consumers.database import open_database
+from veche_consumers.settings import Settings
+from veche_pipeline.database.pool import connect
+from veche_schemas.errors import CannotStart
 from veche_schemas.json_form import to_json
 from veche_schemas.v1.result_pb2 import STATUS_ANSWERED, Result
 
@@ -67,6 +71,8 @@ def test_the_demo_shows_each_teams_decisions_and_touches_no_configured_store(tmp
         (["worker"], {}, "VECHE_KAFKA"),
         (["worker", "--role", "judge"], {}, "judge"),
         (["run"], {}, "TASKS"),
+        (["explain", os.fsdecode(b"caf\xe9"), "--tenant", "acme"], {}, "'caf?' is not UTF-8"),
+        (["submit", "-", "--timeout-seconds", "0"], {}, "--timeout-seconds"),
     ],
 )
 def test_what_stops_the_start_is_named_with_status_two(local, words, env, named):
@@ -75,6 +81,22 @@ def test_what_stops_the_start_is_named_with_status_two(local, words, env, named)
     assert named in done.stderr
     assert "Traceback" not in done.stderr
     assert "hunter2" not in done.stderr
+
+
+async def test_a_database_that_cannot_take_the_tables_stops_the_start_with_the_cause(dsn):
+    async with connect(dsn) as pool:
+        await pool.execute("CREATE TABLE tasks (of_another_program text)")
+    with pytest.raises(CannotStart, match=r'VECHE_POSTGRES: .*"tasks" already exists'):
+        async with open_database(Settings(postgres=dsn)):
+            pass
+
+
+@pytest.mark.parametrize("words", [["--help"], ["key", "list"], ["explain", "t1", "--tenant", "acme"]], ids=" ".join)
+def test_a_command_that_runs_no_role_loads_none_of_their_libraries(local, words):
+    imports = local(*words, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    loaded = {line.split()[-1] for line in imports.splitlines() if line.startswith("import time")}
+    assert "cyclopts" in loaded
+    assert not loaded & {"numpy", "onnxruntime", "rdflib", "aiokafka", "fastapi", "veche_consumers.runtime"}
 
 
 async def test_submit_needs_setup_and_then_gets_results_from_a_worker(deployment, tmp_path):
@@ -86,11 +108,16 @@ async def test_submit_needs_setup_and_then_gets_results_from_a_worker(deployment
     async with deployment.worker() as worker:
         await deployment.produce(deployment.topics.tasks, b"\xff")
         answered, ruled, large = lines(await deployment.command("submit", tasks, "--json"))
-        _, scraped = await fetch(worker.metrics_port, "/metrics")
+
+        async def metrics_after_writeback():
+            _, text = await fetch(worker.metrics_port, "/metrics")
+            return "veche_writebacks_total{" in text and text
+
+        scraped = await until(metrics_after_writeback)
     (letter,) = lines(await deployment.command("dead", "list", "--json"))
 
     assert (answered["status"], ruled["route"], large["error"]["line"]) == ("STATUS_ANSWERED", "ROUTE_RULES", 3)
-    for series in ('veche_step_seconds_count{role="critic"}', "veche_task_seconds_count", "veche_writebacks_total{"):
+    for series in ('veche_step_seconds_count{role="critic"}', "veche_task_seconds_count"):
         assert series in scraped
     assert lines(await deployment.command("dead", "resend", letter["id"], "--json"))[0]["sent"]
 

@@ -8,11 +8,12 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
-from cyclopts import App, CycloptsError, Group
+from cyclopts import App, CycloptsError, Group, Parameter
 
-from veche_schemas.errors import CannotStart, Failure
+from veche_schemas.errors import CannotStart, Failure, Unavailable
 
 _COMMANDS = {
     "Decide": {
@@ -40,7 +41,7 @@ _COMMANDS = {
         "worker": ("worker:worker", "Run roles on Kafka."),
         "serve": ("serve:serve", "Serve the HTTP API, the console and MCP."),
         "key": ("key:app", "Create, list and revoke API keys."),
-        "models": ("setup:models", "Download and prepare the small models."),
+        "models": ("models:models", "Download and prepare the small models."),
         "doctor": ("doctor:doctor", "Check every connection, and say what to fix."),
         "dead": ("dead:app", "List dead letters and send them again."),
     },
@@ -50,13 +51,20 @@ _COMMANDS = {
 def build(words: Sequence[str]) -> App:
     """The command that `words` names, or else the list of them all."""
     summary = "Decisions with evidence, proofs and a replayable trace. Settings come from VECHE_* variables."
-    app = App(name="veche", help=summary, version=lambda: version("veche"))
+    app = App(name="veche", help=summary, version=lambda: version("veche"), default_parameter=Parameter(negative=""))
     for order, (title, commands) in enumerate(_COMMANDS.items()):
         group = Group(title, sort_key=order)
         for name, (target, summary) in commands.items():
             listing: dict[str, Any] = {} if name in words[:1] else {"help": summary, "group": group}
             app.command(f"{__name__}.{target}", name=name, **listing)
     return app
+
+
+def _require_text(words: Sequence[str]) -> None:
+    """Python passes on bytes that are not UTF-8. Only a file's name can hold them."""
+    for word in words:
+        if (shown := word.encode(errors="replace").decode()) != word and not Path(word).exists():
+            raise CannotStart(f"The argument {shown!r} is not UTF-8 text.")
 
 
 def main() -> int:
@@ -74,10 +82,11 @@ def main() -> int:
     # A command reports a library's failure in its own words.
     configure_logs("warning", libraries=logging.CRITICAL)
     try:
+        _require_text(sys.argv[1:])
         return int(uvloop.run(build(sys.argv[1:]).run_async(exit_on_error=False, result_action="return_value")) or 0)
     except CycloptsError:
         return 2
-    except (CannotStart, Failure) as error:
+    except (CannotStart, Failure, Unavailable) as error:
         print(f"veche: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

@@ -1,9 +1,8 @@
 """`veche dead`."""
 
 from datetime import UTC
-from typing import Annotated
 
-from cyclopts import App, Parameter
+from cyclopts import App
 from rich.table import Table
 
 from veche_consumers.cli.output import AsJson, out, plain, print_json
@@ -36,7 +35,7 @@ async def list_letters(*, json: AsJson = False) -> int:
 
 
 @app.command
-async def resend(*ids: str, all: Annotated[bool, Parameter(negative="")] = False, json: AsJson = False) -> int:
+async def resend(*ids: str, all: bool = False, json: AsJson = False) -> int:
     """Send dead letters again, once their cause is fixed. Sending one twice has no further effect.
 
     Parameters

@@ -1,6 +1,5 @@
 """`veche doctor`."""
 
-import logging
 from dataclasses import asdict
 
 from rich.table import Table
@@ -18,7 +17,6 @@ async def doctor(*, json: AsJson = False) -> int:
 
     It applies no migration and creates no topic. It sends each language model one short request.
     """
-    logging.basicConfig(handlers=[logging.NullHandler()])  # Libraries would log the same faults, less clearly.
     failed = False
     async for finding in diagnose(read(Settings)):
         failed |= finding.status == "failed"

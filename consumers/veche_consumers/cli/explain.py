@@ -15,7 +15,7 @@ from veche_schemas.enums import short_name
 from veche_schemas.errors import CannotStart
 from veche_schemas.v1.critique_pb2 import Critique
 from veche_schemas.v1.envelope_pb2 import Brief, Envelope
-from veche_schemas.v1.trace_pb2 import TracedStep
+from veche_schemas.v1.trace_pb2 import Trace, TracedStep
 
 
 async def explain(id: str, /, *, tenant: str, json: AsJson = False) -> int:
@@ -29,9 +29,7 @@ async def explain(id: str, /, *, tenant: str, json: AsJson = False) -> int:
         The task's tenant.
     """
     async with open_database(read(Settings)) as pool:
-        trace = await Tasks(pool).trace(tenant, id)
-    if trace is None:
-        raise CannotStart(f"Tenant {tenant} has no task {id}. It was never accepted, or retention has removed it.")
+        trace = await trace_of(Tasks(pool), tenant, id)
     if json:
         print_json(trace)
         return 0
@@ -46,6 +44,12 @@ async def explain(id: str, /, *, tenant: str, json: AsJson = False) -> int:
         out.print(tree, "")
     out.print(draw_result(trace.result, trace.brief.task.question) if trace.HasField("result") else "Still running.")
     return 0
+
+
+async def trace_of(tasks: Tasks, tenant: str, task_id: str) -> Trace:
+    if (trace := await tasks.trace(tenant, task_id)) is None:
+        raise CannotStart(f"Tenant {tenant} has no task {task_id}. It was never accepted, or retention has removed it.")
+    return trace
 
 
 def _heading(step: TracedStep) -> Text:

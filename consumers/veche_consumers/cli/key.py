@@ -31,7 +31,7 @@ async def create(
     user: str | None = None,
     rights: str = "read,ask,remember",
     source: Literal["operator", "tool", "user", "web"] = "user",
-    facts: Annotated[bool, Parameter(negative="")] = False,
+    facts: bool = False,
     clearance: SensitivityName = "internal",
     days: Annotated[float | None, Parameter(validator=validators.Number(gt=0, lte=36500))] = None,
     json: AsJson = False,

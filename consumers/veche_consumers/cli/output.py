@@ -18,7 +18,7 @@ from rich.text import Text
 from veche_schemas.json_form import to_dict
 from veche_schemas.v1.error_pb2 import Error
 
-AsJson = Annotated[bool, Parameter(name="--json", negative="", help="Print JSON Lines instead.")]
+AsJson = Annotated[bool, Parameter(name="--json", help="Print JSON Lines instead.")]
 InputFile = Annotated[Path, Parameter(allow_leading_hyphen=True)]  # So that `-` can mean standard input.
 
 # Users' text stays text: brackets are no markup, and colons are no emoji.

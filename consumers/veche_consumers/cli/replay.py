@@ -4,9 +4,10 @@ from json import dumps
 
 from rich.table import Table
 
+from veche_consumers.cli.explain import trace_of
 from veche_consumers.cli.output import AsJson, out, plain, print_json
 from veche_consumers.cli.results import draw_result
-from veche_consumers.cli.sandboxing import replayer_of, trace_of
+from veche_consumers.cli.sandboxing import replayer_of
 from veche_consumers.runtime import open_runtime
 from veche_pipeline.sandbox.replay import Replay
 from veche_schemas.json_form import to_dict
@@ -23,7 +24,7 @@ async def replay(id: str, /, *, tenant: str, json: AsJson = False) -> int:
         The task's tenant.
     """
     async with open_runtime() as runtime:
-        trace = await trace_of(runtime, tenant, id)
+        trace = await trace_of(runtime.tasks, tenant, id)
         found = await replayer_of(runtime).replay(trace)
     if json:
         print_json(

@@ -1,10 +1,9 @@
-"""`veche setup` and `veche models`: what a deployment does before its workers start."""
+"""`veche setup`."""
 
 from veche_consumers.cli.output import AsJson, out, print_json
 from veche_consumers.database import open_database
 from veche_consumers.kafka.topics import create_topics, topic_names
 from veche_consumers.settings import Settings, read
-from veche_pipeline.models.small import SmallModels, SmallModelSettings
 
 
 async def setup(*, json: AsJson = False) -> int:
@@ -21,13 +20,4 @@ async def setup(*, json: AsJson = False) -> int:
         return 0
     for name in topic_names(settings):
         out.print(f"{'created' if name in created else 'exists ':8} {name}", style="" if name in created else "dim")
-    return 0
-
-
-async def models() -> int:
-    """Download and prepare the small models, so that later commands need no network."""
-    settings = read(SmallModelSettings)
-    async with SmallModels(settings) as small:
-        await small.warm()
-    out.print(f"The models are ready in {settings.cache}.")
     return 0

@@ -1,5 +1,9 @@
 """`veche submit`."""
 
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
 from veche_consumers.cli.answering import print_answers, read_tasks
 from veche_consumers.cli.output import AsJson, InputFile
 from veche_consumers.settings import Settings, read
@@ -16,7 +20,7 @@ async def submit(
     /,
     *,
     tenant: str | None = None,
-    timeout_seconds: float = DEFAULT_TIMEOUT_SECONDS,
+    timeout_seconds: Annotated[float, Parameter(validator=validators.Number(gt=0))] = DEFAULT_TIMEOUT_SECONDS,
     json: AsJson = False,
 ) -> int:
     """Send tasks through Kafka and wait for their results.

@@ -6,9 +6,10 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
+from veche_consumers.cli.explain import trace_of
 from veche_consumers.cli.output import AsJson, err, out, plain, print_json, progress
 from veche_consumers.cli.results import draw_result
-from veche_consumers.cli.sandboxing import replayer_of, trace_of
+from veche_consumers.cli.sandboxing import replayer_of
 from veche_consumers.runtime import open_runtime
 from veche_pipeline.sandbox.recording import Unanswered
 from veche_pipeline.sandbox.replay import Replayer, obstacle_to
@@ -55,7 +56,7 @@ async def whatif(
         chosen = list(ids) or await replayer.latest(tenant, last)
         with progress("Deciding again", len(chosen)) as advance:
             for start in range(0, len(chosen), _AT_ONCE):
-                traces = [await trace_of(runtime, tenant, id_) for id_ in chosen[start : start + _AT_ONCE]]
+                traces = [await trace_of(runtime.tasks, tenant, id_) for id_ in chosen[start : start + _AT_ONCE]]
                 found = await asyncio.gather(*(_examine(replayer, trace, candidate) for trace in traces))
                 for trace, change in zip(traces, found, strict=True):
                     counts[change if isinstance(change, str) else _CHANGED] += 1

@@ -2,7 +2,7 @@
 
 from tests.support.deployment import until
 from tests.support.samples import question, ticket
-from veche_consumers.runtime import open_database
+from veche_consumers.database import open_database
 from veche_pipeline.memory.history import History
 from veche_schemas.enums import short_name
 from veche_schemas.json_form import from_dict
