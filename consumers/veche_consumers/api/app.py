@@ -79,7 +79,8 @@ async def open_app(desk: Desk) -> AsyncIterator[FastAPI]:
         app.include_router(routes)
     app.mount("/console", StaticFiles(directory=console.FILES), name="console_file")
     async with open_mcp(desk) as endpoint:
-        app.routes.append(Route("/mcp", endpoint, name="mcp", include_in_schema=False))
+        # A GET would open a stream that a server without sessions never uses, and that would hold up its stop.
+        app.routes.append(Route("/mcp", endpoint, methods=["POST"], name="mcp", include_in_schema=False))
         yield app
 
 

@@ -44,12 +44,12 @@ async def authenticate(request: Request) -> ApiKey:
     return key
 
 
-async def _caller(key: Annotated[ApiKey, Depends(authenticate)]) -> Caller:
-    return caller_of(key)
+async def calling(request: Request) -> Caller:
+    return caller_of(await authenticate(request))
 
 
 TheDesk = Annotated[Desk, Depends(desk_of)]
-TheCaller = Annotated[Caller, Depends(_caller)]
+TheCaller = Annotated[Caller, Depends(calling)]
 # Paths are routed before they are decoded, so that an id may hold a slash.
 Name = Annotated[str, AfterValidator(unquote), Path()]
 Wait = Annotated[float, Query(ge=0, le=LONGEST_WAIT_SECONDS, description="The most seconds to wait for the result.")]

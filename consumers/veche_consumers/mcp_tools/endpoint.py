@@ -1,7 +1,7 @@
 """MCP over streamable HTTP. It keeps no state, so each request stands on its own key and any replica can serve it."""
 
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, MutableMapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -19,9 +19,8 @@ from starlette.types import Receive, Scope, Send
 
 from veche_consumers.api.desk import Desk
 from veche_consumers.api.problems import problem_of
-from veche_consumers.api.requests import authenticate
+from veche_consumers.api.requests import calling, read_body
 from veche_consumers.mcp_tools.tools import TOOLS
-from veche_pipeline.access.keys import caller_of
 from veche_pipeline.trust import Caller
 from veche_schemas.json_form import from_dict
 
@@ -39,9 +38,15 @@ class Endpoint:
     sessions: StreamableHTTPSessionManager
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope)
-        request.state.caller = caller_of(await authenticate(request))
-        await self.sessions.handle_request(scope, receive, send)
+        request = Request(scope, receive)
+        request.state.caller = await calling(request)
+        # Read here, so that a body that is too large gets the same problem as on any route.
+        unread = [{"type": "http.request", "body": await read_body(request)}]
+
+        async def receive_again() -> MutableMapping[str, Any]:
+            return unread.pop() if unread else await receive()
+
+        await self.sessions.handle_request(scope, receive_again, send)
 
 
 @asynccontextmanager

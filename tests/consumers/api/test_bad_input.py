@@ -70,12 +70,13 @@ async def test_the_limits_on_size_and_rate_hold_and_are_named(dsn, tmp_path):
         for _ in range(3):
             yield b" " * 400
 
-    async with served(Settings(postgres=dsn, data=tmp_path), api_body_bytes=1000, api_requests_per_minute=3) as tenant:
+    async with served(Settings(postgres=dsn, data=tmp_path), api_body_bytes=1000, api_requests_per_minute=5) as tenant:
         client, other = await tenant.client(), await tenant.client()
-        for body in (b" " * 1001, in_chunks()):
-            response = await client.post("/v1/tasks", content=body)
-            assert refused(response)[0] == 413
-            assert "1,000 bytes" in response.text
+        for place in ("/v1/tasks", "/mcp"):
+            for body in (b" " * 1001, in_chunks()):
+                response = await client.post(place, content=body)
+                assert refused(response)[0] == 413
+                assert "1,000 bytes" in response.text
         ok(await client.get("/v1/me"))
         for response in (await client.get("/v1/me"), await client.post("/mcp", json={})):
             assert refused(response)[0] == 429

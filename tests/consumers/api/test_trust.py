@@ -260,7 +260,7 @@ async def test_no_receipt_or_history_names_a_memory_above_the_clearance(tenant, 
 
     ok(await writer.post("/v1/memories", json=fact("Ben rows.", id="rows", user="ben", key="sport")))
     won = ok(await writer.post("/v1/memories", json=fact("Ben swims.", user="ben", key="sport")))
-    assert won["reason"].endswith("It replaces rows.")
+    assert won["reason"].endswith("It replaces `rows`.")
 
 
 async def test_a_users_feedback_leaves_an_operators_memory_alone(tenant):

@@ -50,3 +50,8 @@ async def test_a_bad_argument_comes_back_to_the_agent_with_its_field(tenant):
     assert result.is_error
     assert result.structured_content["field"] == "kind"
     assert "preference" in result.structured_content["detail"]
+
+
+async def test_no_idle_stream_is_held_open(tenant):
+    async with (await tenant.client()).stream("GET", "/mcp", headers={"Accept": "text/event-stream"}) as response:
+        assert (response.status_code, response.headers.get("allow")) == (405, "POST")
