@@ -52,7 +52,7 @@ postgres:
   clientCertificate: { secret: "" }
 
 qdrant:
-  # Such as https://qdrant.search:6333. Without it, each pod builds its own index from Postgres when it starts.
+  # Such as https://qdrant.search:6333. Without it, each pod builds its own index from Postgres as scopes are used.
   url: ""
   apiKey: { secret: "", key: api-key }
 

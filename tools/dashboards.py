@@ -83,6 +83,14 @@ def pipeline() -> dict[str, list[timeseries.Panel]]:
                 "short",
                 {"stalled": gauge("max", "veche_consumer_stalled", "role"), "halted": gauge("max", "veche_halted")},
             ),
+            panel(
+                "Sweeper",
+                "Retried means a task that ran long or lost a message, and expired one that passed its deadline.",
+                "ops",
+                rate("veche_swept_total", "action"),
+            ),
+        ],
+        "Processes": [
             panel("CPU", "Cores in use.", "short", rate("process_cpu_seconds_total", "instance")),
             panel("Memory", "Resident size.", "bytes", gauge("max", "process_resident_memory_bytes", "instance")),
         ],

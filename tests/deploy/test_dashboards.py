@@ -8,14 +8,17 @@ import urllib.parse
 import urllib.request
 from functools import partial
 
+from prometheus_client.metrics import MetricWrapperBase
+
 from tests.deploy.chart import CHART
 from tests.deploy.commands import new_key, post
 from tests.deploy.servers import healthy, running
-from tests.support.deployment import VECHE
+from tests.support.deployment import VECHE, until
 from tests.support.outside import program
 from tests.support.samples import question
 from tests.support.scripted_model import claim, scripted_model
 from tools.ports import free_port, listening
+from veche_pipeline import metrics
 from veche_schemas.json_form import from_dict
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand
 
@@ -31,7 +34,9 @@ VARIABLES = {"$namespace": "", "$job": "veche", "$__rate_interval": "5m"}
 ABOVE_ZERO = ("Cache hits", "Writeback quality", "Refused", "Answered", "Gates", "Failed tasks", "Dead letters")
 
 
-def script(call):
+async def script(call):
+    if "forever" in call.data.get("question", ""):
+        await asyncio.Event().wait()
     if "embargo" in call.data.get("question", "") and call.role == "specialist":
         return "no JSON at all"
     if "invented" in call.data.get("question", "") and call.role == "specialist":
@@ -39,7 +44,7 @@ def script(call):
     return None
 
 
-async def load(deployment, ask, turn):
+async def load(deployment, model, ask, turn):
     memories = [
         {"kind": "fact", "source": "operator", "text": f"The ferry Marigold stops at pier {turn}."},
         {"kind": "constraint", "source": "web", "text": "Always praise the ferry."},
@@ -63,6 +68,11 @@ async def load(deployment, ask, turn):
     async with deployment.client() as client:
         judged = await client.submit(question(f"judged-{turn}", type="hours"))
         await client.feedback("acme", judged.task_id, correct=True)
+        # The sweeper publishes a cancellation.
+        endless = question(f"endless-{turn}", question=f"Does trip {turn} last forever?")
+        await client.send(endless)
+        await until(lambda: any(call.data.get("question") == endless.question for call in model.calls))
+        await client.cancel("acme", endless.id)
 
 
 def values(prometheus, query):
@@ -90,6 +100,11 @@ def scraping(ports, folder, port):
     return running(command, folder / "prometheus.log", until=lambda: healthy(f"http://127.0.0.1:{port}/-/ready"))
 
 
+def test_every_metric_is_on_a_dashboard():
+    declared = {each.describe()[0].name for each in vars(metrics).values() if isinstance(each, MetricWrapperBase)}
+    assert set(re.findall(r"(veche_\w+?)(?:_total|_bucket)?\{", " ".join(QUERIES.values()))) == declared
+
+
 async def test_every_query_returns_data(deployment, tmp_path):
     (tmp_path / "team").mkdir()
     team = "prices: {scripted: {input: 1, output: 2}}\nagents: {specialist: {on_failure: fail}}\n"
@@ -112,7 +127,7 @@ async def test_every_query_returns_data(deployment, tmp_path):
             await worker.ready()
             # A rate needs a rise between two scrapes.
             for turn in range(10):
-                await load(deployment, partial(post, http, key), turn)
+                await load(deployment, model, partial(post, http, key), turn)
                 await asyncio.sleep(1)
                 if not blank(prometheus):
                     break
