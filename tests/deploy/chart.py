@@ -2,13 +2,12 @@
 
 import json
 import subprocess
-from pathlib import Path
 
 import yaml
 
+from tests.manual.pages import ROOT
 from tests.support.outside import program
 
-ROOT = Path(__file__).parents[2]
 CHART = ROOT / "helm"
 REQUIRED = {
     "image": {"repository": "registry.example/veche"},

@@ -8,6 +8,7 @@ file system and one network, mount paths become folders and a container's ports 
 import base64
 import json
 import os
+import shlex
 import subprocess
 import tempfile
 import time
@@ -37,6 +38,15 @@ class Namespace(ExitStack):
         self._folder, self._image = folder, image
         self._flags = ["--kubeconfig", kubeconfig, "--namespace", name]
         self._kubectl_flags = [*self._flags, "--cache-dir", kubeconfig.with_name("cache")]
+        self.stand_ins = {
+            # With no kubelet, a command finds the Deployment of the pod that it names, and Helm waits for nothing.
+            "kubectl": f"""case $1 in
+                exec) set -- get "$2" --output name ;;
+                logs) set -- get deployments "$2" "$3" --output name ;;
+            esac
+            {shlex.join(map(str, [program("kubectl"), *self._kubectl_flags]))} "$@" """,
+            "helm": f'{shlex.join(map(str, [program("helm"), *self._flags]))} "${{@/--wait/--no-hooks}}"',
+        }
         self.pods = {}
         labels = {f"pod-security.kubernetes.io/{mode}": "restricted" for mode in ("enforce", "warn")}
         self.create("Namespace", name, metadata={"labels": labels})
@@ -87,7 +97,7 @@ class Namespace(ExitStack):
 
     def _start(self, template):
         [container] = template["spec"]["containers"]
-        root, environment = self._prepare(template)
+        root, environment = self.prepare(template)
         ports = {each["name"]: free_port() for each in container["ports"]}
         here = {"0.0.0.0": "127.0.0.1"} | {
             str(each["containerPort"]): str(ports[each["name"]]) for each in container["ports"]
@@ -106,7 +116,7 @@ class Namespace(ExitStack):
     def _run_job(self, job):
         template = job["spec"]["template"]
         [container] = template["spec"]["containers"]
-        root, environment = self._prepare(template)
+        root, environment = self.prepare(template)
         failed = subprocess.run(container["command"] + container["args"], env=environment, cwd=root).returncode
         now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
         status = {"startTime": now} | ({"failed": 1} if failed else {"succeeded": 1, "completionTime": now})
@@ -114,7 +124,7 @@ class Namespace(ExitStack):
         patch = json.dumps({"status": status | {"conditions": [{"type": each, "status": "True"} for each in reached]}})
         self.kubectl("patch", "job", job["metadata"]["name"], "--subresource=status", "--type=merge", "--patch", patch)
 
-    def _prepare(self, template):
+    def prepare(self, template):
         """Asks the API server to admit the pod, then lays out its files. Returns their root and its environment."""
         self.create("Pod", "probe", "--dry-run=server", **template)
         [container] = template["spec"]["containers"]

@@ -1,6 +1,8 @@
 import pytest
+import yaml
 
 from tests.deploy.chart import EVERYTHING, container, render, template, variables
+from tests.manual.pages import examples
 
 ROLES = ["auditor", "critic", "intake", "memory", "planner", "specialist", "synthesis", "writeback"]
 
@@ -59,6 +61,16 @@ def test_alerts_watch_only_their_own_release():
     for rule in found["PrometheusRule"]["shop-veche"]["spec"]["groups"][0]["rules"]:
         assert rule["expr"].count(f'{{job="{job}", namespace="decisions"') == rule["expr"].count("{") > 0
         assert rule["annotations"]["runbook_url"].startswith("https://wiki.example/veche#")
+
+
+def test_the_manuals_values_render_what_it_says():
+    least, group, api, monitoring = map(yaml.safe_load, examples("docs/deploy.md", "yaml"))
+    found = render(least, group, api, monitoring)
+    assert found["Deployment"].keys() == {"veche-worker", "veche-specialists", "veche-api"}
+    assert found["ScaledObject"]["veche-specialists"]["spec"]["maxReplicaCount"] == 12
+    assert "veche-api" in found["Service"].keys() & found["Ingress"].keys()
+    for kind in ("ServiceMonitor", "PrometheusRule"):
+        assert found[kind]["veche"]["metadata"]["labels"]["release"] == "kube-prometheus-stack"
 
 
 def test_the_longest_names_stay_valid_and_apart():

@@ -5,10 +5,11 @@ import secrets
 
 import pytest
 
-from tests.deploy.chart import EVERYTHING, REQUIRED, merged
+from tests.deploy.chart import CHART, EVERYTHING, REQUIRED, container, merged
 from tests.deploy.cluster import Namespace
 from tests.deploy.commands import new_key, post, records, submit
 from tests.deploy.servers import kubernetes, secured_postgres
+from tests.manual.pages import example, examples, shell
 
 ONTOLOGY = """
 @prefix : <https://example.org/desk#> .
@@ -103,6 +104,21 @@ def test_install_upgrade_and_rollback_each_answer_a_task(namespace, secured):
     failed = namespace.release(merged(secured, {"kafka": {"sasl": {"secret": "mistyped"}}}))
     assert "pre-upgrade hooks failed" in failed.stderr
     assert namespace.get("deployment", "veche-worker")["spec"] == before
+
+
+def test_the_manuals_commands_install_a_release_that_finds_its_secrets(namespace, tmp_path):
+    *_, installing = examples("docs/deploy.md", "sh")
+    (diagnosing,) = examples("docs/runbook.md", "sh")
+    (tmp_path / "values.yaml").write_text(example("docs/deploy.md", "yaml"))
+    (tmp_path / "helm").symlink_to(CHART)
+    printed = shell(installing + diagnosing, cwd=tmp_path, docker='echo "docker $*"', **namespace.stand_ins)
+    assert printed.count("deployment.apps/veche-worker") == 3
+
+    worker = namespace.get("deployment", "veche-worker")
+    assert f"docker push {container(worker)['image']}\n" in printed
+    _, environment = namespace.prepare(worker["spec"]["template"])
+    assert environment["VECHE_POSTGRES"].startswith("postgresql://")
+    assert (environment["VECHE_KAFKA_USERNAME"], environment["VECHE_TEAM"]) == ("veche", "support")
 
 
 def test_every_optional_object_is_admitted(namespace):

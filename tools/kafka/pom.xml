@@ -13,6 +13,18 @@
       <artifactId>kafka_2.13</artifactId>
       <version>4.1.1</version>
     </dependency>
+    <!-- For kafka-consumer-groups.sh, which needs nothing that the broker lacks. -->
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-tools</artifactId>
+      <version>4.1.1</version>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>

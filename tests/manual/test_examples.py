@@ -1,0 +1,100 @@
+"""The examples that need no more than a database and Kafka. Those of deploy.md and backup.md are in tests/deploy."""
+
+import asyncio
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tests.deploy.servers import healthy, running
+from tests.manual.pages import bash, edited, example, examples, shell
+from tests.support.deployment import veche
+from tests.support.outside import program
+from tests.support.samples import question
+from tests.support.scripted_model import scripted_model
+from tools.ports import free_port
+from veche_pipeline.learning.niches import are_peers
+from veche_pipeline.teams.team import load_team
+from veche_schemas.json_form import to_json
+
+
+@pytest.mark.parametrize(
+    ("page", "holding", "changes", "shown"),
+    [
+        ("README.md", "veche init", {}, example("README.md", "text").splitlines()[3].strip("│ ")),
+        # Nobody is there to confirm an erasure.
+        ("docs/memory.md", "memory select", {"memory forget": "memory forget --yes"}, "Ana lives in Berlin."),
+        ("docs/roles.md", "veche verify", {}, "contradicted"),
+    ],
+    ids=["readme", "memory", "roles"],
+)
+def test_a_shell_example_runs(tmp_path, environment, page, holding, changes, shown):
+    assert shown in shell(edited(example(page, "sh", holding), changes), cwd=tmp_path, env=environment)
+
+
+def test_the_example_task_is_answered(environment):
+    done = veche("run", "-", "--team", "support", "--json", input=example("docs/tasks.md", "json"), env=environment)
+    result = json.loads(done.stdout)
+    assert (result["claims"][0]["evidence"][0]["ref"], result["output"]["refund"]) == ("policy", "approve")
+
+
+async def test_the_client_example_prints_its_answer(deployment):
+    async with (await deployment.set_up()).worker():
+        python = [sys.executable, "-c", example("docs/tasks.md", "python")]
+        printed = await asyncio.to_thread(subprocess.check_output, python, env=deployment.environment(), text=True)
+    assert printed == "The depot opens at six.\n"
+
+
+def test_the_apis_examples_remember_answer_poll_stream_and_refuse(tmp_path, environment):
+    serving, *requests = examples("docs/api.md", "sh")
+    port, curl = free_port(), f'{program("curl")} --silent --noproxy "*" "$@" && echo'
+    with running(
+        bash(edited(serving, {"veche serve": f"exec veche serve --port {port}"})),
+        tmp_path / "serve.log",
+        until=lambda: healthy(f"http://127.0.0.1:{port}/healthz"),
+        env=environment,
+    ):
+        script = edited("".join(requests), {"localhost:8080": f"127.0.0.1:{port}"})
+        printed = shell(script, cwd=tmp_path, env=environment, curl=curl)
+    lines = [line.removeprefix("data: ") for line in printed.splitlines()]
+    receipt, result, accepted, polled, streamed, refusal = (json.loads(line) for line in lines if line.startswith("{"))
+    assert receipt["status"] == "MEMORY_STATUS_ACTIVE"
+    assert result["answer"] == polled["answer"] == "Ana lives in Berlin."
+    assert accepted["task_id"] == polled["task_id"]
+    assert "event: result" in lines
+    assert streamed == polled
+    assert refusal == json.loads(example("docs/api.md", "json"))
+
+
+async def test_the_models_examples_reach_each_endpoint_under_its_models_name(tmp_path, environment):
+    evaluating, naming = examples("docs/models.md", "sh")
+    (config,) = examples("docs/models.md", "yaml")
+    (tmp_path / "team").mkdir()
+    (tmp_path / "team" / "team.yaml").write_text(config)
+    (tmp_path / "task.json").write_text(to_json(question(route="team")))
+    async with scripted_model() as usual, scripted_model() as local:
+        # The scripted model is too witless to pass every label.
+        script = f"{evaluating.strip()} || [ $? = 1 ]\n{naming}veche run task.json --team team --json > result.json"
+        script = edited(script, {"http://localhost:8080/v1": usual.url, "http://llama:8080/v1": local.url})
+        assert "3 of 3" in await asyncio.to_thread(shell, script, cwd=tmp_path, env=environment)
+    assert {(call.role, call.body["model"]) for call in local.calls} == {("planner", "small")}
+    assert {call.body["model"] for call in usual.calls} == {"my-model", "large"}
+    assert json.loads((tmp_path / "result.json").read_text())["usage"]["cost"] > 0
+
+
+def test_the_learning_examples_replay_take_feedback_and_try_a_stricter_rule(tmp_path, environment):
+    script = "echo ===\n".join(examples("docs/learning.md", "sh"))
+    past, feedback, sandbox, whatif = shell(script, cwd=tmp_path, env=environment).split("===")
+    assert "refund = approve" in past
+    assert "Identical to the recorded result" in past
+    assert "ticket-102 is marked wrong" in feedback
+    assert "refund = ask-a-manager" in sandbox
+    assert "ticket-102: output would change" in whatif
+
+
+def test_the_agents_in_the_example_of_niches_are_peers(tmp_path):
+    (config,) = examples("docs/learning.md", "yaml")
+    (tmp_path / "team.yaml").write_text(config)
+    quick, thorough = load_team(tmp_path).config.agents_of("specialist")
+    assert are_peers(quick, thorough)
