@@ -7,6 +7,7 @@ six calls to one scripted endpoint. Both sides use the same int8 embedder and th
 import argparse
 import asyncio
 import time
+from collections import defaultdict
 from functools import partial
 
 import uvloop
@@ -102,20 +103,25 @@ async def soak(rig: Rig, work: Work, size: int) -> None:
 
 
 PARTS = {each.__name__: each for each in (peer, team, rules, defaults, two_workers, slow_model, flood, soak)}
+# A shared machine's speed drifts from minute to minute, so the two sides take turns.
+USUAL = [*("peer", "team") * 3, "rules", "defaults", "two_workers", "slow_model", "flood", "soak"]
 
 
 async def main(parts: list[str], size: int) -> None:
-    work = Work()
+    work, costs = Work(), defaultdict(list)
     async with open_rig() as rig:
-        costs = {name: await PARTS[name](rig, work, size) for name in parts}
+        for name in parts:
+            costs[name].append(await PARTS[name](rig, work, size))
     for name, title in (("rules", "rules ratio"), ("team", "throughput ratio")):
-        if costs.get("peer") and costs.get(name):
-            say(f"{title}: {costs[name].per_cpu_second / costs['peer'].per_cpu_second:.1f}")
+        if costs["peer"] and costs[name]:
+            ours, theirs = Cost.total(costs[name]), Cost.total(costs["peer"])
+            say(f"in all, {name}: {ours}\nin all, peer: {theirs}")
+            say(f"{title}: {ours.per_cpu_second / theirs.per_cpu_second:.1f}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.throughput", description=__doc__)
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=[*PARTS])
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=USUAL)
     parser.add_argument("--size", type=int, default=3000, help="team tasks in the main measurement")
     options = parser.parse_args()
     uvloop.run(main(options.parts, options.size))

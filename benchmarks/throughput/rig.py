@@ -5,10 +5,11 @@ import json
 import sys
 import tempfile
 import time
-from collections.abc import AsyncIterator, Awaitable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import psutil
 
@@ -23,6 +24,11 @@ class Cost:
     tasks: int
     seconds: float
     cpu_seconds: Mapping[str, float]
+
+    @classmethod
+    def total(cls, costs: Sequence[Self]) -> Self:
+        spent = {name: sum(cost.cpu_seconds[name] for cost in costs) for name in costs[0].cpu_seconds}
+        return cls(sum(cost.tasks for cost in costs), sum(cost.seconds for cost in costs), spent)
 
     @property
     def per_cpu_second(self) -> float:

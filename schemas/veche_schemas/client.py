@@ -13,7 +13,7 @@ from google.protobuf.message import Message
 
 from veche_schemas.errors import CannotStart, Invalid
 from veche_schemas.kafka import KafkaSettings
-from veche_schemas.producer import open_producer, send
+from veche_schemas.producer import Outgoing, open_producer, send
 from veche_schemas.topics import COMMAND_HEADER, DIGEST_HEADER, TRACE_HEADER, digest, task_key
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
 from veche_schemas.v1.result_pb2 import Result
@@ -109,7 +109,7 @@ class Client:
         value, limit = message.SerializeToString(), self._settings.largest_value
         if len(value) > limit:
             raise Invalid(f"is {len(value):,} bytes, and Kafka takes {limit:,} (see VECHE_KAFKA_MESSAGE_BYTES)")
-        await send(self._producer, topic, value, key=key, headers={TRACE_HEADER: traceparent.encode()})
+        await send(self._producer, Outgoing(topic, value, key, {TRACE_HEADER: traceparent.encode()}))
 
     @contextmanager
     def _expecting(self, topic: str, key: bytes, content: bytes = b"") -> Iterator[asyncio.Future[bytes]]:

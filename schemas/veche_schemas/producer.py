@@ -1,8 +1,9 @@
 """Producing to Kafka without losing a message and without hanging on the way out."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Mapping
 from contextlib import asynccontextmanager, suppress
+from typing import NamedTuple
 
 from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError, KafkaTimeoutError, UnknownTopicOrPartitionError
@@ -37,23 +38,29 @@ async def open_producer(settings: KafkaSettings) -> AsyncIterator[AIOKafkaProduc
             await asyncio.wait_for(producer.stop(), _STOP_SECONDS)
 
 
-async def send(
-    producer: AIOKafkaProducer,
-    topic: str,
-    value: bytes,
-    *,
-    key: bytes | None,
-    headers: Mapping[str, bytes | None] = {},
-    timestamp_ms: int | None = None,
-) -> None:
-    """Returns once every in-sync replica has the message, waiting out an outage. Empty headers are left out."""
-    present = [(name, content) for name, content in headers.items() if content]
+class Outgoing(NamedTuple):
+    topic: str
+    value: bytes
+    key: bytes | None = None
+    headers: Mapping[str, bytes | None] = {}  # Empty ones are left out.
+    timestamp_ms: int | None = None
+
+
+async def send(producer: AIOKafkaProducer, *messages: Outgoing) -> None:
+    """Returns once every in-sync replica has the messages, waiting out an outage. That may send some twice."""
     while True:
         try:
-            await producer.send_and_wait(topic, value, key=key, headers=present, timestamp_ms=timestamp_ms)
+            await asyncio.gather(*[await _enqueue(producer, message) for message in messages])
         except KafkaError as error:
             if not (error.retriable or isinstance(error, KafkaTimeoutError | UnknownTopicOrPartitionError)):
-                raise CannotStart(f"Kafka refuses to write to {topic}: {type(error).__name__}") from error
+                topics = " or ".join(sorted({message.topic for message in messages}))
+                raise CannotStart(f"Kafka refuses to write to {topics}: {type(error).__name__}") from error
             await asyncio.sleep(_RETRY_SECONDS)
         else:
             return
+
+
+def _enqueue(producer: AIOKafkaProducer, message: Outgoing) -> Awaitable[Awaitable[object]]:
+    topic, value, key, headers, timestamp_ms = message
+    present = [(name, content) for name, content in headers.items() if content]
+    return producer.send(topic, value, key=key, headers=present, timestamp_ms=timestamp_ms)  # type: ignore[no-any-return]

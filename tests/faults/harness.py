@@ -19,7 +19,7 @@ from veche_pipeline.database.embedded import embedded_postgres
 from veche_pipeline.database.migrate import migrate
 from veche_pipeline.database.pool import connect
 from veche_pipeline.patience import patiently
-from veche_schemas.producer import open_producer, send
+from veche_schemas.producer import Outgoing, open_producer, send
 
 WORKERS = 3
 _SETTINGS = {
@@ -85,7 +85,7 @@ async def _trickle(producer, messages):
     for start in range(0, len(messages), _BURST):
         now = int(1000 * time.time())
         burst = messages[start : start + _BURST]
-        await asyncio.gather(*(send(producer, topic, value, key=key, timestamp_ms=now) for topic, key, value in burst))
+        await send(producer, *(Outgoing(topic, value, key, timestamp_ms=now) for topic, key, value in burst))
         await asyncio.sleep(0.1)
 
 

@@ -13,7 +13,7 @@ from veche_consumers.kafka.topics import require_topics
 from veche_consumers.settings import Settings
 from veche_pipeline.ledger.tasks import Tasks
 from veche_schemas.errors import CannotStart, Invalid
-from veche_schemas.producer import open_producer, send
+from veche_schemas.producer import Outgoing, open_producer, send
 from veche_schemas.topics import task_key
 from veche_schemas.v1.dead_letter_pb2 import DeadLetter
 from veche_schemas.v1.task_pb2 import Task
@@ -54,7 +54,8 @@ class DeadLetters:
         if letter.task_id:
             await tasks.reopen_writeback(letter.tenant, letter.task_id)
         value = await self._original(letter) if letter.truncated else letter.value
-        await send(self.producer, letter.topic, value, key=buried.key, timestamp_ms=letter.sent_at.ToMilliseconds())
+        again = Outgoing(letter.topic, value, buried.key, timestamp_ms=letter.sent_at.ToMilliseconds())
+        await send(self.producer, again)
         return f"sent to {letter.topic}"
 
     async def _follow_up(self, letter: DeadLetter, tasks: Tasks) -> str:
@@ -67,9 +68,8 @@ class DeadLetters:
         task.ClearField("deadline")
         topic = self.settings.topics.tasks
         sent_at = stored.brief.sent_at.ToMilliseconds()
-        await send(
-            self.producer, topic, task.SerializeToString(), key=task_key(task.tenant, task.id), timestamp_ms=sent_at
-        )
+        again = Outgoing(topic, task.SerializeToString(), task_key(task.tenant, task.id), timestamp_ms=sent_at)
+        await send(self.producer, again)
         return f"sent to {topic} as task {task.id}"
 
     async def _original(self, letter: DeadLetter) -> bytes:

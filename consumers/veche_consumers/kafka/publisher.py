@@ -1,14 +1,13 @@
 """Everything that a worker writes to Kafka. Each method returns once the broker has all of it."""
 
-import asyncio
-from collections.abc import Awaitable, Iterator
+from collections.abc import Iterator
 
 from aiokafka import AIOKafkaProducer, ConsumerRecord
 
 from veche_consumers.kafka.fitting import fit
 from veche_consumers.settings import Settings
 from veche_pipeline.flow.dispatch import Dispatch
-from veche_schemas.producer import send
+from veche_schemas.producer import Outgoing, send
 from veche_schemas.topics import COMMAND_HEADER, DIGEST_HEADER, task_key
 from veche_schemas.v1.dead_letter_pb2 import DeadLetter
 from veche_schemas.v1.envelope_pb2 import Envelope
@@ -28,15 +27,14 @@ class Publisher:
         self._own = {caller.tenant: self._topics.of(caller.tenant) for caller in settings.tenant_topics}
 
     async def publish(self, dispatch: Dispatch) -> None:
-        sends = [*self._sends(dispatch)]
-        await (sends[0] if len(sends) == 1 else asyncio.gather(*sends))
+        await send(self._producer, *self._messages(dispatch))
 
     async def announce(self, event: MemoryEvent) -> None:
         """A tenant with topics of its own hears of its memory there as well."""
         headers = {COMMAND_HEADER: task_key(event.tenant, event.command_id) if event.command_id else None}
         value = fit(event, self._limit)
         for topics in filter(None, (self._topics, self._own.get(event.tenant))):
-            await send(self._producer, topics.memory_events, value, key=event.tenant.encode(), headers=headers)
+            await send(self._producer, Outgoing(topics.memory_events, value, event.tenant.encode(), headers))
 
     async def bury(self, record: ConsumerRecord, letter: DeadLetter) -> None:
         letter.topic, letter.partition, letter.offset = record.topic, record.partition, record.offset
@@ -46,21 +44,21 @@ class Publisher:
         if record.value and not letter.truncated:
             letter.value = record.value
         key = record.key and record.key[:_LONGEST_KEY]
-        await send(self._producer, self._topics.dead, letter.SerializeToString(), key=key)
+        await send(self._producer, Outgoing(self._topics.dead, letter.SerializeToString(), key))
 
-    def _sends(self, dispatch: Dispatch) -> Iterator[Awaitable[None]]:
+    def _messages(self, dispatch: Dispatch) -> Iterator[Outgoing]:
         key = task_key(dispatch.tenant, dispatch.task_id)
         for envelope in dispatch.envelopes:
-            yield send(self._producer, self._topics.role(envelope.receiver), self._travelling(envelope), key=None)
+            yield Outgoing(self._topics.role(envelope.receiver), self._travelling(envelope))
         if dispatch.critique is not None:
             own = self._own.get(dispatch.tenant)
             topics = own if own and dispatch.reply_topic == own.results else self._topics
-            yield send(self._producer, topics.critiques, fit(dispatch.critique, self._limit), key=key)
+            yield Outgoing(topics.critiques, fit(dispatch.critique, self._limit), key=key)
         if (result := dispatch.result) is not None:
             if len(result) > self._limit:
                 result = fit(Result.FromString(result), self._limit)
             topic = dispatch.reply_topic or self._topics.results
-            yield send(self._producer, topic, result, key=key, headers={DIGEST_HEADER: dispatch.digest})
+            yield Outgoing(topic, result, key=key, headers={DIGEST_HEADER: dispatch.digest})
 
     def _travelling(self, envelope: Envelope) -> bytes:
         """A large payload stays in the ledger, where the receiver finds it by the envelope's address."""

@@ -10,6 +10,7 @@ from veche_pipeline.clock import Clock
 from veche_pipeline.flow import observing, outcomes
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.ledger.tasks import StoredTask, Tasks
+from veche_pipeline.memory.answers import Answers
 from veche_schemas.v1.envelope_pb2 import Brief, Outcome
 
 Publish = Callable[[Dispatch], Awaitable[None]]
@@ -26,6 +27,7 @@ def next_look(brief: Brief, now: datetime) -> datetime:
 @dataclass(frozen=True)
 class Sweeper:
     tasks: Tasks
+    answers: Answers
     clock: Clock
     retention: timedelta
 
@@ -37,8 +39,10 @@ class Sweeper:
         metrics.OPEN_TASKS.set(await self.tasks.count_open())
 
     async def prune(self) -> None:
-        while pruned := await self.tasks.prune(before=self.clock() - self.retention, most=10 * _BATCH):
+        before = self.clock() - self.retention
+        while pruned := await self.tasks.prune(before=before, most=10 * _BATCH):
             metrics.SWEPT.labels("pruned").inc(pruned)
+        await self.answers.prune(before=before)
 
     async def _attend(self, task: StoredTask, publish: Publish) -> None:
         now = self.clock()

@@ -43,20 +43,21 @@ class Lease:
     earlier: list[Outcome]
     entries: dict[str, bytes]
     _memory_ids: set[str] = field(default_factory=set)
-    _unsaved: set[str] = field(default_factory=set)
+    _unsaved: list[str] = field(default_factory=list)
     _saving: asyncio.Task[object] | None = None
     _overtaken: bool = False
 
     async def once(self, key: str, produce: Callable[[], Awaitable[bytes]]) -> bytes:
         if key not in self.entries:
+            self._start_saving()
             if self._saving:
-                await asyncio.wait([self._saving])
+                await asyncio.shield(self._saving)
             if not await self.is_held():
                 raise Overtaken
             self.entries[key] = await produce()
-            self._unsaved.add(key)
-            # This starts when the step next waits. Most steps finish first, and then one write stores both.
-            self._saving = asyncio.create_task(self._save(*_UNFINISHED))
+            self._unsaved.append(key)
+            # This runs when the step next waits. Most steps finish first, and then one write stores both.
+            asyncio.get_running_loop().call_soon(self._start_saving)
         return self.entries[key]
 
     def read(self, memory_ids: Sequence[str]) -> None:
@@ -83,18 +84,25 @@ class Lease:
 
         For a specialist, returns the task's finished steps.
         """
+        keys = self._take_unsaved()
         if self._saving:
-            self._saving.cancel()
-        row = await self._save(outcome.SerializeToString(), *result, not outcome.envelopes, now)
+            await asyncio.shield(self._saving)
+        row = await self._save(keys, outcome.SerializeToString(), *result, not outcome.envelopes, now)
         if not row["stored"]:
             raise Overtaken
         return row["finished"] or []
 
-    async def _save(self, *ending: object) -> asyncpg.Record:
-        keys = [*self._unsaved]
+    def _start_saving(self) -> None:
+        if self._unsaved:
+            self._saving = asyncio.create_task(self._save(self._take_unsaved(), *_UNFINISHED))
+
+    def _take_unsaved(self) -> list[str]:
+        keys, self._unsaved = self._unsaved, []
+        return keys
+
+    async def _save(self, keys: list[str], *ending: object) -> asyncpg.Record:
         entries = keys, [self.entries[key] for key in keys]
         reads = [*self._memory_ids], self.brief.context.revision
         row = await self.terms.save(*self.key, self.token, *entries, *reads, *ending)
-        self._unsaved.difference_update(keys)
         self._overtaken |= not row["stored"]
         return row

@@ -87,18 +87,18 @@ class Conversation:
             tools=self._briefing.declarations if offers_tools else (),
             permit=self._step.is_held,
         )
-        fresh = False
+        fresh: _Record | None = None
 
         async def call() -> bytes:
             nonlocal fresh
-            fresh = True
             try:
-                record = _Record(completion=await self._endpoint.complete(request))
+                fresh = _Record(completion=await self._endpoint.complete(request))
             except Failure as failure:
-                record = _Record(refusal=failure.error.message)
-            return record.model_dump_json(exclude_none=True).encode()
+                fresh = _Record(refusal=failure.error.message)
+            return fresh.model_dump_json(exclude_none=True).encode()
 
-        record = _Record.model_validate_json(await self._step.journal.once(f"{self._agent.name}/model/{turn}", call))
+        entry = await self._step.journal.once(f"{self._agent.name}/model/{turn}", call)
+        record = fresh or _Record.model_validate_json(entry)
         if (completion := record.completion) is None:
             raise Failure(ERROR_CODE_MODEL, record.refusal or "")
         choice, counts = completion.choices[0], completion.usage

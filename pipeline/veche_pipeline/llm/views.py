@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from functools import lru_cache
 
 from google.protobuf.timestamp_pb2 import Timestamp
 from pydantic_core import to_json
@@ -30,7 +31,12 @@ def as_data(value: object) -> str:
 
 
 def day_of(moment: Timestamp) -> str:
-    return date.fromordinal(_EPOCH + moment.seconds // 86400).isoformat()
+    return _day(moment.seconds // 86400)
+
+
+@lru_cache(maxsize=4096)
+def _day(since_epoch: int) -> str:
+    return date.fromordinal(_EPOCH + since_epoch).isoformat()
 
 
 def show_document(document: Document) -> Json:

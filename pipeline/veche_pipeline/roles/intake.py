@@ -89,7 +89,7 @@ def only_asks(task: Task) -> bool:
 
 async def _settle_by_rules(brief: Brief, team: Team, memories: Memories) -> Acceptance:
     task, fields = brief.task, team.config.output
-    decision = await memories.decide(task, team=team, asks=[*task.ask, *output_asks(fields, task)])
+    decision = await memories.decide(task, team=team, asks=[*task.ask, *output_asks(fields)])
     brief.context.revision = decision.revision
     conclusions, violations = decision.verdict.conclusions, decision.verdict.violations
     asked, for_output = conclusions[: len(task.ask)], conclusions[len(task.ask) :]
