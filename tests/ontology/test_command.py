@@ -2,26 +2,21 @@
 
 import json
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from tests.manual.pages import blocks
 from tests.ontology.writing import PREFIXES
 
-MANUAL = Path(__file__).parents[2] / "docs" / "rules.md"
+MANUAL = [block.text for block in blocks("docs/rules.md")]
 
 
 @pytest.fixture
-def blocks():
-    return re.findall(r"^```\w+\n(.*?)^```", MANUAL.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
-
-
-@pytest.fixture
-def reason(tmp_path, blocks):
-    for name, text in zip(("shop.ttl", "shop.swrl", "asks.txt"), blocks, strict=False):
+def reason(tmp_path):
+    for name, text in zip(("shop.ttl", "shop.swrl", "asks.txt"), MANUAL, strict=False):
         (tmp_path / name).write_text(text, encoding="utf-8")
 
     def run(*words, asks=None, **environment):
@@ -33,8 +28,8 @@ def reason(tmp_path, blocks):
     return run
 
 
-def test_the_manuals_example_prints_what_it_says(reason, blocks):
-    command, _, expected = blocks[3].partition("\n")
+def test_the_manuals_example_prints_what_it_says(reason):
+    command, _, expected = MANUAL[3].partition("\n")
     done = reason(*command.split()[3:])
     assert (done.returncode, done.stdout.strip(), done.stderr) == (0, expected.strip(), "")
 

@@ -88,6 +88,14 @@ async def test_an_import_needs_an_empty_tenant_and_leaves_out_who_was_erased(pas
     assert await past.selected("What is the quota? Who likes tea?", user="ana") == ["rule", "q35"]
 
 
+async def test_an_import_leaves_out_a_tasks_episode_that_was_erased_by_its_id(world):
+    await world.add("e", "Asked about quinces.", kind="episode", source="model", task_id="t1")
+    lines = await exported(world)
+    await world.do(erase={"memory_id": "e"})
+    imported = await world.memories.transfer.restore("acme", lines)
+    assert (imported.memories, imported.erased) == (0, 1)
+
+
 async def test_another_embedder_gets_a_clear_message_and_a_reindex_loses_nothing(past, tmp_path):
     await past.selected("quota")
     async with open_world(past.pool, tmp_path, embedder=WordEmbedder("wider", 512)) as moved:
