@@ -10,7 +10,7 @@ from tests.support.samples import two_hop
 from veche_pipeline.teams.team import BUNDLED
 from veche_schemas.json_form import to_dict
 
-_PLANT = "--tenant plant"
+_PLANT, _HALL = "--tenant plant", "--tenant hall"
 
 
 class Case(NamedTuple):
@@ -31,7 +31,10 @@ def write_inputs(folder: Path, size: int) -> None:
     notes = [f"{work.notes[n % len(work.notes)][:-1]} of {2000 + n // len(work.notes)}." for n in range(10 * size)]
     fact = {"tenant": "plant", "user": "ana", "kind": "fact"}
     write("notes", (fact | {"id": f"m{n}", "source": "user", "text": text} for n, text in enumerate(notes)))
-    write("rumours", (fact | {"id": f"r{n}", "source": "web", "text": f"Hall {n} is leaking."} for n in range(size)))
+    doubted = enumerate(zip(notes, ["web", "user"] * size, strict=False))
+    write(
+        "rumours", (fact | {"tenant": "hall", "id": f"r{n}", "source": by, "text": text} for n, (text, by) in doubted)
+    )
     write("questions", map(to_dict, work.team_tasks(size)))
     write("hops", (to_dict(task) for task, _ in hops))
     write("labels.jsonl", ({"id": task.id, "includes": [town]} for task, town in hops))
@@ -70,11 +73,11 @@ def embedded(size: int) -> Iterator[Case]:
 
     yield Case("memory list", _PLANT, "10N")
     yield Case("memory show", f"m0 {_PLANT}")
-    yield Case("memory add", "rumours", "N that need review")
-    yield Case("memory review", _PLANT, "N")
-    yield Case("memory audit", _PLANT, "N pending, 10N active")
-    yield Case("memory approve", f"r0 {_PLANT}")
-    yield Case("memory retract", f"r0 {_PLANT}")
+    yield Case("memory add", "rumours", "2N, half of them for review")
+    yield Case("memory review", _HALL, "N")
+    yield Case("memory audit", _HALL, "N pending and N active")
+    yield Case("memory approve", f"r0 {_HALL}")
+    yield Case("memory retract", f"r0 {_HALL}")
     yield Case("memory correct", f"m1 'The boiler was replaced.' {_PLANT}")
     yield Case("memory log", _PLANT)
     yield Case("memory diff", f"0 {_PLANT}", "10N")
