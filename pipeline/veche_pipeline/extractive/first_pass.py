@@ -27,8 +27,8 @@ def passage_features(index: Index) -> Features:
 def sentence_features(index: Index) -> Features:
     """The title's terms do not count here, since they hold for every sentence of the passage."""
     held = index.in_sentence & ~index.in_title[index.passage_of]
-    coverage = held @ index.weights
-    alone = np.add.reduceat(held, index.starts, dtype=np.int32)[index.passage_of] == 1
+    coverage = index.coverage(held)
+    alone = (np.add.reduceat(held, index.starts, dtype=np.uint8) == 1)[index.passage_of]
     position = np.arange(len(held)) - index.starts[index.passage_of]
     defines = np.array([passage.positions[0] == 0 and bool(passage.name) for passage in index.passages])
     return {
@@ -38,7 +38,7 @@ def sentence_features(index: Index) -> Features:
         * (defines * index.title_share)[index.passage_of],
         "passage's length": np.log(np.bincount(index.passage_of))[index.passage_of],
         "coverage against the passage's best": coverage / index.best_by_passage(coverage).clip(1e-9)[index.passage_of],
-        "coverage that no neighbour has": np.sqrt((held & alone) @ index.weights),
+        "coverage that no neighbour has": np.sqrt(index.coverage(held & alone)),
         "previous sentence's coverage": (position > 0) * np.concatenate([[0], coverage[:-1]]),
         "shared phrases": index.shared_phrases,
     }

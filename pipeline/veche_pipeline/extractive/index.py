@@ -17,13 +17,16 @@ from veche_pipeline.text.statements import labels
 Array = NDArray[np.float64]
 
 _MOST_TERMS = 96
+_ROWS_AT_ONCE = 16_384
 
 
 class Index:
     """Holds only the question's terms, so its size grows with the sources and no faster."""
 
-    def __init__(self, question: str, sources: Sequence[Source]) -> None:
+    def __init__(self, question: str, sources: Sequence[Source], *, story: str = "") -> None:
+        """The `story` around the question is not searched for, but says which order or ticket is meant."""
         self.question = question
+        self._labels = labels(f"{story}\n{question}")
         # A ticket tells a story and then asks. If terms must be cut, those of the story go.
         asking_first = " ".join(sorted(sentences(question), key=is_question, reverse=True))
         self.asked = search_terms(asking_first)[:_MOST_TERMS]
@@ -31,7 +34,7 @@ class Index:
         self.terms = list(columns)
         self.passages = list(passages_of(sources))
         self.places = [(passage.source, position) for passage in self.passages for position in passage.positions]
-        self.sentence_terms = [source.sentence_terms[position] for source, position in self.places]
+        self.sentence_terms = [found for passage in self.passages for found in passage.sentence_terms]
         self.in_sentence = _occurrences(self.sentence_terms, columns)
         self.in_title = _occurrences([passage.title_terms for passage in self.passages], columns)
         self.passage_of = np.repeat(np.arange(len(self.passages)), [len(passage.rows) for passage in self.passages])
@@ -52,14 +55,12 @@ class Index:
 
     @cached_property
     def passage_coverage(self) -> Array:
-        coverage: Array = self.in_passage @ self.weights
-        return coverage
+        return self.coverage(self.in_passage)
 
     @cached_property
     def titled_coverage(self) -> Array:
         """For each sentence, the weight of the terms that it or its title holds."""
-        coverage: Array = (self.in_sentence | self.in_title[self.passage_of]) @ self.weights
-        return coverage
+        return self.coverage(self.in_sentence | self.in_title[self.passage_of])
 
     @cached_property
     def is_headed(self) -> NDArray[np.bool_]:
@@ -92,17 +93,22 @@ class Index:
             shares[row] = len(pairs.intersection(pairwise(self.sentence_terms[row]))) / len(pairs)
         return shares
 
+    def coverage(self, held: NDArray[np.bool_]) -> Array:
+        """The weight of the terms in each row. A product of the whole would first copy it at eight times its size."""
+        starts = range(0, len(held), _ROWS_AT_ONCE)
+        return np.concatenate([held[start : start + _ROWS_AT_ONCE] @ self.weights for start in starts])
+
     def ranked(self, scores: Array, most: int) -> list[int]:
         """The eligible rows among the highest scores. Of equals, the earlier comes first."""
         return self.eligible(np.argsort(-scores.round(9), kind="stable")[: 10 * most].tolist())[:most]
 
     def eligible(self, rows: list[int]) -> list[int]:
         """Leaves out sentences about "order 8" when the question is about "order 7", however alike they are."""
-        if not (asked := labels(self.question)):
+        if not self._labels:
             return rows
-        kinds = {word for word, _ in asked}
+        kinds = {word for word, _ in self._labels}
         others = ({label for label in labels(self.titled(row)) if label[0] in kinds} for row in rows)
-        return [row for row, found in zip(rows, others, strict=True) if not found or found & asked]
+        return [row for row, found in zip(rows, others, strict=True) if not found or found & self._labels]
 
     def best_by_passage(self, values: Array) -> Array:
         best: Array = np.maximum.reduceat(values, self.starts)

@@ -27,6 +27,10 @@ class Passage:
     def title(self) -> str:
         return self.heading or self.source.title
 
+    @property
+    def sentence_terms(self) -> list[list[str]]:
+        return self.source.sentence_terms[self.positions.start : self.positions.stop]
+
     @cached_property
     def title_terms(self) -> list[str]:
         return self.source.title_terms + terms(self.heading, unigrams=True) if self.heading else self.source.title_terms

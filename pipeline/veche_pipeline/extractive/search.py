@@ -11,6 +11,7 @@ from veche_pipeline.extractive.weights import FITTED
 from veche_pipeline.models.small import Reranker
 from veche_pipeline.roles.sources import Source, reading
 from veche_pipeline.text import is_english
+from veche_pipeline.text.questions import without_story
 from veche_schemas.v1.envelope_pb2 import Assignment, Finding
 from veche_schemas.v1.result_pb2 import Claim, Evidence
 
@@ -38,7 +39,11 @@ async def find(
         return _quoting(index, await reading(sources, lambda: witnesses(index, assignment.disputed)))
     if assignment.leads:
         return _quoting(index, await reading(sources, lambda: follow_up(index, assignment)))
-    rows = await _first_pass(index, sources, reranker if is_english(assignment.question) else None)
+    reranker = reranker if is_english(assignment.question) else None
+    rows = await _first_pass(index, sources, reranker)
+    if not rows and (asked := without_story(assignment.question)):
+        index = await reading(sources, lambda: Index(asked, sources, story=assignment.question))
+        return _quoting(index, await _first_pass(index, sources, reranker))
     finding = _quoting(index, rows)
     if with_leads:
         finding.leads.extend(await reading(sources, lambda: leads_from(index, rows)))

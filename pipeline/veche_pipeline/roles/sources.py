@@ -2,14 +2,16 @@
 
 import asyncio
 from collections.abc import Callable, Container, Iterable
-from dataclasses import dataclass
 from functools import cached_property
+from threading import RLock
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 from veche_pipeline.teams.contract import Agent
 from veche_pipeline.text import sentences, terms
 from veche_schemas.v1.envelope_pb2 import Brief, Finding
 from veche_schemas.v1.memory_pb2 import KIND_EPISODE, SOURCE_OPERATOR, SOURCE_TOOL, SOURCE_USER, Memory
+from veche_schemas.v1.task_pb2 import Document
 
 T = TypeVar("T")
 
@@ -17,23 +19,27 @@ _TRUST = {SOURCE_OPERATOR: 2, SOURCE_USER: 1, SOURCE_TOOL: 1}
 _CHARACTERS_ON_THE_LOOP = 30_000  # About three milliseconds of reading.
 
 
-@dataclass(frozen=True, eq=False)
 class Source:
-    """A document or a memory. A memory's title is its author."""
+    """A document or a memory, split when first needed. A memory's title is its author."""
 
-    ref: str
-    title: str
-    text: str
-    trust: int = 0
-    memory: Memory | None = None
+    def __init__(self, ref: str, title: str, text: str, trust: int = 0, memory: Memory | None = None) -> None:
+        self.ref, self.title, self.text, self.trust, self.memory = ref, title, text, trust, memory
+        # In Python 3.11 cached_property has one lock for all instances, so a long text would hold up every step.
+        self._splitting = RLock()
+        self._sentences: list[str] = []
+        self._terms: list[list[str]] = []
 
-    @cached_property
+    @property
     def sentences(self) -> list[str]:
-        return sentences(self.text)
+        with self._splitting:
+            self._sentences = self._sentences or sentences(self.text)
+        return self._sentences
 
-    @cached_property
+    @property
     def sentence_terms(self) -> list[list[str]]:
-        return [terms(sentence, unigrams=True) for sentence in self.sentences]
+        with self._splitting:
+            self._terms = self._terms or [terms(sentence, unigrams=True) for sentence in self.sentences]
+        return self._terms
 
     @cached_property
     def title_terms(self) -> list[str]:
@@ -55,6 +61,9 @@ class Source:
         return around
 
 
+_IN_USE: WeakValueDictionary[tuple[str, str, str, int], Source] = WeakValueDictionary()
+
+
 def sources_of(brief: Brief, agent: Agent, finding: Finding, *, only: Container[str] | None = None) -> list[Source]:
     """What `agent` could read: the documents, what its tools fetched, and its memories, best first."""
     documents, recalled = [*brief.task.documents, *finding.sources], [*brief.memories, *finding.memories]
@@ -63,7 +72,7 @@ def sources_of(brief: Brief, agent: Agent, finding: Finding, *, only: Container[
         recalled = [memory for memory in recalled if memory.id in only]
     memories = {memory.id: memory for memory in agent.readable(recalled)}
     return [
-        *(Source(doc.id, doc.title, doc.text, _TRUST.get(doc.source, 0)) for doc in documents),
+        *map(_shared, documents),
         *(
             Source(memory.id, memory.author, memory.text, _TRUST.get(memory.source, 0), memory)
             for memory in memories.values()
@@ -71,6 +80,12 @@ def sources_of(brief: Brief, agent: Agent, finding: Finding, *, only: Container[
             if not (memory.kind == KIND_EPISODE and memory.task_id)
         ),
     ]
+
+
+def _shared(document: Document) -> Source:
+    """Steps that run at the same time split a document once between them. It is gone with the last of them."""
+    fields = document.id, document.title, document.text, _TRUST.get(document.source, 0)
+    return _IN_USE.setdefault(fields, Source(*fields))
 
 
 async def reading(sources: Iterable[Source], work: Callable[[], T]) -> T:

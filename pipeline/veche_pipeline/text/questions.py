@@ -2,6 +2,7 @@
 
 import re
 
+from veche_pipeline.text.language import search_terms
 from veche_pipeline.text.lexicon import STOP_WORDS, terms, words
 from veche_pipeline.text.splitting import sentences
 from veche_pipeline.text.statements import names
@@ -13,6 +14,8 @@ _OPENS_A_QUESTION = re.compile(r"(?:who|what|when|where|why|which|how|is|are|was
 _PRONOUN = re.compile(r"\b(?:it|its|he|his|him|she|her|they|their|them)\b|\b(?:that|this|those|there)\W*$", re.I)
 _CONTINUATION = re.compile(r"\W*(?:and|but|what about|how about)\b", re.I)
 _MOST_BORROWED_WORDS = 12
+_SENTENCES_OF_A_STORY = 2
+_TERMS_THAT_STAND_ALONE = 2
 
 
 def questions(text: str) -> list[str]:
@@ -25,6 +28,15 @@ def questions(text: str) -> list[str]:
                 asked = clause if is_question(clause) else f"{clause}?"
                 found.append(standalone(asked, found[-1]) if found else asked)
     return found if len(found) > 1 else [text]
+
+
+def without_story(text: str) -> str:
+    """The one question in a message of several sentences, if it can be understood without them. Otherwise empty."""
+    parts = sentences(text)
+    asked = [sentence for sentence in parts if is_question(sentence)]
+    if len(asked) != 1 or len(parts) <= _SENTENCES_OF_A_STORY or _PRONOUN.search(asked[0]):
+        return ""
+    return asked[0] if len(search_terms(asked[0])) >= _TERMS_THAT_STAND_ALONE else ""
 
 
 def is_question(sentence: str) -> bool:

@@ -1,12 +1,14 @@
 """Cuts text into sentences that can be quoted."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 LONGEST_SENTENCE = 700
 
 _CLOSERS = "\"'”’)\\]」』）»"
 _BREAK = re.compile(rf"[.!?\n。！？।؟](?:(?<=\n)\s*|[{_CLOSERS}]{{0,3}})")
+_LIKELY_END = re.compile(rf"[.!?][{_CLOSERS}]{{0,3}}\s+|[\n。！？।؟]\s*")
 _ABBREVIATION = re.compile(
     r"""(?<![\w'’])(?:[A-Z]|[a-z]\.[a-z]|Ph\.D|[vc]|vs|ca|cf|approx|lit|[Nn]os?|[Vv]ol|Op|Fig|Sec|Art|Mrs?|Ms|Dr|Prof
     |S[tr]|Jr|Mt|Ft|Gen|Col|Lt|Sgt|Maj|Capt|Rev|Hon|Gov|Sen|Rep|Bros|Inc|Ltd|Co|Corp|bzw|Nr
@@ -31,6 +33,12 @@ def sentences(text: str) -> list[str]:
             start = mark.end()
     found += _pieces(text[start:])
     return found
+
+
+def has_more_sentences(texts: Iterable[str], than: int) -> bool:
+    """A quick count that splits nothing, and takes every line for a sentence."""
+    ends = chain.from_iterable(map(_LIKELY_END.finditer, texts))
+    return next(islice(ends, than, None), None) is not None
 
 
 def _ends_sentence(text: str, start: int, mark: re.Match[str]) -> bool:

@@ -1,6 +1,7 @@
 import asyncio
 import subprocess
 import sys
+import weakref
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +10,9 @@ from hypothesis import strategies as st
 from tests.pipeline.roles.bench import Bench
 from tests.support.samples import two_hop
 from veche_pipeline.models.small import SmallModels, SmallModelSettings
+from veche_pipeline.roles.sources import sources_of
+from veche_pipeline.teams.contract import Agent
+from veche_schemas.v1.envelope_pb2 import Brief, Finding
 from veche_schemas.v1.memory_pb2 import KIND_PREFERENCE
 from veche_schemas.v1.result_pb2 import STATUS_ABSTAINED, STATUS_ANSWERED, STATUS_ESCALATED
 
@@ -158,3 +162,32 @@ for task, _ in map(two_hop, range(10)):
     }
     assert len(outputs) == 1
     assert b"follow_up" in outputs.pop()
+
+
+STORY = "Hello, my grinder came with order 7 last spring. Its burrs are blunt, and I am travelling through Oslo soon. "
+
+
+async def test_a_story_does_not_drown_its_question(bench):
+    hours = "The harbour depot opens at six."
+    run = await (await bench()).run(f"{STORY * 3}When does the harbour depot open?", [hours])
+    assert run.quotes == [hours]
+
+
+@pytest.mark.parametrize(
+    ("question", "other"),
+    [
+        ("When is the refund paid?", "The refund for order 8 is paid in May."),
+        ("Where was it manufactured and assembled?", "The kettle was manufactured and assembled in Graz."),
+    ],
+)
+async def test_a_question_is_not_parted_from_what_its_story_says_it_is_about(bench, question, other):
+    assert not (await (await bench()).run(STORY * 3 + question, [other])).quotes
+
+
+def test_steps_in_flight_share_a_documents_sentences_and_then_let_them_go():
+    brief, agent = Brief(task={"documents": [{"id": "d1", "text": "One. Two."}]}), Agent(name="a")
+    first, second = (sources_of(brief, agent, Finding())[0] for _ in range(2))
+    assert first.sentences is second.sentences
+    held = weakref.ref(first)
+    del first, second
+    assert held() is None
