@@ -20,6 +20,7 @@ from veche_schemas.errors import Invalid
 M = TypeVar("M", bound=Message)
 
 _LARGEST_EXACT_INTEGER = 2**53
+_HOPELESSLY_MANY = 1_000_000  # Each list has a lower limit of its own, which is checked once it is built.
 _ISO_DATE = re.compile(r"\d{4}-?\d\d-?\d\d(?:[Tt ]|$)")
 _EXPECTED = {
     FieldDescriptor.TYPE_BOOL: "true or false",
@@ -86,6 +87,8 @@ def _set(message: Message, field: Any, value: object, path: str) -> None:
             setattr(message, field.name, _scalar(value, field, path))
     elif field.message_type and field.message_type.GetOptions().map_entry:
         _parse({field.name: value}, message, path)
+    elif isinstance(value, list) and len(value) > _HOPELESSLY_MANY:
+        raise Invalid(f"has {len(value):,} items, far more than any list may hold", field=path)
     else:
         items = getattr(message, field.name)
         for n, each in enumerate(value if isinstance(value, list) else [value]):

@@ -4,6 +4,7 @@ import re
 
 from google.protobuf.message import Message
 
+from veche_pipeline.text.splitting import has_more_sentences
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.memory_pb2 import Source
 from veche_schemas.v1.task_pb2 import ROUTE_RULES, Route, Task
@@ -11,6 +12,7 @@ from veche_schemas.v1.task_pb2 import ROUTE_RULES, Route, Task
 LONGEST_NAME = 200
 LONGEST_QUESTION = 100_000
 LARGEST_TASK_BYTES = 32 * 2**20
+MOST_SENTENCES = 1_000_000  # A search keeps several hundred bytes for each, however short it is.
 MOST = {"documents": 10_000, "facts": 100_000, "ask": 1000}
 
 _OPTIONAL_NAMES = ("user", "project", "session", "type", "follows")
@@ -62,8 +64,10 @@ def _check_size(task: Task) -> None:
     for field, most in MOST.items():
         if len(getattr(task, field)) > most:
             raise Invalid(f"a task holds at most {most:,}", field=field)
-    if task.ByteSize() > LARGEST_TASK_BYTES:
+    if (size := task.ByteSize()) > LARGEST_TASK_BYTES:
         raise Invalid(f"the task is larger than {LARGEST_TASK_BYTES // 2**20} MiB")
+    if size > MOST_SENTENCES and has_more_sentences((document.text for document in task.documents), MOST_SENTENCES):
+        raise Invalid(f"a task holds at most {MOST_SENTENCES:,} sentences and lines", field="documents")
 
 
 def _check_documents(task: Task) -> None:

@@ -195,6 +195,12 @@ def test_what_is_not_python_gets_no_approval(review):
     assert review("password: Tr0ub4dor&3", "values.yaml")[0] == ["reject"]
 
 
+def test_more_code_than_a_review_reads_is_left_to_a_person(review):
+    verdicts, _, said = review("#" * 2_000_000 + "\neval(x)")
+    assert verdicts == ["needs-a-person"]
+    assert "2,000,000 characters" in said
+
+
 def test_the_code_under_review_is_never_run(review, tmp_path):
     review(f"open({str(tmp_path / 'ran')!r}, 'w')")
     assert not [*tmp_path.iterdir()]

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from veche_schemas.v1.task_pb2 import Document, Task
 
+MOST_CHARACTERS = 2_000_000
+
 _DIFF_START = re.compile(r"^(?:diff --(?:git|cc) |--- .*\n\+\+\+ |\+\+\+ .*\n@@|@@ -\d)", re.MULTILINE)
 _HUNK = re.compile(r"@@ -\d+(?:,\d+)? \+(?P<start>\d{1,9})(?:,(?P<length>\d{1,9}))? @@")
 _FILE_NAME = re.compile(r"\S+\.[A-Za-z]\w{0,9}")
@@ -46,7 +48,15 @@ class SourceFile:
 
 
 def source_files(task: Task) -> list[SourceFile]:
-    return [source for document in task.documents for source in _files(document)]
+    """Python beyond MOST_CHARACTERS is left unread, since a syntax tree is many times the size of its text."""
+    sources = [source for document in task.documents for source in _files(document)]
+    room = MOST_CHARACTERS
+    for source in (each for each in sources if each.is_python):
+        if (size := sum(len(line.text) + 1 for hunk in source.hunks for line in hunk)) <= room:
+            room -= size
+        else:
+            source.hunks, source.unread = [], f"is beyond the {MOST_CHARACTERS:,} characters that one review reads"
+    return sources
 
 
 def _files(document: Document) -> Iterator[SourceFile]:
