@@ -19,7 +19,7 @@ async def evaluate(
     team: TeamName = None,
     labels: LabelsFile = None,
     memories: MemoriesFile = None,
-    least: Annotated[list[str] | None, Parameter(name="--min", negative="")] = None,
+    least: Annotated[list[str] | None, Parameter(name="--min")] = None,
     json: AsJson = False,
 ) -> int:
     """Score a team on labelled tasks, in a temporary store. The exit status is 1 below a threshold.

@@ -27,7 +27,7 @@ def reason(
     *files: Path,
     ask: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None,
     entails: Path | None = None,
-    sentences: Annotated[bool, Parameter(negative="")] = False,
+    sentences: bool = False,
     json: AsJson = False,
 ) -> int:
     """Ask questions of ontologies and rules. Without an option, say whether they are consistent.

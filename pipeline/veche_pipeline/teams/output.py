@@ -57,7 +57,7 @@ class OutputField(Section):
         return self
 
 
-def output_asks(fields: Mapping[str, OutputField], task: Task | None = None) -> list[str]:
+def output_asks(fields: Mapping[str, OutputField]) -> list[str]:
     """What to ask the rules for `bind_output`."""
     return [Probe(field.ask) for field in fields.values() if field.ask]
 

@@ -33,7 +33,8 @@ class YamlFile:
             self._data = loader.construct_document(self._root) if self._root else None
         except yaml.MarkedYAMLError as error:
             line, column = (mark.line + 1, mark.column + 1) if (mark := error.problem_mark) else (1, 1)
-            raise CannotStart(f"{name}:{line}:{column}: {error.problem}{_stray_space(content, line)}") from error
+            problem = ", ".join(filter(None, (error.context, error.problem)))
+            raise CannotStart(f"{name}:{line}:{column}: {problem}{_stray_space(content, line)}") from error
         except yaml.reader.ReaderError as error:
             line = content.count(b"\n", 0, error.position) + 1
             raise CannotStart(f"{name}:{line}: this is not plain text in UTF-8. Save it as UTF-8.") from error

@@ -1,33 +1,25 @@
 import os
-import re
 import shlex
 from pathlib import Path
 
-import pytest
 import yaml
 
+from tests.manual.pages import blocks
 from tests.support.deployment import veche
 from veche_pipeline.teams.config import TeamConfig
 from veche_pipeline.teams.contract import Budget, Contract, Output, Readable
 from veche_pipeline.teams.output import OutputField
-
-DOCS = Path(__file__).parents[3] / "docs"
-BLOCK = re.compile(r"(?:^`(?P<file>\S+)`\n\n)?^```(?P<language>\w+)\n(?P<text>.*?)^```", re.MULTILINE | re.DOTALL)
-
-
-def blocks(page):
-    return [*BLOCK.finditer((DOCS / page).read_text())]
 
 
 def test_the_tutorial_does_what_it_says(tmp_path, dsn):
     settings = {"VECHE_DATA": str(tmp_path / "data"), "VECHE_POSTGRES": dsn, "COLUMNS": "160"}
     (tmp_path / "expenses").mkdir()
     commands = 0
-    for block in blocks("tutorial.md"):
-        if block["file"]:
-            (tmp_path / block["file"]).write_text(block["text"])
+    for block in blocks("docs/tutorial.md"):
+        if block.file:
+            (tmp_path / block.file).write_text(block.text)
             continue
-        command, *shown = block["text"].splitlines()
+        command, *shown = block.text.splitlines()
         done = veche(*shlex.split(command.removeprefix("$ veche ")), cwd=tmp_path, env=os.environ | settings)
         assert done.returncode == 0, done.stdout + done.stderr
         assert not [line for line in shown if line not in done.stdout], done.stdout
@@ -35,9 +27,8 @@ def test_the_tutorial_does_what_it_says(tmp_path, dsn):
     assert commands == 5
 
 
-@pytest.mark.parametrize("page", ["teams.md", "models.md"])
-def test_the_examples_of_team_yaml_are_valid(page):
-    examples = [yaml.safe_load(block["text"]) for block in blocks(page) if block["language"] == "yaml"]
+def test_the_examples_of_team_yaml_are_valid():
+    examples = [yaml.safe_load(block.text) for block in blocks("docs/teams.md") if block.language == "yaml"]
     assert [TeamConfig.model_validate(each) for each in examples if each.keys() & TeamConfig.model_fields]
 
 
@@ -45,5 +36,5 @@ def test_the_reference_names_every_key():
     sections = {"reads": Readable, "output": Output, "budget": Budget}
     keys = {*TeamConfig.model_fields, *OutputField.model_fields, *Contract.model_fields} - sections.keys()
     keys |= {f"{name}.{key}" for name, section in sections.items() for key in section.model_fields}
-    reference = (DOCS / "teams.md").read_text()
+    reference = (Path(__file__).parents[3] / "docs/teams.md").read_text()
     assert not [key for key in keys if f"`{key}`" not in reference]

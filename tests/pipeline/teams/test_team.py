@@ -36,6 +36,7 @@ def test_agents_of_a_role_come_by_rank_and_a_roles_name_implies_the_role():
         ("\n\ndeadline_seconds: soon", "team.yaml:3: deadline_seconds: Input should be a valid number"),
         ("agents:\n  a: {}\n  a: {}", "team.yaml:3:3: 'a' is given twice"),
         ("agents:\n\ta: {}", "team.yaml:2:1: .*indented with a tab"),
+        ("---\nroute: team\n---", "team.yaml:3:1: expected a single document"),
         ("- a", "team.yaml:1: expected keys with values"),
         ("x: !!python/object/apply:os.getcwd []", "team.yaml:1:4: could not determine a constructor"),
         ("agents:\n  a:\n    tools: ask_rules", "team.yaml:3: agents.a.tools: expected a list"),

@@ -7,7 +7,7 @@ from typing import Literal
 from rich.panel import Panel
 
 from veche_consumers.cli.memory import display
-from veche_consumers.cli.memory.session import By, Flag, Tenant, User, Yes, confirm, open_session, raise_failure
+from veche_consumers.cli.memory.session import By, Tenant, User, Yes, confirm, open_session, raise_failure
 from veche_consumers.cli.output import AsJson, InputFile, describe, err, out, plain, print_json, progress
 from veche_pipeline.memory.transfer import check_record
 from veche_schemas.errors import CannotStart, Invalid
@@ -112,7 +112,7 @@ async def forget(
     tenant: Tenant,
     user: User = None,
     id: User = None,
-    everything: Flag = False,
+    everything: bool = False,
     yes: Yes = False,
     by: By = None,
     json: AsJson = False,

@@ -8,7 +8,6 @@ from rich.text import Text
 from veche_consumers.cli.memory import display
 from veche_consumers.cli.memory.session import (
     By,
-    Flag,
     TeamName,
     Tenant,
     Why,
@@ -93,7 +92,7 @@ async def approve(
 
 
 async def retract(
-    *ids: str, tenant: Tenant, outdated: Flag = False, by: By = None, why: Why = "", json: AsJson = False
+    *ids: str, tenant: Tenant, outdated: bool = False, by: By = None, why: Why = "", json: AsJson = False
 ) -> int:
     """Turn down pending memories or mark active ones wrong, with all that was derived from them.
 

@@ -19,7 +19,7 @@ from veche_consumers.settings import Settings, read
 from veche_pipeline.memory.history import History
 from veche_pipeline.memory.memories import Memories
 from veche_pipeline.teams.team import Team, load_team
-from veche_schemas.errors import CannotStart, Failure, Invalid, Unavailable
+from veche_schemas.errors import CannotStart, Failure, Invalid
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
 
 
@@ -36,8 +36,7 @@ TeamName = Annotated[
 ]
 By = Annotated[str | None, Parameter(help="Who decides, for the log. By default, your login name.")]
 Why = Annotated[str, Parameter(help="The reason, for the log.", show_default=False)]
-Yes = Annotated[bool, Parameter(negative="", help="Do not ask first.")]
-Flag = Annotated[bool, Parameter(negative="")]
+Yes = Annotated[bool, Parameter(help="Do not ask first.")]
 
 
 @dataclass(frozen=True)
@@ -59,11 +58,8 @@ class Session:
 
 @asynccontextmanager
 async def open_session(team: str | None = None) -> AsyncIterator[Session]:
-    try:
-        async with open_runtime(team=load_team(team) if team else None) as runtime:
-            yield Session(runtime, await runtime.teams.current())
-    except Unavailable as outage:
-        raise CannotStart(str(outage)) from outage
+    async with open_runtime(team=load_team(team) if team else None) as runtime:
+        yield Session(runtime, await runtime.teams.current())
 
 
 @asynccontextmanager
