@@ -30,12 +30,14 @@ class EmbeddedCourier:
     runtime: Runtime
     background: Background
 
-    async def send(self, task: Task) -> asyncio.Future[None]:
-        async def run(accepted: Callable[[], None]) -> None:
+    async def send(self, task: Task) -> asyncio.Future[Result | None]:
+        async def run(accepted: Callable[[], None]) -> Result | None:
             dispatch = await self.runtime.reception.accept(task, sent_at=self.runtime.clock())
-            _raise_if_rejected(Result.FromString(dispatch.result or b""))
+            result = Result.FromString(dispatch.result or b"")
+            _raise_if_rejected(result)
             accepted()
             await Runner(self.runtime).carry(dispatch)
+            return result if dispatch.result else None
 
         return await _once_durable(self.background, task.tenant, run)
 
@@ -81,7 +83,7 @@ class KafkaCourier:
     client: Client
     queued: QueuedTasks
 
-    async def send(self, task: Task) -> asyncio.Future[None]:
+    async def send(self, task: Task) -> asyncio.Future[Result | None]:
         async def run(accepted: Callable[[], None]) -> None:
             await self.queued.add(task)
             try:
@@ -118,8 +120,8 @@ class KafkaCourier:
 
 
 async def _once_durable(
-    background: Background, tenant: str, run: Callable[[Callable[[], None]], Coroutine[Any, Any, None]]
-) -> asyncio.Future[None]:
+    background: Background, tenant: str, run: Callable[[Callable[[], None]], Coroutine[Any, Any, Result | None]]
+) -> asyncio.Future[Result | None]:
     """Starts `run`, and returns it once it has called its argument. Raises what it raises before that."""
     background.require_room(tenant)
     durable: asyncio.Future[None] = asyncio.get_running_loop().create_future()

@@ -37,7 +37,7 @@ class Ticket:
     task_id: str
     # Set for the caller who has just sent it.
     digest: bytes | None = None
-    sending: asyncio.Future[None] | None = None
+    sending: asyncio.Future[Result | None] | None = None
 
 
 @dataclass(frozen=True)
@@ -104,6 +104,8 @@ class TaskAccess:
 
     async def outcome(self, ticket: Ticket, *, wait_seconds: float) -> Result | Progress:
         """The result, as soon as there is one, or else how far the task has come when the time is up."""
+        if ticket.sending and ticket.sending.done() and (result := ticket.sending.result()):
+            return await self._screened(ticket.caller, result)
         until = asyncio.get_running_loop().time() + wait_seconds
         async for state in self._states(ticket, until):
             if state["ended"]:
@@ -178,8 +180,11 @@ class TaskAccess:
     async def _result(self, ticket: Ticket) -> Result:
         if (result := await self.tasks.result(ticket.caller.tenant, ticket.task_id)) is None:
             raise NotFound("task")
-        await self._check_clearance(ticket.caller, result.team_version)
-        await screen(self.pool, ticket.caller, contexts=[result.context])
+        return await self._screened(ticket.caller, result)
+
+    async def _screened(self, caller: Caller, result: Result) -> Result:
+        await self._check_clearance(caller, result.team_version)
+        await screen(self.pool, caller, contexts=[result.context])
         return result
 
     async def _check_clearance(self, caller: Caller, team_version: str) -> None:
