@@ -21,5 +21,6 @@ def peer_python(requirements: Path) -> Path:
 
 
 def peer_environment(home: Path) -> dict[str, str]:
-    """With telemetry off, and mem0's own files in `home`."""
-    return os.environ | {"MEM0_TELEMETRY": "False", "MEM0_DIR": str(home), "LANGSMITH_TRACING": "false"}
+    """With telemetry off, mem0's own files in `home`, and no idle BLAS threads that spin, as Veche has none."""
+    quiet = {"MEM0_TELEMETRY": "False", "LANGSMITH_TRACING": "false", "OPENBLAS_NUM_THREADS": "1"}
+    return os.environ | quiet | {"MEM0_DIR": str(home)}

@@ -135,8 +135,8 @@ async def open_peer(rig: Rig, work: Work) -> AsyncIterator[Peer]:
     )
     try:
         peer = Peer(rig, process)
-        embedder = prepared(catalog.ENGLISH, SmallModelSettings().cache)
-        places = {"dsn": await create_database(rig.postgres), "folder": str(rig.folder), "embedder": str(embedder)}
+        embedder, folder = prepared(catalog.ENGLISH, SmallModelSettings().cache), tempfile.mkdtemp(dir=rig.folder)
+        places = {"dsn": await create_database(rig.postgres), "folder": folder, "embedder": str(embedder)}
         peer.tell(places | {"model_url": rig.model.url, "notes": work.notes})
         yield peer
     finally:

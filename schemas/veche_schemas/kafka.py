@@ -1,15 +1,17 @@
 """How to reach Kafka, for the client and the workers alike."""
 
+import re
 import ssl
 from typing import Any, Literal, Self
 
-from pydantic import Field, FilePath, SecretStr, model_validator
+from pydantic import Field, FilePath, SecretStr, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from veche_schemas.errors import CannotStart
 from veche_schemas.topics import Topics
 
 TOPIC_NAME = r"^[A-Za-z0-9._-]{1,100}$"
+_SERVER = re.compile(r"(\[[0-9a-fA-F:]+\]|[\w.-]+)(?::(\d{1,5}))?")
 _ROOM_FOR_KEY_AND_HEADERS = 4096
 
 
@@ -32,6 +34,14 @@ class KafkaSettings(BaseSettings):
     kafka_message_bytes: int = Field(
         default=1_000_000, ge=10_000, description="The largest message that the broker takes."
     )
+
+    @field_validator("kafka")
+    @classmethod
+    def _check_servers(cls, value: str | None) -> str | None:
+        for server in value.split(",") if value else ():
+            if not (found := _SERVER.fullmatch(server.strip())) or int(found[2] or 0) > 65535:
+                raise ValueError("expected host:port, with no scheme, and commas between several")
+        return value
 
     @model_validator(mode="after")
     def _check_pairs(self) -> Self:

@@ -12,6 +12,8 @@ from veche_schemas.errors import CannotStart
     [
         ({"VECHE_IN_FLIGHT": "many"}, "VECHE_IN_FLIGHT"),
         ({"VECHE_POSTGRESS": "postgresql://x"}, "Did you mean VECHE_POSTGRES?"),
+        ({"VECHE_KAFKA": "kafka://k:9092"}, "VECHE_KAFKA: expected host:port"),
+        ({"VECHE_KAFKA": "k:1, k:port"}, "VECHE_KAFKA: expected host:port"),
         ({"VECHE_PREFIX": "a b"}, "VECHE_PREFIX"),
         ({"VECHE_TENANT_TOPICS": "a.tasks"}, "VECHE_TENANT_TOPICS"),
         ({"VECHE_KAFKA_PASSWORD": "hunter2"}, "VECHE_KAFKA_USERNAME"),

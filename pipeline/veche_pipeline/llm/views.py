@@ -18,12 +18,12 @@ _ANSWERS_SHOWN = 20
 _EPOCH = date(1970, 1, 1).toordinal()
 _KINDS, _SOURCES = short_names(Kind.DESCRIPTOR), short_names(Source.DESCRIPTOR)
 # Servers turn <|im_start|>, </s> or [INST] into control tokens wherever they stand, even inside a message.
-_MARKER = re.compile(r"<(?=[^\s\d=])|\[(?=/?[A-Z_]{3,}\]|gMASK\])")
+_ANGLED, _SQUARE = re.compile(r"<(?=[^\s\d=])"), re.compile(r"\[(?=/?[A-Z_]{3,}\]|gMASK\])")
 
 
 def defuse(text: str) -> str:
     """Spells the start of each tokenizer marker as a JSON escape, which leaves the meaning of JSON as it was."""
-    return _MARKER.sub(lambda start: f"\\u{ord(start[0]):04x}", text) if "<" in text or "]" in text else text
+    return _SQUARE.sub(r"\\u005b", _ANGLED.sub(r"\\u003c", text))
 
 
 def as_data(value: object) -> str:

@@ -74,10 +74,9 @@ class Candidates:
 
 def _matches(blocks: Sequence[Block], terms: Sequence[Forms], count: int) -> Numbers:
     rows = {form: at * count for at, forms in enumerate(terms) for form in forms}
-    wanted = rows.keys()
     cells, weights, offset = [], [], 0
     for block in blocks:
-        for term in wanted & block.postings.keys():
+        for term in filter(block.postings.__contains__, rows):
             for at, weight in block.postings[term]:
                 cells.append(rows[term] + offset + at)
                 weights.append(weight)

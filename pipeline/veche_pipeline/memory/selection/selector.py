@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from cachetools import LRUCache
 
 from veche_pipeline import metrics
+from veche_pipeline.batching import Batcher
 from veche_pipeline.memory.heads import Head
 from veche_pipeline.memory.index.contract import Search, salt_of, term_number
 from veche_pipeline.memory.index.view import IndexView
@@ -24,11 +25,13 @@ from veche_pipeline.memory.standing import Shelf
 from veche_pipeline.memory.write_policy import expiry
 from veche_pipeline.models.small import SmallModels
 from veche_pipeline.models.small.catalog import ENGLISH
+from veche_schemas.errors import CannotStart, Unavailable
 from veche_schemas.v1.task_pb2 import Task
 
 _HITS = 32
 _NEAR_HITS = 8
 _EMBEDDINGS = 4096
+_QUESTIONS_AT_ONCE = 64
 _HIT, _MISS = metrics.CACHE.labels("embeddings", "hit"), metrics.CACHE.labels("embeddings", "miss")
 
 
@@ -56,6 +59,8 @@ class Selector:
         self._hot = hot
         self._models = models
         self._embeddings: LRUCache[bytes, Floats] = LRUCache(_EMBEDDINGS)
+        # Questions that are embedded together are ranked in one run, which finds the processor's caches warm.
+        self._embed_together = Batcher(self._embed_all, most=_QUESTIONS_AT_ONCE, shared=(Unavailable, CannotStart))
 
     async def select(self, request: Request) -> Selection:
         """Raises Failure if the constraints do not fit."""
@@ -98,9 +103,11 @@ class Selector:
             _HIT.inc()
             return vector
         _MISS.inc()
-        fresh: Floats = (await self._models.embedder.embed([task.question]))[0]
-        self._embeddings[key] = fresh
+        fresh = self._embeddings[key] = await self._embed_together(task.question)
         return fresh
+
+    async def _embed_all(self, questions: list[str]) -> list[Floats]:
+        return [row.copy() for row in await self._models.embedder.embed(questions)]
 
     async def _search(self, request: Request, question: Question) -> list[Place]:
         head, permission = request.head, request.permission

@@ -10,7 +10,7 @@ from filelock import FileLock
 from veche_pipeline.models.small.catalog import Published
 from veche_schemas.errors import CannotStart
 
-_GRAPH_VERSION = 2  # Raise it when graphs.py builds something else.
+_GRAPH_VERSION = 3  # Raise it when graphs.py builds something else.
 
 
 def prepared(published: Published, cache: Path) -> Path:

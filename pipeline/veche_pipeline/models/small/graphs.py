@@ -86,7 +86,7 @@ class _Bert:
         weight, bias = self.parameters(name)
         # Seven bits, because with eight the sums saturate on processors without VNNI.
         quantised, scales = _quantise(weight, levels=63)
-        return self.op("DynamicQuantizeMatMul", rows, quantised.T, scales, np.zeros(len(scales), np.int8), bias)
+        return self.op("DynamicQuantizeMatMul", rows, quantised.T, scales, "", bias)
 
     def parameters(self, name: str) -> tuple[Array, Array]:
         return self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
