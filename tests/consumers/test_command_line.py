@@ -141,3 +141,10 @@ def test_users_text_cannot_steer_the_terminal():
     with out.capture() as shown:
         out.print(draw_result(Result(task_id=hostile, status=STATUS_ANSWERED, answer=hostile), hostile))
     assert shown.get().count("[red]x[/] \ufffd[2J :smile:") == 3
+
+
+def test_a_word_wider_than_the_terminal_is_folded_and_not_cut():
+    with out.capture() as shown:
+        out.print(draw_result(Result(task_id="t1", status=STATUS_ANSWERED, answer="x" * 100)), width=40)
+    assert shown.get().count("x") == 100
+    assert {*map(len, shown.get().splitlines())} == {40}

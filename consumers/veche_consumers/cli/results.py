@@ -1,11 +1,12 @@
 """A result, drawn for people."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from google.protobuf.json_format import MessageToDict
-from rich.console import Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.panel import Panel
-from rich.table import Table
+from rich.segment import Segment
 from rich.text import Text
 
 from veche_consumers.cli.output import describe, plain
@@ -19,18 +20,28 @@ _COLOURS = {"answered": "green", "abstained": "yellow", "escalated": "magenta", 
 _SHOWN_PROOFS = 3
 
 
+@dataclass(frozen=True)
+class _Labelled:
+    """Labels beside their contents, within margins. Rich's padded table costs more than a decision by the rules."""
+
+    rows: list[tuple[str, RenderableType]]
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        indent = max((len(f" {label}  ") for label, _ in self.rows), default=0)
+        beside, dim = options.update(width=options.max_width - indent - 1, overflow="fold"), console.get_style("dim")
+        for label, content in self.rows:
+            for number, line in enumerate(Segment.split_lines(console.render(content, beside))):
+                yield from (Segment(("" if number else f" {label}").ljust(indent), dim), *line, Segment.line())
+
+
 def draw_result(result: Result, question: str = "") -> Panel:
     status = short_name(result, "status")
     colour = _COLOURS.get(status, "blue")
-    rows = Table.grid(padding=(0, 2))
-    rows.add_column(style="dim", no_wrap=True)
-    rows.add_column(overflow="fold")
-    for label, content in _rows(result, question):
-        rows.add_row(label, content)
+    rows = _Labelled([*_rows(result, question)])
     title = Text.assemble(plain(result.task_id or "task", "bold"), " · ", (status, f"bold {colour}"))
     if result.route:
         title.append(f" · {short_name(result, 'route')} route")
-    return Panel(rows, title=title, title_align="left", border_style=colour)
+    return Panel(rows, title=title, title_align="left", border_style=colour, padding=0)
 
 
 def draw_claims(claims: Sequence[Claim]) -> Group:
