@@ -43,7 +43,7 @@ async def measure(size: int, kafka: str) -> Timings:
         write_inputs(folder, size)
         for case in embedded(size):
             timings |= _time(case, folder, os.environ | {"VECHE_DATA": str(folder / "data")})
-        deployment = await Deployment(kafka, "", folder).set_up(dead_letter_limit=10 * size)
+        deployment = await Deployment(kafka, "", folder).set_up(team="support", dead_letter_limit=10 * size)
         try:
             worker = await deployment.spawn().ready()
             await deployment.produce(deployment.topics.tasks, *[b"\xff"] * size)

@@ -42,7 +42,7 @@ class Settings(KafkaSettings):
     team: str | None = Field(
         default=None, description="A team's folder or a bundled name. Unset, the active version, or else `research`."
     )
-    retention_days: Days = Field(default=30, description="How long a finished task is kept.")
+    retention_days: Days = Field(default=30, description="How long a finished task or memory command is kept.")
     lease_seconds: float = Field(default=15, ge=1, description="How long a dead worker's steps wait for another.")
 
     in_flight: PositiveInt = Field(default=512, description="The most messages that one role of a worker has in hand.")

@@ -124,7 +124,7 @@ async def _once_durable(
 ) -> asyncio.Future[Result | None]:
     """Starts `run`, and returns it once it has called its argument. Raises what it raises before that."""
     background.require_room(tenant)
-    durable: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+    durable: asyncio.Future[Result | None] = asyncio.get_running_loop().create_future()
     running = background.start(tenant, run(lambda: durable.set_result(None)))
     await asyncio.wait([durable, running], timeout=PATIENCE_SECONDS, return_when=asyncio.FIRST_COMPLETED)
     if not durable.done():
