@@ -104,7 +104,7 @@ async def soak(rig: Rig, work: Work, size: int) -> None:
 
 PARTS = {each.__name__: each for each in (peer, team, rules, defaults, two_workers, slow_model, flood, soak)}
 # A shared machine's speed drifts from minute to minute, so the two sides take turns.
-USUAL = [*("peer", "team") * 3, "rules", "defaults", "two_workers", "slow_model", "flood", "soak"]
+USUAL = ["rules", *("peer", "team") * 3, "defaults", "two_workers", "slow_model", "flood", "soak"]
 
 
 async def main(parts: list[str], size: int) -> None:
