@@ -8,7 +8,7 @@ from math import inf
 from xml.etree.ElementTree import ParseError, canonicalize
 
 from veche_ontology import times
-from veche_ontology.values import FALSE, NUMBER, TRUE, Literal, Term, number, text
+from veche_ontology.values import FALSE, NUMBER, TRUE, Literal, Term, number, text, written
 
 _NUMBER = re.compile(rf"{NUMBER}|[+-]?INF").fullmatch
 _BOOLEANS = {"true": TRUE, "1": TRUE, "false": FALSE, "0": FALSE}
@@ -63,7 +63,7 @@ class Datatype:
 
     def checked(self, term: Term) -> Term:
         if not self.holds(term):
-            raise self._refusal(str(term.value if isinstance(term, Literal) else term)[:80])
+            raise self._refusal(written(term)[:80])
         return term
 
     def _value(self, lexical: str) -> Term:

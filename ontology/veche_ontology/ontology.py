@@ -12,10 +12,11 @@ from veche_ontology.facts import FactReader
 from veche_ontology.files import ONTOLOGY_SUFFIXES, RULE_SUFFIX, decoded
 from veche_ontology.hypotheses import Witnesses, may_be_same
 from veche_ontology.identity import identity_rules, merge_values
+from veche_ontology.implied import as_facts_are_read, implied_ranges
 from veche_ontology.knowledge import Knowledge
 from veche_ontology.limits import FILE_LIMITS, LimitReached
 from veche_ontology.names import Names
-from veche_ontology.operands import implied_ranges, with_typed_operands
+from veche_ontology.operands import with_typed_operands
 from veche_ontology.rules import THING, Given, Rule, Triple
 from veche_ontology.syntax import Misread, Parser, Sentence
 from veche_ontology.vocabulary import Vocabulary
@@ -47,7 +48,8 @@ class Ontology:
         self.rule_names: Sequence[str] = list({rule.name: None for rule in rules if rule.place})
         """The team's SWRL rules. One without a name goes by its text."""
         self._probes: dict[Probe, Sentence] = {}
-        self.reader = FactReader(self.vocabulary, implied_ranges(rules))
+        self._implied = implied_ranges(rules, self.vocabulary)
+        self.reader = FactReader(self.vocabulary, self._implied)
         self.closure = Closure(Program([*rules, *identity_rules(self.vocabulary, rules)]))
         facts = loaded.translation.facts if loaded else []
         self.size = len(facts)
@@ -95,6 +97,9 @@ class Ontology:
         if len(text) > MAX_ASK:
             raise ValueError(f"an ask may have at most {MAX_ASK:,} characters")
         ask = Parser(text, self.vocabulary).ask()
+        if '"' in text:
+            head = ask.head and as_facts_are_read(ask.head, self._implied)
+            ask = ask._replace(body=as_facts_are_read(ask.body, self._implied), head=head)
         if ask.body.calls or ask.head:
             head = ask.head and with_typed_operands(ask.head, self.vocabulary, ask.body)
             ask = ask._replace(body=with_typed_operands(ask.body, self.vocabulary), head=head)

@@ -4,21 +4,21 @@ A built-in does not hold of a value of the wrong kind, so a rule that compared a
 and nobody would be told. Such a text is read as the value that it spells, and any other mismatch is refused.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from veche_ontology.builtin.catalogue import BUILTINS
 from veche_ontology.builtin.comparison import ORDERINGS
-from veche_ontology.datatypes import DATATYPES, Datatype
-from veche_ontology.rules import Body, Call, Rule, Triple
+from veche_ontology.datatypes import DATATYPES
+from veche_ontology.rules import Body, Call, Triple
 from veche_ontology.values import Literal, Term, Variable, written
 from veche_ontology.vocabulary import Property, Vocabulary
 
-_INDIVIDUAL, _VALUE = "individual", "value"
-_COMPARISONS = {*ORDERINGS, "swrlb:equal", "swrlb:notEqual"}
+_INDIVIDUAL, VALUE = "individual", "value"
+_EQUALITIES = ("swrlb:equal", "swrlb:notEqual")
+_COMPARISONS = {*ORDERINGS, *_EQUALITIES}
 _DESCRIPTIONS = {
     _INDIVIDUAL: "the name of an individual",
-    _VALUE: "a value",
+    VALUE: "a value",
     "string": "text",
     "decimal": "a number",
     "boolean": "a boolean",
@@ -41,19 +41,31 @@ def with_typed_operands(body: Body, vocabulary: Vocabulary, context: Body | None
     return body._replace(calls=tuple(calls))
 
 
-def implied_ranges(rules: Iterable[Rule]) -> dict[str, Datatype]:
-    """The datatype that each property's values must have for the rules to order them or compute with them."""
-    implied: defaultdict[str, set[str]] = defaultdict(set)
-    for rule in rules:
-        kinds = _computed_kinds(rule.body.calls)
-        for call in rule.body.calls:
-            orders = _name(call) in ORDERINGS
-            for term, wanted in _wanted(call, kinds) if orders else _signature(call):
-                if type(term) is Variable and wanted in DATATYPES and (orders or wanted != "string"):
-                    for predicate in (atom[0] for atom in rule.body.atoms if atom[2] == term):
-                        implied[predicate].add(wanted)
-    widest = {name: found - {"date"} if "dateTime" in found else found for name, found in implied.items()}
-    return {name: DATATYPES[kind] for name, (kind, *others) in widest.items() if not others}
+def needed_kinds(body: Body, vocabulary: Vocabulary) -> Iterator[tuple[str, str]]:
+    """Each property that the body orders or computes with, and the kind that this needs: VALUE if any has an order."""
+    if not body.calls:
+        return
+    kinds = dict(_declared_kinds(body.atoms, vocabulary)) | _computed_kinds(body.calls)
+    for call in body.calls:
+        orders = _name(call) in ORDERINGS
+        for term, wanted in _wanted(call, kinds) if orders else _signature(call):
+            if orders or (wanted in DATATYPES and wanted != "string"):
+                yield from ((name, wanted) for name in _properties_of(term, body))
+
+
+def matched_kinds(body: Body) -> Iterator[tuple[str, str]]:
+    """Each property whose value the body matches with a constant, and the kind of that constant."""
+    for name, _, value in (*body.atoms, *body.absent):
+        if value is not None and type(value) is not Variable:
+            yield name, _kind(value, {})
+    for call in body.calls:
+        if _name(call) in _EQUALITIES:
+            for term, wanted in _wanted(call, {}):
+                yield from ((name, wanted) for name in _properties_of(term, body) if wanted)
+
+
+def _properties_of(term: Term, body: Body) -> list[str]:
+    return [name for name, _, value in body.atoms if type(term) is Variable and value == term]
 
 
 def _wanted(call: Call, kinds: dict[Term, str]) -> Iterator[tuple[Term, str]]:
@@ -63,7 +75,7 @@ def _wanted(call: Call, kinds: dict[Term, str]) -> Iterator[tuple[Term, str]]:
     left, right = call.arguments
     if Variable not in (type(left), type(right)):
         return iter([(left, ""), (right, "")])
-    fallback = _VALUE if _name(call) in ORDERINGS else ""
+    fallback = VALUE if _name(call) in ORDERINGS else ""
     return iter([(left, _kind(right, kinds) or fallback), (right, _kind(left, kinds) or fallback)])
 
 
@@ -75,7 +87,7 @@ def _fitted(call: Call, term: Term, wanted: str, kinds: dict[Term, str]) -> Term
         return term  # The constant beside it is the one to convert or to blame.
     if not kind or not wanted or _DESCRIPTIONS[kind] == _DESCRIPTIONS[wanted]:
         return term
-    if _VALUE in (kind, wanted) and _INDIVIDUAL not in (kind, wanted):
+    if VALUE in (kind, wanted) and _INDIVIDUAL not in (kind, wanted):
         return term
     advice = ' (write text and dates between quotes, "like this")' if type(term) is str else ""
     raise ValueError(f"{call} needs {_DESCRIPTIONS[wanted]}, but {written(term)[:80]} is {_DESCRIPTIONS[kind]}{advice}")
@@ -89,7 +101,7 @@ def _kind(term: Term, kinds: dict[Term, str]) -> str:
     if type(term) is Variable:
         return kinds.get(term, "")
     if isinstance(term, Literal):
-        return term.kind if term.kind in _DESCRIPTIONS else _VALUE
+        return term.kind if term.kind in _DESCRIPTIONS else VALUE
     return _INDIVIDUAL if type(term) is str else "decimal"
 
 
@@ -99,7 +111,7 @@ def _declared_kinds(atoms: Sequence[Triple], vocabulary: Vocabulary) -> Iterator
         owner = vocabulary.terms.get(predicate)
         if isinstance(owner, Property) and owner.takes != "either":
             kind = owner.datatypes[0].kind if owner.datatypes else owner.takes
-            yield value, "decimal" if kind.endswith("number") else kind if kind in _DESCRIPTIONS else _VALUE
+            yield value, "decimal" if kind.endswith("number") else kind if kind in _DESCRIPTIONS else VALUE
 
 
 def _computed_kinds(calls: Sequence[Call]) -> dict[Term, str]:

@@ -116,6 +116,48 @@ def test_loading_fetches_nothing_imports_no_code_and_reads_no_other_file(tmp_pat
     assert "planted" not in sys.modules
 
 
+def decided(rule, ask="Large(t1)", turtle="", **given):
+    facts = [fact(predicate=name, value=value) for name, value in given.items()]
+    verdict = ontology(turtle, f"{rule} -> Large(?t)", **DECLARED).knowledge().decide(facts, [ask])
+    return verdict.conclusions[0].truth == TRUTH_TRUE
+
+
+ABOVE_DUE = "amount(?t, ?a) ^ due(?t, ?d) ^ swrlb:greaterThan(?a, ?d)"
+
+
+@pytest.mark.parametrize(
+    ("rule", "given", "holds"),
+    [
+        (ABOVE_DUE, {"amount": "30", "due": "200"}, False),
+        (ABOVE_DUE, {"amount": "1000", "due": "200"}, True),
+        (ABOVE_DUE, {"amount": "1000", "due": 200}, True),
+        (ABOVE_DUE, {"amount": "2027-03-01T09:00:00+02:00", "due": "2027-03-01T08:00:00Z"}, False),
+        (ABOVE_DUE, {"amount": "pear", "due": "apple"}, True),
+        (ABOVE_DUE, {"amount": "30", "due": "200", "turtle": ":due rdfs:range xsd:string ."}, True),
+        (ABOVE_DUE, {"amount": "1000", "due": 200, "turtle": ":due rdfs:range xsd:decimal ."}, True),
+        ("amount(?t, 500)", {"amount": "500"}, True),
+        ("amount(?t, 500)", {"amount": "500", "ask": 'amount(t1, "500")'}, True),
+        ('amount(?t, "500")', {"amount": "500"}, True),
+        ("amount(?t, ?a) ^ swrlb:notEqual(?a, 0)", {"amount": "0"}, False),
+        ("amount(?t, ?a) ^ not note(?t, true)", {"amount": 5, "note": "TRUE"}, False),
+    ],
+)
+def test_a_quoted_value_decides_as_the_bare_one_though_its_property_has_no_range(rule, given, holds):
+    assert decided(rule, **given) == holds
+
+
+@pytest.mark.parametrize(
+    ("rule", "given", "message"),
+    [
+        (ABOVE_DUE, {"amount": "1,200", "due": "300"}, "'1,200' would be ordered as text"),
+        ("amount(?t, ?a) ^ not note(?t, true)", {"amount": 5, "note": "yes"}, "'yes' is not a valid boolean"),
+    ],
+)
+def test_a_quoted_value_that_the_rules_would_misread_is_invalid(rule, given, message):
+    with pytest.raises(Invalid, match=message):
+        decided(rule, **given)
+
+
 @pytest.mark.parametrize(
     ("fields", "field", "message"),
     [
