@@ -27,10 +27,15 @@ def read_text(path: Path) -> str:
 def files_under(folder: Path) -> Iterator[Path]:
     """Links are followed and hidden names skipped, which is how Kubernetes lays out a mounted ConfigMap."""
     visited = set()
-    for parent, folders, files in os.walk(folder, followlinks=True):
+    for parent, folders, files in os.walk(folder, onerror=_refuse, followlinks=True):
         if (place := os.path.realpath(parent)) in visited:
             folders.clear()
             continue
         visited.add(place)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         yield from (Path(parent, name) for name in sorted(files) if not name.startswith("."))
+
+
+def _refuse(error: OSError) -> None:
+    """Passing over a folder would drop its rules, or retire its memories, in silence."""
+    raise CannotStart(f"{error.filename}: {error.strerror}.") from error

@@ -10,7 +10,8 @@ from veche_schemas.files import files_under, read_text
 
 _SUFFIXES = (".md", ".markdown", ".txt")
 _PASSAGE = 1000
-_HEADING = re.compile(r"(#{1,6})[ \t]+(\S.*)")
+_HEADING = re.compile(r"#{1,6}[ \t]+(\S.*)")
+_UNDERLINED = re.compile(r"(\w.*)\n(?:={2,}|-{2,})")
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n|[ \t-].*\n){1,200}?---\n")
 
 
@@ -20,10 +21,10 @@ def is_prose(path: Path) -> bool:
 
 def read_passages(path: Path) -> Iterator[tuple[int, dict[str, object]]]:
     """One memory for each passage. A file is a thread, so a hit brings up its neighbours."""
-    files = [file for file in files_under(path) if is_prose(file)]
-    if path.is_dir() and not files:
+    files = [file for file in files_under(path) if is_prose(file)] if path.is_dir() else [path]
+    if not files:
         raise CannotStart(f"{path} holds no {', '.join(_SUFFIXES)} file.")
-    for file in files or [path]:
+    for file in files:
         for line, text in _passages(read_text(file), markdown=file.suffix.lower() != ".txt"):
             yield line, {"text": text, "source_ref": file.as_uri(), "thread": file.as_uri()[-200:]}
 
@@ -32,8 +33,8 @@ def _passages(text: str, *, markdown: bool) -> Iterator[tuple[int, str]]:
     """Paragraphs, each under the heading that says what it is about."""
     title = ""
     for line, paragraph in _paragraphs(text, markdown=markdown):
-        if markdown and (heading := _HEADING.fullmatch(paragraph)):
-            title = heading[2].rstrip("# ")[:200]
+        if markdown and (heading := _HEADING.fullmatch(paragraph) or _UNDERLINED.fullmatch(paragraph)):
+            title = heading[1].rstrip("# ")[:200]
         elif any(character.isalnum() for character in paragraph):
             yield from ((line, f"{title}\n{piece}".lstrip()) for piece in _pieces(paragraph))
 

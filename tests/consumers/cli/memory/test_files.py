@@ -1,3 +1,6 @@
+import errno
+import os
+
 import pytest
 
 from veche_consumers.cli.memory.files import read_memories
@@ -85,3 +88,23 @@ def test_a_long_paragraph_is_cut_between_sentences_and_loses_none(tmp_path):
     passages = [row.memory.text for row in read(tmp_path, "long.txt", text)]
     assert " ".join(passages) == text
     assert max(map(len, passages)) <= 1001
+
+
+def test_an_underlined_heading_is_a_heading(tmp_path):
+    (passage,) = read(tmp_path, "travel.md", "Flights\n=======\n\nBook economy.\n")
+    assert passage.memory.text == "Flights\nBook economy."
+
+
+def test_a_folder_that_cannot_be_listed_is_named_and_not_passed_over(tmp_path, monkeypatch):
+    (tmp_path / "open.md").write_text("Book economy.")
+    (tmp_path / "closed").mkdir()
+    scandir = os.scandir
+
+    def as_another_user(folder):
+        if str(folder).endswith("closed"):
+            raise PermissionError(errno.EACCES, "Permission denied", folder)
+        return scandir(folder)
+
+    monkeypatch.setattr(os, "scandir", as_another_user)
+    with pytest.raises(CannotStart, match="closed: Permission denied"):
+        read_memories(tmp_path, DEFAULTS)
