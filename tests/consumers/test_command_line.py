@@ -99,6 +99,13 @@ def test_a_command_that_runs_no_role_loads_none_of_their_libraries(local, words)
     assert not loaded & {"numpy", "onnxruntime", "rdflib", "aiokafka", "fastapi", "veche_consumers.runtime"}
 
 
+def test_reading_the_memory_log_loads_no_role_and_no_model(local):
+    done = local("memory", "list", "--tenant", "acme", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    loaded = {line.split()[-1] for line in done.stderr.splitlines() if line.startswith("import time")}
+    assert (done.returncode, "veche_pipeline.memory.history" in loaded) == (0, True)
+    assert not loaded & {"veche_consumers.runtime", "veche_pipeline.teams.team", "veche_pipeline.models.small"}
+
+
 async def test_submit_needs_setup_and_then_gets_results_from_a_worker(deployment, tmp_path):
     tasks = tmp_path / "tasks.jsonl"
     tasks.write_text("\n".join(map(to_json, [question(), ticket("t2"), question("big", user="u" * 10**6)])))

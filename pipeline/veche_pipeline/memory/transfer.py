@@ -1,9 +1,12 @@
 """A tenant's memory out to records and back, with every status and the whole log."""
 
+from __future__ import annotations
+
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from veche_pipeline.database.pool import Connection, statements
 from veche_pipeline.memory import confidence
@@ -14,11 +17,13 @@ from veche_pipeline.memory.rows import memory_then
 from veche_pipeline.memory.write_policy import secret_in
 from veche_pipeline.memory.writer import PAGE, Progress, embed
 from veche_pipeline.memory.writing import claim_store
-from veche_pipeline.models.small import Embedder
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.v1 import memory_pb2
 from veche_schemas.v1.memory_command_pb2 import ExportRecord
 from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_DUPLICATE, MEMORY_STATUS_RETRACTED, Change, Memory
+
+if TYPE_CHECKING:
+    from veche_pipeline.models.small import Embedder
 
 SQL = statements(Path(__file__).with_suffix(".sql"))
 _NEVER_STORED = (

@@ -2,9 +2,9 @@
 
 from collections import deque
 from datetime import UTC
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import PositiveInt
+from cyclopts import Parameter, validators
 from rich.panel import Panel
 from rich.text import Text
 
@@ -112,7 +112,12 @@ async def show(id: str, /, *, tenant: Tenant, json: AsJson = False) -> int:
     return 0
 
 
-async def log(*, tenant: Tenant, limit: PositiveInt = 30, json: AsJson = False) -> int:
+async def log(
+    *,
+    tenant: Tenant,
+    limit: Annotated[int, Parameter(validator=validators.Number(gt=0, lte=10**9))] = 30,
+    json: AsJson = False,
+) -> int:
     """Show the latest changes, with who made them and why.
 
     Parameters

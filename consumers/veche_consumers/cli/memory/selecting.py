@@ -1,7 +1,9 @@
 """`veche memory select`."""
 
+from __future__ import annotations
+
 import asyncio
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
 from rich.console import Group
@@ -12,7 +14,6 @@ from veche_consumers.cli.answering import read_tasks
 from veche_consumers.cli.memory import display
 from veche_consumers.cli.memory.session import Session, TeamName, open_session, point_in_time
 from veche_consumers.cli.output import AsJson, InputFile, describe, out, plain, print_json, progress
-from veche_pipeline.memory.memories import Selection
 from veche_pipeline.memory.secrets import redact
 from veche_pipeline.roles.validation import validate
 from veche_schemas.enums import short_name
@@ -22,6 +23,9 @@ from veche_schemas.v1.error_pb2 import Error
 from veche_schemas.v1.memory_pb2 import Context
 from veche_schemas.v1.result_pb2 import Result
 from veche_schemas.v1.task_pb2 import Task
+
+if TYPE_CHECKING:
+    from veche_pipeline.memory.memories import Selection
 
 _AT_ONCE = 16
 

@@ -1,5 +1,7 @@
 """What the memory commands share: their options, and the way to memory."""
 
+from __future__ import annotations
+
 import getpass
 import sys
 import uuid
@@ -7,20 +9,22 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 from rich.prompt import Confirm
 
 from veche_consumers.cli.output import err, plain
 from veche_consumers.database import open_database
-from veche_consumers.runtime import Runtime, open_runtime
 from veche_consumers.settings import Settings, read
 from veche_pipeline.memory.history import History
-from veche_pipeline.memory.memories import Memories
-from veche_pipeline.teams.team import Team, load_team
 from veche_schemas.errors import CannotStart, Failure, Invalid
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
+
+if TYPE_CHECKING:
+    from veche_consumers.runtime import Runtime
+    from veche_pipeline.memory.memories import Memories
+    from veche_pipeline.teams.team import Team
 
 
 def _is_named(_: object, name: str | None) -> None:
@@ -58,6 +62,10 @@ class Session:
 
 @asynccontextmanager
 async def open_session(team: str | None = None) -> AsyncIterator[Session]:
+    # The commands that only read the log start sooner without these.
+    from veche_consumers.runtime import open_runtime
+    from veche_pipeline.teams.team import load_team
+
     async with open_runtime(team=load_team(team) if team else None) as runtime:
         yield Session(runtime, await runtime.teams.current())
 
