@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, get_args
 
 from google.protobuf.json_format import MessageToDict
-from pydantic import BaseModel, ConfigDict, JsonValue, field_validator
+from pydantic import BaseModel, ConfigDict, JsonValue, field_validator, model_validator
 
 from veche_pipeline.text.lexicon import UNSPACED
 from veche_schemas.enums import short_name
+from veche_schemas.records import without_repeats
 from veche_schemas.v1.result_pb2 import Result
 
 Check = Literal["status", "answer", "citations", "rules", "output"]
@@ -32,6 +33,11 @@ class Label(BaseModel):
     truths: tuple[Literal["true", "false", "unknown"], ...] | None = None
     violations: tuple[str, ...] | None = None
     output: dict[str, JsonValue] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _in_any_case(cls, given: Mapping[str, object]) -> dict[str, object]:
+        return without_repeats([(name.lower(), value) for name, value in given.items()])
 
     @field_validator("includes", "excludes", "cites", "violations", mode="before")
     @classmethod

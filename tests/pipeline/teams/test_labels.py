@@ -48,3 +48,7 @@ def test_a_result_that_meets_its_label_has_no_faults():
 def test_each_check_can_fail(expected, check):
     counts = tally([Label(id="t", **expected).mark(RESULT)])
     assert {name for name, (good, _) in counts.items() if not good} == {"tasks", check}
+
+
+def test_a_labels_field_names_may_be_in_any_case():
+    assert Label.model_validate({"ID": "t1", "Includes": "six"}) == Label(id="t1", includes=["six"])
