@@ -13,6 +13,7 @@ from pathlib import Path
 
 from benchmarks.commands.cases import ON_KAFKA, Case, embedded, write_inputs
 from tests.support.deployment import VECHE, Deployment
+from tests.support.samples import ticket
 from tools.kafka.broker import Broker
 from veche_schemas.v1.dead_letter_pb2 import DeadLetter
 
@@ -43,11 +44,12 @@ async def measure(size: int, kafka: str) -> Timings:
         write_inputs(folder, size)
         for case in embedded(size):
             timings |= _time(case, folder, os.environ | {"VECHE_DATA": str(folder / "data")})
-        deployment = await Deployment(kafka, "", folder).set_up(team="support", dead_letter_limit=10 * size)
+        deployment = await Deployment(kafka, "", folder).set_up(team="support")
         try:
             worker = await deployment.spawn().ready()
-            await deployment.produce(deployment.topics.tasks, *[b"\xff"] * size)
-            await deployment.messages(deployment.topics.dead, DeadLetter, at_least=size)
+            buried = (ticket(f"buried-{n}").SerializeToString() for n in range(size))
+            topics = deployment.topics
+            await deployment.produce(topics.dead, *(DeadLetter(topic=topics.tasks, value=each) for each in buried))
             for case in ON_KAFKA:
                 timings |= _time(case, folder, deployment.environment())
             await worker.end()

@@ -3,10 +3,12 @@
 import asyncio
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 
 from veche_consumers.runtime import Runtime
 from veche_pipeline.flow.dispatch import Dispatch
-from veche_pipeline.patience import pauses
+from veche_pipeline.flow.sweeping import resumption
+from veche_pipeline.patience import patiently, pauses
 from veche_schemas.v1.envelope_pb2 import Envelope
 from veche_schemas.v1.result_pb2 import Result
 from veche_schemas.v1.task_pb2 import Task
@@ -29,12 +31,14 @@ class Runner:
         if accepted.resumed and accepted.result is None and not task.HasField("deadline"):
             await self._restart_clock(task)
         await self.carry(accepted)
-        if accepted.result is not None:
+        if accepted.result is not None and not accepted.envelopes:
             return Result.FromString(accepted.result)
-        waits = pauses()
-        # Whichever ending came first, here or in another process, its result is the one in the ledger.
-        while (result := await self.runtime.tasks.result(task.tenant, task.id)) is None:  # noqa: ASYNC110
+        tasks, waits = self.runtime.tasks, pauses()
+        # Another process may have run ahead with the same task, and may die. No sweeper would continue it.
+        while (result := await tasks.result(task.tenant, task.id, written_back=True)) is None:
             await asyncio.sleep(next(waits))
+            if stored := await patiently(lambda: tasks.find(task.tenant, task.id)):
+                await self.carry(await patiently(partial(resumption, tasks, stored)))
         return result
 
     async def tidy(self) -> None:

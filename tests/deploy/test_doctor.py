@@ -49,6 +49,11 @@ async def test_it_leads_from_empty_servers_to_ready_ones_and_changes_nothing(kaf
     [left] = [each for each in records(environment, "doctor") if each["status"] != "ok"]
     assert (left["check"], left["status"]) == ("workers", "warning")
 
+    assert veche("team", "activate", "support", env=environment).returncode == 0
+    assert next(each for each in records(environment, "doctor") if each["check"] == "team")["detail"].startswith(
+        "support"
+    )
+
 
 def test_one_fault_does_not_hide_the_others(image, tmp_path):
     closed = f"127.0.0.1:{free_port()}"

@@ -4,7 +4,9 @@ import re
 from collections import Counter, defaultdict
 
 from tests.faults.workload import BOUND_TENANT, ERASED_WORD, TENANTS, mark
+from veche_schemas.v1.critique_pb2 import Critique
 from veche_schemas.v1.dead_letter_pb2 import DeadLetter
+from veche_schemas.v1.envelope_pb2 import Outcome
 from veche_schemas.v1.memory_command_pb2 import MemoryEvent
 from veche_schemas.v1.result_pb2 import STATUS_CANCELLED, STATUS_ERASED, Result, Status
 
@@ -13,6 +15,13 @@ _TEXT_COLUMNS = """
     SELECT table_name, column_name, data_type FROM information_schema.columns
     WHERE table_schema = 'public' AND data_type IN ('bytea', 'text')
       AND table_name IN (SELECT table_name FROM information_schema.tables WHERE table_type = 'BASE TABLE')
+"""
+_WITHOUT_EPISODE = """
+    SELECT count(*) FROM (
+        SELECT tenant, task_id FROM steps s JOIN tasks t USING (tenant)
+        WHERE t.id = task_id AND role = 'synthesis' AND status = 1
+        EXCEPT SELECT tenant, task_id FROM memories WHERE task_episode
+    ) AS missing
 """
 
 
@@ -24,6 +33,7 @@ async def check(load, deployment, pool, model):
     for record in results:
         result = Result.FromString(record.value)
         copies[result.tenant, result.task_id].append((record.value, result))
+    critiques = [record for topic in (shared.critiques, own.critiques) for record in await deployment.records(topic)]
     events = await deployment.messages(shared.memory_events, MemoryEvent)
     letters = {(each.topic, each.partition, each.offset) for each in await deployment.messages(shared.dead, DeadLetter)}
     memories = await pool.fetch("SELECT tenant, id, task_id, task_episode, body FROM memories WHERE id IS NOT NULL")
@@ -49,8 +59,10 @@ async def check(load, deployment, pool, model):
         "differing copies of a result": sum(map(_differ, copies.values())),
         "commands without a receipt": len(load.commands - {(each.tenant, each.command_id) for each in events}),
         "lost memory writes": len(load.writes - {(row["tenant"], row["id"]) for row in memories}),
+        "answers without their episode": await pool.fetchval(_WITHOUT_EPISODE),
+        "critiques lost or differing": await _wrong_critiques(pool, critiques),
         "repeated memory writes": await _repeated_writes(load, pool, memories, copies),
-        "items in the wrong tenant": _misplaced(load, results, memories),
+        "items in the wrong tenant": _misplaced(load, results, critiques, memories),
         "poison unaccounted for": abs(len(letters) - load.poison),
         "erased text stored or returned": await _erased_text(pool, results),
         "recorded model calls repeated": await _repeated_calls(pool, model),
@@ -81,16 +93,27 @@ async def _repeated_writes(load, pool, memories, copies):
     return len(logged - due) + sum(count > 1 for count in episodes.values())
 
 
-def _misplaced(load, results, memories):
+def _misplaced(load, results, critiques, memories):
     def foreign(tenant, content):
         return bool(set(_MARKS.findall(content)) - {mark(tenant).encode()})
 
     wrong = sum(foreign(row["tenant"], row["body"]) for row in memories)
-    for record in results:
-        result = Result.FromString(record.value)
-        on_own_topic = record.topic != load.topics.results
-        stray = (result.tenant, result.task_id) not in load.tasks or on_own_topic != (result.tenant == BOUND_TENANT)
-        wrong += stray or foreign(result.tenant, record.value)
+    for records, kind, shared in ((results, Result, load.topics.results), (critiques, Critique, load.topics.critiques)):
+        for record in records:
+            message, on_own_topic = kind.FromString(record.value), record.topic != shared
+            stray = (message.tenant, message.task_id) not in load.tasks
+            wrong += stray or on_own_topic != (message.tenant == BOUND_TENANT) or foreign(message.tenant, record.value)
+    return wrong
+
+
+async def _wrong_critiques(pool, critiques):
+    published = defaultdict(set)
+    for record in critiques:
+        critique = Critique.FromString(record.value)
+        published[critique.tenant, critique.task_id, critique.round].add(record.value)
+    wrong = sum(len(copies) > 1 for copies in published.values())
+    for *key, outcome in await pool.fetch("SELECT tenant, task_id, round, outcome FROM steps WHERE role = 'critic'"):
+        wrong += Outcome.FromString(outcome or b"").HasField("critique") and tuple(key) not in published
     return wrong
 
 

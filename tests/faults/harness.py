@@ -37,7 +37,7 @@ _BURST = 20
 _QUIET_SECONDS = 120
 
 
-async def run(folder, *, size, seed, rounds, ledger=True, say=print):
+async def run(folder, *, size, seed, rounds, ledger=True, say=print, check=check):
     """Returns what the checker saw, and its counts of faults."""
     chance = random.Random(seed)
     async with AsyncExitStack() as stack:
@@ -64,11 +64,11 @@ async def run(folder, *, size, seed, rounds, ledger=True, say=print):
                 await fault(chaos)
             await sending
         say("waiting for the workers to finish")
-        await _wait_for_quiet(deployment, settings, pool)
+        left = await _wait_for_quiet(deployment, settings, pool)
         for worker in chaos.workers:
             assert await worker.end() == 0, worker.log.read_text()[-3000:]
         seen, faults = await check(load, deployment, pool, model)
-        return seen | {"requests that the index refused": index.refusals}, faults
+        return seen | {"requests that the index refused": index.refusals}, faults | {"work left undone": left}
 
 
 async def _database(stack, folder, ledger):
@@ -90,7 +90,7 @@ async def _trickle(producer, messages):
 
 
 async def _wait_for_quiet(deployment, settings, pool):
-    """Until every message is committed and the ledger has nothing due, or until nothing has moved for a long time."""
+    """Until every message is committed and the ledger has nothing due, or nothing moves. Returns what is left."""
     read = [name for name in topic_names(settings) if name.endswith((".tasks", ".commands")) or ".role." in name]
     due = """SELECT (SELECT count(*) FROM tasks WHERE due_at IS NOT NULL)
                   + (SELECT count(*) FROM memory_commands WHERE NOT published)"""
@@ -101,3 +101,4 @@ async def _wait_for_quiet(deployment, settings, pool):
         lag = await deployment.count(*read) - sum(sum(each.values()) for each in offsets)
         if left != (left := (lag, await patiently(lambda: pool.fetchval(due)))):
             moved_at = time.monotonic()
+    return sum(left)

@@ -1,6 +1,8 @@
 import pytest
 
+from tests.faults.checker import check
 from tests.faults.harness import run
+from tests.faults.planting import plant_one_of_each
 from tests.support.kafka import new_broker
 
 
@@ -11,8 +13,17 @@ def _needs_kafka(tmp_path):
 
 @pytest.mark.timeout(600)
 async def test_every_fault_strikes_and_no_promise_breaks(tmp_path):
-    seen, faults = await run(tmp_path, size=1000, seed=2, rounds=1)
+    planted = {}
+
+    async def check_then_plant(*run_so_far):
+        found = await check(*run_so_far)
+        await plant_one_of_each(*run_so_far)
+        planted.update((await check(*run_so_far))[1])
+        return found
+
+    seen, faults = await run(tmp_path, size=1000, seed=2, rounds=1, check=check_then_plant)
     assert {name: count for name, count in faults.items() if count} == {}
+    assert [name for name, count in planted.items() if not count] == []
     assert min(seen["answered"], seen["erased"], seen["rework rounds"], seen["team versions used"] - 1) > 0
 
 

@@ -36,20 +36,20 @@ async def list_letters(*, json: AsJson = False) -> int:
 
 @app.command
 async def resend(*ids: str, all: bool = False, json: AsJson = False) -> int:
-    """Send dead letters again, once their cause is fixed. Sending one twice has no further effect.
+    """Send dead letters again, once their cause is fixed. What has taken effect does not do so twice.
 
     Parameters
     ----------
     ids
         Ids from `veche dead list`.
     all
-        Send every one.
+        Send all but the malformed ones, which would only come back.
     """
     if all == bool(ids):
         raise CannotStart("Give ids from `veche dead list`, or --all.")
     settings, failures = read(Settings), 0
     async with open_dead_letters(settings) as letters, open_database(settings) as pool:
-        found = {buried.id: buried async for buried in letters.all() if all or buried.id in ids}
+        found = {each.id: each async for each in letters.all() if each.id in ids or (all and not each.letter.malformed)}
         for name in ids or found:
             try:
                 if name not in found:

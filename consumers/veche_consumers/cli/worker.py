@@ -13,7 +13,7 @@ from veche_consumers.telemetry import configure_logs, exporting_spans
 from veche_schemas.errors import CannotStart
 
 
-async def worker(*, role: Annotated[tuple[str, ...], Parameter(negative="", consume_multiple=False)] = ROLES) -> int:
+async def worker(*, role: Annotated[tuple[str, ...], Parameter(consume_multiple=False)] = ROLES) -> int:
     """Run roles on Kafka until SIGTERM or Ctrl-C, and then finish the steps in hand.
 
     Parameters

@@ -12,8 +12,8 @@ _SECONDS = 3 * PATIENCE_SECONDS
 
 async def diagnose(settings: Settings) -> AsyncIterator[Finding]:
     """One at a time, so that the work of one check cannot make another time out."""
-    yield await examine("team", partial(models.check_team, settings), seconds=None)
-    yield await examine("postgres", partial(stores.check_postgres, settings), seconds=_SECONDS)
+    yield (postgres := await examine("postgres", partial(stores.check_postgres, settings), seconds=_SECONDS))
+    yield await examine("team", partial(models.check_team, settings, has_ledger=postgres.status == "ok"), seconds=None)
     if settings.kafka:
         for name, check in (
             ("kafka", kafka.check_brokers),

@@ -1,7 +1,9 @@
 """Whether the team is sound, and its models answer."""
 
+from veche_consumers.database import open_database
 from veche_consumers.diagnosis.findings import advice
 from veche_consumers.settings import DEFAULT_TEAM, Settings, read
+from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.models.chat import ChatSettings, open_chat
 from veche_pipeline.models.chat_request import Request
 from veche_pipeline.models.small import SmallModels, SmallModelSettings
@@ -13,8 +15,13 @@ _GREETING = {"role": "user", "content": "Reply with an empty JSON object."}
 _EMPTY = {"name": "check", "schema": {"type": "object", "properties": {}}}
 
 
-async def check_team(settings: Settings) -> str:
+async def check_team(settings: Settings, *, has_ledger: bool) -> str:
+    """The team that a worker with these settings would give new tasks."""
     team = load_team(settings.team or BUNDLED / DEFAULT_TEAM)
+    if has_ledger and settings.team is None:
+        # Without Kafka, so that a check does not claim the database for its prefix.
+        async with open_database(settings.model_copy(update={"kafka": None})) as pool:
+            team = await TeamVersions(pool, team, pinned=False).current()
     require_sound(team)
     async with open_chat(read(ChatSettings)) as chat:
         require_endpoints(team, chat)

@@ -49,6 +49,8 @@ class DeadLetters:
     async def resend(self, buried: Buried, tasks: Tasks) -> str:
         """Says what was sent. The original's time goes with it, so that an erasure since then still applies."""
         letter = buried.letter
+        if letter.malformed:
+            raise Invalid("the message is malformed, so its producer must send a correct one")
         if letter.task_id and letter.role != "writeback":
             return await self._follow_up(letter, tasks)
         if letter.task_id:

@@ -80,7 +80,9 @@ class Handlers:
                 # Garbage on a tenant's own topic is that tenant's fault, and must not halt the worker for the others.
                 if record.topic not in self._callers:
                     self._watch_for_flood()
-                await self._bury(record, DeadLetter(role=role, cause=str(failure)))
+                await self._bury(
+                    record, DeadLetter(role=role, cause=str(failure), malformed=isinstance(failure, Invalid))
+                )
             except Exception as error:
                 _, cause = outcomes.crash(role, "", "", error)
                 self._watch_for_flood()
@@ -161,12 +163,13 @@ class Handlers:
         if not dispatch.fault:
             await self._publisher.publish(dispatch)
             return
-        # The failure is stored, and a redelivery would not know of its letter. So a flood is declared only afterwards.
+        # The failure is stored, and a redelivery would not know its cause. So a flood is declared only afterwards.
         await self._bury(
             record, DeadLetter(role=role, cause=dispatch.fault, tenant=dispatch.tenant, task_id=dispatch.task_id)
         )
         await self._publisher.publish(dispatch)
-        self._watch_for_flood()
+        if not dispatch.resumed:
+            self._watch_for_flood()
 
     def _watch_for_flood(self) -> None:
         """Counts one more dead letter, or raises Flood."""

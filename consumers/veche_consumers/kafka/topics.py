@@ -1,5 +1,6 @@
 """Creating the topics deliberately. A broker would make them with one partition and one replica."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -12,6 +13,7 @@ from veche_schemas.errors import CannotStart
 STEP_ROLES = ("planner", "specialist", "critic", "synthesis", "writeback")
 
 _USUAL_REPLICAS = 3
+_LOOKS = 40
 _MILLISECONDS_A_DAY = 86_400_000
 
 
@@ -54,6 +56,11 @@ async def create_topics(settings: Settings) -> list[str]:
     for name, code, *detail in reply.topic_errors:
         if for_code(code) not in (NoError, TopicAlreadyExistsError):
             raise CannotStart(f"Kafka did not create {name}: {detail[0] if detail else for_code(code).__name__}")
+    # Brokers hear of a new topic a moment after the controller has made it.
+    for _ in range(_LOOKS):
+        if not await missing_topics(settings):
+            break
+        await asyncio.sleep(0.25)
     return missing
 
 

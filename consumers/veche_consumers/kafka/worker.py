@@ -136,7 +136,7 @@ def _broker(settings: Settings) -> KafkaBroker:
         login = connection["sasl_plain_username"], connection["sasl_plain_password"]
         security = _SASL[mechanism](*login, ssl_context=context, use_ssl=context is not None)
     return KafkaBroker(
-        connection["bootstrap_servers"],
+        connection["bootstrap_servers"].split(","),
         security=security,
         client_id=connection["client_id"],
         retry_backoff_ms=300,

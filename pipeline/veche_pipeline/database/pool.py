@@ -55,7 +55,7 @@ async def connect(dsn: str, *, connections: int = 10) -> AsyncIterator[Pool]:
             server_settings=_SESSION,
         )
     except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-        raise CannotStart(f"VECHE_POSTGRES: cannot connect: {error or 'timed out'}") from error
+        raise CannotStart(f"VECHE_POSTGRES: cannot connect: {str(error) or 'timed out'}") from error
     try:
         yield pool
     finally:

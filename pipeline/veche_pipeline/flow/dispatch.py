@@ -21,7 +21,7 @@ class Dispatch:
     envelopes: Sequence[Envelope] = ()
     critique: Critique | None = None
     result: bytes | None = None
-    # The task was accepted before, and this continues it.
+    # The message had been handled before, and this repeats or continues what came of it.
     resumed: bool = False
     # Why the message that caused this belongs among the dead letters. Empty when it does not.
     fault: str = ""

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC
 
 from veche_pipeline.clock import Clock
@@ -40,8 +40,7 @@ class Stepper:
                 case NoLease.NEEDLESS:
                     return Dispatch(envelope.tenant, envelope.task_id)
                 case NoLease.STORED:
-                    observing.step_repeated(envelope.receiver)
-                    return Dispatch.of_step(envelope, await self.steps.stored(envelope))
+                    return await self._again(envelope)
                 case NoLease.BUSY:
                     await asyncio.sleep(next(waits))
                 case Lease() as lease:
@@ -59,8 +58,9 @@ class Stepper:
         with span(role, envelope.tenant, envelope.task_id, envelope.traceparent) as traceparent:
             outcome, fault = await self._outcome(envelope, lease)
         outcomes.address(outcome, brief, sender=role, traceparent=traceparent)
-        if role == "writeback":
-            outcome.ClearField("result")  # The task has its result, even if writeback fails.
+        if role == "writeback" and outcome.HasField("result"):
+            # The task keeps the result that it has, so only a dead letter can tell of this failure.
+            outcome, fault = Outcome(), fault or outcome.result.error.message
         if brief.task.session or brief.task.follows:
             # Later tasks inherit these ids with this task's words, so that erasing what it wrote reaches them too.
             lease.read([memory.id for sent in outcome.envelopes for memory in sent.remembrance.memories])
@@ -68,7 +68,7 @@ class Stepper:
         if outcome.HasField("result") and not earlier:
             earlier = await patiently(lambda: self.tasks.outcomes(envelope.tenant, envelope.task_id))
         result, now = outcomes.take_result(outcome, brief, earlier), self.clock()
-        if result and self.services.experience:
+        if result and self.services.experience and await lease.is_held():
             await self.services.experience.note(brief, [*earlier, outcome], result)
 
         # Store before publishing: after a crash here, the redelivered step republishes these same bytes.
@@ -78,6 +78,13 @@ class Stepper:
         if result:
             observing.task_ended(result, brief, now)
         return Dispatch.of_step(envelope, finished, fault=fault)
+
+    async def _again(self, envelope: Envelope) -> Dispatch:
+        observing.step_repeated(envelope.receiver)
+        step = await self.steps.stored(envelope)
+        # Its worker may have died between storing the failure and sending the dead letter.
+        failed = envelope.receiver == "writeback" and not (step.outcome.receipts or step.gone)
+        return replace(Dispatch.of_step(envelope, step, fault="The writeback failed." if failed else ""), resumed=True)
 
     async def _outcome(self, envelope: Envelope, lease: Lease) -> tuple[Outcome, str]:
         """The role's outcome, or one that ends the task. With the latter may come the cause of a dead letter."""

@@ -6,7 +6,8 @@ FROM accept_task($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $1
 SELECT * FROM tasks WHERE tenant = $1 AND id = $2
 
 -- name: find_result
-SELECT tenant, id, erased, result FROM (VALUES (true)) AS always_a_row LEFT JOIN tasks ON tenant = $1 AND id = $2
+SELECT tenant, id, erased, result, due_at IS NOT NULL AND NOT unpublished AS writing_back
+FROM (VALUES (true)) AS always_a_row LEFT JOIN tasks ON tenant = $1 AND id = $2
 
 -- name: outcomes
 SELECT opening || outcomes_of(tenant, id) FROM tasks WHERE tenant = $1 AND id = $2
@@ -46,9 +47,14 @@ ORDER BY step_order(role, round, part)
 SELECT * FROM lease_step($1, $2, $3, $4, $5, $6, $7, $8)
 
 -- name: renew_lease
+-- Zero seconds give the lease up.
 WITH renewed AS (
-    UPDATE steps SET lease_until = clock_timestamp() + make_interval(secs => $7)
+    UPDATE steps
+    SET lease_until = CASE WHEN $7::float8 = 0 THEN '-infinity' ELSE clock_timestamp() + make_interval(secs => $7) END
     WHERE (tenant, task_id, role, round, part) = ($1, $2, $3, $4, $5) AND lease = $6
+      AND EXISTS (
+          SELECT FROM tasks WHERE tenant = $1 AND id = $2 AND NOT erased AND (ended_at IS NULL OR $3 = 'writeback')
+      )
     RETURNING true
 )
 SELECT EXISTS (SELECT FROM renewed) AS held

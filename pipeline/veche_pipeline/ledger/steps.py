@@ -9,11 +9,13 @@ from datetime import datetime
 from enum import Enum
 from typing import NamedTuple
 
+from veche_pipeline.database.eviction import evict_frozen
 from veche_pipeline.database.group_commit import GroupCommit
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.lease import Lease, StepKey, Terms
 from veche_pipeline.ledger.sql import SQL
 from veche_pipeline.ledger.tasks import Frozen, frozen_result
+from veche_pipeline.patience import every
 from veche_schemas.v1.envelope_pb2 import Brief, Envelope, Outcome
 
 _READS_HISTORY = ("critic", "synthesis")
@@ -34,6 +36,7 @@ class Finished(NamedTuple):
     result: bytes | None  # Only from the step that ended the task.
     reply_topic: str
     digest: bytes | None
+    gone: bool = False  # The task has been erased or pruned since.
 
 
 def step_key(envelope: Envelope) -> StepKey:
@@ -50,13 +53,16 @@ class Steps:
             GroupCommit(pool, SQL[name], key_length=5)
             for name in ("lease_step", "stored_step", "renew_lease", "save_step")
         )
+        self._pool = pool
         self._terms = Terms(lease_seconds, renew, save)
-        self._held: set[Lease] = set()
+        self._held: dict[StepKey, Lease] = {}
         self._abandoned: set[Lease] = set()
 
     async def lease(self, envelope: Envelope) -> Lease | NoLease:
         """A lease is renewed until it is passed to `finish` or `drop`."""
         key, token, asked_at = step_key(envelope), random.getrandbits(63), time.monotonic()
+        if key in self._held:
+            return NoLease.BUSY
         with_history = envelope.receiver in _READS_HISTORY or envelope.WhichOneof("payload") is None
         row = await self._lease(*key, token, self._terms.seconds, with_history)
         if row["state"] != "leased":
@@ -71,48 +77,56 @@ class Steps:
             earlier=[Outcome.FromString(outcome) for outcome in row["outcomes"] or ()],
             entries=dict(zip(row["keys"] or (), row["values"] or (), strict=True)),
         )
-        self._held.add(lease)
+        self._held[key] = lease
         return lease
 
     async def finish(self, lease: Lease, outcome: Outcome, result: Frozen, now: datetime) -> Finished:
         """Durable on return. Raises Overtaken when another worker has the step, or another ending came first."""
         due = _due(outcome, await lease.finish(outcome, result, now))
-        self._held.discard(lease)
+        self._forget(lease)
         return Finished(outcome, due, result.value, lease.brief.task.reply_topic, lease.brief.digest)
 
     def drop(self, lease: Lease) -> None:
         """A lease on an unfinished step is given up soon, so that its redelivery need not wait for it to run out."""
-        if lease in self._held:
-            self._held.remove(lease)
+        if self._forget(lease):
             self._abandoned.add(lease)
 
     async def stored(self, envelope: Envelope) -> Finished:
-        """Empty if the task has been pruned meanwhile."""
         row = await self._stored(*step_key(envelope))
         outcome = Outcome.FromString(row["outcome"] or b"")
         result = frozen_result(row) if row["ended_task"] else None
-        return Finished(outcome, _due(outcome, row["finished"]), result, row["reply_topic"] or "", row["digest"])
+        due = _due(outcome, row["finished"])
+        return Finished(outcome, due, result, row["reply_topic"] or "", row["digest"], row["erased"] is not False)
 
     def is_working(self, role: str) -> bool:
         """Whether a step of this role is running under a lease that PostgreSQL confirmed."""
         now = time.monotonic()
-        return any(lease.key[2] == role and lease.good_until > now for lease in self._held)
+        return any(key[2] == role and lease.good_until > now for key, lease in self._held.items())
 
     @asynccontextmanager
     async def renewing(self) -> AsyncIterator[None]:
-        renewal = asyncio.create_task(self._keep_renewing())
+        seconds = self._terms.seconds
+        # Apart, since a renewal may be what a frozen process holds up.
+        eviction = every(seconds / 2, lambda: evict_frozen(self._pool, after_seconds=seconds))
+        chores = [*map(asyncio.create_task, (self._keep_renewing(), eviction))]
         try:
             yield
         finally:
-            renewal.cancel()
+            for chore in chores:
+                chore.cancel()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._give_up_abandoned(), _RELEASE_SECONDS)
+
+    def _forget(self, lease: Lease) -> bool:
+        if held := self._held.get(lease.key) is lease:
+            del self._held[lease.key]
+        return held
 
     async def _keep_renewing(self) -> None:
         while True:
             await asyncio.sleep(self._terms.seconds / 6)
             soon = time.monotonic() + self._terms.seconds * 2 / 3
-            await asyncio.gather(*(lease.renew() for lease in self._held if lease.good_until < soon))
+            await asyncio.gather(*(lease.renew() for lease in self._held.values() if lease.good_until < soon))
             await self._give_up_abandoned()
 
     async def _give_up_abandoned(self) -> None:

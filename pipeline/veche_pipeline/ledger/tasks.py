@@ -90,11 +90,11 @@ class Tasks:
         row = await self._pool.fetchrow(SQL["find_task"], tenant, task_id)
         return StoredTask.from_row(row) if row else None
 
-    async def result(self, tenant: str, task_id: str) -> Result | None:
-        """None while the task runs, and for a task that is not known."""
+    async def result(self, tenant: str, task_id: str, *, written_back: bool = False) -> Result | None:
+        """None while the task runs, and for a task that is not known. With `written_back`, until then too."""
         row = await self._find_result(tenant, task_id)
         frozen = frozen_result(row)
-        return None if frozen is None else Result.FromString(frozen)
+        return None if frozen is None or (written_back and row["writing_back"]) else Result.FromString(frozen)
 
     async def outcomes(self, tenant: str, task_id: str) -> list[Outcome]:
         """Of intake and of each finished step, oldest first."""

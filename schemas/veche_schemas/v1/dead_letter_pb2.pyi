@@ -33,6 +33,7 @@ class DeadLetter(_message.Message):
     TRUNCATED_FIELD_NUMBER: _builtins.int
     TENANT_FIELD_NUMBER: _builtins.int
     TASK_ID_FIELD_NUMBER: _builtins.int
+    MALFORMED_FIELD_NUMBER: _builtins.int
     topic: _builtins.str
     """Where the original is."""
     partition: _builtins.int
@@ -51,6 +52,8 @@ class DeadLetter(_message.Message):
     """The tenant of the task that this ended. Empty when no task could be identified."""
     task_id: _builtins.str
     """That task's id."""
+    malformed: _builtins.bool
+    """The message itself is at fault, so sending it again cannot help."""
     @_builtins.property
     def sent_at(self) -> _timestamp_pb2.Timestamp:
         """When it was sent."""
@@ -68,10 +71,11 @@ class DeadLetter(_message.Message):
         truncated: _builtins.bool = ...,
         tenant: _builtins.str = ...,
         task_id: _builtins.str = ...,
+        malformed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["sent_at", b"sent_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "offset", b"offset", "partition", b"partition", "role", b"role", "sent_at", b"sent_at", "task_id", b"task_id", "tenant", b"tenant", "topic", b"topic", "truncated", b"truncated", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "malformed", b"malformed", "offset", b"offset", "partition", b"partition", "role", b"role", "sent_at", b"sent_at", "task_id", b"task_id", "tenant", b"tenant", "topic", b"topic", "truncated", b"truncated", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -3,11 +3,13 @@ import asyncio
 from tests.support.deployment import fetch, until
 from tests.support.samples import question, ticket
 from veche_consumers.kafka.dead_letters import open_dead_letters
+from veche_pipeline.flow.accepting import Reception
 from veche_pipeline.flow.performing import ROLES
 from veche_schemas.enums import short_name
 from veche_schemas.v1.dead_letter_pb2 import DeadLetter
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INTERNAL
 from veche_schemas.v1.result_pb2 import Result
+from veche_schemas.v1.task_pb2 import Task
 
 
 async def broken(step):
@@ -47,12 +49,23 @@ async def test_a_crashed_writeback_keeps_the_result_and_can_be_sent_again(deploy
     assert len(await deployment.records(deployment.topics.results)) == 1
 
 
-async def test_a_letter_too_large_to_copy_is_sent_again_from_its_offset(deployment):
-    await (await deployment.set_up()).produce(deployment.topics.tasks, b"\xff" * 999_000)
+async def test_a_letter_too_large_to_copy_is_sent_again_from_its_offset(deployment, monkeypatch):
+    large = question(documents=[{"text": "x" * 998_000}])
+    await (await deployment.set_up()).produce(deployment.topics.tasks, large)
+    monkeypatch.delattr(Reception, "accept")
     async with deployment.worker(["intake"], kafka_message_bytes=1_000_000) as worker:
-        await deployment.messages(deployment.topics.dead, DeadLetter, at_least=1)
+        (letter,) = await deployment.messages(deployment.topics.dead, DeadLetter, at_least=1)
         await resend_all(deployment, worker)
-    assert [len(record.value) for record in await deployment.records(deployment.topics.tasks)] == [999_000] * 2
+    assert letter.truncated
+    assert await deployment.messages(deployment.topics.tasks, Task) == [large] * 2
+
+
+async def test_malformed_messages_are_not_sent_again(deployment):
+    await (await deployment.set_up()).produce(deployment.topics.tasks, b"\xff", None)
+    async with deployment.worker(["intake"]):
+        await deployment.messages(deployment.topics.dead, DeadLetter, at_least=2)
+    assert (await deployment.command("dead", "resend", "--all")).returncode == 0
+    assert await deployment.count(deployment.topics.tasks) == 2
 
 
 async def test_a_flood_halts_the_worker_and_leaves_the_rest_uncommitted(deployment):

@@ -167,3 +167,9 @@ async def test_a_backlog_waits_on_the_tasks_topic_and_holds_up_no_tenant_with_it
         assert await worker.runtime.tasks.count_open() < 30
         model.go.set()
         assert len(await deployment.messages(deployment.topics.results, Result, at_least=60)) == 60
+
+
+async def test_a_worker_takes_several_bootstrap_servers(deployment):
+    both = f"{deployment.kafka}, {deployment.kafka}"
+    async with (await deployment.set_up()).worker(["intake"], kafka=both), deployment.client() as client:
+        assert "high" in (await client.submit(ticket())).answer

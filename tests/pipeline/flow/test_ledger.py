@@ -5,63 +5,21 @@ from dataclasses import replace
 
 import pytest
 
+from tests.pipeline.flow.by_hand import accept, execute, says, status, swept, up_to
 from tests.support.samples import question, task, ticket
 from veche_consumers.embedded import Runner
 from veche_pipeline.database.pool import connect
 from veche_pipeline.flow.performing import ROLES
-from veche_pipeline.flow.stepping import MOST_ATTEMPTS
 from veche_pipeline.ledger.deployment import claim_database
-from veche_pipeline.ledger.lease import Lease, Overtaken
-from veche_pipeline.ledger.steps import NoLease, Steps
+from veche_pipeline.ledger.lease import Overtaken
+from veche_pipeline.ledger.steps import Steps
 from veche_pipeline.ledger.tasks import freeze
-from veche_schemas.enums import short_name
 from veche_schemas.errors import CannotStart, Unavailable
-from veche_schemas.json_form import from_dict
 from veche_schemas.v1.envelope_pb2 import Outcome
-from veche_schemas.v1.memory_command_pb2 import MemoryCommand
 from veche_schemas.v1.result_pb2 import Result
 from veche_schemas.v1.task_command_pb2 import Cancel, TaskCommand
 
 THREE_PARTS = "When does the depot open? Where is the parking? What is behind the hall?"
-
-
-async def accept(runtime, task):
-    return await runtime.reception.accept(task, sent_at=runtime.clock())
-
-
-async def up_to(runtime, role, task):
-    """Delivers messages until those for `role` come, and returns them."""
-    envelopes = (await accept(runtime, task)).envelopes
-    while envelopes[0].receiver != role:
-        envelopes = [sent for each in envelopes for sent in (await runtime.stepper.advance(each)).envelopes]
-    return envelopes
-
-
-async def swept(runtime):
-    published = []
-
-    async def publish(dispatch):
-        published.append(dispatch)
-
-    await runtime.sweeper.sweep(publish)
-    return published
-
-
-def status(dispatch):
-    return short_name(Result.FromString(dispatch.result), "status")
-
-
-async def expire_leases(runtime):
-    await runtime.pool.execute("UPDATE steps SET lease_until = '-infinity'")
-
-
-async def execute(runtime, **action):
-    command = from_dict({"id": next(iter(action)), "tenant": "acme", "actor": "ana"} | action, MemoryCommand)
-    await runtime.services.memories.execute(command, team=await runtime.teams.current(), sent_at=runtime.clock())
-
-
-async def says(value):
-    return value
 
 
 async def test_a_redelivered_step_republishes_the_same_bytes_without_running(runtime, monkeypatch):
@@ -91,56 +49,6 @@ async def test_the_critic_hears_only_once_every_part_has_arrived(runtime):
     assert sorted(len(each.envelopes) for each in sent) == [0, 1]
     review = await runtime.stepper.advance(*(await runtime.stepper.advance(first)).envelopes)
     assert review.critique is not None
-
-
-async def test_a_successor_reads_the_journal_and_the_overtaken_store_nothing(runtime):
-    (envelope,) = await up_to(runtime, "specialist", question())
-    successor = Steps(runtime.pool, lease_seconds=60)
-    frozen = await runtime.steps.lease(envelope)
-    await frozen.once("call", lambda: says(b"first"))
-    taken = None
-
-    async def overtaken_meanwhile():
-        nonlocal taken
-        assert await successor.lease(envelope) is NoLease.BUSY
-        await expire_leases(runtime)
-        taken = await successor.lease(envelope)
-        return b"late"
-
-    await frozen.once("next", overtaken_meanwhile)
-    with pytest.raises(Overtaken):
-        await frozen.once("third", pytest.fail)
-    with pytest.raises(Overtaken):
-        await runtime.steps.finish(frozen, Outcome(consulted=["late"]), freeze(None), runtime.clock())
-
-    assert (taken.attempt, await taken.once("call", pytest.fail)) == (2, b"first")
-    await taken.once("next", lambda: says(b"successor"))
-    await successor.finish(taken, Outcome(envelopes=[envelope]), freeze(None), runtime.clock())
-    step = (await runtime.tasks.trace("acme", "t1")).steps[-1]
-    assert (step.outcome, step.journal) == (Outcome(envelopes=[envelope]), {"call": b"first", "next": b"successor"})
-
-
-async def test_a_lease_that_ran_out_goes_on_unless_another_took_the_step(runtime):
-    (envelope,) = await up_to(runtime, "specialist", question())
-    slow = await runtime.steps.lease(envelope)
-    slow.good_until = 0
-    await expire_leases(runtime)
-    assert await slow.is_held()
-    assert await runtime.steps.lease(envelope) is NoLease.BUSY
-
-    slow.good_until = 0
-    await expire_leases(runtime)
-    await runtime.steps.lease(envelope)
-    assert not await slow.is_held()
-
-
-async def test_a_step_that_keeps_killing_its_workers_fails_its_task(runtime):
-    (envelope,) = await up_to(runtime, "specialist", question())
-    for _ in range(MOST_ATTEMPTS):
-        assert isinstance(await Steps(runtime.pool, lease_seconds=60).lease(envelope), Lease)
-        await expire_leases(runtime)
-    dispatch = await runtime.stepper.advance(envelope)
-    assert (status(dispatch), "never finished" in dispatch.fault) == ("failed", True)
 
 
 async def test_an_unavailable_server_is_tried_again_until_the_deadline(runtime, clock, monkeypatch):

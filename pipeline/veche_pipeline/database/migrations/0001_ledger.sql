@@ -218,7 +218,9 @@ BEGIN
         VALUES (_tenant, _task_id, _role, _round, _part, 1, _lease, until, now())
         ON CONFLICT (tenant, task_id, role, round, part) DO UPDATE
         SET attempt = s.attempt + (s.lease <> _lease)::integer, lease = _lease, lease_until = until, started_at = now()
-        WHERE s.outcome IS NULL AND (s.lease_until < now() OR s.lease = _lease)
+        -- Each further holder gets one more lease's grace. Or overloaded workers would take a step back and forth.
+        WHERE s.outcome IS NULL
+          AND (s.lease_until + make_interval(secs => (s.attempt - 1) * _lease_seconds) < now() OR s.lease = _lease)
         RETURNING s.attempt INTO attempt;
     END IF;
     IF attempt IS NULL THEN

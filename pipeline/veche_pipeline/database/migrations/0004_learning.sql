@@ -74,6 +74,9 @@ BEGIN
     SELECT tenant, id, _type, _team_version, _passed, _finishers, _failed, _path, _cited, _cited_by,
            _model_calls, _cost, _form, _plan, _reused, user_id, project, session
     FROM tasks WHERE tenant = _tenant AND id = _task_id AND ended_at IS NULL
-    ON CONFLICT DO NOTHING;
+    -- An earlier holder of the last step noted its own, and did not get to end the task.
+    ON CONFLICT (tenant, task_id) DO UPDATE
+    SET (passed, finishers, failed, path, cited, cited_by, model_calls, cost, form, plan, reused)
+      = (_passed, _finishers, _failed, _path, _cited, _cited_by, _model_calls, _cost, _form, _plan, _reused);
     RETURN FOUND;
 END $$;
