@@ -16,6 +16,7 @@ from veche_consumers.settings import Settings
 from veche_pipeline.database.pool import connect
 from veche_schemas.errors import CannotStart
 from veche_schemas.json_form import to_json
+from veche_schemas.v1.dead_letter_pb2 import DeadLetter
 from veche_schemas.v1.result_pb2 import STATUS_ANSWERED, Result
 
 
@@ -126,7 +127,10 @@ async def test_submit_needs_setup_and_then_gets_results_from_a_worker(deployment
     assert (answered["status"], ruled["route"], large["error"]["line"]) == ("STATUS_ANSWERED", "ROUTE_RULES", 3)
     for series in ('veche_step_seconds_count{role="critic"}', "veche_task_seconds_count"):
         assert series in scraped
-    assert lines(await deployment.command("dead", "resend", letter["id"], "--json"))[0]["sent"]
+    assert "malformed" in lines(await deployment.command("dead", "resend", letter["id"], "--json"))[0]["detail"]
+    sound = DeadLetter(topic=deployment.topics.tasks, value=ticket("t3").SerializeToString())
+    await deployment.produce(deployment.topics.dead, sound)
+    assert [each["sent"] for each in lines(await deployment.command("dead", "resend", "--all", "--json"))] == [True]
 
 
 async def test_a_sessions_tasks_run_in_order_and_others_do_not_wait():
