@@ -52,9 +52,7 @@ WITH renewed AS (
     UPDATE steps
     SET lease_until = CASE WHEN $7::float8 = 0 THEN '-infinity' ELSE clock_timestamp() + make_interval(secs => $7) END
     WHERE (tenant, task_id, role, round, part) = ($1, $2, $3, $4, $5) AND lease = $6
-      AND EXISTS (
-          SELECT FROM tasks WHERE tenant = $1 AND id = $2 AND NOT erased AND (ended_at IS NULL OR $3 = 'writeback')
-      )
+      AND EXISTS (SELECT FROM tasks WHERE tenant = $1 AND id = $2 AND may_run($3, erased, ended_at))
     RETURNING true
 )
 SELECT EXISTS (SELECT FROM renewed) AS held

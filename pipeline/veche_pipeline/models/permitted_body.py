@@ -1,15 +1,15 @@
 """A request's body that asks for leave just before it is written."""
 
-from collections.abc import Awaitable, Callable
-
 from aiohttp import BytesPayload
 from aiohttp.abc import AbstractStreamWriter
+
+from veche_pipeline.models.provider import Permit
 
 
 class PermittedBody(BytesPayload):
     """Any earlier, a worker could be frozen after asking, and wake to repeat a call that its successor has recorded."""
 
-    def __init__(self, body: bytes, permit: Callable[[], Awaitable[bool]]) -> None:
+    def __init__(self, body: bytes, permit: Permit) -> None:
         super().__init__(body, content_type="application/json")
         self._permit = permit
 

@@ -167,6 +167,10 @@ BEGIN
     END IF;
 END $$;
 
+-- Whether a task in this state still has use for a step of this role. Only writeback follows the result.
+CREATE FUNCTION may_run(role text, erased boolean, ended_at timestamptz) RETURNS boolean IMMUTABLE
+RETURN NOT erased AND (ended_at IS NULL OR role = 'writeback');
+
 -- Sorts a task's steps as they follow each other.
 CREATE FUNCTION step_order(role text, round integer, part integer) RETURNS integer[] IMMUTABLE
 RETURN CASE role
@@ -211,7 +215,7 @@ DECLARE
     until timestamptz := clock_timestamp() + make_interval(secs => _lease_seconds);
 BEGIN
     SELECT t.brief, t.opening INTO task FROM tasks t
-    WHERE tenant = _tenant AND id = _task_id AND NOT erased AND (ended_at IS NULL OR _role = 'writeback');
+    WHERE tenant = _tenant AND id = _task_id AND may_run(_role, erased, ended_at);
     is_running := FOUND;
     IF is_running THEN
         INSERT INTO steps AS s (tenant, task_id, role, round, part, attempt, lease, lease_until, started_at)
@@ -263,7 +267,7 @@ BEGIN
 
     -- The task's lock makes one ending the first, and one specialist of a round the last.
     PERFORM FROM tasks
-    WHERE tenant = _tenant AND id = _task_id AND NOT erased AND (ended_at IS NULL OR _role = 'writeback')
+    WHERE tenant = _tenant AND id = _task_id AND may_run(_role, erased, ended_at)
     FOR NO KEY UPDATE;
     IF FOUND THEN
         UPDATE steps
