@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from veche_pipeline.models.small import SmallModelSettings
+from veche_pipeline.models.small.settings import SmallModelSettings
 
 
 def peer_python(requirements: Path) -> Path:

@@ -9,8 +9,8 @@ from contextlib import suppress
 import pytest
 
 from veche_consumers.cli.memory.files import read_memories
+from veche_pipeline.teams.bundled.review_inspectors.inspectors import INSPECTORS
 from veche_pipeline.teams.team import BUNDLED, Team, load_team
-from veche_pipeline.tools.review.inspectors import INSPECTORS
 from veche_schemas.errors import CannotStart, Failure
 from veche_schemas.v1.task_pb2 import Document, Task
 

@@ -19,11 +19,13 @@ import uvloop
 from benchmarks.memory.corpus import Corpus
 from benchmarks.memory.store import TEAM, new_store
 from benchmarks.peers import peer_environment, peer_python
-from veche_pipeline.clock import system_clock
+from veche_pipeline.core.clock import system_clock
 from veche_pipeline.memory.memories import Memories
-from veche_pipeline.memory.rows import Floats
-from veche_pipeline.models.small import SmallModels, SmallModelSettings, catalog
+from veche_pipeline.memory.store.rows import Floats
+from veche_pipeline.models.small import catalog
 from veche_pipeline.models.small.downloads import prepared
+from veche_pipeline.models.small.models import SmallModels
+from veche_pipeline.models.small.settings import SmallModelSettings
 from veche_schemas.json_form import from_dict
 from veche_schemas.v1.memory_pb2 import Memory
 from veche_schemas.v1.task_pb2 import Task

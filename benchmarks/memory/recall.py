@@ -14,15 +14,17 @@ import numpy as np
 
 from benchmarks.memory.store import TEAM, new_store
 from benchmarks.roles.regression import fit_choice
-from veche_pipeline.clock import system_clock
-from veche_pipeline.memory.heads import read_heads
+from veche_pipeline.core.clock import system_clock
 from veche_pipeline.memory.memories import Memories
 from veche_pipeline.memory.selection.candidates import Candidates, Mask, Numbers, Permission
 from veche_pipeline.memory.selection.features import NAMES, Features
 from veche_pipeline.memory.selection.question import Question
 from veche_pipeline.memory.selection.ranking import RERANKED, RERANKING, WEIGHTS_FILE, in_doubt, raised, read_closely
-from veche_pipeline.memory.selection.selector import Request
-from veche_pipeline.models.small import Reranker, SmallModels, SmallModelSettings
+from veche_pipeline.memory.selection.selector import SelectionRequest
+from veche_pipeline.memory.store.heads import read_heads
+from veche_pipeline.models.small.models import SmallModels
+from veche_pipeline.models.small.pairs import Reranker
+from veche_pipeline.models.small.settings import SmallModelSettings
 from veche_schemas.json_form import from_dict
 from veche_schemas.v1.memory_pb2 import Memory
 from veche_schemas.v1.task_pb2 import Task
@@ -67,7 +69,7 @@ async def candidates_of(memories: Memories, task: Task, *, limit: int) -> tuple[
     (head,) = await read_heads(memories.log.pool, [task])
     policy = TEAM.config.memory
     permission = Permission(policy.highest_sensitivity, None, system_clock().timestamp())
-    found = await memories.views.selector.candidates(Request(task, head, {}, permission, policy, limit, None))
+    found = await memories.views.selector.candidates(SelectionRequest(task, head, {}, permission, policy, limit, None))
     assert found, f"{task.user} has no memories"
     return found
 

@@ -9,7 +9,7 @@ from veche_pipeline.database.embedded import embedded_postgres
 from veche_pipeline.database.migrate import migrate
 from veche_pipeline.database.pool import connect
 from veche_pipeline.memory.memories import Memories, MemorySettings, open_memories
-from veche_pipeline.models.small import SmallModels
+from veche_pipeline.models.small.models import SmallModels
 from veche_pipeline.teams.team import Team
 
 TEAM = Team.from_files("plain", {})

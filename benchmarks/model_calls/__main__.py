@@ -11,11 +11,11 @@ import aiohttp
 import openai
 import uvloop
 
-from veche_pipeline.llm import material
-from veche_pipeline.llm.engine import LlmEngine
-from veche_pipeline.llm.prompts import briefing_of
-from veche_pipeline.models.chat import ChatSettings, open_chat
-from veche_pipeline.roles.step import Services, Step
+from veche_pipeline.engines.llm import material
+from veche_pipeline.engines.llm.engine import LlmEngine
+from veche_pipeline.engines.llm.prompts import briefing_of
+from veche_pipeline.models.chat.endpoints import ChatSettings, open_chat
+from veche_pipeline.steps.step import Services, Step
 from veche_pipeline.teams.team import Team
 from veche_schemas.v1.envelope_pb2 import Assignment, Brief, Envelope
 from veche_schemas.v1.memory_pb2 import KIND_FACT, Memory

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from benchmarks.reasoner.university import DATA_PROPERTIES, NAMESPACE, ONTOLOGY, Row, as_ntriples
 from veche_ontology import Ontology
-from veche_ontology.rules import DIFFERENT_FROM, NOTHING, SAME_AS, Rule, Triple
+from veche_ontology.language.rules import DIFFERENT_FROM, NOTHING, SAME_AS, Rule, Triple
 from veche_schemas.v1.memory_pb2 import Memory
 from veche_schemas.v1.rules_pb2 import TRUTH_TRUE
 from veche_schemas.v1.task_pb2 import Task

@@ -10,7 +10,8 @@ from typing import Any
 
 from tests.pipeline.roles import bench
 from tests.support.samples import two_hop
-from veche_pipeline.models.small import SmallModels, SmallModelSettings
+from veche_pipeline.models.small.models import SmallModels
+from veche_pipeline.models.small.settings import SmallModelSettings
 
 QUESTION = "When does the depot open?"
 SENTENCE = "The depot behind the old harbour opens at six on weekdays and at nine on Sundays."

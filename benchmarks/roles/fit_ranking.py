@@ -13,18 +13,18 @@ from typing import Any
 import numpy as np
 
 from benchmarks.roles.regression import FOLDS, fit_choice, fit_logistic
-from veche_pipeline.extractive import first_pass
-from veche_pipeline.extractive.chains import Chains
-from veche_pipeline.extractive.index import Array, Index
-from veche_pipeline.extractive.weights import WEIGHTS_FILE, Features, Weights
-from veche_pipeline.roles.sources import Source
+from veche_pipeline.engines.extractive import first_pass
+from veche_pipeline.engines.extractive.chains import Chains
+from veche_pipeline.engines.extractive.index import Array, TermIndex
+from veche_pipeline.engines.extractive.weights import WEIGHTS_FILE, Features, Weights
+from veche_pipeline.evidence.sources import SourceText
 
 
 class Example:
     def __init__(self, record: dict[str, Any], *, titled: bool) -> None:
         self.titled = titled
-        sources = [Source(given["id"], given["title"] * titled, given["text"]) for given in record["documents"]]
-        self.index = Index(record["question"], sources)
+        sources = [SourceText(given["id"], given["title"] * titled, given["text"]) for given in record["documents"]]
+        self.index = TermIndex(record["question"], sources)
         self.matches = np.array(
             [
                 [source.ref == gold["ref"] and _same(source.sentences[at], gold["sentence"]) for gold in record["gold"]]

@@ -12,10 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.roles.regression import FOLDS, fit_logistic
-from veche_pipeline.models.small import CONTRADICTION, ENTAILMENT, SmallModels, SmallModelSettings
-from veche_pipeline.roles.rubric.entailment import LEAST_OVERLAP
-from veche_pipeline.roles.rubric.support import closest, compare
-from veche_pipeline.roles.sources import Source
+from veche_pipeline.evidence.entailment import LEAST_OVERLAP
+from veche_pipeline.evidence.sources import SourceText
+from veche_pipeline.evidence.support import closest, compare
+from veche_pipeline.models.small.models import SmallModels
+from veche_pipeline.models.small.pairs import CONTRADICTION, ENTAILMENT
+from veche_pipeline.models.small.settings import SmallModelSettings
 
 _FALSE_ACCEPTS = 8  # Percent.
 
@@ -24,7 +26,7 @@ async def main(path: Path, records: list[dict[str, str]]) -> None:
     nli = SmallModels(SmallModelSettings(nli=True)).nli
     assert nli
     labels = np.array([record["label"] == "supported" for record in records])
-    compared = [compare(x["claim"], closest(x["claim"], [Source("", "", x["evidence"])])) for x in records]
+    compared = [compare(x["claim"], closest(x["claim"], [SourceText("", "", x["evidence"])])) for x in records]
     odds = (await nli.judge([(pair.premise, pair.statement) for pair in compared])).tolist()
     features = [pair.features(row) for pair, row in zip(compared, odds, strict=True)]
     rows = np.array([[*found.values(), 1] for found in features])

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from veche_pipeline.extractive.index import Array
-from veche_pipeline.extractive.weights import logistic, softmax
+from veche_pipeline.engines.extractive.index import Array
+from veche_pipeline.engines.extractive.weights import logistic, softmax
 
 FOLDS = 5
 _PENALTY = 0.5

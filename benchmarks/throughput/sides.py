@@ -20,8 +20,9 @@ from tests.support.deployment import Deployment, until
 from tests.support.postgres import create_database
 from veche_consumers.settings import Settings
 from veche_pipeline.database.pool import Pool, connect
-from veche_pipeline.models.small import SmallModelSettings, catalog
+from veche_pipeline.models.small import catalog
 from veche_pipeline.models.small.downloads import prepared
+from veche_pipeline.models.small.settings import SmallModelSettings
 from veche_schemas.client import Client
 from veche_schemas.v1.result_pb2 import STATUS_ANSWERED
 from veche_schemas.v1.task_pb2 import Task

@@ -6,9 +6,9 @@ from datetime import timedelta
 from functools import partial
 
 from veche_consumers.runtime import Runtime
+from veche_pipeline.core.retry import backoff, retry
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.flow.sweeping import resumption
-from veche_pipeline.patience import patiently, pauses
 from veche_schemas.v1.envelope_pb2 import Envelope
 from veche_schemas.v1.result_pb2 import Result
 from veche_schemas.v1.task_pb2 import Task
@@ -27,18 +27,18 @@ class Runner:
 
     async def answer(self, task: Task) -> Result:
         """Returns once writeback is done too. After an interruption, the same task resumes where it stopped."""
-        accepted = await self.runtime.reception.accept(task, sent_at=self.runtime.clock())
+        accepted = await self.runtime.acceptor.accept(task, sent_at=self.runtime.clock())
         if accepted.resumed and accepted.result is None and not task.HasField("deadline"):
             await self._restart_clock(task)
         await self.carry(accepted)
         if accepted.result is not None and not accepted.envelopes:
             return Result.FromString(accepted.result)
-        tasks, waits = self.runtime.tasks, pauses()
+        tasks, waits = self.runtime.tasks, backoff()
         # Another process may have run ahead with the same task, and may die. No sweeper would continue it.
         while (result := await tasks.result(task.tenant, task.id, written_back=True)) is None:
             await asyncio.sleep(next(waits))
-            if stored := await patiently(lambda: tasks.find(task.tenant, task.id)):
-                await self.carry(await patiently(partial(resumption, tasks, stored)))
+            if stored := await retry(lambda: tasks.find(task.tenant, task.id)):
+                await self.carry(await retry(partial(resumption, tasks, stored)))
         return result
 
     async def tidy(self) -> None:

@@ -7,24 +7,25 @@ from datetime import timedelta
 
 from veche_consumers.database import open_database
 from veche_consumers.settings import DEFAULT_TEAM, Settings, read
-from veche_pipeline.clock import Clock, system_clock
+from veche_pipeline.core.clock import Clock, system_clock
 from veche_pipeline.database.pool import Pool
-from veche_pipeline.flow.accepting import Reception
+from veche_pipeline.flow.accepting import Acceptor
 from veche_pipeline.flow.commands import TaskCommands
 from veche_pipeline.flow.stepping import Stepper
 from veche_pipeline.flow.sweeping import Sweeper
 from veche_pipeline.learning.experience import Experience
-from veche_pipeline.learning.feedback import Feedback
+from veche_pipeline.learning.feedback import FeedbackRecorder
 from veche_pipeline.learning.upkeep import LearningUpkeep
 from veche_pipeline.ledger.steps import Steps
 from veche_pipeline.ledger.tasks import Tasks
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.memories import open_memories
 from veche_pipeline.memory.settings import MemorySettings
-from veche_pipeline.models.chat import open_chat
-from veche_pipeline.models.chat_settings import ChatSettings
-from veche_pipeline.models.small import SmallModels, SmallModelSettings
-from veche_pipeline.roles.step import Services
+from veche_pipeline.models.chat.endpoints import open_chat
+from veche_pipeline.models.chat.settings import ChatSettings
+from veche_pipeline.models.small.models import SmallModels
+from veche_pipeline.models.small.settings import SmallModelSettings
+from veche_pipeline.steps.step import Services
 from veche_pipeline.teams.checks import require_endpoints
 from veche_pipeline.teams.team import BUNDLED, Team, load_team
 
@@ -38,7 +39,7 @@ class Runtime:
     teams: TeamVersions
     tasks: Tasks
     steps: Steps
-    reception: Reception
+    acceptor: Acceptor
     stepper: Stepper
     sweeper: Sweeper
     commands: TaskCommands
@@ -78,10 +79,10 @@ async def open_runtime(
         await stack.enter_async_context(steps.renewing())
         yield Runtime(
             *(settings, pool, clock, services, teams, tasks, steps),
-            reception=Reception(tasks, teams, memories, experience, clock),
+            acceptor=Acceptor(tasks, teams, memories, experience, clock),
             stepper=Stepper(tasks, steps, teams, services, clock),
             sweeper=Sweeper(tasks, memories.answers, clock, timedelta(days=settings.retention_days)),
-            commands=TaskCommands(tasks, Feedback(pool, tasks, teams, memories), clock),
+            commands=TaskCommands(tasks, FeedbackRecorder(pool, tasks, teams, memories), clock),
             experience=experience,
             learning_upkeep=LearningUpkeep(memories.log, teams),
         )

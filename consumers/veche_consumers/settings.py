@@ -11,12 +11,12 @@ from platformdirs import user_data_path
 from pydantic import Field, PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsError
 
-from veche_consumers.api.settings import ApiSettings
+from veche_consumers.api_settings import ApiSettings
+from veche_pipeline.core.callers import Caller
 from veche_pipeline.memory.settings import MemorySettings
-from veche_pipeline.models.chat_settings import ChatSettings
-from veche_pipeline.models.small_settings import SmallModelSettings
+from veche_pipeline.models.chat.settings import ChatSettings
+from veche_pipeline.models.small.settings import SmallModelSettings
 from veche_pipeline.teams.settings import TeamSettings
-from veche_pipeline.trust import Caller
 from veche_schemas.errors import CannotStart
 from veche_schemas.kafka import TOPIC_NAME, KafkaSettings
 from veche_schemas.v1.memory_pb2 import Source

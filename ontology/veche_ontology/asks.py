@@ -5,13 +5,13 @@ from itertools import islice
 from math import inf
 
 from veche_ontology.engine.closure import Closure
-from veche_ontology.explanation import Explainer
-from veche_ontology.gaps import Gaps
-from veche_ontology.hypotheses import Hypotheses, Witnesses
-from veche_ontology.limits import LimitReached
-from veche_ontology.rules import THING, Binding, Body, ground
-from veche_ontology.syntax import Sentence
-from veche_ontology.values import Term, plain
+from veche_ontology.language.limits import LimitReached
+from veche_ontology.language.rules import THING, Binding, Body, ground
+from veche_ontology.language.syntax import Sentence
+from veche_ontology.language.values import Term, plain
+from veche_ontology.proofs.explanation import Explainer
+from veche_ontology.proofs.gaps import Gaps
+from veche_ontology.proofs.hypotheses import Hypotheses, Witnesses
 from veche_schemas.v1.rules_pb2 import TRUTH_FALSE, TRUTH_TRUE, TRUTH_UNKNOWN, Answer, Conclusion
 
 _COUNTER_EXAMPLES = 100

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from veche_ontology.asks import Inquiry
-from veche_ontology.explanation import Explainer
-from veche_ontology.limits import FILE_LIMITS
+from veche_ontology.language.limits import FILE_LIMITS
 from veche_ontology.ontology import read_files
+from veche_ontology.proofs.explanation import Explainer
 from veche_schemas.errors import CannotStart, Failure
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INCONSISTENT
 from veche_schemas.v1.rules_pb2 import Assessment, Conclusion
@@ -26,7 +26,7 @@ class Files:
         if goal is not None:
             if self._loaded is None:
                 raise CannotStart("a goal can follow only from ontology files, and none was given")
-            from veche_ontology.owl.entailment import Entailment
+            from veche_ontology.entailment import Entailment
 
             entailment = Entailment(ontology, self._loaded, goal)
             assessment.unproven.extend(entailment.unproven() if assessment.consistent else ())

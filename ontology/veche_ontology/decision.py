@@ -6,25 +6,18 @@ from typing import NamedTuple, Self
 
 from veche_ontology.asks import Inquiry
 from veche_ontology.doubts import Disputes, Unusable
+from veche_ontology.engine.identity import merge_values
 from veche_ontology.engine.relations import SUBJECT
-from veche_ontology.explanation import Explainer
-from veche_ontology.hypotheses import Witnesses, may_be_same
-from veche_ontology.identity import merge_values
-from veche_ontology.limits import TASK_LIMITS
-from veche_ontology.rules import VIOLATION, Given, Triple
-from veche_ontology.standing import Standing
-from veche_ontology.syntax import Sentence
-from veche_ontology.values import Term, plain
+from veche_ontology.language.limits import TASK_LIMITS
+from veche_ontology.language.rules import VIOLATION, Given, Triple
+from veche_ontology.language.syntax import Sentence
+from veche_ontology.language.values import Term, plain
+from veche_ontology.proofs.explanation import Explainer
+from veche_ontology.proofs.hypotheses import Witnesses, may_be_same
+from veche_ontology.standing import StandingFacts
 from veche_schemas.errors import Failure
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INCONSISTENT
-from veche_schemas.v1.rules_pb2 import (
-    ORIGIN_MEMORY,
-    ORIGIN_MODEL,
-    ORIGIN_RULE,
-    ORIGIN_TASK,
-    Conclusion,
-    Violation,
-)
+from veche_schemas.v1.rules_pb2 import ORIGIN_MEMORY, ORIGIN_MODEL, ORIGIN_RULE, ORIGIN_TASK, Conclusion, Violation
 
 _FROM_TASK, _FROM_MODEL, _KEPT = Given(ORIGIN_TASK), Given(ORIGIN_MODEL), Given(ORIGIN_RULE)
 _CLASHES_IN_A_MESSAGE = 3
@@ -42,10 +35,10 @@ class Verdict(NamedTuple):
     """With `trace`, the names of the team's rules whose bodies held."""
 
 
-class Decision:
+class Overlay:
     """Used with `with`, which throws the overlay away."""
 
-    def __init__(self, standing: Standing, witnesses: Witnesses, hidden: Set[str], *, room: int) -> None:
+    def __init__(self, standing: StandingFacts, witnesses: Witnesses, hidden: Set[str], *, room: int) -> None:
         self._closure = closure = standing.closure
         self._hidden = hidden
         self._disputes = [standing.disputes()]

@@ -7,9 +7,9 @@ silence, so each is indexed by the individuals that it is about, and touches onl
 from collections.abc import Iterable, Set
 
 from veche_ontology.engine.closure import Closure
-from veche_ontology.explanation import Explainer
-from veche_ontology.rules import Triple
-from veche_ontology.values import Term
+from veche_ontology.language.rules import Triple
+from veche_ontology.language.values import Term
+from veche_ontology.proofs.explanation import Explainer
 
 
 class Disputes:

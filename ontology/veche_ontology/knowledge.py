@@ -3,29 +3,38 @@
 from collections.abc import Iterable, Mapping, Sequence, Set
 from itertools import islice
 from types import MappingProxyType
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from veche_ontology.decision import Decision, Verdict
+from veche_ontology.decision import Overlay, Verdict
 from veche_ontology.doubts import Unusable
 from veche_ontology.engine.closure import Closure, collection_paused
-from veche_ontology.facts import Reading
-from veche_ontology.limits import LimitReached
-from veche_ontology.rules import Triple
-from veche_ontology.standing import Standing
+from veche_ontology.language.facts import FactReader, Reading
+from veche_ontology.language.limits import LimitReached
+from veche_ontology.language.rules import Triple
+from veche_ontology.language.syntax import Sentence
+from veche_ontology.proofs.hypotheses import Witnesses
+from veche_ontology.standing import StandingFacts
 from veche_schemas.v1.rules_pb2 import Fact
 
-if TYPE_CHECKING:
-    from veche_ontology.ontology import Ontology
-
 _NO_MEMORIES: Mapping[str, Sequence[Fact]] = MappingProxyType({})
+
+
+class CompiledOntology(Protocol):
+    """What every tenant of one team version shares."""
+
+    closure: Closure
+    reader: FactReader
+    witnesses: Witnesses
+
+    def read_asks(self, asks: Sequence[str]) -> list[Sentence]: ...
 
 
 class Knowledge:
     """Synchronous, and for one thread at a time. A decision leaves nothing behind, however it ends."""
 
-    def __init__(self, ontology: "Ontology") -> None:
+    def __init__(self, ontology: CompiledOntology) -> None:
         self._ontology = ontology
-        self._standing = Standing(Closure(ontology.closure.program, ontology.closure))
+        self._standing = StandingFacts(Closure(ontology.closure.program, ontology.closure))
         self._unusable = Unusable()
 
     @property
@@ -56,7 +65,7 @@ class Knowledge:
         self._unusable.remove(memory_id)
         if memory_id in self._standing and not self._standing.retract(memory_id):
             remaining, shared = self._standing, self._ontology.closure
-            self._standing = Standing(Closure(shared.program, shared))
+            self._standing = StandingFacts(Closure(shared.program, shared))
             for other_id, facts in remaining:
                 self._add(other_id, facts)
 
@@ -67,7 +76,7 @@ class Knowledge:
         """
         triples, recalled = self._ontology.reader.read(facts), self._recalled(memories, Unusable())
         room = len(triples) + self._standing.count // 10
-        with Decision(self._standing, self._ontology.witnesses, frozenset(), room=room) as decision:
+        with Overlay(self._standing, self._ontology.witnesses, frozenset(), room=room) as decision:
             decision.recall(recalled)
             rivals: dict[str, None] = {}
             for clash in decision.state(triples):
@@ -101,7 +110,7 @@ class Knowledge:
         guessed = ontology.reader.read(extracted, "extracted") if extracted else ()
         unusable = [self._unusable]
         room = sum(map(len, memories.values()))
-        with Decision(self._standing, ontology.witnesses, hidden, room=room) as decision:
+        with Overlay(self._standing, ontology.witnesses, hidden, room=room) as decision:
             if memories:
                 unusable.append(Unusable())
                 decision.recall(self._recalled(memories, unusable[-1]))

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING
 
 from veche_ontology.asks import Probe, without_things
 from veche_ontology.engine.closure import Closure, collection_paused
+from veche_ontology.engine.identity import identity_rules, merge_values
 from veche_ontology.engine.program import Program
-from veche_ontology.explanation import Explainer
-from veche_ontology.facts import FactReader
-from veche_ontology.files import ONTOLOGY_SUFFIXES, RULE_SUFFIX, decoded
-from veche_ontology.hypotheses import Witnesses, may_be_same
-from veche_ontology.identity import identity_rules, merge_values
-from veche_ontology.implied import as_facts_are_read, implied_ranges
 from veche_ontology.knowledge import Knowledge
-from veche_ontology.limits import FILE_LIMITS, LimitReached
-from veche_ontology.names import Names
-from veche_ontology.operands import with_typed_operands
-from veche_ontology.rules import THING, Given, Rule, Triple
-from veche_ontology.syntax import Misread, Parser, Sentence
-from veche_ontology.vocabulary import Vocabulary
+from veche_ontology.language.facts import FactReader
+from veche_ontology.language.files import ONTOLOGY_SUFFIXES, RULE_SUFFIX, decoded
+from veche_ontology.language.implied import as_facts_are_read, implied_ranges
+from veche_ontology.language.limits import FILE_LIMITS, LimitReached
+from veche_ontology.language.names import Names
+from veche_ontology.language.operands import with_typed_operands
+from veche_ontology.language.rules import THING, Given, Rule, Triple
+from veche_ontology.language.syntax import Misread, Parser, Sentence
+from veche_ontology.language.vocabulary import Vocabulary
+from veche_ontology.proofs.explanation import Explainer
+from veche_ontology.proofs.hypotheses import Witnesses, may_be_same
 from veche_schemas.errors import CannotStart, Invalid
 from veche_schemas.v1.rules_pb2 import ORIGIN_ONTOLOGY, Fact
 

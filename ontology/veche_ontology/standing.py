@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterator, Sequence
 
 from veche_ontology.doubts import Disputes
 from veche_ontology.engine.closure import Closure
-from veche_ontology.limits import FILE_LIMITS, TASK_LIMITS, LimitReached
-from veche_ontology.rules import CLASH, Given, Triple
+from veche_ontology.language.limits import FILE_LIMITS, TASK_LIMITS, LimitReached
+from veche_ontology.language.rules import CLASH, Given, Triple
 from veche_schemas.v1.rules_pb2 import ORIGIN_MEMORY
 
 
-class Standing:
+class StandingFacts:
     def __init__(self, closure: Closure) -> None:
         self.closure = closure
         self.count = 0

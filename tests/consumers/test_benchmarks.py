@@ -3,8 +3,8 @@
 from benchmarks.api.cases import cases
 from benchmarks.commands.cases import ON_KAFKA, embedded
 from tests.support.server import ok
+from veche_consumers.api.mcp.tools import TOOLS
 from veche_consumers.cli import build
-from veche_consumers.mcp_tools.tools import TOOLS
 
 
 def commands(app):

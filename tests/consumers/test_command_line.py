@@ -103,8 +103,8 @@ def test_a_command_that_runs_no_role_loads_none_of_their_libraries(local, words)
 def test_reading_the_memory_log_loads_no_role_and_no_model(local):
     done = local("memory", "list", "--tenant", "acme", env={"PYTHONPROFILEIMPORTTIME": "1"})
     loaded = {line.split()[-1] for line in done.stderr.splitlines() if line.startswith("import time")}
-    assert (done.returncode, "veche_pipeline.memory.history" in loaded) == (0, True)
-    assert not loaded & {"veche_consumers.runtime", "veche_pipeline.teams.team", "veche_pipeline.models.small"}
+    assert (done.returncode, "veche_pipeline.memory.store.history" in loaded) == (0, True)
+    assert not loaded & {"veche_consumers.runtime", "veche_pipeline.teams.team", "veche_pipeline.models.small.models"}
 
 
 async def test_submit_needs_setup_and_then_gets_results_from_a_worker(deployment, tmp_path):

@@ -5,7 +5,7 @@ import uuid
 import pytest
 
 from tests.support.outside import program
-from veche_pipeline.models.small import SmallModelSettings
+from veche_pipeline.models.small.settings import SmallModelSettings
 
 
 @pytest.fixture(scope="session")

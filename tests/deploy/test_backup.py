@@ -54,7 +54,7 @@ async def load(runtime):
     for task in TASKS:
         await Runner(runtime).answer(task)
     await memories.execute(erasure("ana"), team=team, sent_at=runtime.clock())
-    await runtime.reception.accept(question("open"), sent_at=runtime.clock())
+    await runtime.acceptor.accept(question("open"), sent_at=runtime.clock())
 
 
 async def contents(runtime):
@@ -75,7 +75,7 @@ async def assert_goes_on(runtime, before):
 
     await memories.add([ANA], team=await runtime.teams.current(), sent_at=long_ago)
     assert [each async for each in memories.transfer.export("acme", user="ana")] == []
-    late = await runtime.reception.accept(question("late", user="ana"), sent_at=long_ago)
+    late = await runtime.acceptor.accept(question("late", user="ana"), sent_at=long_ago)
     assert Result.FromString(late.result).status == STATUS_ERASED
 
 

@@ -18,7 +18,7 @@ from tests.support.outside import program
 from tests.support.samples import question
 from tests.support.scripted_model import claim, scripted_model
 from tools.ports import free_port, listening
-from veche_pipeline import metrics
+from veche_pipeline.core import metrics
 from veche_schemas.json_form import from_dict
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand
 

@@ -14,11 +14,12 @@ from tests.faults.workload import BOUND_TENANT, make_workload
 from tests.support.deployment import Deployment
 from tests.support.scripted_model import scripted_model
 from tools.kafka.broker import Broker
-from veche_consumers.kafka.topics import STEP_ROLES, topic_names
+from veche_consumers.kafka.topics import topic_names
+from veche_pipeline.core.retry import retry
+from veche_pipeline.core.roles import STEP_ROLES
 from veche_pipeline.database.embedded import embedded_postgres
 from veche_pipeline.database.migrate import migrate
 from veche_pipeline.database.pool import connect
-from veche_pipeline.patience import patiently
 from veche_schemas.producer import Outgoing, open_producer, send
 
 WORKERS = 3
@@ -99,6 +100,6 @@ async def _wait_for_quiet(deployment, settings, pool):
         await asyncio.sleep(1)
         offsets = [await deployment.committed(role) for role in ("intake", "commands", "memory", *STEP_ROLES)]
         lag = await deployment.count(*read) - sum(sum(each.values()) for each in offsets)
-        if left != (left := (lag, await patiently(lambda: pool.fetchval(due)))):
+        if left != (left := (lag, await retry(lambda: pool.fetchval(due)))):
             moved_at = time.monotonic()
     return sum(left)

@@ -8,7 +8,7 @@ import rdflib
 from tests.ontology.programs import parse, text
 from tests.ontology.writing import PREFIXES, facts, files, ontology
 from veche_ontology.assessment import Files
-from veche_ontology.rules import CLASH
+from veche_ontology.language.rules import CLASH
 from veche_schemas.errors import Failure
 from veche_schemas.v1.rules_pb2 import ORIGIN_ONTOLOGY
 

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from veche_pipeline.batching import Batcher
+from veche_pipeline.core.batching import Batcher
 from veche_pipeline.database.group_commit import GroupCommit
 from veche_pipeline.database.migrate import MIGRATIONS, migrate
 from veche_pipeline.database.pool import connect

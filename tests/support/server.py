@@ -16,12 +16,12 @@ from mcp.client.streamable_http import streamable_http_client
 from tests.support.deployment import VECHE
 from tests.support.postgres import create_database
 from tests.support.scripted_model import scripted_model
-from veche_consumers.api.desk import open_desk
+from veche_consumers.api.backend import open_backend
 from veche_consumers.api.server import listen, serving
-from veche_consumers.api.settings import ApiSettings
+from veche_consumers.api_settings import ApiSettings
 from veche_consumers.runtime import open_runtime
 from veche_pipeline.access.keys import Keys
-from veche_pipeline.clock import system_clock
+from veche_pipeline.core.clock import system_clock
 from veche_pipeline.database.pool import connect
 from veche_schemas.json_form import from_dict
 from veche_schemas.v1.api_pb2 import ApiKey
@@ -136,11 +136,11 @@ async def served(settings, *, clock=system_clock, **limits):
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         async with (
             open_runtime(settings, clock=clock) as runtime,
-            open_desk(runtime, ApiSettings(**limits)) as desk,
-            serving(desk, listener),
+            open_backend(runtime, ApiSettings(**limits)) as backend,
+            serving(backend, listener),
             AsyncExitStack() as stack,
         ):
-            yield Tenant(url, desk.keys, stack, "acme")
+            yield Tenant(url, backend.keys, stack, "acme")
 
 
 @pytest.fixture(scope="session")

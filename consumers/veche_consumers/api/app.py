@@ -14,13 +14,13 @@ from starlette.staticfiles import StaticFiles
 
 from veche_consumers import console
 from veche_consumers.api import memory_routes, task_routes
-from veche_consumers.api.desk import Desk
+from veche_consumers.api.backend import Backend
 from veche_consumers.api.edge import Edge
+from veche_consumers.api.mcp.endpoint import open_mcp
 from veche_consumers.api.message_schemas import components
 from veche_consumers.api.problems import problem_response
-from veche_consumers.api.requests import TheDesk, authenticate, bearer
+from veche_consumers.api.requests import TheBackend, authenticate, bearer
 from veche_consumers.api.responses import documented, exchange, reply
-from veche_consumers.mcp_tools.endpoint import open_mcp
 from veche_schemas.v1.api_pb2 import ApiKey, Identity
 
 _DESCRIPTION = (
@@ -39,9 +39,9 @@ class _Api(FastAPI):
 
 
 @router.get("/v1/me", tags=["key"], **exchange(Identity))
-async def get_identity(desk: TheDesk, key: Annotated[ApiKey, Depends(authenticate)]) -> Response:
+async def get_identity(backend: TheBackend, key: Annotated[ApiKey, Depends(authenticate)]) -> Response:
     """What the key binds and allows, and the team that answers."""
-    team = await desk.runtime.teams.current()
+    team = await backend.runtime.teams.current()
     words = team.ontology.vocabulary
     return reply(
         Identity(key=key, team=team.name, team_version=team.version, classes=words.classes, properties=words.properties)
@@ -59,7 +59,7 @@ async def health() -> Response:
 
 
 @asynccontextmanager
-async def open_app(desk: Desk) -> AsyncIterator[FastAPI]:
+async def open_app(backend: Backend) -> AsyncIterator[FastAPI]:
     """Without a key it gives out only what is the same everywhere: the console's files, OpenAPI and `/healthz`."""
     app = _Api(
         title="Veche",
@@ -73,12 +73,12 @@ async def open_app(desk: Desk) -> AsyncIterator[FastAPI]:
         telemetry={"tracing": False, "metrics": False, "logs": False},
         redirect_slashes=False,
     )
-    app.state.desk = desk
+    app.state.backend = backend
     app.add_middleware(Edge)
     for routes in (task_routes.router, memory_routes.router, router):
         app.include_router(routes)
     app.mount("/console", StaticFiles(directory=console.FILES), name="console_file")
-    async with open_mcp(desk) as endpoint:
+    async with open_mcp(backend) as endpoint:
         # A GET would open a stream that a server without sessions never uses, and that would hold up its stop.
         app.routes.append(Route("/mcp", endpoint, methods=["POST"], name="mcp", include_in_schema=False))
         yield app

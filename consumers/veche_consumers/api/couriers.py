@@ -20,7 +20,7 @@ from veche_schemas.v1.task_command_pb2 import TaskCommand
 from veche_schemas.v1.task_pb2 import Task
 
 # How long a request waits for Kafka to take a message, for intake, or for the answer to a memory command.
-PATIENCE_SECONDS = 60
+TIMEOUT_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class EmbeddedCourier:
 
     async def send(self, task: Task) -> asyncio.Future[Result | None]:
         async def run(accepted: Callable[[], None]) -> Result | None:
-            dispatch = await self.runtime.reception.accept(task, sent_at=self.runtime.clock())
+            dispatch = await self.runtime.acceptor.accept(task, sent_at=self.runtime.clock())
             result = Result.FromString(dispatch.result or b"")
             _raise_if_rejected(result)
             accepted()
@@ -89,7 +89,7 @@ class KafkaCourier:
             try:
                 if task.reply_topic:
                     # A ruling's result goes where the first one went, and this client does not listen there.
-                    await self.client.send(task, seconds=PATIENCE_SECONDS)
+                    await self.client.send(task, seconds=TIMEOUT_SECONDS)
                     accepted()
                     return
                 # A task that is still on the topic when the client stops waiting stays on record as queued.
@@ -107,10 +107,10 @@ class KafkaCourier:
         return await _once_durable(self.background, task.tenant, run)
 
     async def command(self, command: TaskCommand) -> None:
-        await self.client.command(command, seconds=PATIENCE_SECONDS)
+        await self.client.command(command, seconds=TIMEOUT_SECONDS)
 
     async def execute(self, command: MemoryCommand) -> MemoryEvent:
-        return await self.client.execute(command, seconds=PATIENCE_SECONDS)
+        return await self.client.execute(command, seconds=TIMEOUT_SECONDS)
 
     async def do_chores(self) -> None:
         # This process holds copies of memories too, and must drop those that were erased.
@@ -126,7 +126,7 @@ async def _once_durable(
     background.require_room(tenant)
     durable: asyncio.Future[Result | None] = asyncio.get_running_loop().create_future()
     running = background.start(tenant, run(lambda: durable.set_result(None)))
-    await asyncio.wait([durable, running], timeout=PATIENCE_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+    await asyncio.wait([durable, running], timeout=TIMEOUT_SECONDS, return_when=asyncio.FIRST_COMPLETED)
     if not durable.done():
         if not running.done():
             raise TimeoutError

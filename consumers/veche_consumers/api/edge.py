@@ -8,7 +8,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from veche_consumers.api.problems import problem_response
-from veche_pipeline import metrics
+from veche_pipeline.core import metrics
 
 _HEADERS = {
     # With Trusted Types required and no policy allowed, the browser itself refuses to turn a string into markup.

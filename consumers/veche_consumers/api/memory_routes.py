@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 
-from veche_consumers.api.requests import Limit, Name, TheCaller, TheDesk, read_message
+from veche_consumers.api.requests import Limit, Name, TheBackend, TheCaller, read_message
 from veche_consumers.api.responses import exchange, reply
 from veche_schemas.v1.api_pb2 import CheckReport, CheckRequest, MemoryHistory, MemoryPage, RecallRequest, Recollection
 from veche_schemas.v1.memory_command_pb2 import Erase, ErasureReceipt, MemoryCommand, MemoryEvent
@@ -17,14 +17,14 @@ router = APIRouter(prefix="/v1", tags=["memory"])
 
 
 @router.post("/memories", **exchange(Receipt, takes=Memory))
-async def remember(request: Request, desk: TheDesk, caller: TheCaller) -> Response:
+async def remember(request: Request, backend: TheBackend, caller: TheCaller) -> Response:
     """Proposes one memory. The receipt has the write policy's verdict, which may be a refusal."""
-    return reply(await desk.memory.remember(caller, await read_message(request, Memory)))
+    return reply(await backend.memory.remember(caller, await read_message(request, Memory)))
 
 
 @router.get("/memories", **exchange(MemoryPage))
 async def list_memories(
-    desk: TheDesk,
+    backend: TheBackend,
     caller: TheCaller,
     user: Annotated[str | None, Query(description="Only this user's. Empty means only the shared ones.")] = None,
     status: StatusName = "active",
@@ -33,46 +33,46 @@ async def list_memories(
 ) -> Response:
     """Last changed first, without the summaries of tasks. A user's key lists that user's own."""
     number = 0 if status == "any" else MemoryStatus.Value(f"MEMORY_STATUS_{status.upper()}")
-    return reply(await desk.memory.page(caller, user=user, status=number, after=after, limit=limit))
+    return reply(await backend.memory.page(caller, user=user, status=number, after=after, limit=limit))
 
 
 @router.get("/memories/{id}", **exchange(MemoryHistory))
-async def get_memory(desk: TheDesk, caller: TheCaller, id: Name) -> Response:
+async def get_memory(backend: TheBackend, caller: TheCaller, id: Name) -> Response:
     """One memory with its history."""
-    return reply(await desk.memory.history(caller, id))
+    return reply(await backend.memory.history(caller, id))
 
 
 @router.delete("/memories/{id}", **exchange(ErasureReceipt))
-async def erase_memory(desk: TheDesk, caller: TheCaller, id: Name) -> Response:
+async def erase_memory(backend: TheBackend, caller: TheCaller, id: Name) -> Response:
     """Erases it for good, with its other versions, what derives from it, and the tasks that read it."""
-    return reply((await desk.memory.execute(caller, MemoryCommand(erase=Erase(memory_id=id)))).erasure)
+    return reply((await backend.memory.execute(caller, MemoryCommand(erase=Erase(memory_id=id)))).erasure)
 
 
 @router.delete("/users/{user}", **exchange(ErasureReceipt))
-async def erase_user(desk: TheDesk, caller: TheCaller, user: Name) -> Response:
+async def erase_user(backend: TheBackend, caller: TheCaller, user: Name) -> Response:
     """Erases every memory and task of the user, for good."""
-    return reply((await desk.memory.execute(caller, MemoryCommand(erase=Erase(user=user)))).erasure)
+    return reply((await backend.memory.execute(caller, MemoryCommand(erase=Erase(user=user)))).erasure)
 
 
 @router.post("/memory-commands", **exchange(MemoryEvent, takes=MemoryCommand))
-async def command_memory(request: Request, desk: TheDesk, caller: TheCaller) -> Response:
+async def command_memory(request: Request, backend: TheBackend, caller: TheCaller) -> Response:
     """Adds many memories, or approves, retracts, corrects, rates, reverts or erases. The key gives tenant and actor."""
-    return reply(await desk.memory.execute(caller, await read_message(request, MemoryCommand)))
+    return reply(await backend.memory.execute(caller, await read_message(request, MemoryCommand)))
 
 
 @router.get("/review", **exchange(MemoryPage))
-async def list_review_queue(desk: TheDesk, caller: TheCaller, after: After = None, limit: Limit = 50) -> Response:
+async def list_review_queue(backend: TheBackend, caller: TheCaller, after: After = None, limit: Limit = 50) -> Response:
     """The pending and flagged memories, longest waiting first. Decide each with a memory command."""
-    return reply(await desk.memory.to_review(caller, after=after, limit=limit))
+    return reply(await backend.memory.to_review(caller, after=after, limit=limit))
 
 
 @router.post("/recall", **exchange(Recollection, takes=RecallRequest))
-async def recall(request: Request, desk: TheDesk, caller: TheCaller) -> Response:
+async def recall(request: Request, backend: TheBackend, caller: TheCaller) -> Response:
     """The memories that a task with this question would be given. Nothing is stored."""
-    return reply(await desk.memory.recall(caller, await read_message(request, RecallRequest)))
+    return reply(await backend.memory.recall(caller, await read_message(request, RecallRequest)))
 
 
 @router.post("/check", **exchange(CheckReport, takes=CheckRequest))
-async def check_rules(request: Request, desk: TheDesk, caller: TheCaller) -> Response:
+async def check_rules(request: Request, backend: TheBackend, caller: TheCaller) -> Response:
     """Asks the rules, over the given facts and the triples in memory. Nothing is stored."""
-    return reply(await desk.memory.check(caller, await read_message(request, CheckRequest)))
+    return reply(await backend.memory.check(caller, await read_message(request, CheckRequest)))

@@ -8,8 +8,8 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from veche_pipeline.access.refusals import Busy, NotFound
-from veche_pipeline.flow import observing
-from veche_pipeline.patience import is_passing
+from veche_pipeline.core.retry import is_transient
+from veche_pipeline.steps import observing
 from veche_schemas.errors import CannotStart, Failure
 from veche_schemas.json_form import to_json
 from veche_schemas.v1.api_pb2 import Problem
@@ -43,7 +43,7 @@ def problem_of(error: Exception) -> Problem:
             return _problem(error.status_code, error.detail)
         case TimeoutError():
             return _problem(504, "No answer came in time. The request may still take effect: repeat it with its id.")
-        case _ if is_passing(error):
+        case _ if is_transient(error):
             return _problem(503, "A server that Veche needs is away. Repeat the request with its id.")
     log_fault(error)
     return _problem(500, f"{type(error).__name__}. The server's log has more.", code=ERROR_CODE_INTERNAL)

@@ -10,9 +10,9 @@ from fastapi.security import HTTPBearer
 from pydantic import AfterValidator
 from starlette.exceptions import HTTPException
 
-from veche_consumers.api.desk import Desk
+from veche_consumers.api.backend import Backend
 from veche_pipeline.access.keys import caller_of
-from veche_pipeline.trust import Caller
+from veche_pipeline.core.callers import Caller
 from veche_schemas.errors import Invalid
 from veche_schemas.json_form import M, from_dict
 from veche_schemas.records import without_repeats
@@ -25,14 +25,14 @@ _PARSED_IN_A_THREAD_BYTES = 2**17
 bearer = HTTPBearer(scheme_name="key", description="A key from `veche key create`.", auto_error=False)
 
 
-async def desk_of(request: Request) -> Desk:
-    desk: Desk = request.app.state.desk
-    return desk
+async def backend_of(request: Request) -> Backend:
+    backend: Backend = request.app.state.backend
+    return backend
 
 
 async def valid_key(request: Request) -> ApiKey:
     credential = await bearer(request)
-    if credential and (key := await (await desk_of(request)).keys.find(credential.credentials)):
+    if credential and (key := await (await backend_of(request)).keys.find(credential.credentials)):
         return key
     cause = "This key is unknown, expired or revoked." if credential else "Send a key, as `Authorization: Bearer KEY`."
     raise HTTPException(401, cause, {"WWW-Authenticate": "Bearer"})
@@ -40,7 +40,7 @@ async def valid_key(request: Request) -> ApiKey:
 
 async def authenticate(request: Request) -> ApiKey:
     key = await valid_key(request)
-    await (await desk_of(request)).count_request(key)
+    await (await backend_of(request)).count_request(key)
     return key
 
 
@@ -48,7 +48,7 @@ async def calling(request: Request) -> Caller:
     return caller_of(await authenticate(request))
 
 
-TheDesk = Annotated[Desk, Depends(desk_of)]
+TheBackend = Annotated[Backend, Depends(backend_of)]
 TheCaller = Annotated[Caller, Depends(calling)]
 # Paths are routed before they are decoded, so that an id may hold a slash.
 Name = Annotated[str, AfterValidator(unquote), Path()]
@@ -58,7 +58,7 @@ Limit = Annotated[int, Query(ge=1, le=500, description="The most items on a page
 
 async def read_body(request: Request) -> bytes:
     """Call it only once the key is checked, so that no stranger has a body read."""
-    most = (await desk_of(request)).limits.api_body_bytes
+    most = (await backend_of(request)).limits.api_body_bytes
     too_large = HTTPException(413, f"A request's body may have {most:,} bytes.")
     if int(request.headers.get("content-length", 0)) > most:
         raise too_large

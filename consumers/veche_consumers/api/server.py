@@ -10,10 +10,10 @@ from functools import partial
 import uvicorn
 
 from veche_consumers.api.app import open_app
-from veche_consumers.api.desk import Desk
+from veche_consumers.api.backend import Backend
 from veche_consumers.api.problems import log_fault
 from veche_consumers.kafka.health import Health, serve_probes
-from veche_pipeline.patience import every, is_passing
+from veche_pipeline.core.retry import every, is_transient
 from veche_schemas.errors import CannotStart
 
 
@@ -33,16 +33,16 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 @asynccontextmanager
-async def serving(desk: Desk, listener: socket.socket) -> AsyncIterator[None]:
+async def serving(backend: Backend, listener: socket.socket) -> AsyncIterator[None]:
     """On the way out, requests and tasks get time to finish."""
-    settings = desk.runtime.settings
-    health = Health(settings.stall_seconds, desk.runtime.steps.is_working, started=True)
+    settings = backend.runtime.settings
+    health = Health(settings.stall_seconds, backend.runtime.steps.is_working, started=True)
     async with AsyncExitStack() as stack:
         # Only on request, since a worker on the same machine has the default port.
         if "metrics_port" in settings.model_fields_set:
             await stack.enter_async_context(serve_probes(health, settings.metrics_host, settings.metrics_port))
         config = uvicorn.Config(
-            await stack.enter_async_context(open_app(desk)),
+            await stack.enter_async_context(open_app(backend)),
             ws="none",
             lifespan="off",
             log_config=None,
@@ -55,7 +55,7 @@ async def serving(desk: Desk, listener: socket.socket) -> AsyncIterator[None]:
         )
         server = _Uvicorn(config)
         running = asyncio.create_task(server.serve([listener]))
-        chores = asyncio.create_task(every(settings.sweep_seconds, partial(_do_chores, desk)))
+        chores = asyncio.create_task(every(settings.sweep_seconds, partial(_do_chores, backend)))
         try:
             yield
         finally:
@@ -64,14 +64,14 @@ async def serving(desk: Desk, listener: socket.socket) -> AsyncIterator[None]:
             chores.cancel()
             await running
             if not settings.kafka:
-                await desk.courier.background.finish(until - time.monotonic())
+                await backend.courier.background.finish(until - time.monotonic())
 
 
-async def _do_chores(desk: Desk) -> None:
+async def _do_chores(backend: Backend) -> None:
     """A chore that fails must not take the API with it, or one bad memory would keep it down through every restart."""
     try:
-        await desk.courier.do_chores()
+        await backend.courier.do_chores()
     except Exception as error:
-        if is_passing(error):
+        if is_transient(error):
             raise
         log_fault(error)

@@ -14,8 +14,8 @@ from veche_consumers.api.requests import (
     USUAL_WAIT_SECONDS,
     Limit,
     Name,
+    TheBackend,
     TheCaller,
-    TheDesk,
     Wait,
     read_message,
     valid_key,
@@ -41,69 +41,71 @@ _streamed["responses"][200]["content"] = {"text/event-stream": {}}
 
 
 @router.post("/tasks", **exchange(Result, takes=Task))
-async def submit_task(request: Request, desk: TheDesk, caller: TheCaller, wait: Wait = USUAL_WAIT_SECONDS) -> Response:
+async def submit_task(
+    request: Request, backend: TheBackend, caller: TheCaller, wait: Wait = USUAL_WAIT_SECONDS
+) -> Response:
     """The task goes on if the caller does not wait. The key gives its tenant, and an id is made if it has none."""
-    ticket = await desk.tasks.submit(caller, await read_message(request, Task))
-    return reply(await desk.tasks.outcome(ticket, wait_seconds=wait))
+    ticket = await backend.tasks.submit(caller, await read_message(request, Task))
+    return reply(await backend.tasks.outcome(ticket, wait_seconds=wait))
 
 
 @router.get("/tasks", **exchange(TaskPage))
 async def list_tasks(
-    desk: TheDesk, caller: TheCaller, user: User = "", after: After = "", limit: Limit = 50
+    backend: TheBackend, caller: TheCaller, user: User = "", after: After = "", limit: Limit = 50
 ) -> Response:
     """Newest first."""
-    return reply(await task_pages.recent(desk.runtime.pool, caller, user=user, after=after, limit=limit))
+    return reply(await task_pages.recent(backend.runtime.pool, caller, user=user, after=after, limit=limit))
 
 
 @router.get("/tasks/{id}", **exchange(Result))
-async def get_result(desk: TheDesk, caller: TheCaller, id: Name, wait: Wait = 0) -> Response:
+async def get_result(backend: TheBackend, caller: TheCaller, id: Name, wait: Wait = 0) -> Response:
     """The task's result, or its progress while it has none."""
-    return reply(await desk.tasks.outcome(await desk.tasks.find(caller, id), wait_seconds=wait))
+    return reply(await backend.tasks.outcome(await backend.tasks.find(caller, id), wait_seconds=wait))
 
 
 @router.get("/tasks/{id}/events", **_streamed)
-async def stream_progress(request: Request, desk: TheDesk, caller: TheCaller, id: Name) -> Response:
+async def stream_progress(request: Request, backend: TheBackend, caller: TheCaller, id: Name) -> Response:
     """Server-sent events: `progress` whenever it changes, and last a `result` or a `problem`."""
-    updates = desk.tasks.follow(await desk.tasks.find(caller, id))
+    updates = backend.tasks.follow(await backend.tasks.find(caller, id))
     return StreamingResponse(
         _events(request, updates), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"}
     )
 
 
 @router.get("/tasks/{id}/trace", **exchange(Trace))
-async def get_trace(desk: TheDesk, caller: TheCaller, id: Name) -> Response:
+async def get_trace(backend: TheBackend, caller: TheCaller, id: Name) -> Response:
     """What the task read, what each role did, and its result."""
-    return reply(await desk.tasks.trace(await desk.tasks.find(caller, id)))
+    return reply(await backend.tasks.trace(await backend.tasks.find(caller, id)))
 
 
 @router.post("/tasks/{id}/cancel", **exchange(Result))
-async def cancel_task(desk: TheDesk, caller: TheCaller, id: Name, wait: Wait = USUAL_WAIT_SECONDS) -> Response:
+async def cancel_task(backend: TheBackend, caller: TheCaller, id: Name, wait: Wait = USUAL_WAIT_SECONDS) -> Response:
     """The result's status says whether the request came in time."""
-    return reply(await desk.tasks.outcome(await desk.tasks.cancel(caller, id), wait_seconds=wait))
+    return reply(await backend.tasks.outcome(await backend.tasks.cancel(caller, id), wait_seconds=wait))
 
 
 @router.post("/tasks/{id}/feedback", **exchange(None, takes=Feedback))
-async def give_feedback(request: Request, desk: TheDesk, caller: TheCaller, id: Name) -> Response:
+async def give_feedback(request: Request, backend: TheBackend, caller: TheCaller, id: Name) -> Response:
     """Says whether the result was right. The first feedback on a task stands, and the team learns from it."""
-    await desk.tasks.give_feedback(caller, id, await read_message(request, Feedback))
+    await backend.tasks.give_feedback(caller, id, await read_message(request, Feedback))
     return Response(status_code=204)
 
 
 @router.get("/escalations", **exchange(TaskPage))
 async def list_escalations(
-    desk: TheDesk, caller: TheCaller, user: User = "", after: After = "", limit: Limit = 50
+    backend: TheBackend, caller: TheCaller, user: User = "", after: After = "", limit: Limit = 50
 ) -> Response:
     """The escalated tasks that nobody has decided, newest first."""
-    return reply(await task_pages.escalated(desk.runtime.pool, caller, user=user, after=after, limit=limit))
+    return reply(await task_pages.escalated(backend.runtime.pool, caller, user=user, after=after, limit=limit))
 
 
 @router.post("/escalations/{id}/ruling", **exchange(Result, takes=Ruling))
 async def decide_escalation(
-    request: Request, desk: TheDesk, caller: TheCaller, id: Name, wait: Wait = USUAL_WAIT_SECONDS
+    request: Request, backend: TheBackend, caller: TheCaller, id: Name, wait: Wait = USUAL_WAIT_SECONDS
 ) -> Response:
     """Runs the task again, as a new one that has the ruling. The result is the new task's."""
-    ticket = await desk.tasks.decide(caller, id, await read_message(request, Ruling))
-    return reply(await desk.tasks.outcome(ticket, wait_seconds=wait))
+    ticket = await backend.tasks.decide(caller, id, await read_message(request, Ruling))
+    return reply(await backend.tasks.outcome(ticket, wait_seconds=wait))
 
 
 async def _events(request: Request, updates: AsyncIterator[Result | Progress]) -> AsyncIterator[bytes]:

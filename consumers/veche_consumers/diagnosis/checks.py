@@ -4,13 +4,13 @@ from collections.abc import AsyncIterator
 from functools import partial
 
 from veche_consumers.diagnosis import kafka, models, stores, tracing
-from veche_consumers.diagnosis.findings import PATIENCE_SECONDS, Finding, examine
+from veche_consumers.diagnosis.findings import TIMEOUT_SECONDS, CheckResult, examine
 from veche_consumers.settings import Settings
 
-_SECONDS = 3 * PATIENCE_SECONDS
+_SECONDS = 3 * TIMEOUT_SECONDS
 
 
-async def diagnose(settings: Settings) -> AsyncIterator[Finding]:
+async def diagnose(settings: Settings) -> AsyncIterator[CheckResult]:
     """One at a time, so that the work of one check cannot make another time out."""
     yield (postgres := await examine("postgres", partial(stores.check_postgres, settings), seconds=_SECONDS))
     yield await examine("team", partial(models.check_team, settings, has_ledger=postgres.status == "ok"), seconds=None)
@@ -24,7 +24,7 @@ async def diagnose(settings: Settings) -> AsyncIterator[Finding]:
             if finding.status == "failed":
                 break
     else:
-        yield Finding("kafka", "ok", "none is set, and `veche run` needs none")
+        yield CheckResult("kafka", "ok", "none is set, and `veche run` needs none")
     yield await examine("index", stores.check_index, seconds=_SECONDS)
     yield await examine("small models", models.check_small_models, seconds=None)
     yield await examine("language model", models.check_language_models, seconds=_SECONDS)

@@ -9,11 +9,11 @@ from typing import Literal
 
 from veche_schemas.errors import CannotStart, Failure, Unavailable
 
-PATIENCE_SECONDS = 10.0
+TIMEOUT_SECONDS = 10.0
 
 
 @dataclass(frozen=True)
-class Finding:
+class CheckResult:
     check: str
     status: Literal["ok", "warning", "failed"]
     detail: str
@@ -23,17 +23,17 @@ class Unwise(Exception):
     """It works, but something deserves a look."""
 
 
-async def examine(name: str, check: Callable[[], Awaitable[str]], *, seconds: float | None) -> Finding:
+async def examine(name: str, check: Callable[[], Awaitable[str]], *, seconds: float | None) -> CheckResult:
     """`check` returns what it saw, or raises an error whose message says what to fix."""
     try:
         async with asyncio.timeout(seconds):
-            return Finding(name, "ok", await check())
+            return CheckResult(name, "ok", await check())
     except Unwise as doubt:
-        return Finding(name, "warning", str(doubt))
+        return CheckResult(name, "warning", str(doubt))
     except (CannotStart, Failure, Unavailable) as error:
-        return Finding(name, "failed", str(error))
+        return CheckResult(name, "failed", str(error))
     except TimeoutError as error:
-        return Finding(name, "failed", advice(error))
+        return CheckResult(name, "failed", advice(error))
 
 
 def advice(error: BaseException | None, *, trust: str = "SSL_CERT_FILE") -> str:

@@ -6,9 +6,10 @@ from aiokafka.conn import create_conn, get_ip_port_afi
 from aiokafka.errors import KafkaError
 from aiokafka.protocol.metadata import MetadataRequest
 
-from veche_consumers.diagnosis.findings import PATIENCE_SECONDS, Unwise, advice
-from veche_consumers.kafka.topics import STEP_ROLES, admin_client, missing_topics, topic_names
+from veche_consumers.diagnosis.findings import TIMEOUT_SECONDS, Unwise, advice
+from veche_consumers.kafka.topics import admin_client, missing_topics, topic_names
 from veche_consumers.settings import Settings
+from veche_pipeline.core.roles import CONSUMING_ROLES
 from veche_schemas.errors import CannotStart
 
 
@@ -31,7 +32,7 @@ async def check_topics(settings: Settings) -> str:
 
 
 async def check_workers(settings: Settings) -> str:
-    roles = {settings.topics.role(role): role for role in ("intake", *STEP_ROLES, "memory")}
+    roles = {settings.topics.role(role): role for role in CONSUMING_ROLES}
     async with admin_client(settings) as admin:
         known = [name for name, *_ in await admin.list_consumer_groups() if name in roles]
         # One at a time, since aiokafka misreads a reply that describes several groups.
@@ -48,7 +49,7 @@ async def _greet(settings: Settings, server: str, named_by: str) -> set[str]:
     del options["bootstrap_servers"]
     try:
         host, port, _ = get_ip_port_afi(server)
-        connection = await create_conn(host, port, request_timeout_ms=int(1000 * PATIENCE_SECONDS), **options)
+        connection = await create_conn(host, port, request_timeout_ms=int(1000 * TIMEOUT_SECONDS), **options)
         try:
             metadata = await connection.send(MetadataRequest([]))
         finally:

@@ -4,9 +4,10 @@ from veche_consumers.database import open_database
 from veche_consumers.diagnosis.findings import advice
 from veche_consumers.settings import DEFAULT_TEAM, Settings, read
 from veche_pipeline.ledger.team_versions import TeamVersions
-from veche_pipeline.models.chat import ChatSettings, open_chat
-from veche_pipeline.models.chat_request import Request
-from veche_pipeline.models.small import SmallModels, SmallModelSettings
+from veche_pipeline.models.chat.endpoints import ChatSettings, open_chat
+from veche_pipeline.models.chat.request import ChatRequest
+from veche_pipeline.models.small.models import SmallModels
+from veche_pipeline.models.small.settings import SmallModelSettings
 from veche_pipeline.teams.checks import require_endpoints, require_sound
 from veche_pipeline.teams.team import BUNDLED, load_team
 from veche_schemas.errors import CannotStart, Failure, Unavailable
@@ -48,7 +49,9 @@ async def check_language_models() -> str:
             return "none is set, so roles answer by quotation"
         for name, endpoint in chat.endpoints.items():
             try:
-                await endpoint.complete(Request(endpoint.default_model, [_GREETING], max_tokens=16, json_schema=_EMPTY))
+                await endpoint.complete(
+                    ChatRequest(endpoint.default_model, [_GREETING], max_tokens=16, json_schema=_EMPTY)
+                )
             except (Failure, Unavailable) as error:
                 setting = f"VECHE_MODEL_ENDPOINTS, {name}" if name else "VECHE_MODEL_URL"
                 raise CannotStart(f"{setting}: {advice(error) or error}") from error

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from veche_pipeline.database.pool import is_outage
+from veche_pipeline.core.outages import is_outage
 
 
 @dataclass

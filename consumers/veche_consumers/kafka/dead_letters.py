@@ -11,6 +11,7 @@ from google.protobuf.message import DecodeError
 
 from veche_consumers.kafka.topics import require_topics
 from veche_consumers.settings import Settings
+from veche_pipeline.core.roles import ROLES_AFTER_RESULT
 from veche_pipeline.ledger.tasks import Tasks
 from veche_schemas.errors import CannotStart, Invalid
 from veche_schemas.producer import Outgoing, open_producer, send
@@ -20,7 +21,7 @@ from veche_schemas.v1.task_pb2 import Task
 
 
 @dataclass(frozen=True)
-class Buried:
+class StoredLetter:
     id: str  # Its partition and offset among the dead letters.
     key: bytes | None
     letter: DeadLetter
@@ -32,7 +33,7 @@ class DeadLetters:
     consumer: AIOKafkaConsumer
     producer: AIOKafkaProducer
 
-    async def all(self) -> AsyncIterator[Buried]:
+    async def all(self) -> AsyncIterator[StoredLetter]:
         """Those that were there when reading began."""
         topic = self.settings.topics.dead
         partitions = [TopicPartition(topic, number) for number in sorted(await self.producer.partitions_for(topic))]
@@ -40,18 +41,18 @@ class DeadLetters:
         for at in partitions:
             async for record in self._read(at, starts[at], ends[at]):
                 try:
-                    yield Buried(
+                    yield StoredLetter(
                         f"{at.partition}:{record.offset}", record.key, DeadLetter.FromString(record.value or b"")
                     )
                 except DecodeError:
                     continue
 
-    async def resend(self, buried: Buried, tasks: Tasks) -> str:
+    async def resend(self, buried: StoredLetter, tasks: Tasks) -> str:
         """Says what was sent. The original's time goes with it, so that an erasure since then still applies."""
         letter = buried.letter
         if letter.malformed:
             raise Invalid("the message is malformed, so its producer must send a correct one")
-        if letter.task_id and letter.role != "writeback":
+        if letter.task_id and letter.role not in ROLES_AFTER_RESULT:
             return await self._follow_up(letter, tasks)
         if letter.task_id:
             await tasks.reopen_writeback(letter.tenant, letter.task_id)

@@ -16,14 +16,15 @@ from google.protobuf.message import DecodeError
 from veche_consumers.kafka.lane import Handler
 from veche_consumers.kafka.publisher import Publisher
 from veche_consumers.runtime import Runtime
-from veche_pipeline import metrics
-from veche_pipeline.access.stored import check_targets
-from veche_pipeline.flow import outcomes
+from veche_pipeline.access.targets import check_targets
+from veche_pipeline.core import metrics
+from veche_pipeline.core.callers import Caller
+from veche_pipeline.core.names import require_names
+from veche_pipeline.core.retry import retry
+from veche_pipeline.core.roles import Role
 from veche_pipeline.flow.accepting import reject
 from veche_pipeline.flow.dispatch import Dispatch
-from veche_pipeline.patience import patiently
-from veche_pipeline.roles.validation import require_names
-from veche_pipeline.trust import Caller
+from veche_pipeline.steps import outcomes
 from veche_schemas.errors import CannotStart, Failure, Invalid
 from veche_schemas.json_form import M
 from veche_schemas.topics import TRACE_HEADER
@@ -57,7 +58,7 @@ class Handlers:
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def of_tasks(self) -> Handler:
-        return self._handler("intake", Task, self._task)
+        return self._handler(Role.INTAKE, Task, self._task)
 
     def of_role(self, role: str) -> Handler:
         return self._handler(role, Envelope, self._step)
@@ -102,11 +103,11 @@ class Handlers:
             return reject(task, failure.error)
         traceparent = (dict(record.headers).get(TRACE_HEADER) or b"").decode(errors="replace")
         try:
-            return await self._runtime.reception.accept(task, sent_at=self._sent_at(record), traceparent=traceparent)
+            return await self._runtime.acceptor.accept(task, sent_at=self._sent_at(record), traceparent=traceparent)
         except CannotStart:
             raise
         except Exception as error:
-            crash, cause = outcomes.crash("intake", task.tenant, task.id, error)
+            crash, cause = outcomes.crash(Role.INTAKE, task.tenant, task.id, error)
             await self._publisher.publish(reject(task, crash))
             raise Failure(crash.code, cause) from error
 
@@ -131,7 +132,7 @@ class Handlers:
     async def _task_command(self, command: TaskCommand, record: ConsumerRecord) -> None:
         if caller := self._callers.get(record.topic):
             caller.admit_task_command(command)
-        await patiently(lambda: self._runtime.commands.execute(command))
+        await retry(lambda: self._runtime.commands.execute(command))
 
     async def _memory_command(self, command: MemoryCommand, record: ConsumerRecord) -> None:
         if caller := self._callers.get(record.topic):
@@ -142,15 +143,15 @@ class Handlers:
             try:
                 if caller:
                     caller.admit_command(command)
-                    await patiently(partial(check_targets, self._runtime.pool, caller, command))
+                    await retry(partial(check_targets, self._runtime.pool, caller, command))
             except Failure as failure:
                 await self._publisher.announce(
                     MemoryEvent(tenant=command.tenant, command_id=command.id, error=failure.error)
                 )
                 return
-            team, memories = await patiently(self._runtime.teams.current), self._runtime.services.memories
+            team, memories = await retry(self._runtime.teams.current), self._runtime.services.memories
             sent_at, retention = self._sent_at(record), self._runtime.settings.kafka_retention
-            await patiently(lambda: memories.execute(command, team=team, sent_at=sent_at, kafka_retention=retention))
+            await retry(lambda: memories.execute(command, team=team, sent_at=sent_at, kafka_retention=retention))
         self._outbox_filled.set()
 
     def _sent_at(self, record: ConsumerRecord) -> datetime:

@@ -11,7 +11,7 @@ from aiokafka.errors import KafkaError
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from veche_consumers.kafka.lane import Lane
-from veche_pipeline import metrics
+from veche_pipeline.core import metrics
 from veche_schemas.errors import CannotStart
 
 _LONGEST_PAUSE_SECONDS = 5

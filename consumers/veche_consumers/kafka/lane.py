@@ -30,7 +30,7 @@ UNIT_BYTES = 32 * 1024
 
 _BATCH = 128
 _COMMIT_SECONDS = 0.5
-_PATIENCE_SECONDS = 1.0
+_TIMEOUT_SECONDS = 1.0
 
 log = structlog.get_logger()
 
@@ -94,7 +94,7 @@ class Lane(ConsumerRebalanceListener):  # type: ignore[misc]
         offsets = {at: each.committable for at, each in moved.items()}
         try:
             if offsets:
-                await asyncio.wait_for(self.consumer.commit(offsets), 5 * _PATIENCE_SECONDS)
+                await asyncio.wait_for(self.consumer.commit(offsets), 5 * _TIMEOUT_SECONDS)
         except (KafkaError, TimeoutError) as error:
             log.warning("a commit failed, so its messages may come again", role=self.role, error=type(error).__name__)
             return
@@ -124,7 +124,7 @@ class Lane(ConsumerRebalanceListener):  # type: ignore[misc]
     async def on_partitions_revoked(self, revoked: set[TopicPartition]) -> None:
         """Work in flight goes on. If its message comes again, here or elsewhere, the ledger makes that harmless."""
         if self.in_flight:
-            await asyncio.wait(self.in_flight, timeout=_PATIENCE_SECONDS)
+            await asyncio.wait(self.in_flight, timeout=_TIMEOUT_SECONDS)
         await self.commit()
         self._partitions = {}
 
@@ -151,7 +151,7 @@ class Lane(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def _wait_for_room(self, taken: int) -> bool:
         """Pausing throws away what was prefetched, so first see whether room comes soon."""
-        give_up_at = time.monotonic() + _PATIENCE_SECONDS
+        give_up_at = time.monotonic() + _TIMEOUT_SECONDS
         while not await self._has_room(taken):
             if time.monotonic() > give_up_at:
                 return False

@@ -8,9 +8,8 @@ from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.errors import KafkaError, NoError, TopicAlreadyExistsError, for_code
 
 from veche_consumers.settings import Settings
+from veche_pipeline.core.roles import STEP_ROLES
 from veche_schemas.errors import CannotStart
-
-STEP_ROLES = ("planner", "specialist", "critic", "synthesis", "writeback")
 
 _USUAL_REPLICAS = 3
 _LOOKS = 40

@@ -15,13 +15,14 @@ from veche_consumers.kafka.handlers import Flood, Handlers
 from veche_consumers.kafka.health import Health, serve_probes
 from veche_consumers.kafka.lane import UNIT_BYTES, Gate, Handler, Lane
 from veche_consumers.kafka.publisher import Publisher
-from veche_consumers.kafka.topics import STEP_ROLES, require_topics
+from veche_consumers.kafka.topics import require_topics
 from veche_consumers.runtime import Runtime
 from veche_consumers.settings import Settings
-from veche_pipeline.patience import every
+from veche_pipeline.core.retry import every
+from veche_pipeline.core.roles import STEP_ROLES, Role
 from veche_schemas.producer import open_producer
 
-ROLES = ("intake", *STEP_ROLES, "memory", "auditor")
+ROLES = tuple(Role)
 
 _SASL = {"PLAIN": SASLPlaintext, "SCRAM-SHA-256": SASLScram256, "SCRAM-SHA-512": SASLScram512}
 _STOP_SECONDS = 3
@@ -81,13 +82,13 @@ class Worker:
                 partial(self._runtime.tasks.count_open, unit_bytes=UNIT_BYTES, **whose), settings.open_tasks
             )
 
-        if "intake" in self._roles:
+        if Role.INTAKE in self._roles:
             # A lane and a limit for each tenant's own topic, so that one tenant's flood holds up no other.
-            yield lane("intake", [shared.tasks], handlers.of_tasks(), admission(leaving_out=tenants))
+            yield lane(Role.INTAKE, [shared.tasks], handlers.of_tasks(), admission(leaving_out=tenants))
             for tenant in tenants:
-                yield lane("intake", [shared.of(tenant).tasks], handlers.of_tasks(), admission(tenant=tenant))
+                yield lane(Role.INTAKE, [shared.of(tenant).tasks], handlers.of_tasks(), admission(tenant=tenant))
             yield lane("commands", [topics.task_commands for topics in families], handlers.of_task_commands())
-        if "memory" in self._roles:
+        if Role.MEMORY in self._roles:
             yield lane("memory", [topics.memory_commands for topics in families], handlers.of_memory_commands())
         for role in STEP_ROLES:
             if role in self._roles:
@@ -103,12 +104,12 @@ class Worker:
                 await memories.outbox.published(batch)
 
         async def maintain_memory() -> None:
-            await memories.maintain(await runtime.teams.current(), audit="auditor" in self._roles)
+            await memories.maintain(await runtime.teams.current(), audit=Role.AUDITOR in self._roles)
 
         yield every(pause, partial(runtime.sweeper.sweep, publisher.publish))
         yield every(pause, maintain_memory)
         yield every(pause, runtime.learning_upkeep.run)
-        if "memory" in self._roles:
+        if Role.MEMORY in self._roles:
             yield every(pause, announce_events, sooner=self._outbox_filled)
 
     def _in_background(self, chore: Coroutine[Any, Any, None]) -> asyncio.Task[None]:

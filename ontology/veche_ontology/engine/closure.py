@@ -17,8 +17,8 @@ from veche_ontology.engine.joins import Trigger
 from veche_ontology.engine.matching import Matcher
 from veche_ontology.engine.program import Program
 from veche_ontology.engine.relations import Relations, remove
-from veche_ontology.limits import LimitReached, Meter
-from veche_ontology.rules import (
+from veche_ontology.language.limits import LimitReached, Meter
+from veche_ontology.language.rules import (
     Binding,
     Derivation,
     Given,

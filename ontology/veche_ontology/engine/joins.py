@@ -5,25 +5,36 @@ it numbers itself. Predicates, constants, rules and built-ins reach the function
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
-from veche_ontology.engine.relations import OBJECT, SUBJECT
-from veche_ontology.rules import CLASH, Call, Rule, Triple
-from veche_ontology.values import Term, Variable
-
-if TYPE_CHECKING:
-    from veche_ontology.engine.closure import Closure
+from veche_ontology.engine.relations import OBJECT, SUBJECT, Relations
+from veche_ontology.language.limits import Meter
+from veche_ontology.language.rules import CLASH, Call, Derivation, Rule, Triple
+from veche_ontology.language.values import Term, Variable
 
 Trigger: TypeAlias = Callable[[Triple], None]
 
 _MAX_LOOPS = 16  # Python nests at most 20 loops and 100 blocks. Longer rules are interpreted.
 
 
-class Source:
+class TriggerHost(Protocol):
+    """The closure that a trigger reads and adds to."""
+
+    relations: Relations
+    added: list[Triple]
+    arrived: list[Triple]
+    meter: Meter
+
+    def defer(self, fact: Triple, derivation: Derivation) -> None: ...
+
+    def interpret(self, rule: Rule, seed: int, fact: Triple) -> None: ...
+
+
+class CompiledTrigger:
     """One predicate's trigger, compiled once and bound to each closure that needs it."""
 
     def __init__(self, predicate: str, uses: Sequence[tuple[Rule, int]], *, negated: bool) -> None:
-        self._arguments: dict[Hashable, tuple[str, Callable[[Closure], object]]] = {}
+        self._arguments: dict[Hashable, tuple[str, Callable[[TriggerHost], object]]] = {}
         indexes = self.argument("indexes", lambda closure: closure.relations[predicate].indexes)
         lines = ["_, s, o = f", f"for position, index in {indexes}: index[f[position]][f] = None"]
         if negated:
@@ -46,12 +57,12 @@ class Source:
         exec(compile(self.text, "<joins>", "exec"), scope)
         self._bind: Callable[..., Trigger] = scope["bind"]
 
-    def bind(self, closure: "Closure") -> Trigger:
+    def bind(self, closure: TriggerHost) -> Trigger:
         fixed = (closure.added.append, closure.defer, closure.arrived.append, closure.interpret)
         arguments = (find(closure) for _, find in self._arguments.values())
         return self._bind(*fixed, closure.meter, closure.meter.spend, *arguments)
 
-    def argument(self, key: Hashable, find: Callable[["Closure"], object]) -> str:
+    def argument(self, key: Hashable, find: Callable[[TriggerHost], object]) -> str:
         return self._arguments.setdefault(key, (f"k{len(self._arguments)}", find))[0]
 
     def constant(self, value: Hashable) -> str:
@@ -67,7 +78,7 @@ class Source:
 class _Join:
     """The nested loops of one rule, starting from the new fact `f` in the place of one of its atoms."""
 
-    def __init__(self, source: Source, rule: Rule, seed: int) -> None:
+    def __init__(self, source: CompiledTrigger, rule: Rule, seed: int) -> None:
         self.lines: list[str] = []
         self._source = source
         self._head = rule.head

@@ -6,9 +6,9 @@ Asks and retraction run here. Nothing that a task sends is ever compiled.
 from collections.abc import Collection, Iterator
 
 from veche_ontology.engine.relations import Relations
-from veche_ontology.limits import Meter
-from veche_ontology.rules import Binding, Body, Call, Triple, ground, unify
-from veche_ontology.values import Variable
+from veche_ontology.language.limits import Meter
+from veche_ontology.language.rules import Binding, Body, Call, Triple, ground, unify
+from veche_ontology.language.values import Variable
 
 _STEPS_PER_FACT = 20
 

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from veche_ontology.engine.joins import Source
+from veche_ontology.engine.joins import CompiledTrigger
 from veche_ontology.engine.strata import stratify
-from veche_ontology.rules import Rule, Triple
+from veche_ontology.language.rules import Rule, Triple
 
 
 class Program:
@@ -15,7 +15,7 @@ class Program:
         self.readers: defaultdict[str, list[tuple[Rule, int]]] = defaultdict(list)
         self.deniers: defaultdict[str, list[tuple[Rule, Triple]]] = defaultdict(list)
         self.writers: defaultdict[str, list[tuple[Rule, Triple]]] = defaultdict(list)
-        self._sources: dict[str, Source] = {}
+        self._sources: dict[str, CompiledTrigger] = {}
         for rule in rules:
             for n, atom in enumerate(rule.body.atoms):
                 self.readers[atom[0]].append((rule, n))
@@ -24,9 +24,9 @@ class Program:
             if rule.head:
                 self.writers[rule.head[0]].append((rule, rule.head))
 
-    def source(self, predicate: str) -> Source:
+    def source(self, predicate: str) -> CompiledTrigger:
         """Compiled when a fact first needs it, so a large ontology loads quickly."""
         if predicate not in self._sources:
             negated = bool(self.deniers[predicate])
-            self._sources[predicate] = Source(predicate, self.readers[predicate], negated=negated)
+            self._sources[predicate] = CompiledTrigger(predicate, self.readers[predicate], negated=negated)
         return self._sources[predicate]

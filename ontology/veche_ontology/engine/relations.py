@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, MutableMapp
 from itertools import chain
 from typing import Any, Protocol
 
-from veche_ontology.rules import Reason, Triple
-from veche_ontology.values import Term, Variable
+from veche_ontology.language.rules import Reason, Triple
+from veche_ontology.language.values import Term, Variable
 
 SUBJECT, OBJECT = 1, 2
 

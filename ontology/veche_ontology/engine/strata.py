@@ -8,8 +8,8 @@ repeats what the rule's body already said.
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 
-from veche_ontology.rules import SAME_AS, Rule, Triple, ground, statement, unify, variables
-from veche_ontology.values import Variable
+from veche_ontology.language.rules import SAME_AS, Rule, Triple, ground, statement, unify, variables
+from veche_ontology.language.values import Variable
 from veche_schemas.errors import CannotStart
 
 

@@ -3,15 +3,15 @@
 import itertools
 from collections.abc import Callable, Iterable
 
-from veche_ontology.builtin.comparison import DISTINCT
-from veche_ontology.builtin.definition import check
-from veche_ontology.names import Names
+from veche_ontology.language.builtin.comparison import DISTINCT
+from veche_ontology.language.builtin.definition import check
+from veche_ontology.language.names import Names
+from veche_ontology.language.rules import DIFFERENT_FROM, SAME_AS, THING, Body, Call, Triple, statement
+from veche_ontology.language.values import Variable, written
 from veche_ontology.owl.documents import Node, is_blank
 from veche_ontology.owl.expressions import Compound, Expression, ExpressionReader, Link, Restriction, Unreadable
-from veche_ontology.owl.graph import PROPERTIES, Graph, Kind
+from veche_ontology.owl.graph import PROPERTIES, EntityKind, Graph
 from veche_ontology.owl.translation import Translation
-from veche_ontology.rules import DIFFERENT_FROM, SAME_AS, THING, Body, Call, Triple, statement
-from veche_ontology.values import Variable, written
 from veche_schemas.errors import CannotStart
 
 X, Y, Z = Variable("?x"), Variable("?y"), Variable("?z")
@@ -59,7 +59,7 @@ class Axioms:
 
     def compile(self) -> Translation:
         for subject, predicate, value in self._graph.schema:
-            if self._graph.kinds.get(subject) in (Kind.ANNOTATION, Kind.DATATYPE) or _is_part(predicate):
+            if self._graph.kinds.get(subject) in (EntityKind.ANNOTATION, EntityKind.DATATYPE) or _is_part(predicate):
                 continue
             try:
                 if predicate not in self._handlers:
@@ -77,9 +77,9 @@ class Axioms:
         kinds = self._graph.kinds
         for subject, predicate, value in self._graph.assertions:
             typed, individual = predicate == "rdf:type", isinstance(value, str)
-            wrong = Kind.DATA_PROPERTY if individual else Kind.OBJECT_PROPERTY
+            wrong = EntityKind.DATA_PROPERTY if individual else EntityKind.OBJECT_PROPERTY
             fact = (name[value if typed else predicate], term.get(subject, subject), term.get(value, value))
-            if kinds[value] is not Kind.CLASS if typed else kinds[predicate] in (wrong, Kind.CLASS):
+            if kinds[value] is not EntityKind.CLASS if typed else kinds[predicate] in (wrong, EntityKind.CLASS):
                 kind = kinds[value if typed else predicate].value
                 raise CannotStart(f"{self._graph.file_of(subject)}: {statement(fact)} does not suit an {kind}")
             yield (fact[0], fact[1], None) if typed else fact
@@ -189,7 +189,7 @@ class Axioms:
 
     def _same(self, a: Node, b: Node) -> None:
         kinds = self._graph.kinds.get(a), self._graph.kinds.get(b)
-        if kinds == (Kind.CLASS, Kind.CLASS):
+        if kinds == (EntityKind.CLASS, EntityKind.CLASS):
             self._equivalent(self._read.expression(a), self._read.expression(b))
         elif kinds[0] in PROPERTIES and kinds[1] in PROPERTIES:
             self._included("EquivalentTo", a, b)

@@ -16,9 +16,9 @@ from rdflib.plugins.parsers.notation3 import BadSyntax
 from rdflib.plugins.parsers.rdfxml import RDFXMLHandler
 from rdflib.store import Store
 
-from veche_ontology.datatypes import standard_datatype
-from veche_ontology.files import decoded
-from veche_ontology.values import Literal, Term, text
+from veche_ontology.language.datatypes import standard_datatype
+from veche_ontology.language.files import decoded
+from veche_ontology.language.values import Literal, Term, text
 from veche_schemas.errors import CannotStart
 
 BASE = "http://veche.invalid/ontology"

@@ -4,16 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from veche_ontology.builtin.comparison import ordered
-from veche_ontology.builtin.definition import as_text
-from veche_ontology.builtin.strings import pattern
-from veche_ontology.datatypes import Datatype, standard_datatype
-from veche_ontology.limits import MAX_NESTING
-from veche_ontology.names import Names
+from veche_ontology.language.builtin.comparison import ordered
+from veche_ontology.language.builtin.definition import as_text
+from veche_ontology.language.builtin.strings import pattern
+from veche_ontology.language.datatypes import Datatype, standard_datatype
+from veche_ontology.language.limits import MAX_NESTING
+from veche_ontology.language.names import Names
+from veche_ontology.language.rules import NOTHING, THING, Triple
+from veche_ontology.language.values import TRUE, Term, plain, written
 from veche_ontology.owl.documents import Node, Standard, is_blank
-from veche_ontology.owl.graph import Graph, Kind
-from veche_ontology.rules import NOTHING, THING, Triple
-from veche_ontology.values import TRUE, Term, plain, written
+from veche_ontology.owl.graph import EntityKind, Graph
 
 
 class Unreadable(Exception):
@@ -127,7 +127,7 @@ class ExpressionReader:
             return Values(node, datatype.holds)
         if type(node) is not str:
             raise Unreadable(f"{written(node)} as a class")
-        if self._graph.kinds.get(node) is Kind.DATATYPE and not is_blank(node):
+        if self._graph.kinds.get(node) is EntityKind.DATATYPE and not is_blank(node):
             return self._defined_datatype(node, depth)
         return self.definition(node, depth) if is_blank(node) else self._names.of(node)
 

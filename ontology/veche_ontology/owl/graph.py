@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from enum import Enum
 
-from veche_ontology.names import Names, local_name
+from veche_ontology.language.names import Names, local_name
 from veche_ontology.owl.documents import BASE, STANDARD, Documents, Malformed, Node, Standard, is_blank
 from veche_schemas.errors import CannotStart
 
 
-class Kind(Enum):
+class EntityKind(Enum):
     CLASS = "owl:Class"
     OBJECT_PROPERTY = "owl:ObjectProperty"
     DATA_PROPERTY = "owl:DatatypeProperty"
@@ -20,15 +20,18 @@ class Kind(Enum):
     VARIABLE = "swrl:Variable"
 
 
-PROPERTIES = (Kind.OBJECT_PROPERTY, Kind.DATA_PROPERTY, Kind.PROPERTY)
+PROPERTIES = (EntityKind.OBJECT_PROPERTY, EntityKind.DATA_PROPERTY, EntityKind.PROPERTY)
 
-_DECLARATIONS = {kind.value: kind for kind in Kind} | {"rdfs:Class": Kind.CLASS, "owl:Restriction": Kind.CLASS}
+_DECLARATIONS = {kind.value: kind for kind in EntityKind} | {
+    "rdfs:Class": EntityKind.CLASS,
+    "owl:Restriction": EntityKind.CLASS,
+}
 _ANNOTATIONS = {
     *["rdfs:label", "rdfs:comment", "rdfs:seeAlso", "rdfs:isDefinedBy", "owl:versionInfo", "owl:deprecated"],
     *["owl:priorVersion", "owl:backwardCompatibleWith", "owl:incompatibleWith"],
 }
-_CLASS, _PROPERTY = Kind.CLASS, Kind.PROPERTY
-_USES: dict[str, tuple[Kind | None, Kind | None]] = {
+_CLASS, _PROPERTY = EntityKind.CLASS, EntityKind.PROPERTY
+_USES: dict[str, tuple[EntityKind | None, EntityKind | None]] = {
     **dict.fromkeys(("rdfs:subClassOf", "owl:equivalentClass", "owl:disjointWith"), (_CLASS, _CLASS)),
     **dict.fromkeys(("owl:complementOf", "owl:unionOf", "owl:intersectionOf", "owl:disjointUnionOf"), (_CLASS, _CLASS)),
     **dict.fromkeys(("owl:someValuesFrom", "owl:allValuesFrom", "owl:onClass"), (None, _CLASS)),
@@ -43,10 +46,10 @@ _EDITOR_VOCABULARIES = ("http://swrl.stanford.edu/", "http://sqwrl.stanford.edu/
 
 
 class Graph:
-    def __init__(self, documents: Documents, known: Mapping[Node, Kind] | None = None) -> None:
+    def __init__(self, documents: Documents, known: Mapping[Node, EntityKind] | None = None) -> None:
         """`known` holds what other files have declared."""
         self.documents = documents
-        self.kinds: dict[Node, Kind] = dict(known or {})
+        self.kinds: dict[Node, EntityKind] = dict(known or {})
         self.schema: list[tuple[Node, Node, Node]] = []
         self.assertions: list[tuple[Node, Node, Node]] = []
         self.annotations: list[tuple[Node, Node, Node]] = []
@@ -90,9 +93,9 @@ class Graph:
     def file_of(self, node: Node) -> str:
         return self.documents.file_of.get(node, "the ontology")
 
-    def terms(self) -> dict[str, Kind]:
+    def terms(self) -> dict[str, EntityKind]:
         """The named classes and properties."""
-        wanted = (Kind.CLASS, *PROPERTIES)
+        wanted = (EntityKind.CLASS, *PROPERTIES)
         return {node: kind for node, kind in self.kinds.items() if kind in wanted and _is_iri(node)}
 
     def names(self) -> tuple[Names, Names]:
@@ -105,7 +108,7 @@ class Graph:
         return Names(terms, prefixes, home), Names(individuals, prefixes, home)
 
     def check_imports(self) -> None:
-        present = [node for node, kind in self.kinds.items() if kind is Kind.ONTOLOGY]
+        present = [node for node, kind in self.kinds.items() if kind is EntityKind.ONTOLOGY]
         present += [value for _, predicate, value in self.schema if predicate == "owl:versionIRI"]
         given = {str(iri).rstrip("#/") for iri in (*present, *STANDARD.values())}
         for subject, predicate, value in self.schema:
@@ -125,36 +128,39 @@ class Graph:
                 if kind and _is_iri(node):
                     self.kinds.setdefault(node, kind)
 
-    def _declare(self, node: Node, kind: Kind) -> None:
+    def _declare(self, node: Node, kind: EntityKind) -> None:
         earlier = self.kinds.setdefault(node, kind)
-        if Kind.CLASS in (earlier, kind) and (earlier in PROPERTIES or kind in PROPERTIES):
+        if EntityKind.CLASS in (earlier, kind) and (earlier in PROPERTIES or kind in PROPERTIES):
             raise CannotStart(f"{self.file_of(node)}: <{node}> is declared both as a class and as a property")
-        if {earlier, kind} == {Kind.OBJECT_PROPERTY, Kind.DATA_PROPERTY}:
+        if {earlier, kind} == {EntityKind.OBJECT_PROPERTY, EntityKind.DATA_PROPERTY}:
             raise CannotStart(f"{self.file_of(node)}: <{node}> is declared both as an object and as a data property")
-        if earlier in (Kind.PROPERTY, Kind.ANNOTATION, Kind.ONTOLOGY) and kind is not Kind.PROPERTY:
+        if (
+            earlier in (EntityKind.PROPERTY, EntityKind.ANNOTATION, EntityKind.ONTOLOGY)
+            and kind is not EntityKind.PROPERTY
+        ):
             self.kinds[node] = kind
 
-    def _uses(self, subject: Node, predicate: Node, value: Node) -> Iterator[tuple[Node, Kind | None]]:
+    def _uses(self, subject: Node, predicate: Node, value: Node) -> Iterator[tuple[Node, EntityKind | None]]:
         if predicate == "rdf:type" and value.endswith("Property"):
-            yield subject, Kind.PROPERTY
+            yield subject, EntityKind.PROPERTY
         left, right = _USES.get(predicate, (None, None))
         if predicate == "owl:members":
             types = self.values(subject, "rdf:type")
             right = _CLASS if "owl:AllDisjointClasses" in types else None if "owl:AllDifferent" in types else _PROPERTY
-        if self.kinds.get(subject) is not Kind.ANNOTATION:
+        if self.kinds.get(subject) is not EntityKind.ANNOTATION:
             yield subject, left
             for node in self.members(value) if right and self.values(value, "rdf:rest") else [value]:
                 yield node, right
 
     def _sort(self, subject: Node, predicate: Node, value: Node) -> None:
-        term, kind = (value, Kind.CLASS) if predicate == "rdf:type" else (predicate, Kind.PROPERTY)
+        term, kind = (value, EntityKind.CLASS) if predicate == "rdf:type" else (predicate, EntityKind.PROPERTY)
         if not _is_iri(term):
             raise CannotStart(f"{self.file_of(subject)}: the type of <{subject}> must be a class, not a value")
         known = self.kinds.get(term)
         if known is None and subject not in self.kinds and not self._describes_schema(subject):
             self.kinds[term] = kind
             self.undeclared.append(term)
-        elif known is not Kind.CLASS and known not in PROPERTIES:
+        elif known is not EntityKind.CLASS and known not in PROPERTIES:
             self.annotations.append((subject, predicate, value))
             return
         self.assertions.append((subject, predicate, well_formed(value)))

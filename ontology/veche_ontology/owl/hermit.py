@@ -7,8 +7,8 @@ from typing import NamedTuple
 import owlready2
 import rdflib
 
-from veche_ontology.files import ONTOLOGY_SUFFIXES
-from veche_ontology.names import local_name
+from veche_ontology.language.files import ONTOLOGY_SUFFIXES
+from veche_ontology.language.names import local_name
 from veche_ontology.owl.documents import STANDARD, parse
 from veche_ontology.owl.model import world_of
 from veche_schemas.errors import Failure

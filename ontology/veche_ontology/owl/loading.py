@@ -3,8 +3,9 @@
 import contextlib
 from collections.abc import Mapping
 
-from veche_ontology.hypotheses import Witnesses
-from veche_ontology.names import Names
+from veche_ontology.language.names import Names
+from veche_ontology.language.rules import Body
+from veche_ontology.language.vocabulary import Vocabulary
 from veche_ontology.owl.axioms import Axioms
 from veche_ontology.owl.documents import read_documents
 from veche_ontology.owl.expressions import ExpressionReader, Unreadable
@@ -12,8 +13,7 @@ from veche_ontology.owl.graph import Graph
 from veche_ontology.owl.model import model
 from veche_ontology.owl.swrl import SavedRules
 from veche_ontology.owl.translation import Translation
-from veche_ontology.rules import Body
-from veche_ontology.vocabulary import Vocabulary
+from veche_ontology.proofs.hypotheses import Witnesses
 
 
 class Loaded:

@@ -12,19 +12,19 @@ from typing import Any, Literal
 import owlready2
 import rdflib
 
-from veche_ontology.datatypes import Datatype
-from veche_ontology.names import Names
+from veche_ontology.language.datatypes import Datatype
+from veche_ontology.language.names import Names
+from veche_ontology.language.values import Literal as Value
+from veche_ontology.language.vocabulary import Class, Property
 from veche_ontology.owl.documents import BASE, STANDARD, Node
 from veche_ontology.owl.expressions import ExpressionReader
-from veche_ontology.owl.graph import Graph, Kind
-from veche_ontology.values import Literal as Value
-from veche_ontology.vocabulary import Class, Property
+from veche_ontology.owl.graph import EntityKind, Graph
 from veche_schemas.errors import CannotStart
 
-_TAKES: dict[Kind, Literal["individual", "value", "either"]] = {
-    Kind.OBJECT_PROPERTY: "individual",
-    Kind.DATA_PROPERTY: "value",
-    Kind.PROPERTY: "either",
+_TAKES: dict[EntityKind, Literal["individual", "value", "either"]] = {
+    EntityKind.OBJECT_PROPERTY: "individual",
+    EntityKind.DATA_PROPERTY: "value",
+    EntityKind.PROPERTY: "either",
 }
 
 
@@ -59,7 +59,7 @@ def model(graph: Graph, expressions: ExpressionReader, names: Names) -> list[Cla
         for iri, kind in terms.items():
             entity = world[str(stand_ins[iri])]
             label, comment = _english(entity.label), _english(entity.comment)
-            if kind is Kind.CLASS:
+            if kind is EntityKind.CLASS:
                 found.append(Class(names.of(iri), label, comment, named(entity.is_a)))
                 continue
             lineage = sorted(iris[each.iri] for each in entity.ancestors() if getattr(each, "iri", "") in iris)
@@ -74,12 +74,12 @@ def _outline(graph: Graph, stand_ins: dict[Node, rdflib.URIRef]) -> rdflib.Graph
     """The named terms with their hierarchy, under plain IRIs, since owlready2 splits only some forms of IRI."""
     outline = rdflib.Graph()
     for iri, stand_in in stand_ins.items():
-        is_class = graph.kinds[iri] is Kind.CLASS
+        is_class = graph.kinds[iri] is EntityKind.CLASS
         outline.add((stand_in, rdflib.RDF.type, rdflib.OWL.Class if is_class else rdflib.OWL.ObjectProperty))
         for predicate in ("rdfs:subClassOf",) if is_class else ("rdfs:subPropertyOf", "rdfs:domain", "rdfs:range"):
             wants_class = predicate != "rdfs:subPropertyOf"
             for other in graph.values(iri, predicate):
-                if other != iri and other in stand_ins and (graph.kinds[other] is Kind.CLASS) == wants_class:
+                if other != iri and other in stand_ins and (graph.kinds[other] is EntityKind.CLASS) == wants_class:
                     outline.add((stand_in, _iri(predicate), stand_ins[other]))
     for subject, predicate, value in graph.annotations:
         if subject in stand_ins and predicate in ("rdfs:label", "rdfs:comment") and isinstance(value, Value):

@@ -1,13 +1,13 @@
 """SWRL rules as Protégé saves them inside an ontology."""
 
-from veche_ontology.builtin.catalogue import BUILTINS, check_arguments
-from veche_ontology.names import local_name
+from veche_ontology.language.builtin.catalogue import BUILTINS, check_arguments
+from veche_ontology.language.names import local_name
+from veche_ontology.language.rules import DIFFERENT_FROM, SAME_AS, THING, Body, Call, Rule, made_safe
+from veche_ontology.language.values import FALSE, Term, Variable, plain
 from veche_ontology.owl.documents import Node, is_blank
 from veche_ontology.owl.expressions import ExpressionReader, Unreadable
-from veche_ontology.owl.graph import Graph, Kind
+from veche_ontology.owl.graph import EntityKind, Graph
 from veche_ontology.owl.translation import Translation, all_of
-from veche_ontology.rules import DIFFERENT_FROM, SAME_AS, THING, Body, Call, Rule, made_safe
-from veche_ontology.values import FALSE, Term, Variable, plain
 from veche_schemas.errors import CannotStart
 
 _IDENTITY = {"swrl:SameIndividualAtom": SAME_AS, "swrl:DifferentIndividualsAtom": DIFFERENT_FROM}
@@ -76,7 +76,7 @@ class SavedRules:
     def _term(self, node: Node) -> Term:
         if node is None:
             raise ValueError("an atom lacks an argument")
-        if self._graph.kinds.get(node) is not Kind.VARIABLE:
+        if self._graph.kinds.get(node) is not EntityKind.VARIABLE:
             return self._read.term(node)
         if node not in self._variables:
             # Two namespaces may each have a variable of the same local name.

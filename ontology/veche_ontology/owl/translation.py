@@ -5,11 +5,11 @@ import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from veche_ontology.builtin.comparison import DISTINCT, EQUAL
-from veche_ontology.builtin.definition import check, negation
+from veche_ontology.language.builtin.comparison import DISTINCT, EQUAL
+from veche_ontology.language.builtin.definition import check, negation
+from veche_ontology.language.rules import NOTHING, SAME_AS, THING, Body, Call, Rule, Triple, made_safe, variables
+from veche_ontology.language.values import Term, Variable
 from veche_ontology.owl.expressions import Compound, Expression, Link, OneOf, Restriction, Unreadable, Values
-from veche_ontology.rules import NOTHING, SAME_AS, THING, Body, Call, Rule, Triple, made_safe, variables
-from veche_ontology.values import Term, Variable
 
 _MAX_ALTERNATIVES = 4096
 

@@ -67,9 +67,6 @@ UPDATE queued_tasks SET rejection = $4 WHERE tenant = $1 AND id = $2 AND digest 
 DELETE FROM queued_tasks AS queued
 WHERE queued_at < $1 OR EXISTS (SELECT FROM tasks WHERE tenant = queued.tenant AND id = queued.id)
 
--- name: memories_by_id
-SELECT body FROM memories WHERE tenant = $1 AND id = ANY($2)
-
 -- name: memory_page
 SELECT revision, body FROM memories
 WHERE tenant = $1 AND ($2::text IS NULL OR user_id = $2) AND ($3 = 0 OR status = $3) AND revision < $4

@@ -10,10 +10,10 @@ from asyncpg import Record
 
 from veche_pipeline.access.refusals import NotFound
 from veche_pipeline.access.sql import SQL
-from veche_pipeline.clock import Clock
+from veche_pipeline.core.callers import Caller
+from veche_pipeline.core.clock import Clock
+from veche_pipeline.core.names import check_name, require_names
 from veche_pipeline.database.pool import Pool
-from veche_pipeline.roles.validation import check_name, require_names
-from veche_pipeline.trust import Caller
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.api_pb2 import RIGHT_ASK, RIGHT_READ, RIGHT_REVIEW, ApiKey
 from veche_schemas.v1.memory_pb2 import SENSITIVITY_INTERNAL, SOURCE_OPERATOR, SOURCE_USER

@@ -11,13 +11,15 @@ from veche_pipeline.access.courier import Courier
 from veche_pipeline.access.refusals import NotFound
 from veche_pipeline.access.screening import screen, screen_event
 from veche_pipeline.access.sql import SQL
-from veche_pipeline.access.stored import check_targets, stored_memories
+from veche_pipeline.access.targets import check_targets
+from veche_pipeline.core.callers import Caller, Forbidden
+from veche_pipeline.core.names import require_names
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.team_versions import TeamVersions
-from veche_pipeline.memory.admission import check_name
 from veche_pipeline.memory.memories import Memories
-from veche_pipeline.roles.validation import require_names, validate
-from veche_pipeline.trust import Caller, Forbidden
+from veche_pipeline.memory.store.history import stored_memories
+from veche_pipeline.memory.write.admission import check_name
+from veche_pipeline.roles.validation import validate
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.v1.api_pb2 import (
     RIGHT_READ,

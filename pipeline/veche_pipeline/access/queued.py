@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from veche_pipeline.access.refusals import IdTaken
 from veche_pipeline.access.sql import SQL
-from veche_pipeline.clock import Clock
+from veche_pipeline.core.clock import Clock
 from veche_pipeline.database.pool import Pool
 from veche_schemas.topics import digest
 from veche_schemas.v1.error_pb2 import Error

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterable
 
-from veche_pipeline.access.stored import stored_memories
+from veche_pipeline.core.callers import Caller
 from veche_pipeline.database.pool import Pool
-from veche_pipeline.memory.reasons import ids_in, up_to_unseen
-from veche_pipeline.trust import Caller
+from veche_pipeline.memory.store.history import stored_memories
+from veche_pipeline.memory.store.reasons import ids_in, up_to_unseen
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
 from veche_schemas.v1.memory_pb2 import SENSITIVITY_RESTRICTED, Change, Context, Memory
 

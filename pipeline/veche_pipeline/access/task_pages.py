@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from asyncpg import Record
 
 from veche_pipeline.access.sql import SQL
+from veche_pipeline.core.callers import Caller
+from veche_pipeline.core.names import check_name
 from veche_pipeline.database.pool import Pool
-from veche_pipeline.roles.validation import check_name
-from veche_pipeline.trust import Caller
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.api_pb2 import RIGHT_READ, RIGHT_REVIEW, TaskPage, TaskSummary
 from veche_schemas.v1.envelope_pb2 import Brief

@@ -12,13 +12,14 @@ from veche_pipeline.access.courier import Courier
 from veche_pipeline.access.refusals import IdTaken, NotFound
 from veche_pipeline.access.screening import screen
 from veche_pipeline.access.sql import SQL
+from veche_pipeline.core.callers import Caller, Forbidden
+from veche_pipeline.core.names import LONGEST_NAME, check_name
+from veche_pipeline.core.retry import backoff
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.tasks import Tasks
 from veche_pipeline.ledger.team_versions import TeamVersions
-from veche_pipeline.patience import pauses
-from veche_pipeline.roles.validation import LONGEST_NAME, check_name, validate
+from veche_pipeline.roles.validation import validate
 from veche_pipeline.teams.team import Team
-from veche_pipeline.trust import Caller, Forbidden
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.topics import digest
 from veche_schemas.v1.api_pb2 import RIGHT_ASK, RIGHT_FEEDBACK, RIGHT_READ, RIGHT_REVIEW, Progress, Ruling
@@ -153,7 +154,7 @@ class TaskAccess:
 
     async def _states(self, ticket: Ticket, until: float) -> AsyncIterator[Record]:
         """At least one, and the last is the first that has ended."""
-        loop, waits, sending = asyncio.get_running_loop(), pauses(0.04, 0.5), ticket.sending
+        loop, waits, sending = asyncio.get_running_loop(), backoff(0.04, 0.5), ticket.sending
         while True:
             if sending and sending.done():
                 sending.result()

@@ -18,8 +18,8 @@ from urllib.parse import quote
 
 import asyncpg
 
+from veche_pipeline.core.outages import OUTAGES
 from veche_pipeline.database import keeper
-from veche_pipeline.database.pool import OUTAGES
 from veche_schemas.errors import CannotStart
 
 # A socket's whole path is limited to about 100 bytes, and an address gives some characters a meaning.

@@ -2,9 +2,9 @@
 
 import asyncpg
 
-from veche_pipeline.batching import Batcher
+from veche_pipeline.core.batching import Batcher
+from veche_pipeline.core.retry import retry
 from veche_pipeline.database.pool import Pool
-from veche_pipeline.patience import patiently
 
 
 class GroupCommit:
@@ -25,6 +25,6 @@ class GroupCommit:
     async def _run(self, calls: list[tuple[object, ...]]) -> list[asyncpg.Record]:
         # Every worker locks rows in the same order, so that two batches do not deadlock.
         order = sorted(range(len(calls)), key=lambda n: calls[n][: self._key_length])
-        rows = await patiently(lambda: self._pool.fetchmany(self._statement, [calls[n] for n in order]))
+        rows = await retry(lambda: self._pool.fetchmany(self._statement, [calls[n] for n in order]))
         by_call = dict(zip(order, rows, strict=True))
         return [by_call[n] for n in range(len(calls))]

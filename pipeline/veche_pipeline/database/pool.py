@@ -17,23 +17,6 @@ else:
     Pool = asyncpg.Pool
     Connection = asyncpg.Connection
 
-# What asyncpg raises while the server is away, restarting, contended or turning us away, as when a password is rotated.
-# The same statement may succeed later.
-OUTAGES = (
-    OSError,
-    asyncpg.PostgresConnectionError,
-    asyncpg.OperatorInterventionError,
-    asyncpg.InsufficientResourcesError,
-    asyncpg.TransactionRollbackError,
-    asyncpg.InvalidAuthorizationSpecificationError,
-    asyncpg.InvalidCatalogNameError,
-    asyncpg.ObjectNotInPrerequisiteStateError,
-    asyncpg.ReadOnlySQLTransactionError,
-    asyncpg.IdleInTransactionSessionTimeoutError,
-)
-
-# asyncpg reports a connection that broke in mid-use with these very classes. Their subclasses are faults of ours.
-_BROKEN = (asyncpg.InterfaceError, asyncpg.InternalClientError)
 
 _SESSION = {
     "application_name": "veche",
@@ -60,10 +43,6 @@ async def connect(dsn: str, *, connections: int = 10) -> AsyncIterator[Pool]:
         yield pool
     finally:
         pool.terminate()
-
-
-def is_outage(error: BaseException) -> bool:
-    return isinstance(error, OUTAGES) or type(error) in _BROKEN
 
 
 async def _keep_session(_: object) -> None:

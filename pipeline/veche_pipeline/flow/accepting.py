@@ -4,38 +4,36 @@ import time
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from veche_pipeline.clock import Clock
-from veche_pipeline.flow import observing, outcomes
+from veche_pipeline.core.clock import Clock
+from veche_pipeline.core.retry import retry
+from veche_pipeline.core.roles import Role
+from veche_pipeline.core.tracing import span
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.flow.sweeping import next_look, resumption
 from veche_pipeline.learning.experience import Experience
 from veche_pipeline.ledger.tasks import Acceptance, StoredTask, Tasks, freeze
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.memories import Memories
-from veche_pipeline.patience import patiently
 from veche_pipeline.roles import intake
-from veche_pipeline.roles.validation import LONGEST_NAME, validate
+from veche_pipeline.roles.validation import validate
+from veche_pipeline.steps import observing, outcomes
 from veche_pipeline.teams.team import Team
-from veche_pipeline.tracing import span
 from veche_schemas.errors import CannotStart, Failure, Invalid, Unavailable
 from veche_schemas.topics import digest
 from veche_schemas.v1.envelope_pb2 import Brief
 from veche_schemas.v1.error_pb2 import ERROR_CODE_ID_REUSED, Error
-from veche_schemas.v1.result_pb2 import STATUS_INVALID, Result
 from veche_schemas.v1.task_pb2 import Task
 
 
 def reject(task: Task, error: Error) -> Dispatch:
     """A rejection is not stored and is not the task's result, so the sender may correct the task and keep its id."""
-    result = Result(
-        task_id=task.id[:LONGEST_NAME], tenant=task.tenant[:LONGEST_NAME], status=STATUS_INVALID, error=error
-    )
+    result = outcomes.rejection(task, error)
     observing.task_rejected()
     return Dispatch(result.tenant, result.task_id, task.reply_topic, digest(task), result=result.SerializeToString())
 
 
 @dataclass(frozen=True)
-class Reception:
+class Acceptor:
     tasks: Tasks
     teams: TeamVersions
     memories: Memories
@@ -48,37 +46,37 @@ class Reception:
             validate(task)
         except Invalid as invalid:
             return reject(task, invalid.error)
-        with span("intake", task.tenant, task.id, traceparent) as traceparent:
+        with span(Role.INTAKE, task.tenant, task.id, traceparent) as traceparent:
             try:
                 return await self._take_in(task, sent_at, traceparent)
             except Invalid as invalid:
                 # A task that an earlier version of the team accepted keeps its result.
-                stored = await patiently(lambda: self.tasks.find(task.tenant, task.id))
+                stored = await retry(lambda: self.tasks.find(task.tenant, task.id))
                 return await self._again(task, stored) if stored else reject(task, invalid.error)
 
     async def _take_in(self, task: Task, sent_at: datetime, traceparent: str) -> Dispatch:
         started, fault = time.perf_counter(), ""
-        team = await patiently(self.teams.for_new_task)
+        team = await retry(self.teams.for_new_task)
         brief = intake.begin(task, team, sent_at=sent_at, now=self.clock())
         try:
-            acceptance = await patiently(lambda: self._attempt(brief, team))
+            acceptance = await retry(lambda: self._attempt(brief, team))
         except (Invalid, CannotStart):
             raise
         except Failure as failure:
             brief.context.revision = failure.revision
             acceptance = Acceptance(brief, outcomes.failed(failure.error), failure.memory_ids)
         except Exception as error:
-            crash, fault = outcomes.crash("intake", task.tenant, task.id, error)
+            crash, fault = outcomes.crash(Role.INTAKE, task.tenant, task.id, error)
             acceptance = Acceptance(brief, outcomes.failed(crash), ())
 
         brief, opening, now = acceptance.brief, acceptance.opening, self.clock()
-        outcomes.address(opening, brief, sender="intake", traceparent=traceparent)
+        outcomes.address(opening, brief, sender=Role.INTAKE, traceparent=traceparent)
         result = outcomes.take_result(opening, brief, ())
         frozen = freeze(result)
         due_at = None if result else next_look(brief, now)
         if stored := await self.tasks.accept(acceptance, result=frozen, now=now, due_at=due_at):
             return await self._again(task, stored)
-        observing.step_done("intake", time.perf_counter() - started)
+        observing.step_done(Role.INTAKE, time.perf_counter() - started)
         if result:
             observing.task_ended(result, brief, now)
         about = task.tenant, task.id, task.reply_topic, brief.digest
@@ -98,6 +96,6 @@ class Reception:
         if stored.digest not in (None, digest(task)):
             message = "This id already belongs to a task with other content. Give the new task an id of its own."
             return reject(task, Error(code=ERROR_CODE_ID_REUSED, message=message, field="id"))
-        observing.step_repeated("intake")
-        dispatch = await patiently(lambda: resumption(self.tasks, stored))
+        observing.step_repeated(Role.INTAKE)
+        dispatch = await retry(lambda: resumption(self.tasks, stored))
         return replace(dispatch, reply_topic=task.reply_topic, resumed=True)

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from veche_pipeline.clock import Clock
+from veche_pipeline.core.clock import Clock
+from veche_pipeline.core.names import require_names
 from veche_pipeline.flow.sweeping import end_from_outside
-from veche_pipeline.learning.feedback import Feedback
+from veche_pipeline.learning.feedback import FeedbackRecorder
 from veche_pipeline.ledger.tasks import Tasks
-from veche_pipeline.roles.validation import require_names
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.envelope_pb2 import Outcome
 from veche_schemas.v1.memory_pb2 import SOURCE_OPERATOR
@@ -17,7 +17,7 @@ from veche_schemas.v1.task_command_pb2 import TaskCommand
 @dataclass(frozen=True)
 class TaskCommands:
     tasks: Tasks
-    feedback: Feedback
+    feedback: FeedbackRecorder
     clock: Clock
 
     async def execute(self, command: TaskCommand) -> bool:

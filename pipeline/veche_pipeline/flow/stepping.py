@@ -5,17 +5,18 @@ import time
 from dataclasses import dataclass, replace
 from datetime import UTC
 
-from veche_pipeline.clock import Clock
-from veche_pipeline.flow import observing, outcomes
+from veche_pipeline.core.clock import Clock
+from veche_pipeline.core.retry import backoff, retry
+from veche_pipeline.core.roles import ROLES_AFTER_RESULT
+from veche_pipeline.core.tracing import span
 from veche_pipeline.flow.dispatch import Dispatch
-from veche_pipeline.flow.performing import perform
 from veche_pipeline.ledger.lease import Lease, Overtaken
 from veche_pipeline.ledger.steps import NoLease, Steps
 from veche_pipeline.ledger.tasks import Tasks, freeze
 from veche_pipeline.ledger.team_versions import TeamVersions
-from veche_pipeline.patience import patiently, pauses
-from veche_pipeline.roles.step import Services
-from veche_pipeline.tracing import span
+from veche_pipeline.roles.performing import perform
+from veche_pipeline.steps import observing, outcomes
+from veche_pipeline.steps.step import Services
 from veche_schemas.errors import CannotStart
 from veche_schemas.v1.envelope_pb2 import Envelope, Outcome
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INTERNAL, Error
@@ -34,7 +35,7 @@ class Stepper:
 
     async def advance(self, envelope: Envelope) -> Dispatch:
         """Safe to repeat and to cancel. Waits while another worker holds the step, and then gives what it stored."""
-        waits = pauses(longest_seconds=1)
+        waits = backoff(longest_seconds=1)
         while True:
             match await self.steps.lease(envelope):
                 case NoLease.NEEDLESS:
@@ -58,7 +59,7 @@ class Stepper:
         with span(role, envelope.tenant, envelope.task_id, envelope.traceparent) as traceparent:
             outcome, fault = await self._outcome(envelope, lease)
         outcomes.address(outcome, brief, sender=role, traceparent=traceparent)
-        if role == "writeback" and outcome.HasField("result"):
+        if role in ROLES_AFTER_RESULT and outcome.HasField("result"):
             # The task keeps the result that it has, so only a dead letter can tell of this failure.
             outcome, fault = Outcome(), fault or outcome.result.error.message
         if brief.task.session or brief.task.follows:
@@ -66,7 +67,7 @@ class Stepper:
             lease.read([memory.id for sent in outcome.envelopes for memory in sent.remembrance.memories])
         earlier = lease.earlier
         if outcome.HasField("result") and not earlier:
-            earlier = await patiently(lambda: self.tasks.outcomes(envelope.tenant, envelope.task_id))
+            earlier = await retry(lambda: self.tasks.outcomes(envelope.tenant, envelope.task_id))
         result, now = outcomes.take_result(outcome, brief, earlier), self.clock()
         if result and self.services.experience and await lease.is_held():
             await self.services.experience.note(brief, [*earlier, outcome], result)
@@ -83,7 +84,7 @@ class Stepper:
         observing.step_repeated(envelope.receiver)
         step = await self.steps.stored(envelope)
         # Its worker may have died between storing the failure and sending the dead letter.
-        failed = envelope.receiver == "writeback" and not (step.outcome.receipts or step.gone)
+        failed = envelope.receiver in ROLES_AFTER_RESULT and not (step.outcome.receipts or step.gone)
         return replace(Dispatch.of_step(envelope, step, fault="The writeback failed." if failed else ""), resumed=True)
 
     async def _outcome(self, envelope: Envelope, lease: Lease) -> tuple[Outcome, str]:
@@ -92,12 +93,14 @@ class Stepper:
         if lease.attempt > MOST_ATTEMPTS:
             cause = f"The {role} step was begun {MOST_ATTEMPTS} times and never finished."
             return outcomes.failed(Error(code=ERROR_CODE_INTERNAL, message=cause)), cause
-        seconds_left = None if role == "writeback" else (brief.deadline.ToDatetime(UTC) - self.clock()).total_seconds()
+        seconds_left = (
+            None if role in ROLES_AFTER_RESULT else (brief.deadline.ToDatetime(UTC) - self.clock()).total_seconds()
+        )
         if seconds_left is not None and seconds_left <= 0:
             return outcomes.overdue(), ""
         try:
             async with asyncio.timeout(seconds_left) as limit:
-                team = await patiently(lambda: self.teams.get(brief.team_version))
+                team = await retry(lambda: self.teams.get(brief.team_version))
                 outcome = await perform(
                     envelope,
                     brief,

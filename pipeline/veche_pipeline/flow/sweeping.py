@@ -5,12 +5,13 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
-from veche_pipeline import metrics
-from veche_pipeline.clock import Clock
-from veche_pipeline.flow import observing, outcomes
+from veche_pipeline.core import metrics
+from veche_pipeline.core.clock import Clock
+from veche_pipeline.core.roles import ROLES_JOINING_PARTS
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.ledger.tasks import StoredTask, Tasks
-from veche_pipeline.memory.answers import Answers
+from veche_pipeline.memory.store.answers import Answers
+from veche_pipeline.steps import observing, outcomes
 from veche_schemas.v1.envelope_pb2 import Brief, Outcome
 
 Publish = Callable[[Dispatch], Awaitable[None]]
@@ -76,5 +77,7 @@ async def resumption(tasks: Tasks, task: StoredTask) -> Dispatch:
     Those are what the latest step outside the specialists sent. Finished specialists answer them from the ledger.
     """
     earlier = [] if task.settled else await tasks.outcomes(task.tenant, task.id)
-    handovers = [sent for outcome in earlier if (sent := outcome.envelopes) and sent[0].receiver != "critic"]
+    handovers = [
+        sent for outcome in earlier if (sent := outcome.envelopes) and sent[0].receiver not in ROLES_JOINING_PARTS
+    ]
     return replace(Dispatch.of_result(task), envelopes=handovers[-1] if handovers else ())

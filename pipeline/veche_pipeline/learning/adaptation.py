@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 from veche_ontology import Knowledge
 from veche_pipeline.learning.sql import SQL
 from veche_pipeline.ledger.team_versions import TeamVersions
-from veche_pipeline.memory.log import Log
-from veche_pipeline.memory.reasons import named
-from veche_pipeline.memory.review import doubt
-from veche_pipeline.memory.write_policy import ACTIVE, rule_facts
+from veche_pipeline.memory.review.decisions import doubt
+from veche_pipeline.memory.rules.admitted import rule_facts
+from veche_pipeline.memory.store.log import Log
+from veche_pipeline.memory.store.reasons import named
+from veche_pipeline.memory.write.write_policy import ACTIVE
 from veche_pipeline.teams.team import Team
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.v1.memory_pb2 import Memory

@@ -6,9 +6,10 @@ from weakref import WeakKeyDictionary
 
 from asyncpg import Record
 
-from veche_pipeline.batching import Batcher
+from veche_pipeline.core.batching import Batcher
+from veche_pipeline.core.outages import OUTAGES
 from veche_pipeline.database.group_commit import GroupCommit
-from veche_pipeline.database.pool import OUTAGES, Pool
+from veche_pipeline.database.pool import Pool
 from veche_pipeline.learning import niches, procedures
 from veche_pipeline.learning.deadlocks import Deadlocks
 from veche_pipeline.learning.forms import forms_of

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from veche_pipeline import metrics
-from veche_pipeline.access.stored import stored_memories
+from veche_pipeline.core import metrics
+from veche_pipeline.core.callers import Caller
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.learning.sql import SQL
 from veche_pipeline.ledger.tasks import StoredTask, Tasks
 from veche_pipeline.ledger.team_versions import TeamVersions
-from veche_pipeline.memory.admission import MOST_ITEMS
 from veche_pipeline.memory.memories import Memories
-from veche_pipeline.memory.scopes import digest
-from veche_pipeline.trust import Caller
+from veche_pipeline.memory.store.history import stored_memories
+from veche_pipeline.memory.store.scopes import digest
+from veche_pipeline.memory.write.admission import MOST_ITEMS
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent, MemoryFeedback
 from veche_schemas.v1.memory_pb2 import SOURCE_OPERATOR, Source
 from veche_schemas.v1.result_pb2 import Result
@@ -28,7 +28,7 @@ class Effect:
 
 
 @dataclass(frozen=True)
-class Feedback:
+class FeedbackRecorder:
     pool: Pool
     tasks: Tasks
     teams: TeamVersions

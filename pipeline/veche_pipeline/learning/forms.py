@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from string import Formatter
 from typing import NamedTuple
 
-from veche_pipeline.memory.scopes import digest, plain
+from veche_pipeline.memory.store.scopes import digest, plain
 from veche_pipeline.text import words
 from veche_pipeline.text.questions import questions
 from veche_schemas.v1.envelope_pb2 import Assignment

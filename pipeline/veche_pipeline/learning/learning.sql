@@ -32,14 +32,14 @@ SELECT ARRAY(
 
 -- name: give_feedback
 -- The verdict that stands, and whether it is this one.
-WITH standing AS (
+WITH verdict AS (
     INSERT INTO feedback VALUES ($1, $2, $3, $4)
     ON CONFLICT (tenant, task_id) DO UPDATE SET correct = feedback.correct
     RETURNING correct, xmax = 0 AS is_new
 ), lesson AS (
-    UPDATE lessons SET correct = standing.correct FROM standing WHERE tenant = $1 AND task_id = $2
+    UPDATE lessons SET correct = verdict.correct FROM verdict WHERE tenant = $1 AND task_id = $2
 )
-SELECT * FROM standing
+SELECT * FROM verdict
 
 -- name: decided_deadlocks
 -- The latest escalations of one scope and type, each with the answered task that decided it.

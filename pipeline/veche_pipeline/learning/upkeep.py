@@ -2,11 +2,11 @@
 
 import time
 
-from veche_pipeline import metrics
+from veche_pipeline.core import metrics
 from veche_pipeline.learning import dynamics
 from veche_pipeline.learning.adaptation import adapt
 from veche_pipeline.ledger.team_versions import TeamVersions
-from veche_pipeline.memory.log import Log
+from veche_pipeline.memory.store.log import Log
 
 _MEASURE_EVERY_SECONDS = 30
 _MEASURED_TASKS = 500

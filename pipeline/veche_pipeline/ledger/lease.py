@@ -22,7 +22,7 @@ class Overtaken(BaseException):
 
 
 @dataclass(frozen=True)
-class Terms:
+class LeaseTerms:
     """What the leases of one process share."""
 
     seconds: float
@@ -36,7 +36,7 @@ class Lease:
 
     key: StepKey
     token: int
-    terms: Terms
+    terms: LeaseTerms
     good_until: float
     attempt: int
     brief: Brief

@@ -9,16 +9,16 @@ from datetime import datetime
 from enum import Enum
 from typing import NamedTuple
 
+from veche_pipeline.core.retry import every
+from veche_pipeline.core.roles import ROLES_JOINING_PARTS, ROLES_READING_HISTORY
 from veche_pipeline.database.eviction import evict_frozen
 from veche_pipeline.database.group_commit import GroupCommit
 from veche_pipeline.database.pool import Pool
-from veche_pipeline.ledger.lease import Lease, StepKey, Terms
+from veche_pipeline.ledger.lease import Lease, LeaseTerms, StepKey
 from veche_pipeline.ledger.sql import SQL
 from veche_pipeline.ledger.tasks import Frozen, frozen_result
-from veche_pipeline.patience import every
 from veche_schemas.v1.envelope_pb2 import Brief, Envelope, Outcome
 
-_READS_HISTORY = ("critic", "synthesis")
 _RELEASE_SECONDS = 2
 
 
@@ -41,7 +41,7 @@ class Finished(NamedTuple):
 
 def step_key(envelope: Envelope) -> StepKey:
     """All findings of a round lead to the one step of the critic."""
-    part = 0 if envelope.receiver == "critic" else envelope.part
+    part = 0 if envelope.receiver in ROLES_JOINING_PARTS else envelope.part
     return envelope.tenant, envelope.task_id, envelope.receiver, envelope.round, part
 
 
@@ -54,7 +54,7 @@ class Steps:
             for name in ("lease_step", "stored_step", "renew_lease", "save_step")
         )
         self._pool = pool
-        self._terms = Terms(lease_seconds, renew, save)
+        self._terms = LeaseTerms(lease_seconds, renew, save)
         self._held: dict[StepKey, Lease] = {}
         self._abandoned: set[Lease] = set()
 
@@ -63,7 +63,7 @@ class Steps:
         key, token, asked_at = step_key(envelope), random.getrandbits(63), time.monotonic()
         if key in self._held:
             return NoLease.BUSY
-        with_history = envelope.receiver in _READS_HISTORY or envelope.WhichOneof("payload") is None
+        with_history = envelope.receiver in ROLES_READING_HISTORY or envelope.WhichOneof("payload") is None
         row = await self._lease(*key, token, self._terms.seconds, with_history)
         if row["state"] != "leased":
             return NoLease(row["state"])
@@ -142,7 +142,10 @@ def _due(outcome: Outcome, finished: Collection[str]) -> list[Envelope]:
 
     def is_due(envelope: Envelope) -> bool:
         _, _, role, round_, part = step_key(envelope)
-        if role == "critic" and sum(step.startswith(f"specialist/{round_}/") for step in finished) < envelope.parts:
+        if (
+            role in ROLES_JOINING_PARTS
+            and sum(step.startswith(f"specialist/{round_}/") for step in finished) < envelope.parts
+        ):
             return False
         return f"{role}/{round_}/{part}" not in finished
 

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 import asyncpg
 
+from veche_pipeline.core.roles import Role
 from veche_pipeline.database.group_commit import GroupCommit
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.sql import SQL
@@ -159,7 +160,7 @@ class Tasks:
         trace = Trace(result=None if task.result is None else Result.FromString(task.result))
         if task.brief.HasField("task"):
             trace.brief.CopyFrom(task.brief)
-            trace.steps.add(role="intake", attempt=1, outcome=task.opening)
+            trace.steps.add(role=Role.INTAKE, attempt=1, outcome=task.opening)
         for row in await self._pool.fetch(SQL["traced_steps"], tenant, task_id):
             trace.steps.add(
                 **{name: row[name] for name in ("role", "round", "part", "attempt", "started_at", "finished_at")},

@@ -8,17 +8,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from veche_pipeline.database.pool import statements
-from veche_pipeline.memory import history, review
-from veche_pipeline.memory.admission import LONGEST_REFERENCE, MOST_ITEMS, check_name
-from veche_pipeline.memory.answers import Answers
-from veche_pipeline.memory.clashes import Clashes
-from veche_pipeline.memory.conflicts import AUDITOR, Contest
-from veche_pipeline.memory.erasure import erase
-from veche_pipeline.memory.log import POLICY, Edit, Log
-from veche_pipeline.memory.purging import Purger
-from veche_pipeline.memory.scopes import digest
-from veche_pipeline.memory.secrets import redact
-from veche_pipeline.memory.writer import Writer
+from veche_pipeline.memory.erasure.purging import Purger
+from veche_pipeline.memory.erasure.removal import erase
+from veche_pipeline.memory.review import decisions as review
+from veche_pipeline.memory.rules.clashes import Clashes
+from veche_pipeline.memory.store import history
+from veche_pipeline.memory.store.answers import Answers
+from veche_pipeline.memory.store.log import POLICY, Edit, Log
+from veche_pipeline.memory.store.scopes import digest
+from veche_pipeline.memory.write.admission import LONGEST_REFERENCE, MOST_ITEMS, check_name
+from veche_pipeline.memory.write.conflicts import AUDITOR, ConflictResolver
+from veche_pipeline.memory.write.writer import Writer
+from veche_pipeline.text.secrets import redact
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
 from veche_schemas.v1.memory_pb2 import Memory, Receipt
@@ -86,7 +87,7 @@ class Commands:
             return MemoryEvent(erasure=await erase(edit, tenant, command.erase, actor=actor, requested_at=sent_at))
 
         actions: dict[str | None, Action] = {
-            "approve": lambda edit: review.approve(Contest(edit, self._clashes, team), command),
+            "approve": lambda edit: review.approve(ConflictResolver(edit, self._clashes, team), command),
             "retract": lambda edit: review.retract(edit, command),
             "feedback": lambda edit: review.feedback(edit, command, team.config.memory),
             "consent": lambda edit: _consent(edit, command),
@@ -104,7 +105,9 @@ class Commands:
                 proposal.error.code, proposal.error.message, field=f"correct.replacement.{proposal.error.field}"
             )
         embedder = self._writer.embedder.name
-        return lambda edit: review.correct(Contest(edit, self._clashes, team), command, proposal, embedder=embedder)
+        return lambda edit: review.correct(
+            ConflictResolver(edit, self._clashes, team), command, proposal, embedder=embedder
+        )
 
 
 def _checked(sent: MemoryCommand) -> MemoryCommand:

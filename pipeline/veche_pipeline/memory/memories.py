@@ -8,35 +8,35 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from veche_pipeline import metrics
-from veche_pipeline.clock import Clock, system_clock
+from veche_pipeline.core import metrics
+from veche_pipeline.core.clock import Clock, system_clock
 from veche_pipeline.database.pool import Pool
-from veche_pipeline.memory.answers import Answers
-from veche_pipeline.memory.auditor import Auditor
 from veche_pipeline.memory.commands import Commands
-from veche_pipeline.memory.deciding import Decision, decide, triples_in
-from veche_pipeline.memory.heads import Head
-from veche_pipeline.memory.history import History, known_revision
-from veche_pipeline.memory.log import Log
-from veche_pipeline.memory.outbox import Outbox
-from veche_pipeline.memory.purging import Purger
+from veche_pipeline.memory.erasure.purging import Purger
 from veche_pipeline.memory.reindex import Reindex
+from veche_pipeline.memory.review.auditor import Auditor
+from veche_pipeline.memory.rules.deciding import Decision, decide, triples_in
+from veche_pipeline.memory.rules.standing import ScopeFacts, facts_as_of
 from veche_pipeline.memory.selection.candidates import Permission
 from veche_pipeline.memory.selection.context import Selection
-from veche_pipeline.memory.selection.selector import Request
+from veche_pipeline.memory.selection.selector import SelectionRequest
 from veche_pipeline.memory.settings import MemorySettings
-from veche_pipeline.memory.standing import Shelf, shelves_as_of
+from veche_pipeline.memory.store.answers import Answers
+from veche_pipeline.memory.store.heads import Head
+from veche_pipeline.memory.store.history import History, known_revision
+from veche_pipeline.memory.store.log import Log
+from veche_pipeline.memory.store.outbox import Outbox
 from veche_pipeline.memory.transfer import Transfer
 from veche_pipeline.memory.upkeep import keep_up, waiting_for_review
 from veche_pipeline.memory.views import Views
-from veche_pipeline.memory.writer import Progress, Writer
+from veche_pipeline.memory.write.writer import Progress, Writer
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
 from veche_schemas.v1.memory_pb2 import KIND_EPISODE, KIND_FACT, KIND_PREFERENCE, Memory, Receipt
 from veche_schemas.v1.rules_pb2 import Fact
 from veche_schemas.v1.task_pb2 import Task
 
 if TYPE_CHECKING:
-    from veche_pipeline.models.small import SmallModels
+    from veche_pipeline.models.small.models import SmallModels
     from veche_pipeline.teams.team import Team
 
 __all__ = ["Decision", "Memories", "MemorySettings", "Selection", "Snapshot", "open_memories"]
@@ -51,7 +51,7 @@ class Snapshot(NamedTuple):
 
     head: Head
     # By scope, the constraints and triples in force.
-    shelves: dict[str, Shelf]
+    by_scope: dict[str, ScopeFacts]
     revision: int
     at: datetime
 
@@ -103,7 +103,7 @@ class Memories:
             permission = Permission(_clearance(team, clearance), kinds, seen.at.timestamp())
             policy = team.config.memory
             limit = policy.limit if limit is None else limit
-            request = Request(task, seen.head, seen.shelves, permission, policy, limit, seen.revision)
+            request = SelectionRequest(task, seen.head, seen.by_scope, permission, policy, limit, seen.revision)
             return await self.views.selector.select(request)
 
     async def decide(
@@ -121,7 +121,7 @@ class Memories:
         """Runs the rules over the task's facts, `facts` and every triple in its scope. Raises Failure as they do."""
         seen = await self.snapshot(task, revision, at)
         return decide(
-            triples_in(seen.shelves, seen.head.tenant_scope, team, _clearance(team, clearance)),
+            triples_in(seen.by_scope, seen.head.tenant_scope, team, _clearance(team, clearance)),
             [*task.facts, *facts],
             task.ask if asks is None else asks,
             extracted=extracted,
@@ -161,11 +161,11 @@ class Memories:
         is_past = revision is not None
         revision = head.revision if revision is None else known_revision(revision, head.revision)
         if at is None:
-            shelves = await self.views.standing.shelves(self.log.pool, head, now)
-            if not is_past or all(shelf.revision <= revision for shelf in shelves.values()):
-                return Snapshot(head, shelves, revision, now)
+            by_scope = await self.views.standing.by_scope(self.log.pool, head, now)
+            if not is_past or all(scope_facts.revision <= revision for scope_facts in by_scope.values()):
+                return Snapshot(head, by_scope, revision, now)
         at = at or now
-        return Snapshot(head, await shelves_as_of(self.log.pool, head, revision, at), revision, at)
+        return Snapshot(head, await facts_as_of(self.log.pool, head, revision, at), revision, at)
 
     async def _related(self, memory: Memory, team: Team) -> Sequence[Memory]:
         task = Task(tenant=memory.tenant, user=memory.user, project=memory.project, session=memory.session)
@@ -173,7 +173,9 @@ class Memories:
         permission = Permission(
             memory.sensitivity, (KIND_FACT, KIND_EPISODE, KIND_PREFERENCE), self.log.clock().timestamp()
         )
-        request = Request(task, await self.views.head(task), {}, permission, team.config.memory, _EVIDENCE, None)
+        request = SelectionRequest(
+            task, await self.views.head(task), {}, permission, team.config.memory, _EVIDENCE, None
+        )
         return (await self.views.selector.select(request)).memories
 
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from veche_pipeline.database.pool import Pool, statements
-from veche_pipeline.memory.heads import read_store
 from veche_pipeline.memory.index.view import IndexView
-from veche_pipeline.memory.writer import PAGE, Progress, embed
-from veche_pipeline.models.small import Embedder
+from veche_pipeline.memory.store.heads import read_store
+from veche_pipeline.memory.write.writer import PAGE, Progress, embed
+from veche_pipeline.models.small.embedders import Embedder
 from veche_schemas.errors import Failure
 from veche_schemas.v1.memory_pb2 import Memory
 

@@ -9,21 +9,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from veche_pipeline.database.pool import Connection, statements
-from veche_pipeline.memory import confidence
-from veche_pipeline.memory.admission import check, check_name, is_task_episode, wording_of
-from veche_pipeline.memory.history import History
-from veche_pipeline.memory.log import Edit, Entry, Log
-from veche_pipeline.memory.rows import memory_then
-from veche_pipeline.memory.write_policy import secret_in
-from veche_pipeline.memory.writer import PAGE, Progress, embed
-from veche_pipeline.memory.writing import claim_store
+from veche_pipeline.memory.store import confidence
+from veche_pipeline.memory.store.history import History
+from veche_pipeline.memory.store.log import Edit, Entry, Log
+from veche_pipeline.memory.store.records import is_task_episode
+from veche_pipeline.memory.store.rows import memory_then
+from veche_pipeline.memory.write.admission import check, check_name, wording_of
+from veche_pipeline.memory.write.batch import claim_store
+from veche_pipeline.memory.write.write_policy import secret_in
+from veche_pipeline.memory.write.writer import PAGE, Progress, embed
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.v1 import memory_pb2
 from veche_schemas.v1.memory_command_pb2 import ExportRecord
 from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_DUPLICATE, MEMORY_STATUS_RETRACTED, Change, Memory
 
 if TYPE_CHECKING:
-    from veche_pipeline.models.small import Embedder
+    from veche_pipeline.models.small.embedders import Embedder
 
 SQL = statements(Path(__file__).with_suffix(".sql"))
 _NEVER_STORED = (

@@ -8,12 +8,12 @@ from pathlib import Path
 from asyncpg import Record
 
 from veche_pipeline.database.pool import Connection, Pool, statements
-from veche_pipeline.memory import confidence
-from veche_pipeline.memory.erasure import remove
-from veche_pipeline.memory.log import POLICY, Edit, Log
-from veche_pipeline.memory.policy import MemoryPolicy
-from veche_pipeline.memory.reasons import named
-from veche_pipeline.memory.review import doubt
+from veche_pipeline.memory.erasure.removal import remove
+from veche_pipeline.memory.review.decisions import doubt
+from veche_pipeline.memory.store import confidence
+from veche_pipeline.memory.store.log import POLICY, Edit, Log
+from veche_pipeline.memory.store.reasons import named
+from veche_pipeline.teams.memory_policy import MemoryPolicy
 from veche_schemas.enums import short_names
 from veche_schemas.v1.memory_pb2 import KIND_EPISODE, MEMORY_STATUS_ACTIVE, MEMORY_STATUS_ARCHIVED, Kind
 

@@ -7,19 +7,20 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from veche_pipeline.batching import Batcher
-from veche_pipeline.database.pool import OUTAGES, Pool
-from veche_pipeline.memory.clashes import Clashes
-from veche_pipeline.memory.heads import Head, read_heads
+from veche_pipeline.core.batching import Batcher
+from veche_pipeline.core.outages import OUTAGES
+from veche_pipeline.database.pool import Pool
 from veche_pipeline.memory.index.view import IndexView
+from veche_pipeline.memory.rules.clashes import Clashes
+from veche_pipeline.memory.rules.standing import StandingView
 from veche_pipeline.memory.selection.blocks import HotMemories
 from veche_pipeline.memory.selection.selector import Selector
 from veche_pipeline.memory.settings import MemorySettings
-from veche_pipeline.memory.standing import StandingView
+from veche_pipeline.memory.store.heads import Head, read_heads
 from veche_schemas.v1.task_pb2 import Task
 
 if TYPE_CHECKING:
-    from veche_pipeline.models.small import SmallModels
+    from veche_pipeline.models.small.models import SmallModels
 
 
 class Views:

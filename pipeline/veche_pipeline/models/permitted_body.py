@@ -1,9 +1,9 @@
-"""A request's body that asks for leave just before it is written."""
+"""A request body that checks the step's lease just before it is sent."""
 
 from aiohttp import BytesPayload
 from aiohttp.abc import AbstractStreamWriter
 
-from veche_pipeline.models.provider import Permit
+from veche_pipeline.models.permit import Permit
 
 
 class PermittedBody(BytesPayload):

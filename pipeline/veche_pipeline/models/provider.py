@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from urllib.request import getproxies, proxy_bypass
@@ -15,14 +15,13 @@ from urllib.request import getproxies, proxy_bypass
 from pydantic import HttpUrl, SecretStr
 from yarl import URL
 
-from veche_pipeline.patience import pauses
+from veche_pipeline.core.retry import backoff
+from veche_pipeline.models.permit import Permit
 from veche_schemas.errors import Unavailable
 
 if TYPE_CHECKING:
     import aiohttp
 
-# Asked at the last moment before a request is sent, on each try.
-Permit = Callable[[], Awaitable[bool]]
 
 _TRIES = 3
 _WORTH_WAITING_FOR = frozenset({408, 409, 429})
@@ -62,7 +61,7 @@ class Provider:
             headers=self._headers,
             timeout=aiohttp.ClientTimeout(total=self._seconds),
         )
-        waits = pauses(first_seconds=0.5)
+        waits = backoff(first_seconds=0.5)
         cause: Exception | None
         for _ in range(_TRIES):
             data = PermittedBody(body, permit) if permit else body

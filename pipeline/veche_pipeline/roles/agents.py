@@ -7,12 +7,13 @@ from typing import TypeVar
 
 import structlog
 
-from veche_pipeline.extractive.engine import ExtractiveEngine
+from veche_pipeline.core.roles import Role
+from veche_pipeline.engines.extractive.engine import ExtractiveEngine
+from veche_pipeline.engines.llm.engine import LlmEngine
 from veche_pipeline.learning.niches import in_order
-from veche_pipeline.llm.engine import LlmEngine
-from veche_pipeline.roles.engine import Engine
-from veche_pipeline.roles.step import Step
-from veche_pipeline.teams.contract import Agent, RoleName
+from veche_pipeline.steps.engine import Engine
+from veche_pipeline.steps.step import Step
+from veche_pipeline.teams.contract import Agent
 from veche_schemas.errors import Failure
 from veche_schemas.v1.envelope_pb2 import Outcome
 from veche_schemas.v1.error_pb2 import ERROR_CODE_DEADLINE
@@ -53,7 +54,7 @@ def falling_back(agent: Agent, failure: Failure) -> str:
     return f"{agent.name} worked without its model ({cause})."
 
 
-async def consult(step: Step, role: RoleName, work: Callable[[Engine], Awaitable[T]]) -> T | Outcome:
+async def consult(step: Step, role: Role, work: Callable[[Engine], Awaitable[T]]) -> T | Outcome:
     """What `work` gives on the role's preferred agent, or on the next one if that one fails and releases it.
 
     The Outcome escalates the task. Raises Failure when an agent's failure fails the task, or no agent is left.

@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from functools import partial
 
-from veche_pipeline import metrics
+from veche_pipeline.core import metrics
+from veche_pipeline.core.roles import Role
 from veche_pipeline.learning.deadlocks import Deadlocks
 from veche_pipeline.roles.agents import consult
-from veche_pipeline.roles.router import assign, question_of
-from veche_pipeline.roles.rubric.parts import Part
+from veche_pipeline.roles.parts import Part
+from veche_pipeline.roles.router import assign
 from veche_pipeline.roles.rubric.review import Review, apply_rubric
 from veche_pipeline.roles.rubric.rework import rework_for
-from veche_pipeline.roles.step import Step
 from veche_pipeline.roles.verdicts import in_words
+from veche_pipeline.steps.question import question_of
+from veche_pipeline.steps.step import Step
 from veche_pipeline.text import terms
 from veche_schemas.enums import short_name
 from veche_schemas.v1.critique_pb2 import CONCERN_CONFLICT, CONCERN_COVERAGE, CONCERN_RISK, Critique, Objection, Rework
@@ -26,7 +28,7 @@ async def review(step: Step) -> Outcome:
     """Each round is judged afresh from the task's history. Rework ends with the team's rounds, whatever is found."""
     found = await apply_rubric(step)
     if shown := [backed.claim for backed in found.passed]:
-        objections = await consult(step, "critic", lambda engine: engine.object_to(step, shown))
+        objections = await consult(step, Role.CRITIC, lambda engine: engine.object_to(step, shown))
         if isinstance(objections, Outcome):
             return objections
         if objections:
@@ -45,7 +47,9 @@ async def review(step: Step) -> Outcome:
     for agent, memory in cited:
         metrics.MEMORY_REFERENCES.labels(agent.name, short_name(memory, "kind")).inc()
     memory_ids = dict.fromkeys(memory.id for _, memory in cited)
-    onward = Envelope(receiver="synthesis", intent="synthesize", round=round_, memory_ids=memory_ids, critique=critique)
+    onward = Envelope(
+        receiver=Role.SYNTHESIS, intent="synthesize", round=round_, memory_ids=memory_ids, critique=critique
+    )
     return Outcome(critique=critique, envelopes=[onward])
 
 
@@ -67,7 +71,7 @@ async def _precedents(step: Step, deadlocks: Deadlocks, conflict: Conflict) -> b
 
 def _critique(step: Step, found: Review) -> Critique:
     gaps = [Objection(concern=CONCERN_COVERAGE, detail=_gap(step, part), part=part.number) for part in found.uncovered]
-    critic = step.team.config.agents_of("critic")[0]
+    critic = step.team.config.agents_of(Role.CRITIC)[0]
     constraints = [
         f"The constraint {memory.id} applies: {memory.text}"
         for memory in step.brief.memories

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from veche_pipeline.roles.step import Step
+from veche_pipeline.steps.step import Step
 from veche_pipeline.text.dates import day_meant, relative_times
 from veche_schemas.v1.result_pb2 import Claim, Evidence
 

@@ -6,12 +6,13 @@ from datetime import datetime, timedelta
 from veche_pipeline.learning.experience import Experience
 from veche_pipeline.ledger.tasks import Acceptance, Tasks
 from veche_pipeline.memory.memories import Memories
-from veche_pipeline.memory.secrets import redact
 from veche_pipeline.roles import router
 from veche_pipeline.roles.validation import document_ids
 from veche_pipeline.roles.verdicts import in_words
+from veche_pipeline.steps.question import question_of
 from veche_pipeline.teams.output import bind_output, output_asks, output_caveats
 from veche_pipeline.teams.team import Team
+from veche_pipeline.text.secrets import redact
 from veche_schemas.topics import digest
 from veche_schemas.v1.envelope_pb2 import Brief, Outcome
 from veche_schemas.v1.memory_pb2 import SOURCE_WEB
@@ -50,7 +51,7 @@ async def take_in(brief: Brief, team: Team, memories: Memories, tasks: Tasks, ex
     await recall(brief, team, memories)
     if task.type and team.config.learning:
         route, _ = router.choose_route(task, brief.memories, team)
-        advice, behind_advice = await experience.advise(task, team, router.question_of(brief), route)
+        advice, behind_advice = await experience.advise(task, team, question_of(brief), route)
         brief.advice.CopyFrom(advice)
         read.update(behind_advice)
     return await set_out(brief, team, memories, also_read=read)
@@ -62,7 +63,7 @@ async def recall(brief: Brief, team: Team, memories: Memories) -> None:
     if brief.turns:
         asking = Task()
         asking.CopyFrom(brief.task)
-        asking.question = router.question_of(brief)
+        asking.question = question_of(brief)
     selection = await memories.select(asking, team=team)
     brief.context.CopyFrom(selection.context)
     del brief.memories[:]

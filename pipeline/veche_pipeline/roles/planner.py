@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from veche_pipeline import metrics
+from veche_pipeline.core import metrics
+from veche_pipeline.core.roles import Role
 from veche_pipeline.learning.forms import apply, generalise
 from veche_pipeline.learning.niches import instead_of
 from veche_pipeline.roles.agents import consult
-from veche_pipeline.roles.router import assign, question_of
-from veche_pipeline.roles.step import Step
+from veche_pipeline.roles.router import assign
+from veche_pipeline.steps.question import question_of
+from veche_pipeline.steps.step import Step
 from veche_pipeline.teams.contract import Agent
 from veche_schemas.v1.envelope_pb2 import Assignment, Outcome
 
@@ -15,7 +17,7 @@ from veche_schemas.v1.envelope_pb2 import Assignment, Outcome
 async def plan(step: Step) -> Outcome:
     """A procedure that has proved itself takes the place of the planner's agent."""
     brief, config, outcome = step.brief, step.team.config, Outcome()
-    specialists, question = config.agents_of("specialist"), question_of(brief)
+    specialists, question = config.agents_of(Role.SPECIALIST), question_of(brief)
     parts = [Assignment(question=agent.duty, agent=agent.name) for agent in specialists if agent.duty]
     if free := [agent for agent in specialists if not agent.duty]:
         proposed = await _proposal(step, question)
@@ -41,7 +43,7 @@ async def _proposal(step: Step, question: str) -> Sequence[Assignment] | Outcome
         metrics.PLANS.labels("procedure").inc()
         return apply(step.brief.advice.procedure, question)
     metrics.PLANS.labels("planner").inc()
-    return await consult(step, "planner", lambda engine: engine.plan(step))
+    return await consult(step, Role.PLANNER, lambda engine: engine.plan(step))
 
 
 def _staffed(parts: Sequence[Assignment], agents: Sequence[Agent], *, most: int) -> list[Assignment]:

@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from veche_pipeline.roles.rubric.parts import Part
-from veche_pipeline.roles.rubric.support import check_support
-from veche_pipeline.roles.sources import Source
-from veche_pipeline.roles.step import Step
+from veche_pipeline.evidence.sources import SourceText
+from veche_pipeline.evidence.support import check_support
+from veche_pipeline.roles.parts import Part
+from veche_pipeline.steps.step import Step
 from veche_pipeline.text import sentences
 from veche_pipeline.text.dates import relative_times
 from veche_pipeline.text.questions import is_question
@@ -29,12 +29,12 @@ _EPISODE_CHARACTERS = 600  # For each of the question, the plan and the answer.
 
 
 @dataclass(frozen=True)
-class Vetted:
+class CheckedProposals:
     memories: Sequence[Memory] = ()
     unsupported: int = 0
 
 
-async def vet(step: Step, proposals: Sequence[Memory], claims: Sequence[Claim]) -> Vetted:
+async def vet(step: Step, proposals: Sequence[Memory], claims: Sequence[Claim]) -> CheckedProposals:
     """A proposal must follow from what the user stated or from the quotes that passed.
 
     One that has no usable key, or only repeats a recalled memory, is left out without counting against the task.
@@ -54,15 +54,15 @@ async def vet(step: Step, proposals: Sequence[Memory], claims: Sequence[Claim]) 
         adds_nothing = derived_from and (len(refs) == 1 or relative_times(memory.text))
         if 0 < len(memory.key) <= _LONGEST_KEY and not adds_nothing:
             kept.setdefault(memory.key, _from_task(step, memory, f"key {memory.key}", derived_from))
-    return Vetted(list(kept.values()), unsupported)
+    return CheckedProposals(list(kept.values()), unsupported)
 
 
-def _inputs(step: Step, kind: Kind.ValueType, claims: Sequence[Claim]) -> list[Source]:
+def _inputs(step: Step, kind: Kind.ValueType, claims: Sequence[Claim]) -> list[SourceText]:
     """Only the user can say what they prefer. Only an operator can teach a procedure, since one can become active."""
     task = step.brief.task
     stated = "\n\n".join(sentence for sentence in sentences(task.question) if not is_question(sentence))
-    user = Source("", f"The user {task.user} says", stated)
-    quotes = [Source(evidence.ref, "", evidence.quote) for claim in claims for evidence in claim.evidence]
+    user = SourceText("", f"The user {task.user} says", stated)
+    quotes = [SourceText(evidence.ref, "", evidence.quote) for claim in claims for evidence in claim.evidence]
     operators = {document.id for document in task.documents if document.source == SOURCE_OPERATOR}
     taught = [quote for quote in quotes if quote.ref in operators]
     return {KIND_PREFERENCE: [user], KIND_FACT: [user, *quotes], KIND_PROCEDURE: taught}.get(kind, [])

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 
+from veche_pipeline.core.roles import Role
 from veche_pipeline.learning.niches import in_order
+from veche_pipeline.steps.question import question_of
 from veche_pipeline.teams.team import Team
 from veche_pipeline.text import words
-from veche_pipeline.text.questions import questions, standalone
+from veche_pipeline.text.questions import questions
 from veche_schemas.v1.envelope_pb2 import Assignment, Brief, Envelope, PlanRequest
 from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT, Memory
 from veche_schemas.v1.task_pb2 import ROUTE_RULES, ROUTE_SINGLE, ROUTE_TEAM, Route, Task
@@ -25,7 +27,7 @@ def choose_route(task: Task, memories: Sequence[Memory], team: Team) -> tuple[Ro
         return task.route, "The task names its route."
     if team.config.route != "auto":
         return Route.Value(f"ROUTE_{team.config.route.upper()}"), "The team names its route."
-    if any(agent.duty for agent in team.config.agents_of("specialist")):
+    if any(agent.duty for agent in team.config.agents_of(Role.SPECIALIST)):
         return ROUTE_TEAM, "The team's specialists have duties."
     sources = len(task.documents) + sum(memory.kind != KIND_CONSTRAINT for memory in memories)
     if not sources:
@@ -40,17 +42,9 @@ def choose_route(task: Task, memories: Sequence[Memory], team: Team) -> tuple[Ro
 def opening(brief: Brief, team: Team) -> list[Envelope]:
     """The first message of the single or the team route."""
     if brief.route == ROUTE_TEAM:
-        return [Envelope(receiver="planner", intent="plan", plan_request=PlanRequest())]
-    agent = in_order(team.config.agents_of("specialist"), brief.advice)[0]
+        return [Envelope(receiver=Role.PLANNER, intent="plan", plan_request=PlanRequest())]
+    agent = in_order(team.config.agents_of(Role.SPECIALIST), brief.advice)[0]
     return assign(brief, [("investigate", Assignment(question=question_of(brief), agent=agent.name, part=1))], round=0)
-
-
-def question_of(brief: Brief) -> str:
-    """The task's question, completed from the session's earlier turns where it leans on them."""
-    question = ""
-    for asked in [*(turn.question for turn in brief.turns), brief.task.question]:
-        question = standalone(asked, question) if question else asked
-    return question
 
 
 def assign(brief: Brief, work: Sequence[tuple[str, Assignment]], *, round: int) -> list[Envelope]:
@@ -58,7 +52,7 @@ def assign(brief: Brief, work: Sequence[tuple[str, Assignment]], *, round: int) 
     memory_ids = [memory.id for memory in brief.memories]
     return [
         Envelope(
-            receiver="specialist",
+            receiver=Role.SPECIALIST,
             intent=intent,
             round=round,
             part=part,

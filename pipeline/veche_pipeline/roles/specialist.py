@@ -1,11 +1,12 @@
 """A specialist gathers evidence for one part of the plan, without seeing the others' work."""
 
-from veche_pipeline.extractive.engine import ExtractiveEngine
-from veche_pipeline.llm.engine import LlmEngine
+from veche_pipeline.core.roles import Role
+from veche_pipeline.engines.extractive.engine import ExtractiveEngine
+from veche_pipeline.engines.llm.engine import LlmEngine
 from veche_pipeline.roles.agents import falling_back, in_time, uses_model
-from veche_pipeline.roles.step import Step
+from veche_pipeline.roles.inspection import inspect
+from veche_pipeline.steps.step import Step
 from veche_pipeline.teams.contract import Agent
-from veche_pipeline.tools.inspection import inspect
 from veche_schemas.errors import Failure
 from veche_schemas.v1.envelope_pb2 import Envelope, Finding, Outcome
 
@@ -23,7 +24,7 @@ async def investigate(step: Step) -> Outcome:
     del finding.claims[agent.output.claims :]
     cited = {evidence.ref for claim in finding.claims for evidence in claim.evidence}
     report = Envelope(
-        receiver="critic",
+        receiver=Role.CRITIC,
         intent="report",
         round=received.round,
         part=received.part,

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 
 from google.protobuf.struct_pb2 import Struct
 
+from veche_pipeline.core.roles import Role
 from veche_pipeline.roles.agents import consult
 from veche_pipeline.roles.dating import date_notes
-from veche_pipeline.roles.engine import Draft
 from veche_pipeline.roles.gates import gate, shortfall
+from veche_pipeline.roles.parts import Part, parts_of
 from veche_pipeline.roles.prose import faithful
 from veche_pipeline.roles.remembrance import episode, vet
-from veche_pipeline.roles.rubric.parts import Part, parts_of
-from veche_pipeline.roles.step import Step
 from veche_pipeline.roles.verdicts import Verdicts, consult_rules, in_words
+from veche_pipeline.steps.engine import Draft
+from veche_pipeline.steps.step import Step
 from veche_pipeline.teams.output import bind_output, output_asks, output_caveats
 from veche_schemas.v1.critique_pb2 import Critique
 from veche_schemas.v1.envelope_pb2 import Envelope, Outcome, Remembrance
@@ -34,7 +35,7 @@ async def synthesize(step: Step) -> Outcome:
     verdicts = await consult_rules(step, parts, further_asks=output_asks(config.output))
     draft: Draft | Outcome = Draft("")
     if critique.passed and not _refusal(critique, critique.gates, verdicts):
-        draft = await consult(step, "synthesis", lambda engine: engine.compose(step, critique.passed))
+        draft = await consult(step, Role.SYNTHESIS, lambda engine: engine.compose(step, critique.passed))
     if isinstance(draft, Outcome):
         return draft
     vetted = await vet(step, draft.proposals, critique.passed)
@@ -60,7 +61,7 @@ async def synthesize(step: Step) -> Outcome:
     result.claims.extend(critique.passed)
     read = step.envelope.memory_ids
     remembrance = Remembrance(memories=[episode(step, parts, prose, read=read), *vetted.memories])
-    onward = Envelope(receiver="writeback", intent="remember", memory_ids=read, remembrance=remembrance)
+    onward = Envelope(receiver=Role.WRITEBACK, intent="remember", memory_ids=read, remembrance=remembrance)
     return Outcome(result=result, envelopes=[onward])
 
 
@@ -90,7 +91,7 @@ def _add_output(
     """A rule with `not` would approve whatever went unexamined, so there is no output unless every duty was done."""
     config = step.team.config
     done = {part.question for part in parts if not part.failed}
-    if undone := [agent.name for agent in config.agents_of("specialist") if agent.duty and agent.duty not in done]:
+    if undone := [agent.name for agent in config.agents_of(Role.SPECIALIST) if agent.duty and agent.duty not in done]:
         result.caveats.append(
             f"The duties of {', '.join(undone)} were not done, so the rules saw only some of the facts."
         )

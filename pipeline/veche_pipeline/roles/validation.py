@@ -1,22 +1,17 @@
 """What makes a task well-formed, and the limits on its size."""
 
-import re
-
-from google.protobuf.message import Message
-
+from veche_pipeline.core.names import check_name, require_names
 from veche_pipeline.text.splitting import has_more_sentences
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.memory_pb2 import Source
 from veche_schemas.v1.task_pb2 import ROUTE_RULES, Route, Task
 
-LONGEST_NAME = 200
 LONGEST_QUESTION = 100_000
 LARGEST_TASK_BYTES = 32 * 2**20
 MOST_SENTENCES = 1_000_000  # A search keeps several hundred bytes for each, however short it is.
 MOST = {"documents": 10_000, "facts": 100_000, "ask": 1000}
 
 _OPTIONAL_NAMES = ("user", "project", "session", "type", "follows")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _LATEST_SECOND = 253_402_300_799  # The end of the year 9999.
 
 
@@ -36,22 +31,6 @@ def validate(task: Task) -> None:
         raise Invalid("is not a time between the years 1970 and 9999", field="deadline")
     _check_size(task)
     _check_documents(task)
-
-
-def require_names(message: Message, *fields: str) -> None:
-    for field in fields:
-        check_name(getattr(message, field), field)
-        if not getattr(message, field):
-            raise Invalid("is required", field=field)
-
-
-def check_name(name: str, field: str) -> None:
-    if len(name) > LONGEST_NAME:
-        raise Invalid(f"is longer than {LONGEST_NAME} characters", field=field)
-    if _CONTROL.search(name):
-        raise Invalid("holds a control character", field=field)
-    if name != name.strip():
-        raise Invalid("begins or ends with a space", field=field)
 
 
 def document_ids(task: Task) -> list[str]:

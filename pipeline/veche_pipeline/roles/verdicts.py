@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from veche_pipeline.roles.rubric.parts import Part, Work
-from veche_pipeline.roles.step import Step
+from veche_pipeline.roles.parts import Part, Work
+from veche_pipeline.steps.step import Step
 from veche_schemas.enums import short_name
 from veche_schemas.errors import Failure
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INCONSISTENT, ERROR_CODE_INVALID

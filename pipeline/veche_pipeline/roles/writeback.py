@@ -2,7 +2,7 @@
 
 from datetime import UTC
 
-from veche_pipeline.roles.step import Step
+from veche_pipeline.steps.step import Step
 from veche_schemas.v1.envelope_pb2 import Outcome
 
 

@@ -7,21 +7,21 @@ from typing import Any
 from cachetools import LRUCache
 
 from veche_pipeline.database.pool import Pool
-from veche_pipeline.memory.heads import Head
-from veche_pipeline.memory.history import known_revision
 from veche_pipeline.memory.memories import Decision, Memories, Selection, Snapshot
-from veche_pipeline.memory.rows import Place, memory_then, place_of
-from veche_pipeline.memory.scopes import plain, scope_of, scopes_open_to, thread_of
-from veche_pipeline.memory.standing import SQL as STANDING
-from veche_pipeline.memory.standing import Shelf
-from veche_pipeline.memory.write_policy import expiry
+from veche_pipeline.memory.rules.standing import SQL as STANDING
+from veche_pipeline.memory.rules.standing import ScopeFacts
+from veche_pipeline.memory.store.heads import Head
+from veche_pipeline.memory.store.history import known_revision
+from veche_pipeline.memory.store.records import expiry
+from veche_pipeline.memory.store.rows import Place, memory_then, place_of
+from veche_pipeline.memory.store.scopes import plain, scope_of, scopes_open_to, thread_of
 from veche_pipeline.sandbox.sql import SQL
 from veche_pipeline.teams.team import Team
 from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT, REASON_RELEVANT, REASON_SUPERSEDED, Context, Memory
 from veche_schemas.v1.rules_pb2 import Conclusion, Fact
 from veche_schemas.v1.task_pb2 import Task
 
-_KEPT_SHELVES = 64
+_KEPT_SCOPES = 64
 
 
 class Archive:
@@ -33,29 +33,29 @@ class Archive:
         self._slots = {(scope_of(memory), plain(memory.key)) for memory in extra if memory.key}
         self._names = {(memory.tenant, memory.id) for memory in extra}
         self._standing = [(scope_of(each), each) for each in extra if each.facts or each.kind == KIND_CONSTRAINT]
-        self._shelves: LRUCache[tuple[object, ...], Shelf] = LRUCache(_KEPT_SHELVES)
+        self._by_scope: LRUCache[tuple[object, ...], ScopeFacts] = LRUCache(_KEPT_SCOPES)
 
     def replaces(self, stored: Memory) -> bool:
         """An extra memory takes the place of the one with its id, and of the one with its scope and key."""
         return (stored.tenant, stored.id) in self._names or (scope_of(stored), plain(stored.key)) in self._slots
 
-    async def shelves(self, task: Task, head: Head, revision: int, at: datetime) -> dict[str, Shelf]:
+    async def by_scope(self, task: Task, head: Head, revision: int, at: datetime) -> dict[str, ScopeFacts]:
         stocked = {*head.standing, *(scope for scope, _ in self._standing)}
-        return {scope: await self._shelf(scope, revision, at) for scope in scopes_open_to(task) if scope in stocked}
+        return {scope: await self._of_scope(scope, revision, at) for scope in scopes_open_to(task) if scope in stocked}
 
-    async def _shelf(self, scope: str, revision: int, at: datetime) -> Shelf:
-        (state,) = await self.pool.fetch(SQL["shelf_state"], scope, revision, at)
-        if (shelf := self._shelves.get((scope, *state))) is None:
-            shelf = Shelf()
+    async def _of_scope(self, scope: str, revision: int, at: datetime) -> ScopeFacts:
+        (state,) = await self.pool.fetch(SQL["scope_state"], scope, revision, at)
+        if (scope_facts := self._by_scope.get((scope, *state))) is None:
+            scope_facts = ScopeFacts()
             for row in await self.pool.fetch(STANDING["as_of"], scope, revision):
                 if (memory := memory_then(row)) and not self.replaces(memory):
-                    shelf.set(place_of(row), memory)
+                    scope_facts.set(place_of(row), memory)
             for position, (home, memory) in enumerate(self._standing):
                 if home == scope:
-                    shelf.set(Place(thread_of(memory), -1 - position), memory)
-            shelf.expire(at)
-            self._shelves[scope, *state] = shelf
-        return shelf
+                    scope_facts.set(Place(thread_of(memory), -1 - position), memory)
+            scope_facts.expire(at)
+            self._by_scope[scope, *state] = scope_facts
+        return scope_facts
 
 
 class PastMemories(Memories):
@@ -73,7 +73,7 @@ class PastMemories(Memories):
         """Its own revision and time, whichever the reader asks for."""
         head = await self.views.head(task)
         revision = known_revision(self._revision, head.revision)
-        return Snapshot(head, await self._archive.shelves(task, head, revision, self._at), revision, self._at)
+        return Snapshot(head, await self._archive.by_scope(task, head, revision, self._at), revision, self._at)
 
     async def select(self, task: Task, *, team: Team, **options: Any) -> Selection:
         """Extra memories in the task's scope always enter, ahead of the stored ones."""
@@ -108,5 +108,7 @@ class PastMemories(Memories):
 
     async def triples(self, task: Task, team: Team) -> dict[str, Sequence[Fact]]:
         """What the rules read, by memory."""
-        shelves = (await self.snapshot(task, None, None)).shelves
-        return {id_: facts for shelf in shelves.values() for id_, facts in shelf.reading(team).facts.items()}
+        by_scope = (await self.snapshot(task, None, None)).by_scope
+        return {
+            id_: facts for scope_facts in by_scope.values() for id_, facts in scope_facts.reading(team).facts.items()
+        }

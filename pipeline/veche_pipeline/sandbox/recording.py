@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast
 
 from veche_pipeline.ledger.steps import step_key
-from veche_pipeline.models.chat import Chat
+from veche_pipeline.models.chat.endpoints import Chat
 from veche_pipeline.roles.agents import out_of_time
-from veche_pipeline.roles.step import Journal, Services
+from veche_pipeline.steps.step import Journal, Services
 from veche_pipeline.teams.team import Team
 from veche_schemas.v1.envelope_pb2 import Envelope
 from veche_schemas.v1.trace_pb2 import Trace, TracedStep
 
 if TYPE_CHECKING:
-    from veche_pipeline.models.chat_endpoint import Endpoint
+    from veche_pipeline.models.chat.endpoint import Endpoint
 
 
 class Unanswered(BaseException):

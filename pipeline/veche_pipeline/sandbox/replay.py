@@ -6,12 +6,10 @@ from datetime import UTC
 from functools import partial
 from typing import NamedTuple
 
-from veche_pipeline.flow.outcomes import overdue
 from veche_pipeline.ledger.tasks import Acceptance
 from veche_pipeline.ledger.team_versions import TeamVersions
-from veche_pipeline.memory.scopes import scopes_open_to
+from veche_pipeline.memory.store.scopes import scopes_open_to
 from veche_pipeline.roles import intake
-from veche_pipeline.roles.step import Services
 from veche_pipeline.sandbox.differences import Difference, differences
 from veche_pipeline.sandbox.past import PastMemories
 from veche_pipeline.sandbox.proofs import follow_recorded_proofs
@@ -19,6 +17,8 @@ from veche_pipeline.sandbox.recording import Recording
 from veche_pipeline.sandbox.reuse import Reuse
 from veche_pipeline.sandbox.sandbox import Sandbox, run
 from veche_pipeline.sandbox.sql import SQL
+from veche_pipeline.steps.outcomes import overdue
+from veche_pipeline.steps.step import Services
 from veche_pipeline.teams.team import Team
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.envelope_pb2 import Brief

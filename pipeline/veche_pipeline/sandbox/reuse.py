@@ -4,10 +4,11 @@ import json
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from veche_pipeline.roles.step import Journal, Services
+from veche_pipeline.core.roles import Role
+from veche_pipeline.engines.llm.builtin_tools import ask_rules
 from veche_pipeline.sandbox.recording import Recording, stand_in
+from veche_pipeline.steps.step import Journal, Services
 from veche_pipeline.teams.team import Team
-from veche_pipeline.tools.builtin import ask_rules
 from veche_schemas.v1.envelope_pb2 import Envelope
 
 # Reading these again could cost money or have effects. The rest comes from the team's rules, code and memory.
@@ -63,7 +64,7 @@ class Reuse:
 
     def _follows_new_work(self, envelope: Envelope) -> bool:
         """The specialists of a round work apart, and a new plan shows in their questions."""
-        unseen = ("planner", 0), (envelope.receiver, envelope.round)
+        unseen = (Role.PLANNER, 0), (envelope.receiver, envelope.round)
         return any(journal.departed for each, journal in self._begun if (each.receiver, each.round) not in unseen)
 
 

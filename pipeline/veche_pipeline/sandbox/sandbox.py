@@ -5,14 +5,14 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from veche_pipeline.flow import outcomes
-from veche_pipeline.flow.accepting import reject
-from veche_pipeline.flow.performing import perform
+from veche_pipeline.core.roles import ROLES_JOINING_PARTS, ROLES_READING_HISTORY
 from veche_pipeline.ledger.tasks import Acceptance, Tasks
 from veche_pipeline.roles import intake
-from veche_pipeline.roles.step import Journal, Services
+from veche_pipeline.roles.performing import perform
 from veche_pipeline.roles.validation import validate
 from veche_pipeline.sandbox.past import Archive, PastMemories
+from veche_pipeline.steps import outcomes
+from veche_pipeline.steps.step import Journal, Services
 from veche_pipeline.teams.team import Team
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.v1.envelope_pb2 import Brief, Envelope, Outcome
@@ -61,7 +61,7 @@ class Sandbox:
                     lambda _: (services, Unrecorded()),
                 )
         except Invalid as invalid:
-            return Result.FromString(reject(task, invalid.error).result or b"")
+            return outcomes.rejection(task, invalid.error)
         except TimeoutError:
             return outcomes.take_result(outcomes.overdue(), begun, ()) or Result()
 
@@ -81,7 +81,7 @@ async def run(begun: Brief, team: Team, take_in: Intake, setting: Setting) -> Re
         earlier += latest
         due = [envelope for outcome in latest for envelope in outcome.envelopes]
         # All findings of a round lead to the one step of the critic.
-        steps = due[-1:] if due[0].receiver == "critic" else due
+        steps = due[-1:] if due[0].receiver in ROLES_JOINING_PARTS else due
         latest = await asyncio.gather(*(_step(envelope, brief, earlier, team, setting) for envelope in steps))
         latest.sort(key=lambda outcome: outcome.HasField("result"))
     return result
@@ -89,7 +89,7 @@ async def run(begun: Brief, team: Team, take_in: Intake, setting: Setting) -> Re
 
 async def _step(envelope: Envelope, brief: Brief, earlier: Sequence[Outcome], team: Team, setting: Setting) -> Outcome:
     services, journal = setting(envelope)
-    history = earlier if envelope.receiver in ("critic", "synthesis") else ()
+    history = earlier if envelope.receiver in ROLES_READING_HISTORY else ()
     try:
         return await perform(envelope, brief, history, team=team, services=services, journal=journal)
     except Exception as error:

@@ -1,4 +1,4 @@
--- name: shelf_state
+-- name: scope_state
 -- Two reads of a scope see the same constraints and triples when these agree.
 SELECT (
     SELECT max(change.revision) FROM memories JOIN memory_changes AS change USING (tenant, id)

@@ -16,7 +16,7 @@ from veche_schemas.v1.trace_pb2 import Trace
 
 
 @dataclass(frozen=True)
-class Change:
+class ChangedDecision:
     # Among the conclusions of each are those behind its typed output, so that both proofs are there.
     before: Result
     after: Result
@@ -34,7 +34,7 @@ class _Decision(NamedTuple):
     claims: object
 
 
-async def what_if(replayer: Replayer, trace: Trace, candidate: Team) -> Change | None:
+async def what_if(replayer: Replayer, trace: Trace, candidate: Team) -> ChangedDecision | None:
     """None if the decision stays. Raises Unanswered when the candidate needs a model, and there is none."""
     after = await replayer.under(candidate, trace)
     pairs = zip(_Decision._fields, _decision(trace.result), _decision(after.result), strict=True)
@@ -42,7 +42,7 @@ async def what_if(replayer: Replayer, trace: Trace, candidate: Team) -> Change |
         return None
     task, team = trace.brief.task, await replayer.teams.get(trace.brief.team_version)
     before = Run(trace.result, (await replayer.as_it_was(trace)).conclusions if team.config.output else {})
-    return Change(_with_all_proofs(before, team, task), _with_all_proofs(after, candidate, task), aspects)
+    return ChangedDecision(_with_all_proofs(before, team, task), _with_all_proofs(after, candidate, task), aspects)
 
 
 def _decision(result: Result) -> _Decision:

@@ -2,25 +2,25 @@
 
 from dataclasses import dataclass, field
 
-from veche_pipeline.models.chat import Chat
+from veche_pipeline.models.chat.endpoints import Chat
 from veche_pipeline.teams.rule_tests import run_rule_tests
 from veche_pipeline.teams.team import Team
 from veche_schemas.errors import CannotStart, Failure
 
 
 @dataclass
-class Checkup:
+class CheckReport:
     errors: list[str] = field(default_factory=list)  # Any of these stops an activation.
     warnings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
-def check_team(team: Team, *, hermit: bool = True) -> Checkup:
+def check_team(team: Team, *, hermit: bool = True) -> CheckReport:
     """Loading has already refused bad syntax, unsafe or unstratifiable rules, and an ontology that clashes."""
     ontology, run = team.ontology, run_rule_tests(team)
     unfired = [name for name in ontology.rule_names if name not in run.fired]
     rules = len(ontology.rule_names)
-    checkup = Checkup(
+    report = CheckReport(
         errors=run.failures,
         warnings=[
             *(f"No test fires the rule {name}." for name in unfired),
@@ -30,8 +30,8 @@ def check_team(team: Team, *, hermit: bool = True) -> Checkup:
         notes=[f"Rule tests run: {run.count}. Rules that they fire: {rules - len(unfired)} of {rules}."],
     )
     if hermit and (ontology.vocabulary.classes or ontology.vocabulary.properties):
-        _ask_hermit(team, checkup)
-    return checkup
+        _ask_hermit(team, report)
+    return report
 
 
 def require_sound(team: Team) -> None:
@@ -47,20 +47,18 @@ def require_endpoints(team: Team, chat: Chat | None) -> None:
             raise CannotStart(f"The agent {agent.name} uses {agent.endpoint!r}, which VECHE_MODEL_ENDPOINTS lacks.")
 
 
-def _ask_hermit(team: Team, checkup: Checkup) -> None:
+def _ask_hermit(team: Team, report: CheckReport) -> None:
     from veche_ontology.owl.hermit import hermit_verdict  # It loads owlready2.
 
     try:
         verdict = hermit_verdict(team.files)
     except Failure as failure:
-        checkup.warnings.append(failure.error.message)
+        report.warnings.append(failure.error.message)
         return
     if verdict is None:
-        checkup.notes.append("Java was not found, so HermiT did not check the ontology.")
+        report.notes.append("Java was not found, so HermiT did not check the ontology.")
     elif not verdict.consistent:
-        checkup.errors.append("HermiT finds the ontology inconsistent.")
+        report.errors.append("HermiT finds the ontology inconsistent.")
     else:
-        checkup.notes.append("HermiT finds the ontology consistent.")
-        checkup.warnings += [
-            f"HermiT finds that the class {name} can have no member." for name in verdict.unsatisfiable
-        ]
+        report.notes.append("HermiT finds the ontology consistent.")
+        report.warnings += [f"HermiT finds that the class {name} can have no member." for name in verdict.unsatisfiable]

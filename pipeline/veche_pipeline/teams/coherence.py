@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Mapping
 
 from veche_ontology import Ontology
+from veche_pipeline.core.roles import Role
 from veche_pipeline.teams.config import TeamConfig
 from veche_pipeline.teams.contract import Contract
+from veche_pipeline.teams.tool_catalog import BUILT_IN_NAMES
 from veche_pipeline.teams.yaml_file import Location, nearest
 from veche_pipeline.tools.definition import Inspector, Tool
 from veche_schemas.errors import Invalid
@@ -24,21 +26,22 @@ def config_faults(config: TeamConfig, ontology: Ontology) -> Iterator[Fault]:
 
 
 def tool_faults(config: TeamConfig, tools: Mapping[str, Tool | Inspector]) -> Iterator[Fault]:
+    known = [*BUILT_IN_NAMES, *tools]
     for name, contract in config.agents.items():
         for at, listed in enumerate(contract.tools):
-            if listed not in tools:
-                hint = nearest(listed, [*tools]) or f" The tools are {', '.join(tools)}."
+            if listed not in known:
+                hint = nearest(listed, known) or f" The tools are {', '.join(known)}."
                 yield ("agents", name, "tools", at), f"there is no tool {listed!r}.{hint}"
-            elif isinstance(tools[listed], Inspector) and contract.role != "specialist":
+            elif isinstance(tools.get(listed), Inspector) and contract.role != Role.SPECIALIST:
                 yield ("agents", name, "tools", at), f"{listed} is an inspector, which only a specialist can run."
 
 
 def _contract_faults(name: str, contract: Contract, config: TeamConfig, ontology: Ontology) -> Iterator[Fault]:
     if config.roster[name].role != contract.role:
         yield ("role",), f"the name {name} belongs to the default agent of that role. Choose another."
-    if contract.role != "specialist" and contract.duty:
+    if contract.role != Role.SPECIALIST and contract.duty:
         yield ("duty",), "only a specialist has a duty."
-    if contract.role != "specialist" and contract.output.facts:
+    if contract.role != Role.SPECIALIST and contract.output.facts:
         yield ("output", "facts"), "only a specialist asserts facts."
     if config.roster[name].reads.sensitivity > config.memory.highest_sensitivity:
         yield ("reads", "clearance"), f"this is above memory.clearance, which is {config.memory.clearance}."

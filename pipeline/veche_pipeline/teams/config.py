@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from veche_pipeline.memory.policy import MemoryPolicy
-from veche_pipeline.teams.contract import Agent, Contract, Name, RoleName, Section
+from veche_pipeline.core.roles import AGENT_ROLES, Role
+from veche_pipeline.teams.contract import Agent, Contract, Name, Section
+from veche_pipeline.teams.memory_policy import MemoryPolicy
 from veche_pipeline.teams.output import OutputField
 
 
@@ -60,7 +61,7 @@ class TeamConfig(Section):
         if not isinstance(agents, dict):
             return agents
         return {
-            name: ({"role": name} if name in get_args(RoleName) else {}) | (contract or {})
+            name: ({"role": name} if name in AGENT_ROLES else {}) | (contract or {})
             if isinstance(contract, dict | None)
             else contract
             for name, contract in agents.items()
@@ -69,18 +70,18 @@ class TeamConfig(Section):
     @cached_property
     def roster(self) -> dict[str, Agent]:
         """Every agent by name, highest rank first and then as written."""
-        missing = [role for role in get_args(RoleName) if all(c.role != role for c in self.agents.values())]
-        contracts = self.agents | {role: Contract(role=role) for role in missing}
+        missing = [role for role in AGENT_ROLES if all(c.role != role for c in self.agents.values())]
+        contracts = self.agents | {role.value: Contract(role=role) for role in missing}
         ranked = sorted(contracts.items(), key=lambda named: -named[1].rank)
         return {name: self._agent(name, contract) for name, contract in ranked}
 
-    def agents_of(self, role: RoleName) -> Sequence[Agent]:
+    def agents_of(self, role: Role) -> Sequence[Agent]:
         """At least one, highest rank first."""
         return self._by_role[role]
 
     @cached_property
-    def _by_role(self) -> dict[RoleName, tuple[Agent, ...]]:
-        return {role: tuple(each for each in self.roster.values() if each.role == role) for role in get_args(RoleName)}
+    def _by_role(self) -> dict[Role, tuple[Agent, ...]]:
+        return {role: tuple(each for each in self.roster.values() if each.role == role) for role in AGENT_ROLES}
 
     def spelt_out(self) -> dict[str, Any]:
         """The same settings as plain data, with every default and every agent written out."""

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, WithJsonSchema
 
-from veche_pipeline.memory.policy import KindName, SensitivityName
+from veche_pipeline.core.roles import AGENT_ROLES, Role
+from veche_pipeline.teams.memory_policy import KindName, SensitivityName
 from veche_schemas.v1.memory_pb2 import SENSITIVITY_INTERNAL, Kind, Memory, Sensitivity
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
-RoleName = Literal["planner", "specialist", "critic", "synthesis"]
 ScopeName = Literal["tenant", "project", "user", "session"]
 
 _EVERY_SCOPE = get_args(ScopeName)
@@ -69,8 +69,14 @@ class Output(Section):
     """The longest reply that the model may write."""
 
 
+def _agent_role(name: object) -> object:
+    if name not in AGENT_ROLES:
+        raise ValueError(f"expected one of {', '.join(AGENT_ROLES)}.")
+    return name
+
+
 class Contract(Section):
-    role: RoleName = "specialist"
+    role: Annotated[Role, BeforeValidator(_agent_role), WithJsonSchema({"enum": [*AGENT_ROLES]})] = Role.SPECIALIST
     """The work that the agent does."""
     objective: str = ""
     """What it is for. This leads its prompt, and tells the planner whom to ask."""

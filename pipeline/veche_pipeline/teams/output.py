@@ -10,8 +10,8 @@ from google.protobuf.struct_pb2 import Struct
 from pydantic import FiniteFloat, TypeAdapter, ValidationError, model_validator
 
 from veche_ontology import Probe
+from veche_pipeline.core.callers import as_sent
 from veche_pipeline.teams.contract import Section
-from veche_pipeline.trust import as_sent
 from veche_schemas.errors import Failure
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INCONSISTENT
 from veche_schemas.v1.rules_pb2 import TRUTH_FALSE, TRUTH_TRUE, Conclusion

@@ -5,8 +5,9 @@ from typing import Literal, Self
 
 from pydantic import RootModel, model_validator
 
-from veche_ontology import Ontology, values
-from veche_ontology.rules import Triple
+from veche_ontology import Ontology
+from veche_ontology.language import values
+from veche_ontology.language.rules import Triple
 from veche_pipeline.teams.contract import Section
 from veche_pipeline.teams.team import RULE_TESTS_FILE, Team
 from veche_pipeline.teams.yaml_file import YamlFile

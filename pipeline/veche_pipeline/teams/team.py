@@ -10,12 +10,12 @@ from typing import Self
 import yaml
 
 from veche_ontology import Ontology
-from veche_ontology.files import ONTOLOGY_SUFFIXES, RULE_SUFFIX
+from veche_ontology.language.files import ONTOLOGY_SUFFIXES, RULE_SUFFIX
 from veche_pipeline.teams.coherence import config_faults, tool_faults
 from veche_pipeline.teams.config import TeamConfig
 from veche_pipeline.teams.contract import Agent
+from veche_pipeline.teams.tool_catalog import BUILT_IN_NAMES, STANDARD, TOOLS_FILE, load_tools
 from veche_pipeline.teams.yaml_file import YamlFile
-from veche_pipeline.tools.catalog import STANDARD, TOOLS_FILE, load_tools
 from veche_pipeline.tools.definition import Inspector, Tool
 from veche_schemas.errors import CannotStart, Failure
 from veche_schemas.files import files_under, read_bytes
@@ -52,15 +52,15 @@ class Team:
 
     @cached_property
     def tools(self) -> Mapping[str, Tool | Inspector]:
-        """All that its agents can list. The first use runs tools.py, and may raise CannotStart."""
+        """Its own tools and the bundled inspectors. The first use runs tools.py, and may raise CannotStart."""
         tools = STANDARD | (load_tools(self.files[TOOLS_FILE], self.version) if TOOLS_FILE in self.files else {})
         YamlFile(CONFIG_FILE, self.files.get(CONFIG_FILE, b"")).refuse(tool_faults(self.config, tools))
         return tools
 
     def tools_of(self, agent: Agent) -> list[Tool | Inspector]:
-        """Raises Failure when this process cannot load one of them."""
+        """All but the built-in tools. Raises Failure when this process cannot load one of them."""
         try:
-            return [STANDARD.get(name) or self.tools[name] for name in agent.tools]
+            return [STANDARD.get(name) or self.tools[name] for name in agent.tools if name not in BUILT_IN_NAMES]
         except CannotStart as error:
             raise Failure(ERROR_CODE_INTERNAL, str(error)) from error
 

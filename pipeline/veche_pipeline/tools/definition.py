@@ -5,16 +5,12 @@ import copy
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, get_type_hints
+from typing import Any, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, create_model
 
-from veche_pipeline.teams.contract import Agent
 from veche_schemas.v1.rules_pb2 import Fact
 from veche_schemas.v1.task_pb2 import Task
-
-if TYPE_CHECKING:
-    from veche_pipeline.roles.step import Step
 
 
 @dataclass(frozen=True)
@@ -51,11 +47,10 @@ class Inspector:
 
 
 @dataclass(frozen=True)
-class Caller:
-    """Who calls a built-in tool. It sets what the tool may read, and the model has no say in it."""
+class ToolContext:
+    """What Veche gives a tool beside the model's arguments."""
 
-    step: "Step"
-    agent: Agent
+    task: Task
 
 
 @dataclass(frozen=True)
@@ -66,10 +61,10 @@ class Tool:
     function: Callable[..., Any]
     supplied: dict[str, type]
 
-    async def __call__(self, caller: Caller, arguments: BaseModel) -> object:
+    async def __call__(self, context: ToolContext, arguments: BaseModel) -> object:
         given = dict(arguments)
         for name, kind in self.supplied.items():
-            given[name] = caller if kind is Caller else copy.deepcopy(caller.step.brief.task)
+            given[name] = copy.deepcopy(context.task) if kind is Task else context
         if inspect.iscoroutinefunction(self.function):
             return await self.function(**given)
         return await asyncio.to_thread(self.function, **given)
@@ -87,7 +82,7 @@ def tool(function: Callable[..., Any]) -> Tool:
     name, hints = function.__name__, get_type_hints(function, include_extras=True)
     if not (description := inspect.getdoc(function)):
         raise TypeError(f"the tool {name} needs a docstring, which tells the model when to call it.")
-    supplied = {key: hint for key, hint in hints.items() if hint in (Task, Caller) and key != "return"}
+    supplied = {key: hint for key, hint in hints.items() if _is_supplied(hint) and key != "return"}
     fields: dict[str, Any] = {}
     for key, parameter in inspect.signature(function).parameters.items():
         if key not in hints or parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
@@ -97,3 +92,7 @@ def tool(function: Callable[..., Any]) -> Tool:
     arguments = create_model(name, __config__=ConfigDict(extra="forbid"), **fields)
     declared = {"name": name, "description": description, "parameters": arguments.model_json_schema()}
     return Tool(name, arguments, {"type": "function", "function": declared}, function, supplied)
+
+
+def _is_supplied(hint: object) -> bool:
+    return hint is Task or ToolContext in getattr(hint, "__mro__", ())

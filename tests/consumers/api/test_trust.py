@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 
 from tests.support.server import DEPOT, DISPUTE, EVERY_RIGHT, OUTAGE, fact, mcp_client, ok, refused, served
-from veche_consumers.mcp_tools.tools import TOOLS
+from veche_consumers.api.mcp.tools import TOOLS
 from veche_consumers.settings import Settings
 
 # Only Ana's memories and her task hold these words, and no request of the walk does.

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from tests.support.scripted_model import scripted_model
-from veche_consumers.cli.compare import compare
-from veche_consumers.cli.evaluate import evaluate
+from veche_consumers.cli.teams.compare import compare
+from veche_consumers.cli.teams.evaluate import evaluate
 from veche_consumers.embedded import Runner
 from veche_consumers.runtime import open_runtime
 from veche_consumers.settings import Settings

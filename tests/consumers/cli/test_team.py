@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from veche_consumers.cli.init import init
-from veche_consumers.cli.team import activate, check, list_versions, rollback
+from veche_consumers.cli.teams.init import init
+from veche_consumers.cli.teams.team import activate, check, list_versions, rollback
 from veche_pipeline.teams.team import load_team
 from veche_schemas.errors import CannotStart
 

@@ -3,8 +3,8 @@ import asyncio
 from tests.support.deployment import fetch, until
 from tests.support.samples import question, ticket
 from veche_consumers.kafka.dead_letters import open_dead_letters
-from veche_pipeline.flow.accepting import Reception
-from veche_pipeline.flow.performing import ROLES
+from veche_pipeline.flow.accepting import Acceptor
+from veche_pipeline.roles.performing import ROLES
 from veche_schemas.enums import short_name
 from veche_schemas.v1.dead_letter_pb2 import DeadLetter
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INTERNAL
@@ -52,7 +52,7 @@ async def test_a_crashed_writeback_keeps_the_result_and_can_be_sent_again(deploy
 async def test_a_letter_too_large_to_copy_is_sent_again_from_its_offset(deployment, monkeypatch):
     large = question(documents=[{"text": "x" * 998_000}])
     await (await deployment.set_up()).produce(deployment.topics.tasks, large)
-    monkeypatch.delattr(Reception, "accept")
+    monkeypatch.delattr(Acceptor, "accept")
     async with deployment.worker(["intake"], kafka_message_bytes=1_000_000) as worker:
         (letter,) = await deployment.messages(deployment.topics.dead, DeadLetter, at_least=1)
         await resend_all(deployment, worker)

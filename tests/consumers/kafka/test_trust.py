@@ -3,7 +3,7 @@
 from tests.support.deployment import until
 from tests.support.samples import question, ticket
 from veche_consumers.database import open_database
-from veche_pipeline.memory.history import History
+from veche_pipeline.memory.store.history import History
 from veche_schemas.enums import short_name
 from veche_schemas.json_form import from_dict
 from veche_schemas.v1.critique_pb2 import Critique

@@ -16,8 +16,8 @@ import psutil
 import pytest
 
 from tests.support.outside import eventually, program
+from veche_pipeline.core.outages import OUTAGES
 from veche_pipeline.database.embedded import embedded_postgres
-from veche_pipeline.database.pool import OUTAGES
 from veche_schemas.errors import CannotStart
 
 COMMAND = """

@@ -7,7 +7,7 @@ from veche_schemas.v1.result_pb2 import Result
 
 
 async def accept(runtime, task):
-    return await runtime.reception.accept(task, sent_at=runtime.clock())
+    return await runtime.acceptor.accept(task, sent_at=runtime.clock())
 
 
 async def up_to(runtime, role, task):

@@ -11,11 +11,11 @@ from tests.support.deployment import until
 from tests.support.samples import question
 from veche_consumers.embedded import Runner
 from veche_pipeline.database.eviction import evict_frozen
-from veche_pipeline.flow.performing import ROLES
 from veche_pipeline.flow.stepping import MOST_ATTEMPTS
 from veche_pipeline.ledger.lease import Lease, Overtaken
 from veche_pipeline.ledger.steps import NoLease, Steps
 from veche_pipeline.ledger.tasks import freeze
+from veche_pipeline.roles.performing import ROLES
 from veche_schemas.errors import Failure
 from veche_schemas.v1.envelope_pb2 import Outcome
 from veche_schemas.v1.error_pb2 import ERROR_CODE_DEADLINE
@@ -140,7 +140,7 @@ async def test_an_embedded_run_finishes_the_task_of_another_that_ran_ahead_and_d
     async def accepted_before_that(*_, **__):
         return behind
 
-    monkeypatch.setattr(type(runtime.reception), "accept", accepted_before_that)
+    monkeypatch.setattr(type(runtime.acceptor), "accept", accepted_before_that)
     assert "six" in (await Runner(runtime).answer(question())).answer
     assert await runtime.pool.fetchval("SELECT count(*) FROM memories") == 1
 

@@ -9,11 +9,11 @@ from tests.pipeline.flow.by_hand import accept, execute, says, status, swept, up
 from tests.support.samples import question, task, ticket
 from veche_consumers.embedded import Runner
 from veche_pipeline.database.pool import connect
-from veche_pipeline.flow.performing import ROLES
 from veche_pipeline.ledger.deployment import claim_database
 from veche_pipeline.ledger.lease import Overtaken
 from veche_pipeline.ledger.steps import Steps
 from veche_pipeline.ledger.tasks import freeze
+from veche_pipeline.roles.performing import ROLES
 from veche_schemas.errors import CannotStart, Unavailable
 from veche_schemas.v1.envelope_pb2 import Outcome
 from veche_schemas.v1.result_pb2 import Result

@@ -30,7 +30,7 @@ async def level(worker, id):
 
 
 async def test_new_rules_reach_a_running_worker_and_a_running_task_keeps_its_version(worker):
-    running = await worker.reception.accept(question(ask=["level(t, ?n)"]), sent_at=worker.clock())
+    running = await worker.acceptor.accept(question(ask=["level(t, ?n)"]), sent_at=worker.clock())
     await TeamVersions(worker.pool, team(2), pinned=False).activate(team(2))
 
     assert await level(worker, "new") == "2"

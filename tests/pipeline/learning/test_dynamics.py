@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.office import open_office, team_of
 from tests.support.samples import question
-from veche_consumers.cli.dynamics import dynamics
+from veche_consumers.cli.teams.dynamics import dynamics
 from veche_pipeline.learning.dynamics import Trail, path_convergence, specialisation
 from veche_schemas.errors import CannotStart
 

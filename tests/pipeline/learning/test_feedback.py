@@ -5,7 +5,7 @@ import pytest
 from tests.support.deployment import until
 from tests.support.office import open_office, team_of
 from tests.support.samples import question
-from veche_consumers.cli.feedback import feedback
+from veche_consumers.cli.decide.feedback import feedback
 from veche_schemas.errors import CannotStart, Invalid
 from veche_schemas.v1.task_command_pb2 import Feedback, TaskCommand
 

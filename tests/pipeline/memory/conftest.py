@@ -1,7 +1,8 @@
 import pytest
 
 from tests.pipeline.memory.world import open_world
-from veche_pipeline.models.small import SmallModels, SmallModelSettings
+from veche_pipeline.models.small.models import SmallModels
+from veche_pipeline.models.small.settings import SmallModelSettings
 
 
 @pytest.fixture

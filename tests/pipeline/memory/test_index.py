@@ -14,8 +14,8 @@ from veche_pipeline.memory.index import server
 from veche_pipeline.memory.index.contract import BEYOND, Point, Search
 from veche_pipeline.memory.index.edge import EdgeIndex
 from veche_pipeline.memory.index.server import ServerIndex
-from veche_pipeline.memory.rows import Place
 from veche_pipeline.memory.settings import MemorySettings
+from veche_pipeline.memory.store.rows import Place
 from veche_schemas.errors import Unavailable
 
 pytestmark = pytest.mark.filterwarnings("ignore:Payload indexes have no effect", "ignore:Local mode")

@@ -7,7 +7,7 @@ import sys
 import yaml
 
 from tests.manual.pages import example, shell
-from veche_pipeline.memory.policy import MemoryPolicy
+from veche_pipeline.teams.memory_policy import MemoryPolicy
 
 PAGE = "docs/memory.md"
 

@@ -4,11 +4,11 @@ import pytest
 
 from tests.pipeline.memory.world import fact
 from veche_pipeline.access.screening import screen
+from veche_pipeline.core.callers import Caller
 from veche_pipeline.learning.adaptation import adapt
 from veche_pipeline.ledger.team_versions import TeamVersions
-from veche_pipeline.memory.reasons import ids_in, named, up_to_unseen
+from veche_pipeline.memory.store.reasons import ids_in, named, up_to_unseen
 from veche_pipeline.teams.team import Team
-from veche_pipeline.trust import Caller
 from veche_schemas.v1.memory_pb2 import SENSITIVITY_INTERNAL
 
 

@@ -12,8 +12,10 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from pydantic import ValidationError
 
-from veche_pipeline.models.small import SmallModels, SmallModelSettings, catalog
+from veche_pipeline.models.small import catalog
 from veche_pipeline.models.small.downloads import prepared
+from veche_pipeline.models.small.models import SmallModels
+from veche_pipeline.models.small.settings import SmallModelSettings
 from veche_schemas.errors import CannotStart, Failure, Unavailable
 
 TEXTS = ["Where does Ana live?", "Ana lives in Berlin.", "The depot opens at six.", "安娜住在哪里？"]

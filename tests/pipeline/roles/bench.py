@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from types import SimpleNamespace
 
 from veche_pipeline.roles import critic, planner, router, specialist, synthesis
-from veche_pipeline.roles.step import Services, Step
+from veche_pipeline.steps.step import Services, Step
 from veche_pipeline.teams.team import Team
 from veche_schemas.json_form import from_dict
 from veche_schemas.v1.envelope_pb2 import Brief, Turn

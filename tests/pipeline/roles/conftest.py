@@ -4,8 +4,8 @@ import pytest
 
 from tests.pipeline.roles.bench import Bench
 from tests.support.scripted_model import scripted_model
-from veche_pipeline.models.chat import ChatSettings, open_chat
-from veche_pipeline.models.small import SmallModels
+from veche_pipeline.models.chat.endpoints import ChatSettings, open_chat
+from veche_pipeline.models.small.models import SmallModels
 from veche_pipeline.teams.team import Team
 
 

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from tests.pipeline.roles.bench import Bench
 from tests.support.samples import two_hop
-from veche_pipeline.models.small import SmallModels, SmallModelSettings
-from veche_pipeline.roles.sources import sources_of
+from veche_pipeline.models.small.models import SmallModels
+from veche_pipeline.models.small.settings import SmallModelSettings
+from veche_pipeline.steps.sources import sources_of
 from veche_pipeline.teams.contract import Agent
 from veche_schemas.v1.envelope_pb2 import Brief, Finding
 from veche_schemas.v1.memory_pb2 import KIND_PREFERENCE

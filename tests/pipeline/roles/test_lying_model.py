@@ -3,7 +3,8 @@
 import pytest
 
 from tests.support.scripted_model import claim
-from veche_pipeline.models.small import SmallModels, SmallModelSettings
+from veche_pipeline.models.small.models import SmallModels
+from veche_pipeline.models.small.settings import SmallModelSettings
 from veche_schemas.v1.memory_pb2 import KIND_EPISODE, KIND_PREFERENCE
 from veche_schemas.v1.result_pb2 import STATUS_ABSTAINED, STATUS_ANSWERED
 

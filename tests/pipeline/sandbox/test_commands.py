@@ -7,8 +7,8 @@ import pytest
 
 from tests.support.office import open_office
 from tests.support.samples import question, task, ticket
-from veche_consumers.cli.run import run
-from veche_consumers.cli.whatif import whatif
+from veche_consumers.cli.decide.run import run
+from veche_consumers.cli.teams.whatif import whatif
 from veche_pipeline.teams.team import BUNDLED, load_team
 from veche_schemas.errors import CannotStart
 from veche_schemas.json_form import to_dict

@@ -138,7 +138,7 @@ def test_a_fault_in_tools_py_stops_the_start(tmp_path, code, message):
 def test_a_stored_teams_code_runs_only_when_its_tool_is_needed_and_allowed(tmp_path, monkeypatch):
     ran = tmp_path / "ran"
     code = f"open({str(ran)!r}, 'w').close()\nfrom veche_pipeline.tools import tool\n@tool\ndef f(): 'Does.'"
-    team = team_of("agents: {a: {tools: [f]}, b: {tools: [ask_rules]}}", **{"tools.py": code})
+    team = team_of("agents: {a: {tools: [f]}, b: {tools: [ask_rules, python_tests]}}", **{"tools.py": code})
     assert team.tools_of(team.config.roster["b"])
     monkeypatch.setenv("VECHE_TEAM_CODE", "false")
     with pytest.raises(Failure, match="VECHE_TEAM_CODE"):
@@ -152,8 +152,8 @@ def test_a_stored_teams_code_runs_only_when_its_tool_is_needed_and_allowed(tmp_p
 @pytest.mark.parametrize("name", bundled_teams())
 def test_a_bundled_team_tests_every_rule_and_meets_the_editors_schema(name):
     team = load_team(name)
-    checkup = check_team(team, hermit=False)
-    assert (checkup.errors, checkup.warnings) == ([], [])
+    report = check_team(team, hermit=False)
+    assert (report.errors, report.warnings) == ([], [])
     jsonschema.validate(yaml.safe_load(team.files["team.yaml"]), json.loads(json.dumps(TeamConfig.model_json_schema())))
 
 
@@ -178,8 +178,8 @@ def test_rule_tests_keep_the_types_of_their_values():
     asks = ['due(a, "2027-03-01"^^xsd:date)', "size(a, 0.1)", 'size(b, "7")', "size(c, true)"]
     tests = {"one": {"given": " ^ ".join(asks), "expect": dict.fromkeys(asks, True) | {"size(b, 7)": "unknown"}}}
     files = {"rule-tests.yaml": yaml.safe_dump(tests), "t.swrl": "late: due(?x, ?d) ^ Big(?x) -> size(?x, 0)"}
-    checkup = check_team(team_of(**files), hermit=False)
-    assert (checkup.errors, checkup.warnings) == ([], ["No test fires the rule late."])
+    report = check_team(team_of(**files), hermit=False)
+    assert (report.errors, report.warnings) == ([], ["No test fires the rule late."])
 
 
 def test_a_no_break_space_from_a_web_page_is_named_as_the_cause():

@@ -9,10 +9,10 @@ from veche_consumers.cli.memory.files import Read, read_memories
 from veche_consumers.cli.memory.prose import is_prose
 from veche_consumers.cli.memory.session import Session, TeamName, User, open_session, raise_failure
 from veche_consumers.cli.output import AsJson, InputFile, describe, err, out, print_json, progress
-from veche_pipeline.memory.log import is_open
-from veche_pipeline.memory.policy import KindName, SourceName
-from veche_pipeline.memory.scopes import plain as plain_words
-from veche_pipeline.memory.writing import refusal
+from veche_pipeline.memory.store.log import is_open
+from veche_pipeline.memory.store.scopes import plain as plain_words
+from veche_pipeline.memory.write.batch import refusal
+from veche_pipeline.teams.memory_policy import KindName, SourceName
 from veche_schemas.errors import CannotStart
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, Retraction
 from veche_schemas.v1.memory_pb2 import (

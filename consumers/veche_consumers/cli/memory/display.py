@@ -8,7 +8,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from veche_consumers.cli.output import describe, plain
-from veche_pipeline.memory.scopes import NARROWINGS
+from veche_pipeline.memory.store.scopes import NARROWINGS
 from veche_schemas.enums import short_name
 from veche_schemas.json_form import to_dict
 from veche_schemas.v1.memory_pb2 import SENSITIVITY_INTERNAL, Change, Memory, Receipt

@@ -11,9 +11,9 @@ from rich.text import Text
 from veche_consumers.cli.memory import display
 from veche_consumers.cli.memory.session import Tenant, User, open_history, point_in_time
 from veche_consumers.cli.output import AsJson, err, out, plain, print_json
-from veche_pipeline.clock import system_clock
-from veche_pipeline.memory.policy import KindName
-from veche_pipeline.memory.write_policy import expiry
+from veche_pipeline.core.clock import system_clock
+from veche_pipeline.memory.store.records import expiry
+from veche_pipeline.teams.memory_policy import KindName
 from veche_schemas.enums import short_name
 from veche_schemas.json_form import to_dict
 from veche_schemas.v1.memory_command_pb2 import ExportRecord

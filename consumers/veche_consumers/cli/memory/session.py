@@ -17,7 +17,7 @@ from rich.prompt import Confirm
 from veche_consumers.cli.output import err, plain
 from veche_consumers.database import open_database
 from veche_consumers.settings import Settings, read
-from veche_pipeline.memory.history import History
+from veche_pipeline.memory.store.history import History
 from veche_schemas.errors import CannotStart, Failure, Invalid
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Protocol
 from uuid import UUID
 
-from veche_pipeline.memory.rows import Floats, Place
+from veche_pipeline.memory.store.rows import Floats, Place
 from veche_pipeline.text import terms
 
 DENSE, LEXICAL = "dense", "lexical"

@@ -9,7 +9,7 @@ import qdrant_edge as q
 from filelock import FileLock, Timeout
 
 from veche_pipeline.memory.index.contract import DENSE, LEXICAL, WEEK_SECONDS, Point, Search, place_at, point_id
-from veche_pipeline.memory.rows import Place
+from veche_pipeline.memory.store.rows import Place
 
 _OPEN = (0, float("inf"))
 

@@ -10,8 +10,8 @@ from qdrant_client.common.client_exceptions import ResourceExhaustedResponse
 from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
 
 from veche_pipeline.memory.index.contract import DENSE, LEXICAL, WEEK_SECONDS, Point, Search, place_at, point_id
-from veche_pipeline.memory.rows import Place
 from veche_pipeline.memory.settings import MemorySettings
+from veche_pipeline.memory.store.rows import Place
 from veche_schemas.errors import CannotStart, Unavailable
 
 _FIELDS: dict[str, q.PayloadSchemaType | q.KeywordIndexParams] = {

@@ -10,9 +10,9 @@ from asyncpg import Record
 
 from veche_pipeline.database.pool import Connection, Pool, statements
 from veche_pipeline.memory.index.contract import BEYOND, Index, Point, salt_of, term_number, term_weights
-from veche_pipeline.memory.rows import place_of, unpack
 from veche_pipeline.memory.settings import MemorySettings
-from veche_pipeline.memory.write_policy import expiry
+from veche_pipeline.memory.store.records import expiry
+from veche_pipeline.memory.store.rows import place_of, unpack
 from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE, Memory
 
 SQL = statements(Path(__file__).with_suffix(".sql"))

@@ -11,12 +11,12 @@ import numpy as np
 from asyncpg import Record
 from cachetools import LRUCache
 
-from veche_pipeline import metrics
+from veche_pipeline.core import metrics
 from veche_pipeline.database.pool import Pool, statements
 from veche_pipeline.memory.index.contract import term_weights
 from veche_pipeline.memory.index.view import searchable_text
-from veche_pipeline.memory.rows import Place, memory_then, place_of, unpack
 from veche_pipeline.memory.selection.traits import WIDTH, author_number, traits_of
+from veche_pipeline.memory.store.rows import Place, memory_then, place_of, unpack
 from veche_pipeline.text import terms
 from veche_schemas.v1.memory_pb2 import Memory
 

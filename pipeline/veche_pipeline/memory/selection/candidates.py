@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from veche_pipeline.memory.rows import Floats
 from veche_pipeline.memory.selection.blocks import Block
 from veche_pipeline.memory.selection.traits import EXPIRES, KIND, POSITION, SENSITIVITY, STATUS
+from veche_pipeline.memory.store.rows import Floats
 from veche_schemas.v1 import memory_pb2
 from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE, Memory, Reason
 

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from veche_pipeline.memory.personal import masked
 from veche_pipeline.memory.selection.candidates import Permission
 from veche_pipeline.memory.selection.ranking import ENTERING, NEAR, Scored
-from veche_pipeline.memory.write_policy import expiry
+from veche_pipeline.memory.store.records import expiry
 from veche_pipeline.text import estimate_tokens
+from veche_pipeline.text.personal import masked
 from veche_schemas.errors import Failure
 from veche_schemas.v1.error_pb2 import ERROR_CODE_LIMIT
 from veche_schemas.v1.memory_pb2 import REASON_BUDGET, REASON_CONSTRAINT, REASON_SENSITIVITY, Context, Memory

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from veche_pipeline.memory.confidence import DAY_SECONDS
 from veche_pipeline.memory.selection import traits
 from veche_pipeline.memory.selection.candidates import Candidates, Mask, Numbers
 from veche_pipeline.memory.selection.question import Question
+from veche_pipeline.memory.store.confidence import DAY_SECONDS
 from veche_schemas.v1.memory_pb2 import KIND_EPISODE
 
 # How much of a neighbour's words count as a turn's own, from four turns before to three after.

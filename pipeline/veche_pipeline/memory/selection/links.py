@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterable
 
+from veche_pipeline.memory.rules.standing import ScopeFacts
 from veche_pipeline.memory.selection.candidates import Permission
 from veche_pipeline.memory.selection.ranking import ENTERING, Scored
-from veche_pipeline.memory.standing import Shelf
-from veche_pipeline.memory.write_policy import expiry, individuals, last_observed
+from veche_pipeline.memory.store.records import expiry, individuals, last_observed
 from veche_schemas.v1.memory_pb2 import REASON_LINKED, REASON_RELEVANT
 from veche_schemas.v1.task_pb2 import Task
 
@@ -15,7 +15,7 @@ _MOST_LINKS = 8
 _HOP_COST = 2.0
 
 
-def follow_links(task: Task, ranked: list[Scored], shelves: Collection[Shelf], permission: Permission) -> None:
+def follow_links(task: Task, ranked: list[Scored], by_scope: Collection[ScopeFacts], permission: Permission) -> None:
     """Adds the memories whose triples name an individual of the task or of its best memories."""
     best = sorted((each for each in ranked if each.reason == REASON_RELEVANT), key=lambda each: -each.score)[:_SEEDS]
     seeds = dict.fromkeys(sorted(individuals(task.facts)), best[0].score if best else 0.0)
@@ -23,7 +23,7 @@ def follow_links(task: Task, ranked: list[Scored], shelves: Collection[Shelf], p
         seeds = dict.fromkeys(sorted(individuals(each.memory.facts)), each.score) | seeds
     known = {each.memory.id: each for each in ranked}
     for name, score in seeds.items():
-        for memory in (memory for shelf in shelves for memory in shelf.naming(name, most=_MOST_LINKS)):
+        for memory in (memory for scope_facts in by_scope for memory in scope_facts.naming(name, most=_MOST_LINKS)):
             if permission.objection(memory, expiry(memory)):
                 continue
             if memory.id not in known:

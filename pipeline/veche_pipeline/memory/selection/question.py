@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from veche_pipeline.memory.confidence import DAY_SECONDS
-from veche_pipeline.memory.rows import Floats
+from veche_pipeline.memory.store.confidence import DAY_SECONDS
+from veche_pipeline.memory.store.rows import Floats
 from veche_pipeline.text import is_english, terms
 from veche_pipeline.text.language import search_terms
 

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from veche_pipeline.memory import confidence
-from veche_pipeline.memory.policy import MemoryPolicy
 from veche_pipeline.memory.selection import traits
 from veche_pipeline.memory.selection.candidates import Candidates, Mask, Numbers, Permission
 from veche_pipeline.memory.selection.features import NAMES, Features
 from veche_pipeline.memory.selection.question import Question
-from veche_pipeline.memory.write_policy import expiry
-from veche_pipeline.models.small import Reranker
+from veche_pipeline.memory.store import confidence
+from veche_pipeline.memory.store.records import expiry
+from veche_pipeline.models.small.pairs import Reranker
+from veche_pipeline.teams.memory_policy import MemoryPolicy
 from veche_schemas.v1.memory_pb2 import (
     REASON_IRRELEVANT,
     REASON_LINKED,

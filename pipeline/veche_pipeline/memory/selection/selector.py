@@ -7,24 +7,24 @@ from dataclasses import dataclass
 
 from cachetools import LRUCache
 
-from veche_pipeline import metrics
-from veche_pipeline.batching import Batcher
-from veche_pipeline.memory.heads import Head
+from veche_pipeline.core import metrics
+from veche_pipeline.core.batching import Batcher
 from veche_pipeline.memory.index.contract import Search, salt_of, term_number
 from veche_pipeline.memory.index.view import IndexView
-from veche_pipeline.memory.policy import MemoryPolicy
-from veche_pipeline.memory.rows import Floats, Place
-from veche_pipeline.memory.scopes import digest
+from veche_pipeline.memory.rules.standing import ScopeFacts
 from veche_pipeline.memory.selection.blocks import Block, HotMemories
 from veche_pipeline.memory.selection.candidates import Candidates, Permission
 from veche_pipeline.memory.selection.context import Selection, assemble
 from veche_pipeline.memory.selection.links import follow_links, put_newer_first
 from veche_pipeline.memory.selection.question import Question
 from veche_pipeline.memory.selection.ranking import rank, rerank
-from veche_pipeline.memory.standing import Shelf
-from veche_pipeline.memory.write_policy import expiry
-from veche_pipeline.models.small import SmallModels
+from veche_pipeline.memory.store.heads import Head
+from veche_pipeline.memory.store.records import expiry
+from veche_pipeline.memory.store.rows import Floats, Place
+from veche_pipeline.memory.store.scopes import digest
 from veche_pipeline.models.small.catalog import ENGLISH
+from veche_pipeline.models.small.models import SmallModels
+from veche_pipeline.teams.memory_policy import MemoryPolicy
 from veche_schemas.errors import CannotStart, Unavailable
 from veche_schemas.v1.task_pb2 import Task
 
@@ -36,10 +36,10 @@ _HIT, _MISS = metrics.CACHE.labels("embeddings", "hit"), metrics.CACHE.labels("e
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class SelectionRequest:
     task: Task
     head: Head
-    shelves: Mapping[str, Shelf]
+    by_scope: Mapping[str, ScopeFacts]
     permission: Permission
     policy: MemoryPolicy
     limit: int
@@ -62,24 +62,24 @@ class Selector:
         # Questions that are embedded together are ranked in one run, which finds the processor's caches warm.
         self._embed_together = Batcher(self._embed_all, most=_QUESTIONS_AT_ONCE, shared=(Unavailable, CannotStart))
 
-    async def select(self, request: Request) -> Selection:
+    async def select(self, request: SelectionRequest) -> Selection:
         """Raises Failure if the constraints do not fit."""
         permission, ranked = request.permission, []
         if found := await self.candidates(request):
             ranked = rank(*found, permission, request.policy, request.limit)
             if self._models.reranker:
                 await rerank(found[0], ranked, self._models.reranker, request.limit)
-        shelves = request.shelves.values()
-        if shelves:
-            follow_links(request.task, ranked, shelves, permission)
+        by_scope = request.by_scope.values()
+        if by_scope:
+            follow_links(request.task, ranked, by_scope, permission)
         put_newer_first(ranked, permission)
-        constraints = [memory for shelf in shelves for memory in shelf.constraints.values()]
+        constraints = [memory for scope_facts in by_scope for memory in scope_facts.constraints.values()]
         revision = request.head.revision if request.revision is None else request.revision
         return assemble(
             constraints, ranked, permission, limit=request.limit, tokens=request.policy.tokens, revision=revision
         )
 
-    async def candidates(self, request: Request) -> tuple[Question, Candidates] | None:
+    async def candidates(self, request: SelectionRequest) -> tuple[Question, Candidates] | None:
         """The hits of a search with their neighbours. A reader whose scopes hold nothing costs no search."""
         if not (request.head.scopes and request.task.question.strip() and request.limit):
             return None
@@ -109,7 +109,7 @@ class Selector:
     async def _embed_all(self, questions: list[str]) -> list[Floats]:
         return [row.copy() for row in await self._models.embedder.embed(questions)]
 
-    async def _search(self, request: Request, question: Question) -> list[Place]:
+    async def _search(self, request: SelectionRequest, question: Question) -> list[Place]:
         head, permission = request.head, request.permission
         index = await self._index.level_with(head.store.generation, head.scopes)
         changed = {} if request.past is None else await self._hot.changed_since(list(head.scopes), request.past)
@@ -132,7 +132,7 @@ class Selector:
         found, near = await index.search(search)
         return found + near
 
-    async def _blocks(self, places: Sequence[Place], request: Request) -> list[Block]:
+    async def _blocks(self, places: Sequence[Place], request: SelectionRequest) -> list[Block]:
         if request.past is None:
             return await self._hot.around(places, request.head.scopes)
         return await self._hot.around_as_of(places, list(request.head.scopes), request.past)

@@ -4,7 +4,7 @@ import math
 import re
 import zlib
 
-from veche_pipeline.memory.write_policy import expiry
+from veche_pipeline.memory.store.records import expiry
 from veche_pipeline.text import is_english
 from veche_schemas.v1.memory_pb2 import Memory
 

@@ -9,7 +9,7 @@ from pydantic_core import to_json
 
 from veche_pipeline.models.provider import Provider, Refused
 from veche_pipeline.models.small.network import Floats, Network
-from veche_pipeline.models.small_settings import SmallModelSettings
+from veche_pipeline.models.small.settings import SmallModelSettings
 from veche_schemas.errors import Failure
 from veche_schemas.v1.error_pb2 import ERROR_CODE_MODEL
 

@@ -7,7 +7,7 @@ from veche_pipeline.models.small import catalog
 from veche_pipeline.models.small.embedders import Embedder, EndpointEmbedder, LocalEmbedder
 from veche_pipeline.models.small.network import Network
 from veche_pipeline.models.small.pairs import Nli, Reranker
-from veche_pipeline.models.small_settings import SmallModelSettings
+from veche_pipeline.models.small.settings import SmallModelSettings
 
 
 class SmallModels:

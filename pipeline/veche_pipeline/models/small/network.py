@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from veche_pipeline.models.small.catalog import Published
 from veche_pipeline.models.small.downloads import prepared
-from veche_pipeline.models.small_settings import SmallModelSettings
+from veche_pipeline.models.small.settings import SmallModelSettings
 
 Floats = NDArray[np.float32]
 Input = str | tuple[str, str]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from veche_pipeline.roles.parts import Backed
 from veche_pipeline.roles.rubric.evidence import mention
-from veche_pipeline.roles.rubric.parts import Backed
 from veche_pipeline.text import terms
 from veche_pipeline.text.statements import is_negated, numbers
 from veche_schemas.v1.result_pb2 import (
@@ -25,7 +25,7 @@ _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 @dataclass(frozen=True)
-class Ruling:
+class Settlement:
     conflict: Conflict
     sides: Sequence[Backed]
     dropped: Sequence[Backed]
@@ -35,7 +35,7 @@ class Ruling:
         return f"{' contradicts '.join(map(mention, self.conflict.claims))}. Look for what settles it."
 
 
-def settle(pairs: Sequence[tuple[Backed, Backed]]) -> list[Ruling]:
+def settle(pairs: Sequence[tuple[Backed, Backed]]) -> list[Settlement]:
     """One ruling for each pair of contradicting statements, however many sources and specialists repeat them."""
     rivals: dict[Backed, list[Backed]] = {}
     for one, other in pairs:
@@ -46,14 +46,14 @@ def settle(pairs: Sequence[tuple[Backed, Backed]]) -> list[Ruling]:
         """`member` first, then those that also contradict `rival` and do not contradict `member`."""
         return [member, *(ally for ally in rivals[rival] if ally is not member and ally not in rivals[member])]
 
-    rulings: dict[frozenset[Backed], Ruling] = {}
+    rulings: dict[frozenset[Backed], Settlement] = {}
     for one, other in pairs:
         camps = camp(one, other), camp(other, one)
         rulings.setdefault(frozenset(camps[0] + camps[1]), _rule(*camps))
     return list(rulings.values())
 
 
-def _rule(first: list[Backed], second: list[Backed]) -> Ruling:
+def _rule(first: list[Backed], second: list[Backed]) -> Settlement:
     sides = first + second
     measures: list[tuple[Resolution.ValueType, str, Callable[[list[Backed]], int]]] = [
         (RESOLUTION_TRUST, "its source is more trusted", _trust),
@@ -70,10 +70,10 @@ def _rule(first: list[Backed], second: list[Backed]) -> Ruling:
             losers, winners = sorted((first, second), key=measure)
             winner, loser = max(winners, key=lambda backed: measure([backed])).claim, losers[0].claim
             detail = f"{mention(winner)} stands against {mention(loser)}, because {because}."
-            return Ruling(Conflict(claims=[winner, loser], resolution=resolution, detail=detail), sides, losers)
+            return Settlement(Conflict(claims=[winner, loser], resolution=resolution, detail=detail), sides, losers)
     claims = [first[0].claim, second[0].claim]
     detail = f"Nothing decides between {mention(claims[0])} and {mention(claims[1])}."
-    return Ruling(Conflict(claims=claims, resolution=RESOLUTION_OPEN, detail=detail), sides, sides)
+    return Settlement(Conflict(claims=claims, resolution=RESOLUTION_OPEN, detail=detail), sides, sides)
 
 
 def _trust(camp: list[Backed]) -> int:
@@ -103,7 +103,7 @@ def _nothing(camp: list[Backed]) -> int:
     return 0
 
 
-def overrule(claims: Sequence[Backed], conclusions: Sequence[Conclusion]) -> list[Ruling]:
+def overrule(claims: Sequence[Backed], conclusions: Sequence[Conclusion]) -> list[Settlement]:
     """Claims that use an ask's own words to say the opposite of what the rules concluded."""
     rulings = []
     for conclusion in conclusions:
@@ -121,7 +121,7 @@ def overrule(claims: Sequence[Backed], conclusions: Sequence[Conclusion]) -> lis
                 truth = "true" if conclusion.truth == TRUTH_TRUE else "false"
                 detail = f"{mention(backed.claim)} is overruled, because the rules find {conclusion.ask} {truth}."
                 conflict = Conflict(claims=[backed.claim], resolution=RESOLUTION_RULES, detail=detail)
-                rulings.append(Ruling(conflict, (), [backed]))
+                rulings.append(Settlement(conflict, (), [backed]))
     return rulings
 
 

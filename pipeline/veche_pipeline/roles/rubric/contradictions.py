@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import combinations
 
-from veche_pipeline.models.small import CONTRADICTION, Nli
-from veche_pipeline.roles.rubric.parts import Backed
+from veche_pipeline.models.small.pairs import CONTRADICTION, Nli
+from veche_pipeline.roles.parts import Backed
 from veche_pipeline.text import is_english, terms
 from veche_pipeline.text.statements import NUMBER_WORDS, is_negated, names, quantities, subject
 from veche_schemas.v1.memory_pb2 import KIND_EPISODE

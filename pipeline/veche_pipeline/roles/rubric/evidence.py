@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from veche_pipeline.roles.rubric.parts import Backed, Part, Work
-from veche_pipeline.roles.rubric.support import Place, Support, check_support, word_for_word
-from veche_pipeline.roles.sources import Source, reading, sources_of
-from veche_pipeline.roles.step import Step
+from veche_pipeline.evidence.sources import SourceText, reading
+from veche_pipeline.evidence.support import Place, Support, check_support, word_for_word
+from veche_pipeline.roles.parts import Backed, Part, Work
+from veche_pipeline.steps.sources import sources_of
+from veche_pipeline.steps.step import Step
 from veche_schemas.v1.critique_pb2 import CONCERN_EVIDENCE, Objection
 from veche_schemas.v1.result_pb2 import Claim
 
@@ -37,8 +38,8 @@ class _Examiner:
 
     def __init__(self, step: Step) -> None:
         self._step = step
-        self._sources: dict[tuple[str, str], Source] = {}
-        self._judged: dict[tuple[str, tuple[Source, ...], tuple[Place, ...]], Support] = {}
+        self._sources: dict[tuple[str, str], SourceText] = {}
+        self._judged: dict[tuple[str, tuple[SourceText, ...], tuple[Place, ...]], Support] = {}
 
     async def check(self, work: Work) -> tuple[list[Backed], list[str]]:
         """The claims that hold, and what is wrong with each of the others."""
@@ -70,12 +71,12 @@ class _Examiner:
             self._judged[key] = await check_support(claim, sources, self._step.services.models.nli, cited=cited)
         return self._judged[key]
 
-    def _readable(self, work: Work, refs: set[str] | None = None) -> list[Source]:
+    def _readable(self, work: Work, refs: set[str] | None = None) -> list[SourceText]:
         sources = sources_of(self._step.brief, work.agent, work.finding, only=refs)
         return [self._sources.setdefault((source.ref, source.text), source) for source in sources]
 
 
-def _check_observation(observation: Claim, sources: Sequence[Source], work: Work) -> Backed | str:
+def _check_observation(observation: Claim, sources: Sequence[SourceText], work: Work) -> Backed | str:
     quoted = []
     for evidence in observation.evidence:
         source = next((each for each in sources if each.ref == evidence.ref and evidence.quote in each.text), None)
@@ -85,7 +86,7 @@ def _check_observation(observation: Claim, sources: Sequence[Source], work: Work
     return Backed(observation, quoted, work, observed=True)
 
 
-def _cited(claim: Claim, sources: Sequence[Source]) -> list[Place]:
+def _cited(claim: Claim, sources: Sequence[SourceText]) -> list[Place]:
     return [
         (source, position)
         for evidence in claim.evidence

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from veche_pipeline.roles.router import question_of
-from veche_pipeline.roles.rubric.parts import Backed, Part
-from veche_pipeline.roles.step import Step
+from veche_pipeline.roles.parts import Backed, Part
+from veche_pipeline.steps.question import question_of
+from veche_pipeline.steps.step import Step
 from veche_pipeline.text import terms
 from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 
 from veche_pipeline.roles.gates import gate
-from veche_pipeline.roles.router import question_of
-from veche_pipeline.roles.rubric.conflicts import Ruling, overrule, settle
+from veche_pipeline.roles.parts import Backed, Part, Work, parts_of
+from veche_pipeline.roles.rubric.conflicts import Settlement, overrule, settle
 from veche_pipeline.roles.rubric.contradictions import contradictions
 from veche_pipeline.roles.rubric.evidence import check_evidence, mention
-from veche_pipeline.roles.rubric.parts import Backed, Part, Work, parts_of
 from veche_pipeline.roles.rubric.relevance import off_topic
-from veche_pipeline.roles.step import Step
 from veche_pipeline.roles.verdicts import Verdicts, consult_rules
+from veche_pipeline.steps.question import question_of
+from veche_pipeline.steps.step import Step
 from veche_pipeline.teams.config import Gates
 from veche_schemas.v1.critique_pb2 import CONCERN_CONFLICT, CONCERN_EVIDENCE, Objection
 from veche_schemas.v1.result_pb2 import RESOLUTION_OPEN, RESOLUTION_RULES, Conflict, Gate
@@ -24,7 +24,7 @@ class Review:
     verdicts: Verdicts
     gathered: int = 0
     irrelevant: int = 0
-    rulings: list[Ruling] = field(default_factory=list)
+    rulings: list[Settlement] = field(default_factory=list)
     doubts: list[Objection] = field(default_factory=list)  # The engine's objections to more than one claim.
 
     @property
@@ -95,11 +95,11 @@ async def apply_rubric(step: Step) -> Review:
     return review
 
 
-def _refute(work: Work, parts: Sequence[Part]) -> Ruling:
+def _refute(work: Work, parts: Sequence[Part]) -> Settlement:
     part = parts[work.assignment.part - 1]
     detail = f"The facts that {work.agent.name} stated contradict the rules, so its finding is set aside."
     if work is part.latest:
         part.objections.append(Objection(concern=CONCERN_CONFLICT, detail=detail, part=part.number))
     dropped = [backed for backed in part.claims if backed.work is work and not backed.observed]
     conflict = Conflict(claims=[backed.claim for backed in dropped], resolution=RESOLUTION_RULES, detail=detail)
-    return Ruling(conflict, (), dropped)
+    return Settlement(conflict, (), dropped)

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 
+from veche_pipeline.core.roles import Role
 from veche_pipeline.learning.niches import in_order
 from veche_pipeline.roles.agents import uses_model
-from veche_pipeline.roles.rubric.conflicts import Ruling
-from veche_pipeline.roles.rubric.parts import Backed, Part, Work
-from veche_pipeline.roles.step import Step
+from veche_pipeline.roles.parts import Backed, Part, Work
+from veche_pipeline.roles.rubric.conflicts import Settlement
+from veche_pipeline.steps.step import Step
 from veche_pipeline.teams.contract import Agent
 from veche_schemas.v1.critique_pb2 import CONCERN_CONFLICT, Objection
 from veche_schemas.v1.envelope_pb2 import Assignment, Attempt
 
 
-def rework_for(step: Step, part: Part, rulings: Sequence[Ruling]) -> tuple[str, Assignment] | None:
+def rework_for(step: Step, part: Part, rulings: Sequence[Settlement]) -> tuple[str, Assignment] | None:
     """The intent and the assignment."""
     latest = part.latest
     disputes = [ruling for ruling in rulings if any(side.work in part.tries for side in ruling.sides)]
@@ -52,7 +53,7 @@ def _texts(work: Work) -> set[str]:
 
 
 def _release(step: Step, part: Part) -> tuple[str, Assignment] | None:
-    for agent in in_order(step.team.config.agents_of("specialist"), step.brief.advice):
+    for agent in in_order(step.team.config.agents_of(Role.SPECIALIST), step.brief.advice):
         equipped = set(agent.tools) >= set(part.tries[0].agent.tools) if part.is_duty else not agent.duty
         if equipped and not any(_would_repeat(step, agent, work) for work in part.tries):
             return "release", _assignment(part, agent)
@@ -87,5 +88,5 @@ def _outcome(part: Part, work: Work) -> str:
         return f"It failed: {work.finding.error.message}"
     if not work.finding.claims:
         return "It found nothing."
-    standing = sum(backed.work is work and not backed.observed for backed in part.claims)
-    return f"Of its claims, {standing} of {len(work.finding.claims)} stand."
+    passed = sum(backed.work is work and not backed.observed for backed in part.claims)
+    return f"Of its claims, {passed} of {len(work.finding.claims)} stand."

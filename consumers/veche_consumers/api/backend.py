@@ -1,0 +1,62 @@
+"""All that the routes and the MCP tools work with."""
+
+import math
+import time
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+from limits import RateLimitItemPerMinute
+from limits.aio.storage import MemoryStorage
+from limits.aio.strategies import FixedWindowRateLimiter
+
+from veche_consumers.api.background import Background
+from veche_consumers.api.couriers import EmbeddedCourier, KafkaCourier
+from veche_consumers.api_settings import ApiSettings
+from veche_consumers.runtime import Runtime
+from veche_pipeline.access.keys import Keys
+from veche_pipeline.access.memories import MemoryAccess
+from veche_pipeline.access.queued import QueuedTasks
+from veche_pipeline.access.refusals import Busy
+from veche_pipeline.access.tasks import TaskAccess
+from veche_schemas.client import Client
+from veche_schemas.v1.api_pb2 import ApiKey
+
+
+@dataclass(frozen=True)
+class Backend:
+    runtime: Runtime
+    limits: ApiSettings
+    keys: Keys
+    tasks: TaskAccess
+    memory: MemoryAccess
+    courier: EmbeddedCourier | KafkaCourier
+    rate: FixedWindowRateLimiter
+
+    async def count_request(self, key: ApiKey) -> None:
+        """Raises Busy when the key has used up its minute."""
+        allowance = RateLimitItemPerMinute(self.limits.api_requests_per_minute)
+        if not await self.rate.hit(allowance, key.id):
+            seconds = math.ceil((await self.rate.get_window_stats(allowance, key.id)).reset_time - time.time())
+            raise Busy(f"A key may make {allowance.amount:,} requests a minute.", retry_seconds=max(1, seconds))
+
+
+@asynccontextmanager
+async def open_backend(runtime: Runtime, limits: ApiSettings) -> AsyncIterator[Backend]:
+    """On the way out, tasks in hand are dropped where they are. The ledger has them."""
+    settings, pool, clock = runtime.settings, runtime.pool, runtime.clock
+    background = Background(most_per_tenant=settings.open_tasks)
+    async with AsyncExitStack() as stack:
+        courier: EmbeddedCourier | KafkaCourier
+        if settings.kafka:
+            client = await stack.enter_async_context(Client(settings))
+            courier = KafkaCourier(runtime, background, client, QueuedTasks(pool, clock))
+        else:
+            courier = EmbeddedCourier(runtime, background)
+            await courier.resume()
+        stack.push_async_callback(background.stop)
+        memory = MemoryAccess(pool, runtime.services.memories, runtime.teams, courier)
+        tasks = TaskAccess(pool, runtime.tasks, runtime.teams, courier)
+        yield Backend(
+            runtime, limits, Keys(pool, clock), tasks, memory, courier, FixedWindowRateLimiter(MemoryStorage())
+        )

@@ -1,0 +1,1 @@
+"""The commands that answer tasks and explain the answers."""

@@ -1,0 +1,1 @@
+"""The commands for building and trying a team."""

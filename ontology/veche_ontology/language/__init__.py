@@ -1,0 +1,1 @@
+"""Values, names, facts and rules, and the text in which people write them."""

@@ -1,0 +1,79 @@
+"""The classes and properties that facts, rules and asks may use."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from veche_ontology.language.datatypes import DATATYPES, Datatype
+from veche_ontology.language.names import Names, nearest
+from veche_ontology.language.rules import DIFFERENT_FROM, NOTHING, SAME_AS, THING, VIOLATION
+
+
+@dataclass(frozen=True)
+class Class:
+    name: str
+    label: str = ""
+    comment: str = ""
+    parents: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Property:
+    name: str
+    takes: Literal["individual", "value", "either"]
+    label: str = ""
+    comment: str = ""
+    domains: tuple[str, ...] = ()
+    ranges: tuple[str, ...] = ()
+    datatypes: tuple[Datatype, ...] = field(default=(), repr=False)
+    """Each value must belong to all of these."""
+
+
+_BUILT_IN: list[Class | Property] = [
+    Class(THING),
+    Class(NOTHING),
+    Property(SAME_AS, "individual"),
+    Property(DIFFERENT_FROM, "individual"),
+    Property(VIOLATION, "value", ranges=("string",), datatypes=(DATATYPES["PlainLiteral"],)),
+]
+_ALIASES = {
+    "Thing": THING,
+    "Nothing": NOTHING,
+    **dict.fromkeys(("owl:sameAs", "SameAs"), SAME_AS),
+    **dict.fromkeys(("owl:differentFrom", "DifferentFrom"), DIFFERENT_FROM),
+}
+
+
+class Vocabulary:
+    def __init__(self, terms: Iterable[Class | Property], names: Names, individuals: Names) -> None:
+        declared = {term.name: term for term in terms}
+        self.classes = {name: term for name, term in declared.items() if isinstance(term, Class)}
+        self.properties = {name: term for name, term in declared.items() if isinstance(term, Property)}
+        self.names = names
+        self.individuals = individuals
+        self.terms = {term.name: term for term in _BUILT_IN} | declared
+        """The declared and the built-in ones, by name."""
+
+    def find(self, spelling: str) -> Class | Property | None:
+        if term := self.terms.get(spelling) or self.terms.get(_ALIASES.get(spelling, "")):
+            return term
+        return self.terms.get(self.names.resolve(spelling))
+
+    def a_class(self, spelling: str) -> Class:
+        """Raises ValueError, offering the nearest name."""
+        term = self.find(spelling)
+        if isinstance(term, Class):
+            return term
+        if term:
+            raise ValueError(f"{spelling} is a property, not a class")
+        raise ValueError(f"the ontology declares no class {spelling}{nearest(spelling, self.classes)}")
+
+    def a_property(self, spelling: str) -> Property:
+        """Raises ValueError, offering the nearest name."""
+        term = self.find(spelling)
+        if isinstance(term, Property):
+            return term
+        if term:
+            raise ValueError(f"{spelling} is a class, not a property")
+        known = (name for name, other in self.terms.items() if isinstance(other, Property))
+        raise ValueError(f"the ontology declares no property {spelling}{nearest(spelling, known)}")

@@ -1,0 +1,198 @@
+"""Builds proofs from the reasons that facts record, and masks what the reader may not see."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from typing import Any
+
+from veche_ontology.engine.closure import Closure
+from veche_ontology.language.builtin.comparison import DISTINCT
+from veche_ontology.language.rules import (
+    Binding,
+    Body,
+    Call,
+    Derivation,
+    Given,
+    Reason,
+    Triple,
+    absences,
+    ground,
+    premises,
+    statement,
+)
+from veche_schemas.v1.rules_pb2 import ORIGIN_ABSENCE, ORIGIN_BUILTIN, ORIGIN_HIDDEN, ORIGIN_RULE, ProofStep
+
+HIDDEN = "a fact above this clearance"
+_MASKED = ProofStep(fact=HIDDEN, origin=ORIGIN_HIDDEN)
+_STEPS_PER_FACT = 30
+_FACTS_IN_A_MESSAGE = 12
+
+
+class Explainer:
+    """Serves one decision."""
+
+    def __init__(
+        self,
+        closure: Closure,
+        hidden: Set[str] = frozenset(),
+        others_stating: Callable[[Triple], Iterable[str]] = lambda _: (),
+    ) -> None:
+        self._closure = closure
+        self._others_stating = others_stating
+        self._reason: Any = self._visible_reason if hidden else closure.relations.reason
+        self._hidden = hidden
+        self.hides = bool(hidden)
+        self.facts: dict[Triple, str] = {}
+        """The facts from memories in the proofs written so far, masked or not, with their memory ids."""
+        self.absences: list[Triple] = []
+        """What those proofs count on being absent."""
+        self.alluded: list[str] = []
+        """The memories whose names or values may show outside a proof."""
+
+    def support(self, facts: Iterable[Triple]) -> dict[Triple, Reason]:
+        """The facts and all that they rest on, each after its premises."""
+        found: dict[Triple, Reason] = {}
+        reason_of = self._reason
+        path: list[tuple[Any, Any, Iterator[Triple]]] = [(None, None, iter(facts))]
+        while path:
+            for fact in path[-1][2]:
+                if fact not in found:
+                    reason = reason_of(fact)
+                    if type(reason) is not Given:
+                        path.append((fact, reason, iter(premises(reason))))
+                        break
+                    found[fact] = reason
+            else:
+                fact, reason, _ = path.pop()
+                if path:
+                    found[fact] = reason
+        self._closure.meter.spend(_STEPS_PER_FACT * len(found))
+        return found
+
+    def preserve(self, facts: Iterable[Triple]) -> None:
+        """Keeps the present proofs of these facts, whatever is withdrawn later."""
+        kept, current = self.support(facts), self._reason
+        self._reason = lambda fact: kept.get(fact) or current(fact)
+
+    def leaves(self, facts: Iterable[Triple]) -> dict[Triple, Given]:
+        return {fact: reason for fact, reason in self.support(facts).items() if isinstance(reason, Given)}
+
+    def allude_to(self, facts: Iterable[Triple]) -> None:
+        self.alluded += [given.memory_id for given in self.leaves(facts).values() if given.memory_id]
+
+    def is_secret(self, fact: Triple) -> bool:
+        """Whether showing the fact would show a hidden memory's triple, perhaps in other words."""
+        if not self._hidden:
+            return False
+        sources, seen, secret = [fact], {fact}, False
+        while sources and not secret:
+            reason = self._reason(sources.pop())
+            if isinstance(reason, Given):
+                secret = reason.memory_id in self._hidden
+            else:
+                sources += [premise for premise in _told_by(reason) if premise not in seen]
+                seen.update(_told_by(reason))
+        self._closure.meter.spend(len(seen))
+        return secret
+
+    def prove(self, proof: Any, facts: Sequence[Triple]) -> None:
+        """Appends to `proof`, a repeated field of ProofStep."""
+        support = self.support(facts)
+        masks = self._masks(support, facts) if self.hides else {}
+        positions: dict[Triple, int] = {}
+        add = proof.add
+        for fact, reason in support.items():
+            if masks and fact in masks:
+                self._note(fact, reason)
+                if masks[fact]:
+                    proof.append(_MASKED)
+            elif isinstance(reason, Given):
+                step = add()
+                step.fact, step.origin = statement(fact), reason.origin
+                if reason.memory_id:
+                    step.memory_id = self.facts[fact] = reason.memory_id
+            else:
+                used = [*map(positions.__getitem__, premises(reason))]
+                if len(reason) > len(used) + 1:
+                    self._note(fact, reason)
+                    for condition in _conditions(reason, masked=any(map(masks.get, premises(reason)))):
+                        used.append(len(proof))
+                        proof.append(condition)
+                step = add()
+                step.fact, step.origin, step.rule = statement(fact), ORIGIN_RULE, reason[0].name
+                step.premises.extend(used)
+            positions[fact] = len(proof) - 1
+
+    def prove_match(self, proof: Any, body: Body, match: Binding) -> None:
+        self.prove(proof, [ground(atom, match) for atom in body.atoms])
+        for call in body.calls:
+            proof.append(_computed(call.grounded(match)))
+        for atom in body.absent:
+            self.absences.append(ground(atom, match))
+            proof.append(_absent(self.absences[-1]))
+
+    def prove_failure(self, proof: Any, call: Call, match: Binding) -> None:
+        proof.add(fact=f"not {call.grounded(match)}".removeprefix("not not "), origin=ORIGIN_BUILTIN)
+
+    def prove_by_definition(self, proof: Any, fact: Triple) -> None:
+        proof.add(fact=statement(fact), rule=f"the meaning of {fact[0]}", origin=ORIGIN_RULE)
+
+    def describe_clash(self, clash: Triple) -> str:
+        support = self.support([clash])
+        masks = self._masks(support, [clash])
+        shown = [
+            statement(fact) + (f" (memory {by.memory_id})" if by.memory_id else "")
+            for fact, by in support.items()
+            if isinstance(by, Given) and fact not in masks
+        ] + [HIDDEN] * bool(masks)
+        more = [f"{len(shown) - _FACTS_IN_A_MESSAGE} more"] if len(shown) > _FACTS_IN_A_MESSAGE else []
+        *others, last = shown[:_FACTS_IN_A_MESSAGE] + more or ["the axiom"]
+        listed = f"{', '.join(others)} and {last}" if others else last
+        return f"{listed} cannot hold under `{clash[1][0].name}`"
+
+    def _visible_reason(self, fact: Triple) -> Reason | None:
+        """A fact that a visible memory also states is no secret."""
+        reason = self._closure.relations.reason(fact)
+        if isinstance(reason, Given) and reason.memory_id in self._hidden:
+            visible = (other for other in self._others_stating(fact) if other not in self._hidden)
+            return reason._replace(memory_id=next(visible, reason.memory_id))
+        return reason
+
+    def _masks(self, support: dict[Triple, Reason], goals: Iterable[Triple]) -> dict[Triple, bool]:
+        """The facts not to show: True for a secret, and False for what only led to one, and so would hint at it."""
+        secrets: set[Triple] = set()
+        for fact, reason in support.items():
+            if reason.memory_id in self._hidden if isinstance(reason, Given) else secrets & {*_told_by(reason)}:
+                secrets.add(fact)
+        needed = set(goals)
+        for fact, reason in reversed(support.items()):
+            if fact in needed and fact not in secrets and not isinstance(reason, Given):
+                needed.update(premises(reason))
+        return {fact: fact in needed for fact in support if fact in secrets or fact not in needed}
+
+    def _note(self, fact: Triple, reason: Reason) -> None:
+        if not isinstance(reason, Given):
+            self.absences += absences(reason)
+        elif reason.memory_id:
+            self.facts[fact] = reason.memory_id
+
+
+def _told_by(derivation: Derivation) -> Sequence[Triple]:
+    """The premises that the conclusion would give away."""
+    rule = derivation[0]
+    return premises(derivation) if rule.links else derivation[1:2] if rule.restates else ()
+
+
+def _conditions(derivation: Derivation, *, masked: bool) -> Iterator[ProofStep]:
+    """The steps for a rule's built-ins and `not`. Beside a secret they keep their variables."""
+    body: Body = derivation[0].body
+    for call, arguments in zip(body.calls, derivation[len(derivation) - len(body.calls) :], strict=True):
+        if call.builtin is not DISTINCT:
+            yield _computed(call if masked else Call(call.builtin, arguments))
+    yield from map(_absent, body.absent if masked else absences(derivation))
+
+
+def _computed(call: Call) -> ProofStep:
+    return ProofStep(fact=str(call), origin=ORIGIN_BUILTIN)
+
+
+def _absent(atom: Triple) -> ProofStep:
+    return ProofStep(fact=f"not {statement(atom)}", origin=ORIGIN_ABSENCE)

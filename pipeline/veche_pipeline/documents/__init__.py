@@ -1,0 +1,1 @@
+"""Cuts files and text into passages."""

@@ -1,0 +1,65 @@
+"""What a team adds to one pass: following leads to a second passage, and finding witnesses in a dispute."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from veche_pipeline.engines.extractive.chains import Chains
+from veche_pipeline.engines.extractive.first_pass import first_scores
+from veche_pipeline.engines.extractive.index import TermIndex
+from veche_pipeline.engines.extractive.passages import phrase
+from veche_pipeline.engines.extractive.weights import FITTED
+from veche_pipeline.text import terms
+from veche_pipeline.text.statements import names
+from veche_schemas.v1.envelope_pb2 import Assignment
+from veche_schemas.v1.result_pb2 import Claim
+
+_MOST_LEADS = 12
+_LEAST_SHARE_OF_THE_BEST = 0.08
+_WITNESS_OVERLAP = 0.7
+
+
+def leads_from(index: TermIndex, rows: Sequence[int]) -> list[str]:
+    """The names to pursue, if another passage has more to say: it is named, or it holds what the best one lacks."""
+    if not rows or len(index.passages) == 1:
+        return []
+    home = index.passage_of[rows[0]]
+    found = " ".join(index.text(row) for row in rows[:2])
+    leads = list(dict.fromkeys([*names(found), *names(index.question)]))[:_MOST_LEADS]
+    held = index.in_sentence[rows[0]] | index.in_title[home]
+    if missing := [index.terms[column] for column in np.flatnonzero(index.in_passage.any(axis=0) & ~held)]:
+        return leads or missing[:_MOST_LEADS]
+    # The best sentence has all that the sources have of the question. What it names may still be told of elsewhere.
+    own = index.passages[home]
+    new = [name for name in leads if name not in index.question and phrase(name) not in own.name]
+    others = (passage for passage in index.passages if passage is not own)
+    texts = (text for passage in others for text in (passage.title, *map(index.text, passage.rows)))
+    return leads if new and any(name in text for text in texts for name in new) else []
+
+
+def follow_up(index: TermIndex, assignment: Assignment) -> list[int]:
+    """The best sentences of the likeliest pairs of passages. The best one of the first pass always stays."""
+    best = [claim.text for claim in assignment.known[:1]]
+    anchor = next((row for row in range(len(index.places)) if index.text(row) in best), None)
+    if anchor is None or len(index.passages) == 1:
+        return []
+    chains = Chains(index, first_scores(index, FITTED), assignment.leads)
+    scores = chains.scores(FITTED)
+    ranked = index.ranked(scores, 5)
+    kept = [row for row in ranked if scores[row] >= _LEAST_SHARE_OF_THE_BEST * scores[ranked[0]]]
+    kept = [row for row in kept if chains.adds_to(anchor, row)]
+    return kept if anchor in kept else [anchor, *kept]
+
+
+def witnesses(index: TermIndex, disputed: Sequence[Claim]) -> list[int]:
+    """Sentences that speak to what is disputed, whichever side they take. Those not yet heard come first."""
+    topics = [{term for term in terms(claim.text, unigrams=True) if term.isalpha()} for claim in disputed]
+    heard = {(evidence.ref, evidence.quote) for claim in disputed for evidence in claim.evidence}
+    least = index.titled_coverage.max() / 2
+    rows = [
+        row
+        for row, found in enumerate(index.sentence_terms)
+        if any(topic and len(topic.intersection(found)) >= _WITNESS_OVERLAP * len(topic) for topic in topics)
+        and index.titled_coverage[row] >= least
+    ]
+    return sorted(index.eligible(rows), key=lambda row: (index.places[row][0].ref, index.text(row)) in heard)

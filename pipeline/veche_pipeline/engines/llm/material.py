@@ -1,0 +1,122 @@
+"""The part of a task that one agent is shown, as its contract allows."""
+
+import asyncio
+from collections.abc import Sequence
+
+from veche_pipeline.documents.nearest import nearest_passages
+from veche_pipeline.engines.llm.views import (
+    day_of,
+    show_claim,
+    show_conclusion,
+    show_document,
+    show_memory,
+    show_violation,
+)
+from veche_pipeline.models.chat.request import Json
+from veche_pipeline.steps.step import Step
+from veche_pipeline.teams.contract import Agent
+from veche_pipeline.text import estimate_tokens
+from veche_schemas.enums import short_name
+from veche_schemas.v1.envelope_pb2 import Assignment, Remembrance
+from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT, KIND_PREFERENCE
+from veche_schemas.v1.result_pb2 import Claim
+from veche_schemas.v1.rules_pb2 import ProofStep
+
+_TITLES_SHOWN = 50
+_VIOLATIONS_SHOWN = 50
+
+
+async def for_planner(step: Step, agent: Agent) -> Json:
+    brief = step.brief
+    return _common(step, agent) | {
+        "documents": [(document.title or document.text)[:200] for document in brief.task.documents[:_TITLES_SHOWN]],
+        "memories": [*map(show_memory, agent.readable(brief.memories))],
+        "earlier_tasks_of_this_type": await _precedents(step, agent) if brief.task.type else [],
+    }
+
+
+async def _precedents(step: Step, agent: Agent) -> list[str]:
+    async def fetch() -> bytes:
+        episodes = agent.readable(await step.services.memories.precedents(step.brief.task, team=step.team))
+        step.journal.read([episode.id for episode in episodes])
+        return Remembrance(memories=episodes).SerializeToString()
+
+    episodes = Remembrance.FromString(await step.journal.once(f"{agent.name}/precedents", fetch)).memories
+    step.journal.read([episode.id for episode in episodes])
+    return [episode.text for episode in episodes]
+
+
+async def for_specialist(step: Step, agent: Agent, assignment: Assignment) -> Json:
+    documents, room = [*step.brief.task.documents], agent.reads.document_tokens
+    if abridged := sum(estimate_tokens(each.title) + estimate_tokens(each.text) for each in documents) > room:
+        query = " ".join([assignment.question, *assignment.leads])
+        documents = await asyncio.to_thread(nearest_passages, documents, query, tokens=room)
+    # What the parts of a task share comes first, so that an endpoint can reuse its work on that prefix.
+    return {
+        "documents": [*map(show_document, documents)],
+        "documents_are_only_passages": abridged,
+        "memories": [*map(show_memory, agent.readable(step.brief.memories))],
+        **_common(step, agent),
+        "assignment": assignment.question,
+        "leads": [*assignment.leads],
+        "passed_so_far": numbered(step, agent, assignment.known),
+        "disputed": numbered(step, agent, assignment.disputed),
+        "objections": [
+            {"concern": short_name(each, "concern"), "detail": each.detail} for each in assignment.objections
+        ],
+        "tried": [{"agent": attempt.agent, "outcome": attempt.outcome} for attempt in assignment.tried],
+        "earlier_tasks_of_this_type": await _precedents(step, agent)
+        if assignment.tried and step.brief.task.type
+        else [],
+    }
+
+
+def for_critic(step: Step, agent: Agent, claims: Sequence[Claim]) -> Json:
+    constraints = [memory for memory in agent.readable(step.brief.memories) if memory.kind == KIND_CONSTRAINT]
+    return _common(step, agent) | {
+        "constraints": [each.text for each in constraints],
+        "claims": numbered(step, agent, claims),
+    }
+
+
+def for_synthesis(step: Step, agent: Agent, claims: Sequence[Claim]) -> Json:
+    memories = agent.readable(step.brief.memories)
+    return _common(step, agent) | {
+        "remembered": [memory.text for memory in memories if memory.kind not in (KIND_CONSTRAINT, KIND_PREFERENCE)],
+        "preferences": [memory.text for memory in memories if memory.kind == KIND_PREFERENCE],
+        "constraints": [memory.text for memory in memories if memory.kind == KIND_CONSTRAINT],
+        "claims": numbered(step, agent, claims),
+    }
+
+
+def numbered(step: Step, agent: Agent, claims: Sequence[Claim]) -> list[Json]:
+    """Leaves out claims that quote a memory which the agent may not read. The others keep their numbers."""
+    if not claims:
+        return []
+    fetched = [memory for envelope in step.history for memory in envelope.finding.memories]
+    closed = {memory.id for memory in (*step.brief.memories, *fetched) if not agent.reads.allows(memory)}
+    return [
+        {"number": number, **show_claim(claim)}
+        for number, claim in enumerate(claims, 1)
+        if not any(evidence.ref in closed for evidence in claim.evidence)
+    ]
+
+
+def _common(step: Step, agent: Agent) -> Json:
+    brief = step.brief
+
+    def may_see(proofs: Sequence[Sequence[ProofStep]]) -> bool:
+        """Intake ran the rules, and wrote earlier answers, at the team's clearance, which may be above the agent's."""
+        return cleared or not any(proof_step.memory_id for proof in proofs for proof_step in proof)
+
+    cleared = agent.reads.sensitivity >= step.team.config.memory.highest_sensitivity
+    conclusions = [each for each in brief.conclusions if may_see([each.refutation, *(a.proof for a in each.answers)])]
+    violations = [each for each in brief.violations[:_VIOLATIONS_SHOWN] if may_see([each.proof])]
+    return {
+        "today": day_of(brief.sent_at),
+        "earlier_turns": [
+            {"question": turn.question, "answer": turn.answer if cleared else ""} for turn in brief.turns
+        ],
+        "rules": [*map(show_conclusion, conclusions), *map(show_violation, violations)],
+        "question": brief.task.question,
+    }

@@ -1,0 +1,70 @@
+"""How records look in a prompt. They travel as JSON values, so no text in them can pass for an instruction's frame."""
+
+import re
+from datetime import date
+from functools import lru_cache
+
+from google.protobuf.timestamp_pb2 import Timestamp
+from pydantic_core import to_json
+
+from veche_pipeline.models.chat.request import Json
+from veche_schemas.enums import short_name, short_names
+from veche_schemas.v1.memory_pb2 import Kind, Memory, Source
+from veche_schemas.v1.result_pb2 import Claim
+from veche_schemas.v1.rules_pb2 import Conclusion, Violation
+from veche_schemas.v1.task_pb2 import Document
+
+_ANSWERS_SHOWN = 20
+_EPOCH = date(1970, 1, 1).toordinal()
+_KINDS, _SOURCES = short_names(Kind.DESCRIPTOR), short_names(Source.DESCRIPTOR)
+# Servers turn <|im_start|>, </s> or [INST] into control tokens wherever they stand, even inside a message.
+_ANGLED, _SQUARE = re.compile(r"<(?=[^\s\d=])"), re.compile(r"\[(?=/?[A-Z_]{3,}\]|gMASK\])")
+
+
+def defuse(text: str) -> str:
+    """Spells the start of each tokenizer marker as a JSON escape, which leaves the meaning of JSON as it was."""
+    return _SQUARE.sub(r"\\u005b", _ANGLED.sub(r"\\u003c", text))
+
+
+def as_data(value: object) -> str:
+    return defuse(to_json(value).decode())
+
+
+def day_of(moment: Timestamp) -> str:
+    return _day(moment.seconds // 86400)
+
+
+@lru_cache(maxsize=4096)
+def _day(since_epoch: int) -> str:
+    return date.fromordinal(_EPOCH + since_epoch).isoformat()
+
+
+def show_document(document: Document) -> Json:
+    return {
+        "ref": document.id,
+        "title": document.title,
+        "source": _SOURCES.get(document.source, ""),
+        "text": document.text,
+    }
+
+
+def show_memory(memory: Memory) -> Json:
+    shown = {"ref": memory.id, "kind": _KINDS.get(memory.kind, ""), "text": memory.text}
+    if memory.author:
+        shown["author"] = memory.author
+    if memory.HasField("observed_at"):
+        shown["date"] = day_of(memory.observed_at)
+    return shown
+
+
+def show_claim(claim: Claim) -> Json:
+    return {"text": claim.text, "evidence": [{"ref": each.ref, "quote": each.quote} for each in claim.evidence]}
+
+
+def show_conclusion(conclusion: Conclusion) -> Json:
+    bindings = [dict(sorted(answer.bindings.items())) for answer in conclusion.answers[:_ANSWERS_SHOWN]]
+    return {"ask": conclusion.ask, "truth": short_name(conclusion, "truth"), "answers": [*filter(None, bindings)]}
+
+
+def show_violation(violation: Violation) -> Json:
+    return {"subject": violation.subject, "reason": violation.reason}

@@ -1,0 +1,63 @@
+"""What may be quoted as evidence."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from threading import RLock
+from typing import TypeVar
+
+from veche_pipeline.text import sentences, terms
+from veche_schemas.v1.memory_pb2 import Memory
+
+T = TypeVar("T")
+
+_CHARACTERS_ON_THE_LOOP = 30_000  # About three milliseconds of reading.
+
+
+class SourceText:
+    """A document or a memory, split when first needed. A memory's title is its author."""
+
+    def __init__(self, ref: str, title: str, text: str, trust: int = 0, memory: Memory | None = None) -> None:
+        self.ref, self.title, self.text, self.trust, self.memory = ref, title, text, trust, memory
+        # In Python 3.11 cached_property has one lock for all instances, so a long text would hold up every step.
+        self._splitting = RLock()
+        self._sentences: list[str] = []
+        self._terms: list[list[str]] = []
+
+    @property
+    def sentences(self) -> list[str]:
+        with self._splitting:
+            self._sentences = self._sentences or sentences(self.text)
+        return self._sentences
+
+    @property
+    def sentence_terms(self) -> list[list[str]]:
+        with self._splitting:
+            self._terms = self._terms or [terms(sentence, unigrams=True) for sentence in self.sentences]
+        return self._terms
+
+    @cached_property
+    def title_terms(self) -> list[str]:
+        return terms(self.title, unigrams=True)
+
+    def sentences_around(self, quote: str) -> list[int]:
+        """The positions of the whole sentences that `quote` is cut from. Empty when it is not verbatim."""
+        if quote in self.sentences:
+            return [self.sentences.index(quote)]
+        start = self.text.find(quote) if quote.strip() else -1
+        around, end = [], 0
+        for position, sentence in enumerate(self.sentences if start >= 0 else ()):
+            begin = self.text.index(sentence, end)
+            end = begin + len(sentence)
+            if begin >= start + len(quote):
+                break
+            if end > start:
+                around.append(position)
+        return around
+
+
+async def reading(sources: Iterable[SourceText], work: Callable[[], T]) -> T:
+    """Runs `work` over `sources`: at once when they are short, and in a thread when it would hold up other steps."""
+    if sum(len(source.text) for source in sources) <= _CHARACTERS_ON_THE_LOOP:
+        return work()
+    return await asyncio.to_thread(work)

@@ -1,0 +1,1 @@
+"""Removing memories for good, and checking that they are gone."""

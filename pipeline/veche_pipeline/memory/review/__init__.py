@@ -1,0 +1,1 @@
+"""Approving, correcting and retracting memories, by people and by the auditor."""

@@ -1,0 +1,159 @@
+"""What people decide about single memories. Each decision is logged with who made it and why."""
+
+from datetime import datetime
+
+from veche_pipeline.ledger.erasure import tasks_that_used
+from veche_pipeline.memory.store import confidence
+from veche_pipeline.memory.store.log import POLICY, Edit, Entry, is_open
+from veche_pipeline.memory.store.reasons import named
+from veche_pipeline.memory.store.records import is_task_episode, last_observed
+from veche_pipeline.memory.write import write_policy
+from veche_pipeline.memory.write.admission import Proposal, wording_of
+from veche_pipeline.memory.write.batch import Positions, bars, claim_store
+from veche_pipeline.memory.write.conflicts import ConflictResolver
+from veche_pipeline.memory.write.write_policy import ACTIVE, PENDING
+from veche_pipeline.teams.memory_policy import MemoryPolicy
+from veche_schemas.enums import short_name
+from veche_schemas.errors import Invalid
+from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
+from veche_schemas.v1.memory_pb2 import (
+    KIND_CONSTRAINT,
+    MEMORY_STATUS_DUPLICATE,
+    MEMORY_STATUS_RETRACTED,
+    MEMORY_STATUS_SUPERSEDED,
+    Memory,
+)
+
+# A person's word counts like a user's or a tool's.
+_APPROVAL = 0.8
+
+
+async def approve(conflicts: ConflictResolver, command: MemoryCommand) -> MemoryEvent:
+    edit = conflicts.edit
+    entry = await _open_entry(edit, command.tenant, command.approve.id)
+    memory = entry.memory
+    for parent in (each.memory for each in await edit.find_all(memory.tenant, memory.derived_from)):
+        if parent.status == PENDING:
+            raise Invalid(f"{memory.id} derives from {parent.id}, which is pending: decide that one first", field="id")
+    vouch(memory, conflicts.team.config.memory, edit.now, by=_APPROVAL)
+    if memory.status == ACTIVE:
+        edit.record(entry, ACTIVE, "Confirmed in review.", actor=command.actor, note=command.note)
+    else:
+        await conflicts.load([entry])
+        await conflicts.enter(entry, "Approved in review.", actor=command.actor, note=command.note)
+    return MemoryEvent(receipts=[entry.receipt()])
+
+
+async def retract(edit: Edit, command: MemoryCommand) -> MemoryEvent:
+    entry = await edit.require(command.tenant, command.retract.id)
+    memory = entry.memory
+    if memory.status == MEMORY_STATUS_DUPLICATE:
+        raise Invalid(f"{memory.id} only repeats {memory.standing.version_of}: name that one", field="id")
+    if command.retract.outdated:
+        if is_open(memory):
+            edit.retire(entry, MEMORY_STATUS_SUPERSEDED, "It is out of date.", actor=command.actor, note=command.note)
+    elif memory.status != MEMORY_STATUS_RETRACTED:
+        reason = "Turned down in review." if memory.status == PENDING else "Marked wrong."
+        edit.retire(entry, MEMORY_STATUS_RETRACTED, reason, actor=command.actor, note=command.note)
+        edit.wrong[confidence.writer_of(memory)] += 1
+    return await _consequences(edit, command.tenant, [entry, *await edit.save()])
+
+
+def corrected(old: Memory, replacement: Memory, *, id_: str) -> Memory:
+    """The record that takes the old one's place."""
+    if old.facts and not replacement.facts:
+        raise Invalid(f"{old.id} has triples, so its correction needs them too", field="correct.replacement.facts")
+    new = Memory()
+    new.CopyFrom(old)
+    for field in ("facts", "derived_from", "task_id", "observed_at", "certainty"):
+        new.ClearField(field)
+    new.MergeFrom(Memory(id=replacement.id or id_, facts=replacement.facts))
+    new.text, new.sensitivity = replacement.text, old.raised_from or old.sensitivity
+    return new
+
+
+async def correct(
+    conflicts: ConflictResolver, command: MemoryCommand, proposal: Proposal, *, embedder: str
+) -> MemoryEvent:
+    """`proposal` holds what `corrected` gave. A correction of a pending memory is pending too."""
+    edit, memory = conflicts.edit, proposal.memory
+    old = await _open_entry(edit, command.tenant, command.correct.id)
+    await _check_correction(edit, proposal)
+    await claim_store(edit.connection, embedder)
+    status = old.memory.status
+    edit.retire(
+        old, MEMORY_STATUS_SUPERSEDED, f"Corrected by {named(memory.id)}.", actor=command.actor, note=command.note
+    )
+    followers = await edit.save()
+
+    positions = Positions()
+    await positions.load(edit.connection, [memory])
+    new = Entry(memory, proposal.fingerprint, wording_of(memory), positions.take(memory), proposal.vector, embedder)
+    memory.standing.version_of = old.memory.id
+    memory.standing.confidence = max(confidence.initial(memory), _APPROVAL)
+    memory.standing.confirmed_at.CopyFrom(edit.stamp)
+    memory.standing.last_observed_at.FromDatetime(max(proposal.sent_at, last_observed(old.memory)))
+    memory.standing.witnesses.append(confidence.writer_of(memory))
+    await conflicts.load([new])
+    if status == PENDING:
+        conflicts.hold(
+            new, f"It corrects {named(old.memory.id)}, which was pending.", actor=command.actor, note=command.note
+        )
+    else:
+        await conflicts.enter(new, f"It corrects {named(old.memory.id)}.", actor=command.actor, note=command.note)
+    if not is_open(memory):
+        raise Invalid(memory.standing.reason, field="correct.replacement")
+    return await _consequences(edit, command.tenant, [new, old, *followers])
+
+
+async def feedback(edit: Edit, command: MemoryCommand, policy: MemoryPolicy) -> MemoryEvent:
+    entries = await edit.find_all(command.tenant, dict.fromkeys(command.feedback.ids))
+    for entry in (entry for entry in entries if entry.memory.status == ACTIVE):
+        standing, helpful = entry.memory.standing, command.feedback.helpful
+        standing.confidence = confidence.after_feedback(
+            confidence.current(entry.memory, policy, edit.now), helpful=helpful
+        )
+        standing.confirmed_at.CopyFrom(edit.stamp)
+        reason = f"Feedback {command.id} found it {'helpful' if helpful else 'unhelpful'}."
+        if standing.confidence < policy.review_below:
+            doubt(edit, entry, reason, actor=command.actor, note=command.note)
+        else:
+            edit.record(entry, ACTIVE, reason, actor=command.actor, note=command.note)
+    doubted = [each.memory.id for each in entries if each.memory.status != ACTIVE or each.memory.standing.flagged]
+    affected = await tasks_that_used(edit.connection, command.tenant, doubted) if doubted else []
+    return MemoryEvent(receipts=[entry.receipt() for entry in entries], affected_tasks=affected)
+
+
+def vouch(memory: Memory, policy: MemoryPolicy, now: datetime, *, by: float) -> None:
+    standing = memory.standing
+    standing.confidence = confidence.confirmed(confidence.current(memory, policy, now), by)
+    standing.confirmed_at.FromDatetime(now)
+    standing.flagged = False
+
+
+def doubt(edit: Edit, entry: Entry, reason: str, *, actor: str = POLICY, note: str = "") -> None:
+    """Sends an active memory to review. One that rules depend on stays active, or a `not` would flip."""
+    memory = entry.memory
+    memory.standing.flagged = memory.kind == KIND_CONSTRAINT or bool(memory.facts) or is_task_episode(memory)
+    edit.record(entry, ACTIVE if memory.standing.flagged else PENDING, reason, actor=actor, note=note)
+
+
+async def _check_correction(edit: Edit, proposal: Proposal) -> None:
+    memory = proposal.memory
+    if await edit.find(memory.tenant, memory.id):
+        raise Invalid("belongs to another memory", field="correct.replacement.id")
+    (bar,) = await bars(edit.connection, [memory], [proposal.sent_at])
+    if reason := bar or write_policy.secret_in(memory):
+        raise Invalid(reason, field="correct.replacement")
+
+
+async def _open_entry(edit: Edit, tenant: str, id_: str) -> Entry:
+    entry = await edit.require(tenant, id_)
+    if not is_open(entry.memory):
+        raise Invalid(f"{id_} is {short_name(entry.memory, 'status')}, not active or pending", field="id")
+    return entry
+
+
+async def _consequences(edit: Edit, tenant: str, entries: list[Entry]) -> MemoryEvent:
+    tasks = await tasks_that_used(edit.connection, tenant, [entry.memory.id for entry in entries])
+    return MemoryEvent(receipts=[entry.receipt() for entry in entries], affected_tasks=tasks)

@@ -1,0 +1,1 @@
+"""The triples in memory, as the rules read them."""

@@ -1,0 +1,102 @@
+"""Finds the active memories whose triples cannot hold together with a new one's."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cachetools import LRUCache
+
+from veche_pipeline.database.pool import statements
+from veche_pipeline.memory.rules.admitted import rule_facts
+from veche_pipeline.memory.rules.deciding import triples_in
+from veche_pipeline.memory.rules.standing import ScopeFacts, StandingView
+from veche_pipeline.memory.store.heads import read_heads
+from veche_pipeline.memory.store.log import Edit, Entry
+from veche_pipeline.memory.store.records import expiry, individuals
+from veche_pipeline.memory.store.rows import Place
+from veche_pipeline.memory.store.scopes import can_meet, scope_of, scopes_open_to, thread_of
+from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE, SENSITIVITY_RESTRICTED, Memory
+from veche_schemas.v1.rules_pb2 import Fact
+
+if TYPE_CHECKING:
+    from veche_pipeline.teams.team import Team
+
+SQL = statements(Path(__file__).with_suffix(".sql"))
+_TENANTS = 256
+
+
+class _Draft:
+    """A tenant's triples with one edit's uncommitted changes. Readers have their own view, and never see these."""
+
+    def __init__(self, edit: Edit, view: StandingView) -> None:
+        self.edit = edit
+        self.view = view
+        self._by_scope: dict[str, ScopeFacts] = {}
+        self._applied: dict[str, int] = {}
+
+    async def by_scope(self, memory: Memory) -> dict[str, ScopeFacts]:
+        scopes = scopes_open_to(memory)
+        if any(scope not in self._by_scope for scope in scopes):
+            (head,) = await read_heads(self.edit.connection, [memory])
+            followed = await self.view.by_scope(self.edit.connection, head, self.edit.now)
+            self._by_scope |= {scope: followed.get(scope) or self.view.of_scope(scope) for scope in scopes}
+            self._applied |= dict.fromkeys(scopes, 0)
+        for scope in scopes:
+            for entry in self.edit.changed_triples[self._applied[scope] :]:
+                if scope_of(entry.memory) == scope:
+                    self._by_scope[scope].set(Place(thread_of(entry.memory), entry.position), entry.memory)
+            self._applied[scope] = len(self.edit.changed_triples)
+            self._by_scope[scope].expire(self.edit.now)
+        return {scope: self._by_scope[scope] for scope in scopes}
+
+
+class Clashes:
+    def __init__(self) -> None:
+        self._drafts: LRUCache[str, _Draft] = LRUCache(_TENANTS)
+
+    async def of(self, edit: Edit, memory: Memory, team: Team) -> list[Entry]:
+        """Raises Failure if the memory's triples are inconsistent by themselves."""
+        if not (facts := rule_facts(memory, team.config.memory)):
+            return []
+        scopes = scopes_open_to(memory)
+        triples = triples_in(
+            await self._draft(edit, memory.tenant).by_scope(memory), scopes[0], team, SENSITIVITY_RESTRICTED
+        )
+        ids = set(triples.tenant_wide.clashes(facts, memories=triples.narrower))
+        for elsewhere in await _neighbouring_scopes(edit, memory, scopes, team):
+            ids |= elsewhere.keys() & set(triples.tenant_wide.clashes(facts, memories=triples.narrower | elsewhere))
+        return await edit.find_all(memory.tenant, sorted(ids - {memory.id}))
+
+    def forget(self, tenant: str) -> None:
+        self._drafts.pop(tenant, None)
+
+    def _draft(self, edit: Edit, tenant: str) -> _Draft:
+        draft = self._drafts.get(tenant)
+        if draft is None or draft.edit is not edit:
+            view = draft.view if draft and draft.edit.committed else StandingView()
+            draft = self._drafts[tenant] = _Draft(edit, view)
+        return draft
+
+
+async def _neighbouring_scopes(
+    edit: Edit, memory: Memory, own: list[str], team: Team
+) -> list[dict[str, Sequence[Fact]]]:
+    """The triples about the same subjects in each other scope that a task could read together with this memory."""
+    subjects = {fact.subject for fact in memory.facts}
+    stored = await edit.fetch(SQL["naming_elsewhere"], memory.tenant, list(subjects), own)
+    unsaved = (entry for entry in edit.changed_triples if _differs_in_scope(entry.memory, memory))
+    by_scope: dict[str, dict[str, Sequence[Fact]]] = defaultdict(dict)
+    for other in (entry.memory for entry in (*stored, *unsaved)):
+        live = other.status == MEMORY_STATUS_ACTIVE and expiry(other) > edit.now.timestamp()
+        if live and can_meet(memory, other) and subjects & individuals(other.facts):
+            by_scope[scope_of(other)][other.id] = rule_facts(other, team.config.memory)
+    return [facts for scope, facts in by_scope.items() if scope not in own]
+
+
+def _differs_in_scope(one: Memory, other: Memory) -> bool:
+    return one.tenant == other.tenant and (
+        one.user != other.user or one.project != other.project or one.session != other.session
+    )

@@ -1,0 +1,1 @@
+"""How a record becomes a memory: its checks, the write policy and its conflicts."""

@@ -1,0 +1,122 @@
+"""Checks a record at the edge, and gives it the form in which the write policy judges it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from veche_pipeline.core import names as name_rules
+from veche_pipeline.memory.store.scopes import digest, fingerprint_of, plain, scope_of
+from veche_pipeline.text.dates import relative_times
+from veche_pipeline.text.personal import is_personal
+from veche_schemas.enums import short_names
+from veche_schemas.errors import Invalid
+from veche_schemas.v1.memory_pb2 import KIND_EPISODE, SENSITIVITY_INTERNAL, SENSITIVITY_PERSONAL, Memory
+
+if TYPE_CHECKING:
+    from veche_ontology import Ontology
+
+LONGEST_TEXT = 100_000
+LONGEST_REFERENCE = 4096
+MOST_ITEMS = 10_000
+
+_NAMES = ("id", "tenant", "user", "project", "session", "key", "author", "thread", "task_id")
+_ENUMS = {
+    field.name: short_names(field.enum_type)
+    for field in Memory.DESCRIPTOR.fields
+    if field.enum_type and field.name not in ("status", "raised_from")
+}
+# The years 2 to 9998, which leaves room for arithmetic.
+_SECONDS = range(-62_104_060_800, 253_370_764_800)
+
+
+@dataclass(slots=True)
+class Proposal:
+    memory: Memory
+    # Of the record as it was sent, to tell a repeat from a reused id.
+    fingerprint: bytes
+    sent_at: datetime
+    vector: bytes | None = None
+
+
+def admit(record: Memory, *, ontology: Ontology, sent_at: datetime) -> Proposal:
+    """Raises Invalid with the field at fault. The record itself is left as it is."""
+    check(record)
+    if record.facts:
+        ontology.validate(record.facts)
+    memory = Memory()
+    memory.CopyFrom(record)
+    for field in ("status", "standing", "raised_from"):
+        memory.ClearField(field)
+    memory.DiscardUnknownFields()
+    memory.sensitivity = memory.sensitivity or SENSITIVITY_INTERNAL
+    fingerprint = fingerprint_of(memory)
+    if not memory.HasField("observed_at"):
+        memory.observed_at.FromDatetime(sent_at)
+    if memory.sensitivity < SENSITIVITY_PERSONAL and is_personal("\n".join(contents(memory))):
+        memory.raised_from, memory.sensitivity = memory.sensitivity, SENSITIVITY_PERSONAL
+    return Proposal(memory, fingerprint, sent_at)
+
+
+def wording_of(memory: Memory) -> bytes:
+    """Equal for memories that say the same.
+
+    The same words in another conversation are another episode, and "tomorrow" on another day is another day.
+    """
+    occasion = [memory.thread, memory.author] if memory.kind == KIND_EPISODE and memory.thread else []
+    if relative_times(memory.text):
+        occasion.append(memory.observed_at.ToDatetime().date().isoformat())
+    return digest(scope_of(memory), str(memory.kind), plain(memory.text), *occasion)
+
+
+def contents(memory: Memory) -> Iterator[str]:
+    """What the memory says, in its text and in its triples."""
+    yield memory.text
+    for fact in memory.facts:
+        if fact.value.string_value:
+            yield f"{fact.predicate}: {fact.value.string_value}"
+
+
+def check_name(name: str, field: str, *, required: bool = False) -> None:
+    if required and not name.strip():
+        raise Invalid("is required", field=field)
+    if name:
+        name_rules.check_name(name, field)
+
+
+def check(record: Memory) -> None:
+    """Raises Invalid unless the record is well formed."""
+    for field in _NAMES:
+        check_name(getattr(record, field), field, required=field in ("id", "tenant"))
+    for field, names in _ENUMS.items():
+        number = getattr(record, field)
+        if number not in names or (not number and field != "sensitivity"):
+            raise Invalid(f"must be one of {', '.join(list(names.values())[1:])}", field=field)
+    if not record.text.strip():
+        raise Invalid("is required", field="text")
+    _check_sizes(record)
+    for field in ("observed_at", "expires_at"):
+        moment: Timestamp = getattr(record, field)
+        if moment.seconds not in _SECONDS or not 0 <= moment.nanos < 10**9:
+            raise Invalid("must lie between the years 2 and 9998", field=field)
+    if record.HasField("certainty") and not 0 <= record.certainty <= 1:
+        raise Invalid("must be from 0 to 1", field="certainty")
+
+
+def _check_sizes(record: Memory) -> None:
+    for field, most, unit in (
+        ("text", LONGEST_TEXT, "characters"),
+        ("source_ref", LONGEST_REFERENCE, "characters"),
+        ("facts", MOST_ITEMS, "items"),
+        ("tags", MOST_ITEMS, "items"),
+        ("derived_from", MOST_ITEMS, "items"),
+    ):
+        if (size := len(getattr(record, field))) > most:
+            raise Invalid(f"has {size:,} {unit}, and the limit is {most:,}", field=field)
+    for field in ("tags", "derived_from"):
+        for at, name in enumerate(getattr(record, field)):
+            check_name(name, f"{field}[{at}]")

@@ -1,0 +1,239 @@
+"""Carries out the write policy for a batch of proposals. The outcome is the same as for one at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from veche_pipeline.core.trust import trust_level
+from veche_pipeline.database.pool import Connection, statements
+from veche_pipeline.memory.store import confidence
+from veche_pipeline.memory.store.heads import read_store
+from veche_pipeline.memory.store.log import Edit, Entry, because_of, is_open
+from veche_pipeline.memory.store.reasons import named
+from veche_pipeline.memory.store.records import is_task_episode, last_observed
+from veche_pipeline.memory.store.scopes import digest, thread_of
+from veche_pipeline.memory.write import write_policy
+from veche_pipeline.memory.write.admission import Proposal, wording_of
+from veche_pipeline.memory.write.conflicts import ConflictResolver
+from veche_pipeline.memory.write.write_policy import ACTIVE, PENDING, REFUSED, WriteDecision
+from veche_schemas.errors import Failure
+from veche_schemas.v1.error_pb2 import ERROR_CODE_ID_REUSED, Error
+from veche_schemas.v1.memory_pb2 import (
+    KIND_PROCEDURE,
+    MEMORY_STATUS_DUPLICATE,
+    MEMORY_STATUS_RETRACTED,
+    MEMORY_STATUS_SUPERSEDED,
+    SOURCE_MODEL,
+    Memory,
+    Receipt,
+)
+
+SQL = statements(Path(__file__).with_suffix(".sql"))
+_MOST_WITNESSES = 32
+_BARS = {
+    "erasure": "It was sent before an erasure that covers it.",
+    "consent": "The user has opted out of being remembered.",
+}
+
+
+def refusal(id_: str, reason: str, error: Error | None = None) -> Receipt:
+    return Receipt(id=id_, status=REFUSED, reason=reason, error=error)
+
+
+def failed(id_: str, failure: Failure) -> Receipt:
+    return refusal(id_, str(failure), failure.error)
+
+
+async def claim_store(connection: Connection, embedder: str) -> None:
+    """Raises unless this embedder's vectors may be stored."""
+    if (store := await read_store(connection)).embedder is None:
+        await connection.execute(SQL["claim_store"], embedder)
+        store = await read_store(connection)
+    store.require(embedder)
+
+
+async def bars(connection: Connection, memories: Sequence[Memory], sent_at: Sequence[datetime]) -> list[str | None]:
+    """For each memory, the reason why an erasure or its user's wish forbids it."""
+    sent = [(memory.tenant, memory.user, memory.id, memory.task_id) for memory in memories]
+    return [_BARS.get(row["bar"]) for row in await connection.fetch(SQL["bars"], *zip(*sent, strict=True), sent_at)]
+
+
+class Positions:
+    """Gives each new memory the next place in its thread."""
+
+    def __init__(self) -> None:
+        self._last: dict[int, int | None] = {}
+
+    async def load(self, connection: Connection, memories: Iterable[Memory]) -> None:
+        if threads := {thread_of(memory) for memory in memories if memory.thread} - self._last.keys():
+            self._last |= {
+                row["thread"]: row["position"] for row in await connection.fetch(SQL["thread_ends"], threads)
+            }
+
+    def take(self, memory: Memory) -> int:
+        if not memory.thread:
+            return 0
+        last = self._last[thread := thread_of(memory)]
+        self._last[thread] = position = 0 if last is None else last + 1
+        return position
+
+
+class WriteBatch:
+    def __init__(self, conflicts: ConflictResolver, embedder: str) -> None:
+        self._conflicts = conflicts
+        self._edit: Edit = conflicts.edit
+        self._policy = conflicts.team.config.memory
+        self._embedder = embedder
+        self._positions = Positions()
+        self._records: dict[str, tuple[int, int]] = {}
+
+    async def apply(self, proposals: Sequence[Proposal]) -> list[Receipt]:
+        """The proposals are left as they are, so a failed transaction can be tried again."""
+        memories = [proposal.memory for proposal in proposals]
+        await self._edit.load((m.tenant, id_) for m in memories for id_ in (m.id, *m.derived_from))
+        entries = self._with_inheritance(proposals)
+        await self._prepare([entry for entry in entries if not is_task_episode(entry.memory)])
+        barred = await bars(self._edit.connection, [e.memory for e in entries], [p.sent_at for p in proposals])
+        return [await self._write(entry, bar) for entry, bar in zip(entries, barred, strict=True)]
+
+    def _with_inheritance(self, proposals: Sequence[Proposal]) -> list[Entry]:
+        known = {name: entry.memory for name, entry in self._edit.entries.items()}
+        entries = []
+        for proposal in proposals:
+            memory = Memory()
+            memory.CopyFrom(proposal.memory)
+            for id_ in memory.derived_from:
+                if parent := known.get((memory.tenant, id_)):
+                    write_policy.inherit(memory, parent)
+            known.setdefault((memory.tenant, memory.id), memory)
+            entries.append(Entry(memory, proposal.fingerprint, wording_of(memory), 0, proposal.vector, self._embedder))
+        return entries
+
+    async def _prepare(self, entries: list[Entry]) -> None:
+        if not entries:
+            return
+        connection = self._edit.connection
+        await claim_store(connection, self._embedder)
+        await self._conflicts.load(entries)
+        await self._positions.load(connection, (entry.memory for entry in entries))
+        rows = await connection.fetch(SQL["records"], {confidence.writer_of(entry.memory) for entry in entries})
+        self._records = {row["writer"]: (row["written"], row["wrong"]) for row in rows}
+
+    async def _write(self, entry: Entry, bar: str | None) -> Receipt:
+        memory = entry.memory
+        if stored := self._edit.entries.get((memory.tenant, memory.id)):
+            if stored.fingerprint == entry.fingerprint:
+                return stored.receipt()
+            return failed(
+                memory.id, Failure(ERROR_CODE_ID_REUSED, "belongs to a memory with other content", field="id")
+            )
+        verdict = WriteDecision(REFUSED, bar) if bar else self._judge(memory)
+        if verdict.status == REFUSED:
+            return refusal(memory.id, verdict.reason)
+        try:
+            await self._store(entry, verdict)
+        except Failure as failure:
+            return failed(memory.id, failure)
+        return entry.receipt()
+
+    def _judge(self, memory: Memory) -> WriteDecision:
+        verdict = write_policy.judge(memory, self._policy)
+        writer = confidence.writer_of(memory)
+        written, wrong = self._records.get(writer, (0, 0))
+        standing = memory.standing
+        standing.confidence = confidence.initial(memory, written=written, wrong=wrong)
+        standing.confirmed_at.CopyFrom(self._edit.stamp)
+        standing.last_observed_at.CopyFrom(memory.observed_at)
+        standing.witnesses.append(_pass_of(memory) if _is_learned_procedure(memory) else writer)
+        if verdict.status == ACTIVE and standing.confidence < self._policy.review_below and not is_task_episode(memory):
+            verdict = WriteDecision(PENDING, f"Its confidence is low ({standing.confidence:.2f}).")
+        if verdict.status != REFUSED and memory.raised_from:
+            verdict = WriteDecision(
+                verdict.status, f"{verdict.reason} It holds contact details or an identifier, so it is personal."
+            )
+        elif verdict.status != REFUSED and memory.sensitivity > self._policy.highest_sensitivity:
+            verdict = WriteDecision(
+                verdict.status, f"{verdict.reason} It is above the team's clearance, so it enters no context."
+            )
+        return verdict if verdict.status == REFUSED else self._limited_by_parents(memory, verdict)
+
+    def _limited_by_parents(self, memory: Memory, verdict: WriteDecision) -> WriteDecision:
+        for id_ in memory.derived_from:
+            parent = self._edit.entries.get((memory.tenant, id_))
+            if not parent or not write_policy.inherit(memory, parent.memory):
+                return WriteDecision(REFUSED, f"It derives from {named(id_)}, which is not a memory in its scope.")
+            if not is_open(parent.memory):
+                retracted = parent.memory.status == MEMORY_STATUS_RETRACTED
+                status = MEMORY_STATUS_RETRACTED if retracted else MEMORY_STATUS_SUPERSEDED
+                verdict = WriteDecision(status, because_of(parent.memory))
+            elif parent.memory.status == PENDING and verdict.status == ACTIVE:
+                verdict = WriteDecision(PENDING, because_of(parent.memory))
+        return verdict
+
+    async def _store(self, entry: Entry, verdict: WriteDecision) -> None:
+        memory = entry.memory
+        if is_task_episode(memory):
+            entry.embedder = None
+            self._edit.record(entry, *verdict)
+        elif original := self._original(entry, verdict):
+            entry.vector = entry.embedder = None
+            memory.standing.version_of = original.memory.id
+            self._edit.record(entry, MEMORY_STATUS_DUPLICATE, f"It repeats {named(original.memory.id)}.")
+            await self._confirm(original, memory)
+        else:
+            entry.position = self._positions.take(memory)
+            if verdict.status == ACTIVE:
+                await self._conflicts.enter(entry, verdict.reason)
+            elif verdict.status == PENDING:
+                self._conflicts.hold(entry, verdict.reason)
+            else:
+                self._edit.record(entry, *verdict)
+            self._edit.written[confidence.writer_of(memory)] += 1
+
+    def _original(self, entry: Entry, verdict: WriteDecision) -> Entry | None:
+        for twin in self._conflicts.twins(entry):
+            comparable = twin.memory.status == ACTIVE or verdict.status == PENDING
+            if comparable and write_policy.repeats(entry.memory, twin.memory, self._edit.now):
+                return twin
+        return None
+
+    async def _confirm(self, original: Entry, repeat: Memory) -> None:
+        memory, standing = original.memory, original.memory.standing
+        witness = repeat.standing.witnesses[0]
+        is_new = witness not in standing.witnesses and len(standing.witnesses) < _MOST_WITNESSES
+        if _is_learned_procedure(repeat) and _is_learned_procedure(memory) and memory.status == PENDING and is_new:
+            standing.witnesses.append(witness)
+            await self._count_pass(original)
+        # A model, and whatever is derived from memory, may only be repeating what it recalled.
+        if memory.status != ACTIVE or repeat.source == SOURCE_MODEL or repeat.derived_from:
+            return
+        as_trusted = trust_level(repeat.source) >= trust_level(memory.source)
+        if is_new:
+            standing.witnesses.append(witness)
+            standing.confidence = confidence.confirmed(standing.confidence, repeat.standing.confidence)
+        if as_trusted and last_observed(repeat) > last_observed(memory):
+            standing.last_observed_at.CopyFrom(repeat.observed_at)
+        elif not is_new:
+            return
+        standing.confirmed_at.CopyFrom(self._edit.stamp)
+        self._edit.record(original, ACTIVE, f"Confirmed by {named(repeat.id)}.")
+
+    async def _count_pass(self, procedure: Entry) -> None:
+        memory = procedure.memory
+        passes = len(memory.standing.witnesses)
+        reason = f"{passes} tasks have proposed it."
+        held = write_policy.tightened(memory, self._policy) or write_policy.is_critical(memory, self._policy)
+        if passes >= self._policy.procedure_passes and not held:
+            await self._conflicts.enter(procedure, reason)
+        else:
+            self._edit.record(procedure, PENDING, reason)
+
+
+def _is_learned_procedure(memory: Memory) -> bool:
+    return memory.kind == KIND_PROCEDURE and memory.source == SOURCE_MODEL and bool(memory.task_id)
+
+
+def _pass_of(memory: Memory) -> str:
+    return digest(memory.task_id).hex()[:16]

@@ -1,0 +1,135 @@
+"""Who may have what remembered, and which of two memories wins. Everything here takes values and returns values."""
+
+from datetime import datetime
+from typing import NamedTuple, cast
+
+from veche_pipeline.core.trust import may_claim, trust_level
+from veche_pipeline.memory.rules.admitted import is_open_to_users, rule_facts, speaks_to_rules
+from veche_pipeline.memory.store.records import expiry, is_task_episode, last_observed
+from veche_pipeline.memory.store.scopes import NARROWINGS, plain
+from veche_pipeline.memory.write.admission import contents
+from veche_pipeline.teams.memory_policy import KindName, MemoryPolicy, SourceName
+from veche_pipeline.text import terms
+from veche_pipeline.text.secrets import first_secret
+from veche_schemas.enums import short_names
+from veche_schemas.v1.memory_pb2 import (
+    KIND_CONSTRAINT,
+    MEMORY_STATUS_ACTIVE,
+    MEMORY_STATUS_PENDING,
+    MEMORY_STATUS_REFUSED,
+    SOURCE_MODEL,
+    SOURCE_OPERATOR,
+    SOURCE_TOOL,
+    SOURCE_USER,
+    SOURCE_WEB,
+    Kind,
+    Memory,
+    MemoryStatus,
+    Source,
+)
+
+ACTIVE, PENDING, REFUSED = MEMORY_STATUS_ACTIVE, MEMORY_STATUS_PENDING, MEMORY_STATUS_REFUSED
+
+_KINDS, _SOURCES = short_names(Kind.DESCRIPTOR), short_names(Source.DESCRIPTOR)
+# The columns are in the order of Kind: preference, constraint, fact, episode, procedure.
+_TABLE = {
+    SOURCE_OPERATOR: ("an operator", (ACTIVE, ACTIVE, ACTIVE, ACTIVE, ACTIVE)),
+    SOURCE_USER: ("a user", (ACTIVE, PENDING, ACTIVE, ACTIVE, PENDING)),
+    SOURCE_TOOL: ("a tool", (REFUSED, REFUSED, ACTIVE, ACTIVE, PENDING)),
+    SOURCE_WEB: ("the web", (REFUSED, REFUSED, PENDING, PENDING, REFUSED)),
+    SOURCE_MODEL: ("a model", (PENDING, REFUSED, PENDING, PENDING, PENDING)),
+}
+_OUTCOMES = {ACTIVE: "are accepted", PENDING: "wait for review", REFUSED: "are never stored"}
+
+
+class WriteDecision(NamedTuple):
+    status: MemoryStatus.ValueType
+    reason: str
+
+
+def judge(memory: Memory, policy: MemoryPolicy) -> WriteDecision:
+    """The verdict that needs no other memory: active, pending or refused."""
+    if reason := secret_in(memory):
+        return WriteDecision(REFUSED, reason)
+    if memory.source == SOURCE_TOOL and not memory.source_ref.strip():
+        return WriteDecision(REFUSED, "A tool's memory needs a source_ref.")
+    verdict = _by_table(memory)
+    if (stricter := tightened(memory, policy)) and stricter.status > verdict.status:
+        return stricter
+    if verdict.status == ACTIVE and is_critical(memory, policy):
+        return WriteDecision(PENDING, "It touches one of the team's critical subjects.")
+    return verdict
+
+
+def secret_in(memory: Memory) -> str | None:
+    """The reason to refuse it, if it holds one."""
+    secret = first_secret("\n".join([*contents(memory), memory.source_ref, memory.key, *memory.tags]))
+    return secret and f"It holds a secret ({secret})."
+
+
+def _by_table(memory: Memory) -> WriteDecision:
+    if is_task_episode(memory):
+        return WriteDecision(ACTIVE, "It summarises a task.")
+    if memory.source == SOURCE_USER and not memory.user:
+        return WriteDecision(PENDING, "What a user says for everyone waits for review.")
+    who, row = _TABLE[memory.source]
+    status = row[memory.kind - 1]
+    return WriteDecision(status, f"{_KINDS[memory.kind].capitalize()}s from {who} {_OUTCOMES[status]}.")
+
+
+def tightened(memory: Memory, policy: MemoryPolicy) -> WriteDecision | None:
+    source, kind = cast(SourceName, _SOURCES[memory.source]), cast(KindName, _KINDS[memory.kind])
+    if not (cell := policy.tighten.get(source, {}).get(kind)):
+        return None
+    status = PENDING if cell == "pending" else REFUSED
+    return WriteDecision(status, f"In this team, {kind}s from {_TABLE[memory.source][0]} {_OUTCOMES[status]}.")
+
+
+def is_critical(memory: Memory, policy: MemoryPolicy) -> bool:
+    if not policy.critical or is_task_episode(memory):
+        return False
+    names = [name for fact in memory.facts for name in (fact.subject, fact.predicate, fact.object)]
+    said = f" {' '.join(terms(' '.join([memory.text, memory.key, *memory.tags, *names])))} "
+    return any(f" {' '.join(terms(subject))} " in said for subject in policy.critical)
+
+
+def inherit(memory: Memory, parent: Memory) -> bool:
+    """Gives `memory` the limits of what it derives from. False if their scopes exclude each other."""
+    for part in NARROWINGS:
+        if narrowed := getattr(parent, part):
+            if getattr(memory, part) not in ("", narrowed):
+                return False
+            setattr(memory, part, narrowed)
+    memory.sensitivity = max(memory.sensitivity, parent.sensitivity)
+    if memory.raised_from:
+        memory.raised_from = max(memory.raised_from, parent.sensitivity)
+    if not may_claim(parent.source, memory.source):
+        memory.source = parent.source
+    if expiry(parent) < expiry(memory):
+        memory.expires_at.CopyFrom(parent.expires_at)
+    return True
+
+
+def repeats(new: Memory, old: Memory, now: datetime) -> bool:
+    """Whether `old`, which has the same scope, kind and words, makes `new` needless."""
+    return (
+        trust_level(old.source) >= trust_level(new.source)
+        and old.sensitivity == new.sensitivity
+        and (not new.key or plain(new.key) == plain(old.key))
+        and (not new.facts or (new.facts == old.facts and (speaks_to_rules(old) or not speaks_to_rules(new))))
+        and (expiry(old) >= expiry(new) or (new.source == SOURCE_MODEL and expiry(old) > now.timestamp()))
+        and (not old.derived_from or bool(new.derived_from) or new.source == SOURCE_MODEL)
+    )
+
+
+def beats(new: Memory, old: Memory, now: datetime) -> bool:
+    """The more trusted wins, then the later observed, then the later written. An expired memory has no trust left."""
+    trust = trust_level(new.source) - trust_level(old.source) if expiry(old) > now.timestamp() else 0
+    return trust > 0 if trust else last_observed(new) >= last_observed(old)
+
+
+def needs_review_to_replace(new: Memory, old: Memory, policy: MemoryPolicy) -> bool:
+    """A shared key must not let someone remove a constraint or a triple that they could not have written."""
+    if old.kind == KIND_CONSTRAINT and new.source != SOURCE_OPERATOR:
+        return True
+    return not speaks_to_rules(new) and any(not is_open_to_users(fact, policy) for fact in rule_facts(old, policy))

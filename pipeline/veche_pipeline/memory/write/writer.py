@@ -1,0 +1,114 @@
+"""Takes records in: checks and embeds them, and group-commits those of concurrent callers."""
+
+from __future__ import annotations
+
+import asyncio
+import itertools
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from veche_pipeline.core import metrics
+from veche_pipeline.core.batching import Batcher
+from veche_pipeline.core.outages import OUTAGES
+from veche_pipeline.memory.rules.clashes import Clashes
+from veche_pipeline.memory.store.log import Log
+from veche_pipeline.memory.store.records import is_task_episode
+from veche_pipeline.memory.store.rows import pack
+from veche_pipeline.memory.write.admission import Proposal, admit
+from veche_pipeline.memory.write.batch import WriteBatch, failed
+from veche_pipeline.memory.write.conflicts import ConflictResolver
+from veche_pipeline.text.secrets import redact
+from veche_schemas.enums import short_names
+from veche_schemas.errors import CannotStart, Failure, Unavailable
+from veche_schemas.v1.memory_pb2 import Memory, MemoryStatus, Receipt, Source
+
+if TYPE_CHECKING:
+    from veche_pipeline.models.small.embedders import Embedder
+    from veche_pipeline.teams.team import Team
+
+# Told how many more records are done.
+Progress = Callable[[int], object] | None
+
+PAGE = 256
+_STATUSES, _SOURCES = short_names(MemoryStatus.DESCRIPTOR), short_names(Source.DESCRIPTOR)
+_SHARED = (*OUTAGES, Unavailable, CannotStart)
+
+
+class Writer:
+    def __init__(self, log: Log, embedder: Embedder, clashes: Clashes) -> None:
+        self._log = log
+        self.embedder = embedder
+        self._clashes = clashes
+        self._commit = Batcher(self._commit_together, most=64, shared=_SHARED)
+
+    async def add(
+        self, records: Sequence[Memory], *, team: Team, sent_at: datetime, progress: Progress
+    ) -> list[Receipt]:
+        receipts: list[Receipt] = []
+        pages = [records[start : start + PAGE] for start in range(0, len(records), PAGE)]
+        prepared = await self.prepare(records[:PAGE], team=team, sent_at=sent_at)
+        for following in pages[1:]:
+            # The next page is embedded while this one commits.
+            written, prepared = await asyncio.gather(
+                self._write(prepared, team, progress), self.prepare(following, team=team, sent_at=sent_at)
+            )
+            receipts += written
+        receipts += await self._write(prepared, team, progress)
+        for record, receipt in zip(records, receipts, strict=True):
+            metrics.MEMORY_WRITES.labels(_SOURCES.get(record.source, "unspecified"), _STATUSES[receipt.status]).inc()
+        return receipts
+
+    async def prepare(self, records: Sequence[Memory], *, team: Team, sent_at: datetime) -> list[Proposal | Receipt]:
+        """Each record ready to be written, or the receipt that says why it cannot be."""
+        prepared = [_admitted(record, team, sent_at) for record in records]
+        searchable = {
+            at: item
+            for at, item in enumerate(prepared)
+            if isinstance(item, Proposal) and not is_task_episode(item.memory)
+        }
+        vectors = await embed(self.embedder, [proposal.memory for proposal in searchable.values()])
+        for (at, proposal), vector in zip(searchable.items(), vectors, strict=True):
+            if isinstance(vector, Failure):
+                prepared[at] = failed(proposal.memory.id, vector)
+            else:
+                proposal.vector = vector
+        return prepared
+
+    async def _write(self, prepared: Sequence[Proposal | Receipt], team: Team, progress: Progress) -> list[Receipt]:
+        proposals = [item for item in prepared if isinstance(item, Proposal)]
+        written = iter(await self._commit((team, proposals)) if proposals else ())
+        if progress:
+            progress(len(prepared))
+        return [next(written) if isinstance(item, Proposal) else item for item in prepared]
+
+    async def _commit_together(self, calls: list[tuple[Team, list[Proposal]]]) -> list[list[Receipt]]:
+        receipts: list[Receipt] = []
+        async with self._log.edit({p.memory.tenant for _, proposals in calls for p in proposals}) as edit:
+            for team, run in itertools.groupby(calls, key=lambda call: call[0]):
+                writing = WriteBatch(ConflictResolver(edit, self._clashes, team), self.embedder.name)
+                receipts += await writing.apply([proposal for _, proposals in run for proposal in proposals])
+                await edit.save()
+        in_order = iter(receipts)
+        return [list(itertools.islice(in_order, len(proposals))) for _, proposals in calls]
+
+
+def _admitted(record: Memory, team: Team, sent_at: datetime) -> Proposal | Receipt:
+    try:
+        return admit(record, ontology=team.ontology, sent_at=sent_at)
+    except Failure as failure:
+        return failed(record.id, failure)
+
+
+async def embed(embedder: Embedder, memories: Sequence[Memory]) -> list[bytes | Failure]:
+    """A text that the embedder cannot take fails alone. No secret is sent to it."""
+    if not memories:
+        return []
+    try:
+        return [pack(vector) for vector in await embedder.embed([redact(memory.text) for memory in memories])]
+    except Failure as failure:
+        if len(memories) == 1:
+            return [failure]
+    half = len(memories) // 2
+    first, second = await asyncio.gather(embed(embedder, memories[:half]), embed(embedder, memories[half:]))
+    return first + second

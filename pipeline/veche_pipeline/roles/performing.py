@@ -1,0 +1,60 @@
+"""Running one role on one envelope. Nothing here stores or publishes."""
+
+from collections.abc import Mapping, Sequence
+
+from veche_pipeline.core.retry import retry
+from veche_pipeline.core.roles import Role
+from veche_pipeline.models.permit import Permit
+from veche_pipeline.roles import critic, planner, specialist, synthesis, writeback
+from veche_pipeline.steps.outcomes import failed
+from veche_pipeline.steps.step import Journal, RoleFunction, Services, Step
+from veche_pipeline.teams.team import Team
+from veche_schemas.errors import Failure
+from veche_schemas.v1.envelope_pb2 import Brief, Envelope, Outcome
+from veche_schemas.v1.result_pb2 import Usage
+
+ROLES: Mapping[str, RoleFunction] = {
+    Role.PLANNER: planner.plan,
+    Role.SPECIALIST: specialist.investigate,
+    Role.CRITIC: critic.review,
+    Role.SYNTHESIS: synthesis.synthesize,
+    Role.WRITEBACK: writeback.write_back,
+}
+
+
+async def perform(
+    envelope: Envelope,
+    brief: Brief,
+    earlier: Sequence[Outcome],
+    *,
+    team: Team,
+    services: Services,
+    journal: Journal,
+    is_held: Permit | None = None,
+) -> Outcome:
+    """Tries again while a server is away. A Failure becomes a failed result."""
+    history = [sent for outcome in earlier for sent in outcome.envelopes]
+    if envelope.WhichOneof("payload") is None:
+        envelope = _with_payload(envelope, history)
+
+    async def attempt() -> Outcome:
+        step = Step(envelope, brief, history, team, services, journal, Usage(), is_held=is_held)
+        try:
+            outcome = await ROLES[envelope.receiver](step)
+        except Failure as failure:
+            journal.read(failure.memory_ids)
+            outcome = failed(failure.error)
+        if step.usage.model_calls:
+            outcome.usage.CopyFrom(step.usage)
+        outcome.consulted.extend(step.consulted)
+        for name, endpoint in services.chat.endpoints.items() if services.chat else ():
+            outcome.endpoints[name or ""] = endpoint.default_model
+        return outcome
+
+    return await retry(attempt)
+
+
+def _with_payload(envelope: Envelope, history: Sequence[Envelope]) -> Envelope:
+    """A payload that was too large to travel is in its sender's stored outcome."""
+    place = envelope.receiver, envelope.round, envelope.part
+    return next(sent for sent in history if (sent.receiver, sent.round, sent.part) == place)

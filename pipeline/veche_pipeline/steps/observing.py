@@ -1,0 +1,55 @@
+"""Metrics and logs of what the roles did, kept out of the roles."""
+
+import traceback
+from datetime import UTC, datetime
+from pathlib import Path
+
+import structlog
+
+from veche_pipeline.core import metrics
+from veche_schemas.enums import short_name
+from veche_schemas.v1.envelope_pb2 import Brief, Envelope, Outcome
+from veche_schemas.v1.result_pb2 import Result
+
+log = structlog.get_logger()
+
+
+def step_done(role: str, seconds: float) -> None:
+    metrics.STEPS.labels(role, "done").inc()
+    metrics.STEP_SECONDS.labels(role).observe(seconds)
+
+
+def step_repeated(role: str) -> None:
+    metrics.STEPS.labels(role, "repeated").inc()
+
+
+def step_taken_over(envelope: Envelope, attempt: int) -> None:
+    metrics.STEPS.labels(envelope.receiver, "retried").inc()
+    log.info(
+        "taking over a step", role=envelope.receiver, tenant=envelope.tenant, task=envelope.task_id, attempt=attempt
+    )
+
+
+def step_crashed(role: str, tenant: str, task_id: str, error: Exception) -> None:
+    """The log gets the error's type and place. Its message can quote the task, so that goes to the dead letter."""
+    metrics.STEPS.labels(role, "failed").inc()
+    frames = [f"{Path(at.filename).name}:{at.lineno} {at.name}" for at in traceback.extract_tb(error.__traceback__)]
+    log.error("a step crashed", role=role, tenant=tenant, task=task_id, error=type(error).__name__, frames=frames)
+
+
+def outcome_stored(envelope: Envelope, outcome: Outcome) -> None:
+    for memory, receipt in zip(envelope.remembrance.memories, outcome.receipts, strict=False):
+        metrics.WRITEBACKS.labels(short_name(memory, "kind"), short_name(receipt, "status")).inc()
+
+
+def task_ended(result: Result, brief: Brief, now: datetime) -> None:
+    route, status = short_name(result, "route"), short_name(result, "status")
+    metrics.TASKS.labels(route, status).inc()
+    if brief.HasField("sent_at"):
+        metrics.TASK_SECONDS.labels(route).observe((now - brief.sent_at.ToDatetime(UTC)).total_seconds())
+    for gate in result.gates:
+        metrics.GATES.labels(gate.name, "passed" if gate.passed else "failed").inc()
+
+
+def task_rejected() -> None:
+    metrics.TASKS.labels("unspecified", "invalid").inc()

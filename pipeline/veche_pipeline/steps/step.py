@@ -1,0 +1,64 @@
+"""What a role is given for one step. A role is a function from a Step to an Outcome."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol
+
+from veche_schemas.v1.envelope_pb2 import Brief, Envelope, Outcome
+from veche_schemas.v1.result_pb2 import Usage
+
+if TYPE_CHECKING:
+    from veche_pipeline.learning.experience import Experience
+    from veche_pipeline.memory.memories import Memories
+    from veche_pipeline.models.chat.endpoints import Chat
+    from veche_pipeline.models.permit import Permit
+    from veche_pipeline.models.small.models import SmallModels
+    from veche_pipeline.teams.team import Team
+
+
+class Journal(Protocol):
+    """Whatever a step learns from outside its Brief passes through here, so that it can be replayed."""
+
+    async def once(self, key: str, produce: Callable[[], Awaitable[bytes]]) -> bytes:
+        """What this step recorded under `key`, or else what `produce` returns.
+
+        That is stored at once, and is durable before anything more is produced or the step's outcome is stored.
+        """
+
+    def read(self, memory_ids: Sequence[str]) -> None:
+        """Notes memories that the step read beyond its Brief, so that erasing one of them erases the task."""
+
+
+@dataclass(frozen=True)
+class Services:
+    """What one process shares between all of its steps."""
+
+    memories: Memories
+    models: SmallModels
+    chat: Chat | None  # None when no endpoint is set, which makes every role extractive.
+    experience: Experience | None = None  # None where roles run without a ledger to learn from.
+
+
+@dataclass(frozen=True)
+class Step:
+    envelope: Envelope
+    brief: Brief
+    # For the critic and synthesis, every envelope of the task so far, oldest first. Empty for the other roles.
+    history: Sequence[Envelope]
+    team: Team
+    services: Services
+    journal: Journal
+    # Engines add what they spend to this. The driver stores it with the outcome, and sums it into the result.
+    usage: Usage
+    # The agents that were asked to plan, review or compose, in order. The driver stores them with the outcome.
+    consulted: list[str] = field(default_factory=list)
+    # One for each of those agents that had to work without its model.
+    caveats: list[str] = field(default_factory=list)
+    # Whether this worker still has the step. None where nobody could take it over.
+    is_held: Permit | None = None
+
+
+# A role gives each envelope its receiver, intent, round, part, parts, memory_ids and payload. The driver adds the rest.
+RoleFunction = Callable[[Step], Awaitable[Outcome]]

@@ -1,0 +1,1 @@
+"""The teams that come with Veche."""
