@@ -9,14 +9,14 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: No worker is running, so tasks wait.
-          runbook_url: docs/runbook.md#vechedown
+          runbook_url: docs/guides/runbook.md#vechedown
 
       - alert: VecheHalted
         expr: max by (namespace, job) (veche_halted{job="veche"}) > 0
         labels: { severity: critical }
         annotations:
           summary: A worker has stopped taking messages after a flood of dead letters.
-          runbook_url: docs/runbook.md#vechehalted
+          runbook_url: docs/guides/runbook.md#vechehalted
 
       - alert: VecheStalled
         # The liveness probe restarts a stalled worker, which must not resolve the alert until it stalls again.
@@ -25,7 +25,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: The {{ $labels.role }} role has work and makes no progress.
-          runbook_url: docs/runbook.md#vechestalled
+          runbook_url: docs/guides/runbook.md#vechestalled
 
       - alert: VecheTasksFailing
         expr: |
@@ -35,7 +35,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "{{ $value | humanizePercentage }} of tasks fail."
-          runbook_url: docs/runbook.md#vechetasksfailing
+          runbook_url: docs/guides/runbook.md#vechetasksfailing
 
       - alert: VecheApiFailing
         expr: |
@@ -45,7 +45,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "{{ $value | humanizePercentage }} of API requests fail."
-          runbook_url: docs/runbook.md#vecheapifailing
+          runbook_url: docs/guides/runbook.md#vecheapifailing
 
       - alert: VecheBacklogGrowing
         expr: |
@@ -55,7 +55,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: The {{ $labels.role }} role falls further behind.
-          runbook_url: docs/runbook.md#vechebackloggrowing
+          runbook_url: docs/guides/runbook.md#vechebackloggrowing
 
       - alert: VecheTasksSlow
         expr: |
@@ -65,7 +65,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: One task in twenty on the {{ $labels.route }} route takes over a minute.
-          runbook_url: docs/runbook.md#vechetasksslow
+          runbook_url: docs/guides/runbook.md#vechetasksslow
 
       - alert: VecheDeadLetters
         # A counter that is first scraped above zero shows no increase, hence the second half.
@@ -77,7 +77,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: The {{ $labels.role }} role could not handle some messages.
-          runbook_url: docs/runbook.md#vechedeadletters
+          runbook_url: docs/guides/runbook.md#vechedeadletters
 
       - alert: VecheTasksUnanswered
         expr: |
@@ -87,7 +87,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $value | humanizePercentage }} of tasks are abstained, escalated or invalid."
-          runbook_url: docs/runbook.md#vechetasksunanswered
+          runbook_url: docs/guides/runbook.md#vechetasksunanswered
 
       - alert: VecheReviewQueueLong
         expr: max by (namespace, job) (veche_review_queue{job="veche"}) > 1000
@@ -95,4 +95,4 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $value }} memories wait for review, and no task can use them."
-          runbook_url: docs/runbook.md#vechereviewqueuelong
+          runbook_url: docs/guides/runbook.md#vechereviewqueuelong

@@ -183,8 +183,8 @@ monitoring:
   # The labels by which your Prometheus selects them, such as `release: kube-prometheus-stack`.
   labels: {}
   scrapeInterval: 30s
-  # Where your people can read docs/runbook.md. Each alert links to its entry.
-  runbookUrl: docs/runbook.md
+  # Where your people can read docs/guides/runbook.md. Each alert links to its entry.
+  runbookUrl: docs/guides/runbook.md
   # A ConfigMap with the dashboards, and the labels by which Grafana's sidecar finds it.
   dashboards: false
   dashboardLabels: { grafana_dashboard: "1" }

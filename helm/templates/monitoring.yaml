@@ -31,7 +31,7 @@ metadata: {{- include "veche.metadata" (dict "root" $ "labels" .labels) | ninden
 spec:
   {{- $.Files.Get "alerts.yaml"
     | replace `job="veche"` (printf `job="%s-metrics", namespace="%s"` $name $.Release.Namespace)
-    | replace "docs/runbook.md" .runbookUrl
+    | replace "docs/guides/runbook.md" .runbookUrl
     | fromYaml | toYaml | nindent 2 }}
 {{- end }}
 {{- if .dashboards }}

@@ -35,6 +35,6 @@ def test_a_kafka_password_travels_encrypted_unless_that_is_turned_off():
 
 
 def test_the_reference_lists_every_setting_and_no_other():
-    page = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/settings.md").read_text()
     listed = set(re.findall(r"^\| `VECHE_(\w+)`", page, re.MULTILINE))
     assert listed == {name.upper() for group in GROUPS for name in group.model_fields}

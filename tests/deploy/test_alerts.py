@@ -32,8 +32,8 @@ def test_each_alert_fires_on_its_symptom_and_on_no_other(tmp_path):
 
 
 def test_each_alert_links_to_its_runbook_entry():
-    entries = re.findall(r"^## (Veche\w+)$", (ROOT / "docs" / "runbook.md").read_text(), re.MULTILINE)
+    entries = re.findall(r"^## (Veche\w+)$", (ROOT / "docs/guides/runbook.md").read_text(), re.MULTILINE)
     assert entries == [rule["alert"] for rule in RULES]
     assert [rule["annotations"]["runbook_url"] for rule in RULES] == [
-        f"docs/runbook.md#{name.lower()}" for name in entries
+        f"docs/guides/runbook.md#{name.lower()}" for name in entries
     ]

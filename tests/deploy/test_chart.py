@@ -64,7 +64,7 @@ def test_alerts_watch_only_their_own_release():
 
 
 def test_the_manuals_values_render_what_it_says():
-    least, group, api, monitoring = map(yaml.safe_load, examples("docs/deploy.md", "yaml"))
+    least, group, api, monitoring = map(yaml.safe_load, examples("docs/guides/deploy.md", "yaml"))
     found = render(least, group, api, monitoring)
     assert found["Deployment"].keys() == {"veche-worker", "veche-specialists", "veche-api"}
     assert found["ScaledObject"]["veche-specialists"]["spec"]["maxReplicaCount"] == 12

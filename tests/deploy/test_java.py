@@ -12,7 +12,7 @@ async def test_a_java_producer_gets_its_result_from_a_worker_on_mutual_tls(deplo
     files, properties = broker.certificates, tmp_path / "client.properties"
     properties.write_text(f"security.protocol=SSL\nssl.truststore.type=PEM\nssl.truststore.location={files.ca}\n")
     changes = {"mvn": program("mvn"), "# -Dexec.args=client.properties": f"-Dexec.args={properties} #"}
-    script = edited(example("docs/deploy.md", "sh", "mvn"), changes)
+    script = edited(example("docs/guides/deploy.md", "sh", "mvn"), changes)
     environment = {"VECHE_KAFKA": broker.listener("tls"), "VECHE_PREFIX": deployment.prefix}
     environment["MAVEN_OPTS"] = f"{os.environ.get('MAVEN_OPTS', '')} -XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
     await deployment.set_up(

@@ -11,7 +11,7 @@ from veche_schemas.json_form import to_dict
 
 def test_the_manuals_commands_start_a_worker_that_answers(deployment, tmp_path):
     # The last two are run by test_java.py and test_release.py.
-    broker, worker, _, _ = examples("docs/deploy.md", "sh")
+    broker, worker, _, _ = examples("docs/guides/deploy.md", "sh")
     assert "python -m tools.kafka" in shell(broker, cwd=ROOT, make=f'{program("make")} --dry-run "$@"')
 
     port = free_port()

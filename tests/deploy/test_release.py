@@ -107,9 +107,9 @@ def test_install_upgrade_and_rollback_each_answer_a_task(namespace, secured):
 
 
 def test_the_manuals_commands_install_a_release_that_finds_its_secrets(namespace, tmp_path):
-    *_, installing = examples("docs/deploy.md", "sh")
-    (diagnosing,) = examples("docs/runbook.md", "sh")
-    (tmp_path / "values.yaml").write_text(example("docs/deploy.md", "yaml"))
+    *_, installing = examples("docs/guides/deploy.md", "sh")
+    (diagnosing,) = examples("docs/guides/runbook.md", "sh")
+    (tmp_path / "values.yaml").write_text(example("docs/guides/deploy.md", "yaml"))
     (tmp_path / "helm").symlink_to(CHART)
     printed = shell(installing + diagnosing, cwd=tmp_path, docker='echo "docker $*"', **namespace.stand_ins)
     assert printed.count("deployment.apps/veche-worker") == 3

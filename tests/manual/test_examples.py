@@ -24,8 +24,8 @@ from veche_schemas.json_form import to_json
     [
         ("README.md", "veche init", {}, example("README.md", "text").splitlines()[3].strip("│ ")),
         # Nobody is there to confirm an erasure.
-        ("docs/memory.md", "memory select", {"memory forget": "memory forget --yes"}, "Ana lives in Berlin."),
-        ("docs/roles.md", "veche verify", {}, "contradicted"),
+        ("docs/reference/memory.md", "memory select", {"memory forget": "memory forget --yes"}, "Ana lives in Berlin."),
+        ("docs/reference/roles.md", "veche verify", {}, "contradicted"),
     ],
     ids=["readme", "memory", "roles"],
 )
@@ -34,20 +34,22 @@ def test_a_shell_example_runs(tmp_path, environment, page, holding, changes, sho
 
 
 def test_the_example_task_is_answered(environment):
-    done = veche("run", "-", "--team", "support", "--json", input=example("docs/tasks.md", "json"), env=environment)
+    done = veche(
+        "run", "-", "--team", "support", "--json", input=example("docs/reference/tasks.md", "json"), env=environment
+    )
     result = json.loads(done.stdout)
     assert (result["claims"][0]["evidence"][0]["ref"], result["output"]["refund"]) == ("policy", "approve")
 
 
 async def test_the_client_example_prints_its_answer(deployment):
     async with (await deployment.set_up()).worker():
-        python = [sys.executable, "-c", example("docs/tasks.md", "python")]
+        python = [sys.executable, "-c", example("docs/reference/tasks.md", "python")]
         printed = await asyncio.to_thread(subprocess.check_output, python, env=deployment.environment(), text=True)
     assert printed == "The depot opens at six.\n"
 
 
 def test_the_apis_examples_remember_answer_poll_stream_and_refuse(tmp_path, environment):
-    serving, *requests = examples("docs/api.md", "sh")
+    serving, *requests = examples("docs/reference/api.md", "sh")
     port, curl = free_port(), f'{program("curl")} --silent --noproxy "*" "$@" && echo'
     with running(
         bash(edited(serving, {"veche serve": f"exec veche serve --port {port}"})),
@@ -64,12 +66,12 @@ def test_the_apis_examples_remember_answer_poll_stream_and_refuse(tmp_path, envi
     assert accepted["task_id"] == polled["task_id"]
     assert "event: result" in lines
     assert streamed == polled
-    assert refusal == json.loads(example("docs/api.md", "json"))
+    assert refusal == json.loads(example("docs/reference/api.md", "json"))
 
 
 async def test_the_models_examples_reach_each_endpoint_under_its_models_name(tmp_path, environment):
-    evaluating, naming = examples("docs/models.md", "sh")
-    (config,) = examples("docs/models.md", "yaml")
+    evaluating, naming = examples("docs/reference/models.md", "sh")
+    (config,) = examples("docs/reference/models.md", "yaml")
     (tmp_path / "team").mkdir()
     (tmp_path / "team" / "team.yaml").write_text(config)
     (tmp_path / "task.json").write_text(to_json(question(route="team")))
@@ -84,7 +86,7 @@ async def test_the_models_examples_reach_each_endpoint_under_its_models_name(tmp
 
 
 def test_the_learning_examples_replay_take_feedback_and_try_a_stricter_rule(tmp_path, environment):
-    script = "echo ===\n".join(examples("docs/learning.md", "sh"))
+    script = "echo ===\n".join(examples("docs/guides/learning.md", "sh"))
     past, feedback, sandbox, whatif = shell(script, cwd=tmp_path, env=environment).split("===")
     assert "refund = approve" in past
     assert "Identical to the recorded result" in past
@@ -94,7 +96,7 @@ def test_the_learning_examples_replay_take_feedback_and_try_a_stricter_rule(tmp_
 
 
 def test_the_agents_in_the_example_of_niches_are_peers(tmp_path):
-    (config,) = examples("docs/learning.md", "yaml")
+    (config,) = examples("docs/guides/learning.md", "yaml")
     (tmp_path / "team.yaml").write_text(config)
     quick, thorough = load_team(tmp_path).config.agents_of("specialist")
     assert are_peers(quick, thorough)

@@ -11,7 +11,7 @@ import pytest
 from tests.manual.pages import blocks
 from tests.ontology.writing import PREFIXES
 
-MANUAL = [block.text for block in blocks("docs/rules.md")]
+MANUAL = [block.text for block in blocks("docs/reference/rules.md")]
 
 
 @pytest.fixture

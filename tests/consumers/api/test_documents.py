@@ -9,7 +9,7 @@ from tests.support.server import ok
 from veche_schemas.topics import COMMAND_HEADER, DIGEST_HEADER, TRACE_HEADER, Topics
 from veche_schemas.v1.task_pb2 import Task
 
-DOCS = Path(__file__).parents[3] / "docs"
+DOCS = Path(__file__).parents[3] / "docs/reference"
 
 
 def test_asyncapi_has_every_public_topic_with_real_messages_and_headers():

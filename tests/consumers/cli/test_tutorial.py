@@ -15,7 +15,7 @@ def test_the_tutorial_does_what_it_says(tmp_path, dsn):
     settings = {"VECHE_DATA": str(tmp_path / "data"), "VECHE_POSTGRES": dsn, "COLUMNS": "160"}
     (tmp_path / "expenses").mkdir()
     commands = 0
-    for block in blocks("docs/tutorial.md"):
+    for block in blocks("docs/guides/tutorial.md"):
         if block.file:
             (tmp_path / block.file).write_text(block.text)
             continue
@@ -28,7 +28,7 @@ def test_the_tutorial_does_what_it_says(tmp_path, dsn):
 
 
 def test_the_examples_of_team_yaml_are_valid():
-    examples = [yaml.safe_load(block.text) for block in blocks("docs/teams.md") if block.language == "yaml"]
+    examples = [yaml.safe_load(block.text) for block in blocks("docs/reference/teams.md") if block.language == "yaml"]
     assert [TeamConfig.model_validate(each) for each in examples if each.keys() & TeamConfig.model_fields]
 
 
@@ -36,5 +36,5 @@ def test_the_reference_names_every_key():
     sections = {"reads": Readable, "output": Output, "budget": Budget}
     keys = {*TeamConfig.model_fields, *OutputField.model_fields, *Contract.model_fields} - sections.keys()
     keys |= {f"{name}.{key}" for name, section in sections.items() for key in section.model_fields}
-    reference = (Path(__file__).parents[3] / "docs/teams.md").read_text()
+    reference = (Path(__file__).parents[3] / "docs/reference/teams.md").read_text()
     assert not [key for key in keys if f"`{key}`" not in reference]

@@ -9,7 +9,7 @@ import yaml
 from tests.manual.pages import example, shell
 from veche_pipeline.teams.memory_policy import MemoryPolicy
 
-PAGE = "docs/memory.md"
+PAGE = "docs/reference/memory.md"
 
 
 def test_the_policy_shown_is_the_whole_default():
