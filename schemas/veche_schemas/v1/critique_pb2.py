@@ -26,7 +26,7 @@ from veche_schemas.v1 import error_pb2 as veche_dot_v1_dot_error__pb2
 from veche_schemas.v1 import result_pb2 as veche_dot_v1_dot_result__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17veche/v1/critique.proto\x12\x08veche.v1\x1a\x14veche/v1/error.proto\x1a\x15veche/v1/result.proto\"\\\n\tObjection\x12\"\n\x07\x63oncern\x18\x01 \x01(\x0e\x32\x11.veche.v1.Concern\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\x12\x0c\n\x04part\x18\x03 \x01(\r\x12\r\n\x05\x63laim\x18\x04 \x01(\r\"5\n\x06Rework\x12\r\n\x05\x61gent\x18\x01 \x01(\t\x12\x0c\n\x04part\x18\x02 \x01(\r\x12\x0e\n\x06intent\x18\x03 \x01(\t\"\xc4\x02\n\x08\x43ritique\x12\x0f\n\x07task_id\x18\x01 \x01(\t\x12\x0e\n\x06tenant\x18\x02 \x01(\t\x12\r\n\x05round\x18\x03 \x01(\r\x12\x1f\n\x06passed\x18\x04 \x03(\x0b\x32\x0f.veche.v1.Claim\x12\'\n\nobjections\x18\x05 \x03(\x0b\x32\x13.veche.v1.Objection\x12\x11\n\ttruncated\x18\x06 \x01(\x08\x12%\n\tconflicts\x18\x07 \x03(\x0b\x32\x12.veche.v1.Conflict\x12 \n\x06rework\x18\x08 \x03(\x0b\x32\x10.veche.v1.Rework\x12\x1d\n\x05gates\x18\t \x03(\x0b\x32\x0e.veche.v1.Gate\x12\x12\n\nescalation\x18\n \x01(\t\x12\x1e\n\x05\x65rror\x18\x0b \x01(\x0b\x32\x0f.veche.v1.Error\x12\x0f\n\x07\x63\x61veats\x18\x0c \x03(\t*v\n\x07\x43oncern\x12\x17\n\x13\x43ONCERN_UNSPECIFIED\x10\x00\x12\x14\n\x10\x43ONCERN_EVIDENCE\x10\x01\x12\x14\n\x10\x43ONCERN_CONFLICT\x10\x02\x12\x14\n\x10\x43ONCERN_COVERAGE\x10\x03\x12\x10\n\x0c\x43ONCERN_RISK\x10\x04\x42\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17veche/v1/critique.proto\x12\x08veche.v1\x1a\x14veche/v1/error.proto\x1a\x15veche/v1/result.proto\"\\\n\tObjection\x12\"\n\x07\x63oncern\x18\x01 \x01(\x0e\x32\x11.veche.v1.Concern\x12\x0e\n\x06\x64\x65tail\x18\x02 \x01(\t\x12\x0c\n\x04part\x18\x03 \x01(\r\x12\r\n\x05\x63laim\x18\x04 \x01(\r\"5\n\x06Rework\x12\r\n\x05\x61gent\x18\x01 \x01(\t\x12\x0c\n\x04part\x18\x02 \x01(\r\x12\x0e\n\x06intent\x18\x03 \x01(\t\"\xff\x02\n\x08\x43ritique\x12\x0f\n\x07task_id\x18\x01 \x01(\t\x12\x0e\n\x06tenant\x18\x02 \x01(\t\x12\r\n\x05round\x18\x03 \x01(\r\x12\x1f\n\x06passed\x18\x04 \x03(\x0b\x32\x0f.veche.v1.Claim\x12\'\n\nobjections\x18\x05 \x03(\x0b\x32\x13.veche.v1.Objection\x12\x11\n\ttruncated\x18\x06 \x01(\x08\x12%\n\tconflicts\x18\x07 \x03(\x0b\x32\x12.veche.v1.Conflict\x12 \n\x06rework\x18\x08 \x03(\x0b\x32\x10.veche.v1.Rework\x12\x1d\n\x05gates\x18\t \x03(\x0b\x32\x0e.veche.v1.Gate\x12\x12\n\nescalation\x18\n \x01(\t\x12\x1e\n\x05\x65rror\x18\x0b \x01(\x0b\x32\x0f.veche.v1.Error\x12\x0f\n\x07\x63\x61veats\x18\x0c \x03(\t\x12\x14\n\x0cshort_answer\x18\r \x01(\t\x12#\n\x07nearest\x18\x0e \x03(\x0b\x32\x12.veche.v1.Evidence*v\n\x07\x43oncern\x12\x17\n\x13\x43ONCERN_UNSPECIFIED\x10\x00\x12\x14\n\x10\x43ONCERN_EVIDENCE\x10\x01\x12\x14\n\x10\x43ONCERN_CONFLICT\x10\x02\x12\x14\n\x10\x43ONCERN_COVERAGE\x10\x03\x12\x10\n\x0c\x43ONCERN_RISK\x10\x04\x42\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,12 +34,12 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'veche_schemas.v1.critique_p
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014dev.veche.v1P\001'
-  _globals['_CONCERN']._serialized_start=558
-  _globals['_CONCERN']._serialized_end=676
+  _globals['_CONCERN']._serialized_start=617
+  _globals['_CONCERN']._serialized_end=735
   _globals['_OBJECTION']._serialized_start=82
   _globals['_OBJECTION']._serialized_end=174
   _globals['_REWORK']._serialized_start=176
   _globals['_REWORK']._serialized_end=229
   _globals['_CRITIQUE']._serialized_start=232
-  _globals['_CRITIQUE']._serialized_end=556
+  _globals['_CRITIQUE']._serialized_end=615
 # @@protoc_insertion_point(module_scope)

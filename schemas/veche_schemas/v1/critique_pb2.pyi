@@ -133,6 +133,8 @@ class Critique(_message.Message):
     ESCALATION_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
     CAVEATS_FIELD_NUMBER: _builtins.int
+    SHORT_ANSWER_FIELD_NUMBER: _builtins.int
+    NEAREST_FIELD_NUMBER: _builtins.int
     task_id: _builtins.str
     """The task's id."""
     tenant: _builtins.str
@@ -143,6 +145,8 @@ class Critique(_message.Message):
     """True when detail was cut to fit the broker's limit."""
     escalation: _builtins.str
     """Why a person must decide, whatever the gates say. Usually empty."""
+    short_answer: _builtins.str
+    """A specialist's short answer, if the claims that passed bear it out."""
     @_builtins.property
     def passed(self) -> _containers.RepeatedCompositeFieldContainer[_result_pb2.Claim]:
         """The claims that passed."""
@@ -171,6 +175,10 @@ class Critique(_message.Message):
     def caveats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The result's caveats."""
 
+    @_builtins.property
+    def nearest(self) -> _containers.RepeatedCompositeFieldContainer[_result_pb2.Evidence]:
+        """When no claim passed, the passages that came nearest to the question."""
+
     def __init__(
         self,
         *,
@@ -186,10 +194,12 @@ class Critique(_message.Message):
         escalation: _builtins.str = ...,
         error: _error_pb2.Error | None = ...,
         caveats: _abc.Iterable[_builtins.str] | None = ...,
+        short_answer: _builtins.str = ...,
+        nearest: _abc.Iterable[_result_pb2.Evidence] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["error", b"error"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["caveats", b"caveats", "conflicts", b"conflicts", "error", b"error", "escalation", b"escalation", "gates", b"gates", "objections", b"objections", "passed", b"passed", "rework", b"rework", "round", b"round", "task_id", b"task_id", "tenant", b"tenant", "truncated", b"truncated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["caveats", b"caveats", "conflicts", b"conflicts", "error", b"error", "escalation", b"escalation", "gates", b"gates", "nearest", b"nearest", "objections", b"objections", "passed", b"passed", "rework", b"rework", "round", b"round", "short_answer", b"short_answer", "task_id", b"task_id", "tenant", b"tenant", "truncated", b"truncated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

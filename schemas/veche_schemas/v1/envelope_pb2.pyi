@@ -275,10 +275,18 @@ class Finding(_message.Message):
     LEADS_FIELD_NUMBER: _builtins.int
     SOURCES_FIELD_NUMBER: _builtins.int
     CAVEAT_FIELD_NUMBER: _builtins.int
+    SHORT_ANSWER_FIELD_NUMBER: _builtins.int
+    NEAREST_FIELD_NUMBER: _builtins.int
+    PROPOSALS_FIELD_NUMBER: _builtins.int
+    BY_MODEL_FIELD_NUMBER: _builtins.int
     agent: _builtins.str
     """The agent that did the work."""
     caveat: _builtins.str
     """Set when the agent's model failed, and it worked without one."""
+    short_answer: _builtins.str
+    """The answer to the assignment in a few words. The critic holds it to the claims."""
+    by_model: _builtins.bool
+    """True when a language model wrote the claims, so that they may be conclusions of its own."""
     @_builtins.property
     def claims(self) -> _containers.RepeatedCompositeFieldContainer[_result_pb2.Claim]:
         """Most important first. Empty means that it looked and found nothing."""
@@ -311,6 +319,14 @@ class Finding(_message.Message):
     def sources(self) -> _containers.RepeatedCompositeFieldContainer[_task_pb2.Document]:
         """What the team's own tools returned, so that claims can cite it. Never from a model."""
 
+    @_builtins.property
+    def nearest(self) -> _containers.RepeatedCompositeFieldContainer[_result_pb2.Evidence]:
+        """When there are no claims, the passages that came nearest to the assignment. Never from a model."""
+
+    @_builtins.property
+    def proposals(self) -> _containers.RepeatedCompositeFieldContainer[_memory_pb2.Memory]:
+        """What a model on the single route proposes to remember. Only their kind, key and text are read."""
+
     def __init__(
         self,
         *,
@@ -324,10 +340,14 @@ class Finding(_message.Message):
         leads: _abc.Iterable[_builtins.str] | None = ...,
         sources: _abc.Iterable[_task_pb2.Document] | None = ...,
         caveat: _builtins.str = ...,
+        short_answer: _builtins.str = ...,
+        nearest: _abc.Iterable[_result_pb2.Evidence] | None = ...,
+        proposals: _abc.Iterable[_memory_pb2.Memory] | None = ...,
+        by_model: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["error", b"error"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "caveat", b"caveat", "claims", b"claims", "error", b"error", "extracted", b"extracted", "facts", b"facts", "leads", b"leads", "memories", b"memories", "observations", b"observations", "sources", b"sources"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "by_model", b"by_model", "caveat", b"caveat", "claims", b"claims", "error", b"error", "extracted", b"extracted", "facts", b"facts", "leads", b"leads", "memories", b"memories", "nearest", b"nearest", "observations", b"observations", "proposals", b"proposals", "short_answer", b"short_answer", "sources", b"sources"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -489,6 +509,9 @@ class Outcome(_message.Message):
     CONSULTED_FIELD_NUMBER: _builtins.int
     PROCEDURE_FIELD_NUMBER: _builtins.int
     ENDPOINTS_FIELD_NUMBER: _builtins.int
+    RELEASE_FIELD_NUMBER: _builtins.int
+    release: _builtins.str
+    """The version of Veche that ran the step. Empty in steps that were stored before this field existed."""
     @_builtins.property
     def envelopes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Envelope]:
         """Work for other roles."""
@@ -532,10 +555,11 @@ class Outcome(_message.Message):
         consulted: _abc.Iterable[_builtins.str] | None = ...,
         procedure: _learning_pb2.Procedure | None = ...,
         endpoints: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        release: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["critique", b"critique", "procedure", b"procedure", "result", b"result", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["consulted", b"consulted", "critique", b"critique", "endpoints", b"endpoints", "envelopes", b"envelopes", "procedure", b"procedure", "receipts", b"receipts", "result", b"result", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["consulted", b"consulted", "critique", b"critique", "endpoints", b"endpoints", "envelopes", b"envelopes", "procedure", b"procedure", "receipts", b"receipts", "release", b"release", "result", b"result", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -64,6 +64,38 @@ STATUS_ERASED: Status.ValueType  # 7
 """An erasure removed the content."""
 Global___Status: _TypeAlias = Status  # noqa: Y015
 
+class _Basis:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _BasisEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Basis.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    BASIS_UNSPECIFIED: _Basis.ValueType  # 0
+    """The claim was stored before claims had a basis, or has not been reviewed yet."""
+    BASIS_QUOTED: _Basis.ValueType  # 1
+    """A source says it in these words."""
+    BASIS_PROVED: _Basis.ValueType  # 2
+    """The rules prove it."""
+    BASIS_COMPUTED: _Basis.ValueType  # 3
+    """A model calculated it. Code redid the working, and the critic's model agreed that it is the right calculation."""
+    BASIS_INFERRED: _Basis.ValueType  # 4
+    """A model concluded it from the quotes. Code found nothing against it, and the critic's model agreed."""
+
+class Basis(_Basis, metaclass=_BasisEnumTypeWrapper):
+    """How a claim is known."""
+
+BASIS_UNSPECIFIED: Basis.ValueType  # 0
+"""The claim was stored before claims had a basis, or has not been reviewed yet."""
+BASIS_QUOTED: Basis.ValueType  # 1
+"""A source says it in these words."""
+BASIS_PROVED: Basis.ValueType  # 2
+"""The rules prove it."""
+BASIS_COMPUTED: Basis.ValueType  # 3
+"""A model calculated it. Code redid the working, and the critic's model agreed that it is the right calculation."""
+BASIS_INFERRED: Basis.ValueType  # 4
+"""A model concluded it from the quotes. Code found nothing against it, and the critic's model agreed."""
+Global___Basis: _TypeAlias = Basis  # noqa: Y015
+
 class _Resolution:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -132,19 +164,23 @@ class Evidence(_message.Message):
 
     REF_FIELD_NUMBER: _builtins.int
     QUOTE_FIELD_NUMBER: _builtins.int
+    LOCATION_FIELD_NUMBER: _builtins.int
     ref: _builtins.str
     """The id of a document or a memory."""
     quote: _builtins.str
     """Verbatim from it."""
+    location: _builtins.str
+    """Where the quote stands: the document's title and the headings above it, and its edition or page where known."""
     def __init__(
         self,
         *,
         ref: _builtins.str = ...,
         quote: _builtins.str = ...,
+        location: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["quote", b"quote", "ref", b"ref"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["location", b"location", "quote", b"quote", "ref", b"ref"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -158,8 +194,14 @@ class Claim(_message.Message):
 
     TEXT_FIELD_NUMBER: _builtins.int
     EVIDENCE_FIELD_NUMBER: _builtins.int
+    BASIS_FIELD_NUMBER: _builtins.int
+    WORKING_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """The statement."""
+    basis: Global___Basis.ValueType
+    """How it is known. The critic sets it."""
+    working: _builtins.str
+    """The calculation behind a computed claim, such as "240 + 310 = 550". Empty for the others."""
     @_builtins.property
     def evidence(self) -> _containers.RepeatedCompositeFieldContainer[Global___Evidence]:
         """What supports it."""
@@ -169,10 +211,12 @@ class Claim(_message.Message):
         *,
         text: _builtins.str = ...,
         evidence: _abc.Iterable[Global___Evidence] | None = ...,
+        basis: Global___Basis.ValueType = ...,
+        working: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["evidence", b"evidence", "text", b"text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "evidence", b"evidence", "text", b"text", "working", b"working"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -376,6 +420,8 @@ class Result(_message.Message):
     TRUNCATED_FIELD_NUMBER: _builtins.int
     CONFLICTS_FIELD_NUMBER: _builtins.int
     CAVEATS_FIELD_NUMBER: _builtins.int
+    SHORT_ANSWER_FIELD_NUMBER: _builtins.int
+    NEAREST_FIELD_NUMBER: _builtins.int
     task_id: _builtins.str
     """The task's id."""
     tenant: _builtins.str
@@ -392,6 +438,8 @@ class Result(_message.Message):
     """The version of the team that decided."""
     truncated: _builtins.bool
     """True when detail was cut to fit the broker's limit. `veche explain` has all of it."""
+    short_answer: _builtins.str
+    """The answer in a few words, such as "No" or "550 euros". Empty when there is none that short."""
     @_builtins.property
     def claims(self) -> _containers.RepeatedCompositeFieldContainer[Global___Claim]:
         """The claims that passed the critic, most important first."""
@@ -432,6 +480,10 @@ class Result(_message.Message):
     def caveats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What a reader should know beside the answer: unanswered parts, and the constraints in force."""
 
+    @_builtins.property
+    def nearest(self) -> _containers.RepeatedCompositeFieldContainer[Global___Evidence]:
+        """When the task abstains, the passages that came nearest to the question. They do not answer it."""
+
     def __init__(
         self,
         *,
@@ -453,10 +505,12 @@ class Result(_message.Message):
         truncated: _builtins.bool = ...,
         conflicts: _abc.Iterable[Global___Conflict] | None = ...,
         caveats: _abc.Iterable[_builtins.str] | None = ...,
+        short_answer: _builtins.str = ...,
+        nearest: _abc.Iterable[Global___Evidence] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "error", b"error", "output", b"output", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "caveats", b"caveats", "claims", b"claims", "conclusions", b"conclusions", "conflicts", b"conflicts", "context", b"context", "error", b"error", "gates", b"gates", "output", b"output", "route", b"route", "route_reason", b"route_reason", "status", b"status", "task_id", b"task_id", "team_version", b"team_version", "tenant", b"tenant", "truncated", b"truncated", "usage", b"usage", "violations", b"violations"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "caveats", b"caveats", "claims", b"claims", "conclusions", b"conclusions", "conflicts", b"conflicts", "context", b"context", "error", b"error", "gates", b"gates", "nearest", b"nearest", "output", b"output", "route", b"route", "route_reason", b"route_reason", "short_answer", b"short_answer", "status", b"status", "task_id", b"task_id", "team_version", b"team_version", "tenant", b"tenant", "truncated", b"truncated", "usage", b"usage", "violations", b"violations"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
