@@ -1,4 +1,4 @@
-"""CPU time of the small models and of the extractive roles, with no ledger: python -m benchmarks.roles"""
+"""CPU time of the small models and of the extractive roles, in the sandbox: python -m benchmarks.roles"""
 
 import asyncio
 import statistics
@@ -6,12 +6,15 @@ import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from functools import partial
+from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
-from tests.pipeline.roles import bench
+from tests.pipeline.roles.bench import Bench, words_only_bench
 from tests.support.samples import two_hop
 from veche_pipeline.models.small.models import SmallModels
 from veche_pipeline.models.small.settings import SmallModelSettings
+from veche_pipeline.roles.performing import ROLES
 
 QUESTION = "When does the depot open?"
 SENTENCE = "The depot behind the old harbour opens at six on weekdays and at nine on Sundays."
@@ -40,7 +43,7 @@ async def time_models() -> None:
             print(f"{name}: {statistics.median([await cpu_ms(call) for _ in range(50)]):.1f} ms")
 
 
-async def time_roles() -> None:
+async def time_roles(bench: Bench) -> None:
     spent: dict[str, list[float]] = defaultdict(list)
 
     async def timed(name: str, role: Callable[[Any], Awaitable[Any]], step: Any) -> Any:
@@ -49,8 +52,8 @@ async def time_roles() -> None:
         spent[name].append(1000 * (time.process_time() - start))
         return outcome
 
-    bench.ROLES.update({name: partial(timed, name, role) for name, role in bench.ROLES.items()})
-    run = bench.Bench(SmallModels(SmallModelSettings(reranker=False, nli=False))).run
+    patch.dict(ROLES, {name: partial(timed, name, role) for name, role in ROLES.items()}).start()
+    run = bench.run
     chained, _ = two_hop(1)
     documents = [{"title": document.title, "text": document.text} for document in chained.documents]
     cases = {
@@ -68,6 +71,12 @@ async def time_roles() -> None:
         )
 
 
+async def main() -> None:
+    await time_models()
+    with TemporaryDirectory() as data:
+        async with words_only_bench(data=data) as bench:
+            await time_roles(bench)
+
+
 if __name__ == "__main__":
-    asyncio.run(time_models())
-    asyncio.run(time_roles())
+    asyncio.run(main())

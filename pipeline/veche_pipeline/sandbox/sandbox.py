@@ -22,6 +22,8 @@ from veche_schemas.v1.task_pb2 import Task
 Intake = Callable[[Brief], Awaitable[Acceptance]]
 # What a step gets from outside.
 Setting = Callable[[Envelope], tuple[Services, Journal]]
+# Is given the outcome of every step, in order, once the task has ended.
+Watch = Callable[[Sequence[Outcome]], None]
 
 
 class Unrecorded:
@@ -48,25 +50,34 @@ class Sandbox:
         """Runs a new task as if at the time `at`. Models and tools are really called."""
         try:
             validate(task)
-            if revision is None:
-                revision = await self.services.memories.history.head(task.tenant)
-            services, memories = self.services_as_of(revision, at)
-            experience, begun = services.experience, intake.begin(task, team, sent_at=at, now=at)
-            assert experience, "a sandbox reads the ledger's lessons"
+            return await self.carry_out(intake.begin(task, team, sent_at=at, now=at), team, revision=revision)
+        except Invalid as invalid:
+            return outcomes.rejection(task, invalid.error)
+
+    async def carry_out(
+        self, begun: Brief, team: Team, *, revision: int | None = None, watch: Watch | None = None
+    ) -> Result:
+        """Runs a task from `intake.begin` to its result, within its deadline. Raises Invalid as intake does."""
+        if revision is None:
+            revision = await self.services.memories.history.head(begun.task.tenant)
+        at = begun.accepted_at.ToDatetime(UTC)
+        services, memories = self.services_as_of(revision, at)
+        experience = services.experience
+        assert experience, "a sandbox reads the ledger's lessons"
+        try:
             async with asyncio.timeout((begun.deadline.ToDatetime(UTC) - at).total_seconds()):
                 return await run(
                     begun,
                     team,
                     lambda brief: intake.take_in(brief, team, memories, self.tasks, experience),
                     lambda _: (services, Unrecorded()),
+                    watch,
                 )
-        except Invalid as invalid:
-            return outcomes.rejection(task, invalid.error)
         except TimeoutError:
             return outcomes.take_result(outcomes.overdue(), begun, ()) or Result()
 
 
-async def run(begun: Brief, team: Team, take_in: Intake, setting: Setting) -> Result:
+async def run(begun: Brief, team: Team, take_in: Intake, setting: Setting, watch: Watch | None = None) -> Result:
     """Everything up to the result. Writeback, which would store, never runs. Raises Invalid as intake does."""
     brief = Brief()
     brief.CopyFrom(begun)
@@ -84,6 +95,8 @@ async def run(begun: Brief, team: Team, take_in: Intake, setting: Setting) -> Re
         steps = due[-1:] if due[0].receiver in ROLES_JOINING_PARTS else due
         latest = await asyncio.gather(*(_step(envelope, brief, earlier, team, setting) for envelope in steps))
         latest.sort(key=lambda outcome: outcome.HasField("result"))
+    if watch:
+        watch([*earlier, *latest])
     return result
 
 

@@ -1,50 +1,35 @@
-"""Drives the roles by hand, from a brief to its result, with no ledger behind them."""
+"""Runs a task in the sandbox, on real memory, and keeps all that its roles said to each other."""
 
-from dataclasses import dataclass, field
-from types import SimpleNamespace
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field, replace
 
-from veche_pipeline.roles import critic, planner, router, specialist, synthesis
-from veche_pipeline.steps.step import Services, Step
+from veche_consumers.runtime import Runtime, open_runtime
+from veche_consumers.settings import Settings
+from veche_pipeline.models.small.models import SmallModels
+from veche_pipeline.models.small.settings import SmallModelSettings
+from veche_pipeline.roles import intake
+from veche_pipeline.sandbox.past import Archive
+from veche_pipeline.sandbox.sandbox import Sandbox
 from veche_pipeline.teams.team import Team
 from veche_schemas.json_form import from_dict
-from veche_schemas.v1.envelope_pb2 import Brief, Turn
+from veche_schemas.v1.envelope_pb2 import Turn
 from veche_schemas.v1.memory_pb2 import Memory
-from veche_schemas.v1.result_pb2 import Result, Usage
+from veche_schemas.v1.result_pb2 import Result
 from veche_schemas.v1.task_pb2 import Task
-
-ROLES = {
-    "planner": planner.plan,
-    "specialist": specialist.investigate,
-    "critic": critic.review,
-    "synthesis": synthesis.synthesize,
-}
-
-
-class Rules:
-    """Stands in for a memory that holds no triples, and nothing beyond the brief."""
-
-    async def select(self, task, **_):
-        return SimpleNamespace(memories=())
-
-    async def decide(self, task, *, team, facts=(), extracted=(), asks=None, **_):
-        asks = task.ask if asks is None else asks
-        verdict = team.ontology.knowledge().decide([*task.facts, *facts], asks, extracted=extracted)
-        return SimpleNamespace(verdict=verdict, memory_ids=())
-
-
-class Journal:
-    async def once(self, key, produce):
-        return await produce()
-
-    def read(self, memory_ids):
-        pass
 
 
 @dataclass
 class Run:
-    result: Result = None
-    sent: list = field(default_factory=list)
-    critiques: list = field(default_factory=list)
+    result: Result
+    outcomes: list
+
+    @property
+    def sent(self):
+        return [envelope for outcome in self.outcomes for envelope in outcome.envelopes]
+
+    @property
+    def critiques(self):
+        return [outcome.critique for outcome in self.outcomes if outcome.HasField("critique")]
 
     @property
     def assignments(self):
@@ -64,48 +49,34 @@ class Run:
 
 @dataclass
 class Bench:
-    models: object
+    runtime: Runtime
+    models: SmallModels
     team: Team = field(default_factory=lambda: Team.from_files("test", {}))
     chat: object = None
-    arrival: object = list  # Puts the history in the order in which it arrived.
 
     async def run(self, question, documents=(), *, memories=(), turns=(), sent_at=None, accepted_at=None, **fields):
-        """A document or a memory may be just its text."""
+        """A document or a memory may be just its text. The memories are never stored, and all of them are recalled."""
         documents = [{"id": f"d{n}"} | _record(given) for n, given in enumerate(documents, 1)]
         task = from_dict({"id": "t1", "tenant": "acme", "question": question, "documents": documents} | fields, Task)
-        known = {"tenant": "acme", "kind": "fact", "source": "operator"}
-        recalled = [from_dict(known | {"id": f"m{n}"} | _record(given), Memory) for n, given in enumerate(memories, 1)]
-        verdict = (await Rules().decide(task, team=self.team)).verdict
-        brief = Brief(
-            task=task,
-            sent_at=sent_at,
-            accepted_at=accepted_at,
-            route=router.choose_route(task, recalled, self.team)[0],
-            memories=recalled,
-            conclusions=verdict.conclusions,
-            violations=verdict.violations,
-            turns=[Turn(question=asked, answer=answer) for asked, answer in turns],
-        )
-        return await self.carry(brief)
+        known = {"tenant": "acme", "kind": "fact", "source": "operator", "sensitivity": "internal"}
+        extra = [from_dict(known | {"id": f"m{n}"} | _record(given), Memory) for n, given in enumerate(memories, 1)]
+        services = replace(self.runtime.services, models=self.models, chat=self.chat)
+        sandbox = Sandbox(services, self.runtime.tasks, Archive(self.runtime.pool, extra))
+        now = accepted_at or self.runtime.clock()
+        begun = intake.begin(task, self.team, sent_at=sent_at or now, now=now)
+        begun.turns.extend(Turn(question=asked, answer=answer) for asked, answer in turns)
+        outcomes = []
+        return Run(await sandbox.carry_out(begun, self.team, watch=outcomes.extend), outcomes)
 
-    async def carry(self, brief):
-        run, services = Run(), Services(Rules(), self.models, self.chat)
-        due = router.opening(brief, self.team)
-        while run.result is None:
-            run.sent += due
-            steps = due[-1:] if due[0].receiver == "critic" else due
-            due = []
-            for envelope in steps:
-                step = Step(envelope, brief, self.arrival(run.sent), self.team, services, Journal(), Usage())
-                outcome = await ROLES[envelope.receiver](step)
-                due += outcome.envelopes
-                if outcome.HasField("critique"):
-                    run.critiques.append(outcome.critique)
-                if outcome.HasField("result"):
-                    run.result = outcome.result
-        run.sent += due
-        run.result.route = brief.route
-        return run
+
+@asynccontextmanager
+async def words_only_bench(**settings):
+    """For programs outside pytest. It has no reranker and no NLI. Without `postgres`, it embeds one in `data`."""
+    async with (
+        open_runtime(Settings(**settings)) as runtime,
+        SmallModels(SmallModelSettings(reranker=False, nli=False)) as models,
+    ):
+        yield Bench(runtime, models)
 
 
 def _record(given):

@@ -1,6 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 from tests.support.scripted_model import claim
+from veche_pipeline.roles.critic import review
+from veche_pipeline.roles.performing import ROLES
 from veche_schemas.enums import short_name
 from veche_schemas.v1.critique_pb2 import CONCERN_RISK
 from veche_schemas.v1.result_pb2 import RESOLUTION_RULES, STATUS_ANSWERED, STATUS_ESCALATED
@@ -85,7 +89,7 @@ async def test_statements_about_different_things_do_not_conflict(bench, question
 
 
 @pytest.mark.parametrize("arrival", [list, lambda sent: sent[::-1]])
-async def test_specialists_who_disagree_get_the_work_back_once_and_then_rank_decides(bench, arrival):
+async def test_specialists_who_disagree_get_the_work_back_once_and_then_rank_decides(bench, monkeypatch, arrival):
     def one_side(call):
         if call.data.get("disputed"):  # Withdrawing a claim does not make the conflict go away.
             return {"claims": []}
@@ -94,7 +98,7 @@ async def test_specialists_who_disagree_get_the_work_back_once_and_then_rank_dec
     parts = [{"question": "Is it early?", "agent": "junior"}, {"question": "Is it late?", "agent": "senior"}]
     config = "{route: team, rework_rounds: 1, agents: {junior: {}, senior: {rank: 1}}}"
     team = await bench(config, planner={"parts": parts}, specialist=one_side)
-    team.arrival = arrival
+    monkeypatch.setitem(ROLES, "critic", lambda step: review(replace(step, history=arrival(step.history))))
     run = await team.run(QUESTION, [SIX, NINE])
     assert run.assignments[2:] == [(1, "rework", "junior"), (1, "rework", "senior")]
     assert settled(run) == [("rank", NINE)]

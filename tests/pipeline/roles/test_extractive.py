@@ -4,13 +4,10 @@ import sys
 import weakref
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.pipeline.roles.bench import Bench
 from tests.support.samples import two_hop
-from veche_pipeline.models.small.models import SmallModels
-from veche_pipeline.models.small.settings import SmallModelSettings
 from veche_pipeline.steps.sources import sources_of
 from veche_pipeline.teams.contract import Agent
 from veche_schemas.v1.envelope_pb2 import Brief, Finding
@@ -31,7 +28,6 @@ Employees receive 25 days of paid leave per year. Unused days expire on 31 March
 Can I bring my dog?
 Only guide animals may enter the building.
 """
-WORDS_ONLY = Bench(SmallModels(SmallModelSettings(reranker=False, nli=False)))
 CRATES = [f"Crate {number} holds quinces." for number in (20, 12, 2, 3)]
 
 
@@ -77,8 +73,8 @@ async def test_a_number_in_the_question_picks_its_own_record(bench):
 
 
 @pytest.mark.parametrize("models_on", [True, False])
-async def test_a_team_follows_a_lead_to_the_second_document(bench, models_on):
-    team = await bench() if models_on else WORDS_ONLY
+async def test_a_team_follows_a_lead_to_the_second_document(bench, words_only, models_on):
+    team = await bench() if models_on else words_only
     for number in range(10):
         task, town = two_hop(number)
         run = await team.run(task.question, [{"title": d.title, "text": d.text} for d in task.documents], route="team")
@@ -132,34 +128,37 @@ ODD_TEXT = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@settings(derandomize=True, deadline=None, max_examples=200)
+@settings(
+    derandomize=True, deadline=None, max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture]
+)
 @given(
     question=ODD_TEXT.filter(str.strip),
     documents=st.lists(st.fixed_dictionaries({"title": st.sampled_from(["", *PIECES]), "text": ODD_TEXT}), max_size=4),
     route=st.sampled_from(["single", "team"]),
 )
-def test_any_text_ends_in_a_result_whose_quotes_are_verbatim(question, documents, route):
-    run = asyncio.run(WORDS_ONLY.run(question, documents, route=route))
+async def test_any_text_ends_in_a_result_whose_quotes_are_verbatim(words_only, question, documents, route):
+    run = await words_only.run(question, documents, route=route)
     assert run.result.status in (STATUS_ANSWERED, STATUS_ABSTAINED, STATUS_ESCALATED)
     for evidence in (evidence for claim in run.result.claims for evidence in claim.evidence):
         assert evidence.quote in documents[int(evidence.ref[1:]) - 1]["text"]
 
 
-def test_an_answer_does_not_depend_on_the_process():
-    program = """import asyncio
-from tests.pipeline.roles.bench import Bench
-from tests.pipeline.roles.bench import Bench
+def test_an_answer_does_not_depend_on_the_process(bench_dsn, tmp_path):
+    program = """import asyncio, datetime, sys
+from tests.pipeline.roles.bench import words_only_bench
 from tests.support.samples import two_hop
-from veche_pipeline.models.small import SmallModels, SmallModelSettings
-bench = Bench(SmallModels(SmallModelSettings(reranker=False, nli=False)))
-for task, _ in map(two_hop, range(10)):
-    documents = [{"title": d.title, "text": text} for d in task.documents for text in (d.text, d.text + " Yes.")]
-    print(asyncio.run(bench.run(task.question, documents, route="team")).sent)"""
+
+async def main():
+    now = datetime.datetime(2027, 3, 3, tzinfo=datetime.UTC)
+    async with words_only_bench(postgres=sys.argv[1], data=sys.argv[2]) as bench:
+        for task, _ in map(two_hop, range(10)):
+            documents = [{"title": d.title, "text": d.text + end} for d in task.documents for end in ("", " Yes.")]
+            print((await bench.run(task.question, documents, route="team", accepted_at=now)).sent)
+
+asyncio.run(main())"""
+    command = [sys.executable, "-c", program, bench_dsn, tmp_path]
     outputs = {
-        subprocess.run(
-            [sys.executable, "-c", program], env={"PYTHONHASHSEED": seed}, capture_output=True, check=True
-        ).stdout
-        for seed in ("1", "2")
+        subprocess.run(command, env={"PYTHONHASHSEED": seed}, capture_output=True, check=True).stdout for seed in "12"
     }
     assert len(outputs) == 1
     assert b"follow_up" in outputs.pop()
