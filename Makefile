@@ -14,7 +14,7 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 # macOS's make looks a bare command up in the PATH that it started with, unless a shell is named.
 SHELL := /usr/bin/env bash
 
-.PHONY: help demo test lint format schemas dashboards kafka faults bench constraints
+.PHONY: help demo test lint format schemas dashboards reference kafka faults bench constraints
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z]+:/ { printf "%-12s %s\n", $$1, $$2 }' Makefile
@@ -46,6 +46,9 @@ schemas: $(INSTALLED) ## Regenerate the Python messages from the .proto files.
 
 dashboards: $(INSTALLED) ## Regenerate the Grafana dashboards from tools/dashboards.py.
 	python -m tools.dashboards
+
+reference: $(INSTALLED) ## Regenerate the Python reference from the docstrings.
+	python -m tools.python_reference
 
 kafka: $(INSTALLED) ## Run Apache Kafka on 127.0.0.1:9092. Needs Java 17 and Maven.
 	@python -m tools.kafka $(ARGS)

@@ -3,8 +3,9 @@ import yaml
 
 from tests.deploy.chart import EVERYTHING, container, render, template, variables
 from tests.manual.pages import examples
+from veche_pipeline.core.roles import Role
 
-ROLES = ["auditor", "critic", "intake", "memory", "planner", "specialist", "synthesis", "writeback"]
+ROLES = sorted(Role)
 
 
 def roles(deployment):
