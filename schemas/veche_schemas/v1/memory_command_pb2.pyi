@@ -57,7 +57,9 @@ class MemoryCommand(_message.Message):
 
     @_builtins.property
     def retract(self) -> Global___Retraction:
-        """Turns down a pending memory, or marks an active one wrong, with all that was derived from it."""
+        """Turns down a pending memory, or marks an active one wrong, with all that was derived from it.
+        What it had replaced comes back.
+        """
 
     @_builtins.property
     def correct(self) -> Global___Correction:
@@ -291,7 +293,7 @@ class Erase(_message.Message):
     USER_FIELD_NUMBER: _builtins.int
     WHOLE_TENANT_FIELD_NUMBER: _builtins.int
     memory_id: _builtins.str
-    """One memory, with its other versions and all that was derived from it."""
+    """One memory, with its other versions, its earlier values and all that was derived from it."""
     user: _builtins.str
     """Every memory and task of this user."""
     whole_tenant: _builtins.bool
@@ -375,6 +377,7 @@ class MemoryEvent(_message.Message):
     AFFECTED_TASKS_FIELD_NUMBER: _builtins.int
     CHANGES_FIELD_NUMBER: _builtins.int
     TRUNCATED_FIELD_NUMBER: _builtins.int
+    ERROR_MENTIONS_FIELD_NUMBER: _builtins.int
     tenant: _builtins.str
     """The owner."""
     command_id: _builtins.str
@@ -401,6 +404,10 @@ class MemoryEvent(_message.Message):
     def changes(self) -> _containers.RepeatedCompositeFieldContainer[_memory_pb2.Change]:
         """Entries of the tenant's log, oldest first. Empty in the answer to a command."""
 
+    @_builtins.property
+    def error_mentions(self) -> _containers.RepeatedCompositeFieldContainer[_memory_pb2.Mention]:
+        """The memories that the error's message names, when a correction lost to one of them."""
+
     def __init__(
         self,
         *,
@@ -412,10 +419,11 @@ class MemoryEvent(_message.Message):
         affected_tasks: _abc.Iterable[_builtins.str] | None = ...,
         changes: _abc.Iterable[_memory_pb2.Change] | None = ...,
         truncated: _builtins.bool = ...,
+        error_mentions: _abc.Iterable[_memory_pb2.Mention] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["erasure", b"erasure", "error", b"error"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["affected_tasks", b"affected_tasks", "changes", b"changes", "command_id", b"command_id", "erasure", b"erasure", "error", b"error", "receipts", b"receipts", "tenant", b"tenant", "truncated", b"truncated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["affected_tasks", b"affected_tasks", "changes", b"changes", "command_id", b"command_id", "erasure", b"erasure", "error", b"error", "error_mentions", b"error_mentions", "receipts", b"receipts", "tenant", b"tenant", "truncated", b"truncated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

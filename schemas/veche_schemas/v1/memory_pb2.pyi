@@ -252,7 +252,7 @@ class Memory(_message.Message):
     text: _builtins.str
     """The content."""
     key: _builtins.str
-    """What it is about, such as "home-city". Of the memories that share a scope and a key, one is live."""
+    """What it is about, such as "home-city". Case counts. Of the memories that share a scope and a key, one is live."""
     source: Global___Source.ValueType
     """Who said it."""
     source_ref: _builtins.str
@@ -262,7 +262,7 @@ class Memory(_message.Message):
     thread: _builtins.str
     """The conversation that it came from. Records of one thread arrive in order."""
     sensitivity: Global___Sensitivity.ValueType
-    """Raised to personal when the text holds contact details or identifiers."""
+    """Raised to personal when the text holds contact details or identifiers, unless an operator shares it as public."""
     task_id: _builtins.str
     """The task that produced it, if one did. Set by Veche."""
     status: Global___MemoryStatus.ValueType
@@ -270,7 +270,9 @@ class Memory(_message.Message):
     certainty: _builtins.float
     """How sure the writer is, from 0 to 1. It can only lower the confidence. Absent means sure."""
     raised_from: Global___Sensitivity.ValueType
-    """The writer's own sensitivity, if contact details or identifiers in the text raised it. Set by Veche."""
+    """The writer's own sensitivity, if contact details or identifiers in the text raised it. Readers with this clearance
+    get a constraint, or an operator's shared memory, with those details masked. Set by Veche.
+    """
     @_builtins.property
     def observed_at(self) -> _timestamp_pb2.Timestamp:
         """When it was so. Absent means when it was sent."""
@@ -353,6 +355,8 @@ class Change(_message.Message):
     FLAGGED_FIELD_NUMBER: _builtins.int
     VERSION_OF_FIELD_NUMBER: _builtins.int
     REPEATS_FIELD_NUMBER: _builtins.int
+    SUPERSEDED_BY_FIELD_NUMBER: _builtins.int
+    MENTIONS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The memory's id."""
     revision: _builtins.int
@@ -373,6 +377,10 @@ class Change(_message.Message):
     """The memory that this one repeats or corrects. Erasing either erases both."""
     repeats: _builtins.int
     """How many episodes were consolidated into this one."""
+    superseded_by: _builtins.str
+    """While it is superseded: the memory that replaced it, or the superseded memory that it derives from.
+    If that one is marked wrong or comes back, this one is judged again.
+    """
     @_builtins.property
     def at(self) -> _timestamp_pb2.Timestamp:
         """When it was recorded."""
@@ -393,6 +401,10 @@ class Change(_message.Message):
     def conflicts_with(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Memories that a model guesses it to contradict. Of the two, the newer ranks first."""
 
+    @_builtins.property
+    def mentions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Mention]:
+        """The other memories that `reason` names, in order."""
+
     def __init__(
         self,
         *,
@@ -411,14 +423,42 @@ class Change(_message.Message):
         flagged: _builtins.bool = ...,
         version_of: _builtins.str = ...,
         repeats: _builtins.int = ...,
+        superseded_by: _builtins.str = ...,
+        mentions: _abc.Iterable[Global___Mention] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "confirmed_at", b"confirmed_at", "last_observed_at", b"last_observed_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor", b"actor", "at", b"at", "confidence", b"confidence", "confirmed_at", b"confirmed_at", "conflicts_with", b"conflicts_with", "flagged", b"flagged", "id", b"id", "last_observed_at", b"last_observed_at", "note", b"note", "reason", b"reason", "repeats", b"repeats", "revision", b"revision", "status", b"status", "version_of", b"version_of", "witnesses", b"witnesses"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor", b"actor", "at", b"at", "confidence", b"confidence", "confirmed_at", b"confirmed_at", "conflicts_with", b"conflicts_with", "flagged", b"flagged", "id", b"id", "last_observed_at", b"last_observed_at", "mentions", b"mentions", "note", b"note", "reason", b"reason", "repeats", b"repeats", "revision", b"revision", "status", b"status", "superseded_by", b"superseded_by", "version_of", b"version_of", "witnesses", b"witnesses"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Change: _TypeAlias = Change  # noqa: Y015
+
+@_typing.final
+class Mention(_message.Message):
+    """A place where a reason names a memory. A reader who may not see that memory gets the reason only up to there."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    OFFSET_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """The memory's id."""
+    offset: _builtins.int
+    """How many Unicode code points of the reason come before the name."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        offset: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id", "offset", b"offset"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Mention: _TypeAlias = Mention  # noqa: Y015
 
 @_typing.final
 class Receipt(_message.Message):
@@ -430,6 +470,7 @@ class Receipt(_message.Message):
     STATUS_FIELD_NUMBER: _builtins.int
     REASON_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    MENTIONS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The memory's id."""
     status: Global___MemoryStatus.ValueType
@@ -440,6 +481,10 @@ class Receipt(_message.Message):
     def error(self) -> _error_pb2.Error:
         """Set when the record was invalid."""
 
+    @_builtins.property
+    def mentions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Mention]:
+        """The other memories that `reason` names, in order."""
+
     def __init__(
         self,
         *,
@@ -447,10 +492,11 @@ class Receipt(_message.Message):
         status: Global___MemoryStatus.ValueType = ...,
         reason: _builtins.str = ...,
         error: _error_pb2.Error | None = ...,
+        mentions: _abc.Iterable[Global___Mention] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["error", b"error"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "id", b"id", "reason", b"reason", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "id", b"id", "mentions", b"mentions", "reason", b"reason", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
