@@ -38,7 +38,7 @@ async def check_small_models() -> str:
         raise CannotStart(f"VECHE_EMBEDDING_URL: {advice(error) or error}") from error
     finally:
         await models.close()
-    optional = {"reranker": models.reranker, "NLI": models.nli}
+    optional = {"reranker": models.reranker, "reader": models.reader, "NLI": models.nli}
     return ", ".join([models.embedder.name, *(name for name, model in optional.items() if model)])
 
 

@@ -51,6 +51,18 @@ async def test_nli_agrees_with_its_published_model_near_and_far(models):
     )
 
 
+@pytest.mark.parametrize("before", ["", "Café 北京 🙂  is shut </s> today. ", "Half \ud83d of a pair.\n"])
+async def test_the_reader_points_at_the_answer_whatever_stands_before_it(models, before):
+    text = f"{before}Ana lives in Tromsø, and works from home."
+    span, *_ = await models.reader.read(TEXTS[0], text)
+    assert (text[span.start : span.end], span.margin > 0) == ("Tromsø", True)
+
+
+@pytest.mark.parametrize("text", [TEXTS[2], "word " * 100_000], ids=["short", "long"])
+async def test_the_reader_finds_that_a_text_does_not_say(models, text):
+    assert (await models.reader.read(TEXTS[0], text))[0].margin < 0
+
+
 async def test_a_score_does_not_depend_on_its_batch(models):
     crowd = [f"{'Long ' * n}text." for n in range(20)]
     alone, among = await asyncio.gather(models.embedder.embed(TEXTS[:1]), models.embedder.embed([*crowd, TEXTS[0]]))

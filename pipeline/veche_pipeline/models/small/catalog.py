@@ -9,7 +9,7 @@ class Published:
     repository: str
     revision: str
     sha256: str
-    architecture: Literal["bert-embedder", "bert-classifier", "deberta-classifier"]
+    architecture: Literal["bert-embedder", "bert-classifier", "deberta-classifier", "roberta-reader"]
     most_tokens: int
 
 
@@ -40,4 +40,11 @@ NLI = Published(
     sha256="4e4fc4977f8d29d2a164255c8f69b9d6c158deeb309bb5e70445b94666ccd9e9",
     architecture="deberta-classifier",
     most_tokens=384,
+)
+READER = Published(  # By deepset, under CC BY 4.0.
+    repository="deepset/tinyroberta-squad2",
+    revision="12b287c9df677e28b07f0a023850dba68c997dbf",
+    sha256="39955cbf5f636762a2ef642b718c8c6e172d153c94a13de40b37efd00822cd80",
+    architecture="roberta-reader",
+    most_tokens=512,
 )

@@ -4,6 +4,7 @@ A graph reads one sequence of tokens. It therefore needs no padding or mask, and
 their range, this is also what keeps a score from depending on whatever else is being scored.
 """
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -21,9 +22,15 @@ _FUSED = {"DynamicQuantizeMatMul", "Gelu", "MultiHeadAttention"}
 
 def build_graph(published: Published, weights: Mapping[str, Array]) -> ModelProto:
     """The inputs are `tokens` and `segments`, each of shape (1, n). The output is an embedding or a row of logits."""
-    named = {name.removeprefix("bert.").removeprefix("deberta."): array for name, array in weights.items()}
-    encoder = _Deberta(named) if published.architecture == "deberta-classifier" else _Bert(named)
-    return encoder.finish(encoder.embedding() if published.architecture == "bert-embedder" else encoder.logits())
+    named = {re.sub(r"^(?:de|ro)?berta?\.", "", name): array for name, array in weights.items()}
+    encoder_type, head = {
+        "bert-embedder": (_Bert, _Bert.embedding),
+        "bert-classifier": (_Bert, _Bert.logits),
+        "deberta-classifier": (_Deberta, _Bert.logits),
+        "roberta-reader": (_Roberta, _Bert.span_logits),
+    }[published.architecture]
+    encoder = encoder_type(named)
+    return encoder.finish(head(encoder))
 
 
 class _Bert:
@@ -45,6 +52,11 @@ class _Bert:
         first = self.op("Squeeze", self.encode(first_only=True), np.array([1]))
         pooled = self.op(self.pooling, self.op("Gemm", first, *self.parameters("pooler.dense"), transB=1))
         return self.op("Gemm", pooled, *self.parameters("classifier"), transB=1)
+
+    def span_logits(self) -> str:
+        """For each token in turn, the logits that the answer starts and that it ends there."""
+        tokens = self.op("Squeeze", self.encode(first_only=False), np.array([0]))
+        return self.op("Flatten", self.op("Gemm", tokens, *self.parameters("qa_outputs"), transB=1), axis=0)
 
     def encode(self, *, first_only: bool) -> str:
         state = self.op(
@@ -108,6 +120,15 @@ class _Bert:
         graph = helper.make_graph(self.nodes, "encoder", inputs, outputs, self.constants)
         operators = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(graph, opset_imports=operators, ir_version=9)
+
+
+class _Roberta(_Bert):
+    """RoBERTa counts positions from 2, after that of its padding token."""
+
+    epsilon = 1e-5
+
+    def positions(self) -> str:
+        return self.op("Add", super().positions(), np.array(2))
 
 
 class _Deberta(_Bert):

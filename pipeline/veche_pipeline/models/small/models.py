@@ -7,6 +7,7 @@ from veche_pipeline.models.small import catalog
 from veche_pipeline.models.small.embedders import Embedder, EndpointEmbedder, LocalEmbedder
 from veche_pipeline.models.small.network import Network
 from veche_pipeline.models.small.pairs import Nli, Reranker
+from veche_pipeline.models.small.reader import Reader
 from veche_pipeline.models.small.settings import SmallModelSettings
 
 
@@ -24,6 +25,7 @@ class SmallModels:
             published = catalog.ENGLISH if settings.embedder == "english" else catalog.MULTILINGUAL
             self.embedder = LocalEmbedder(published.repository, self._network(published))
         self.reranker = Reranker(self._network(catalog.RERANKER)) if settings.reranker else None
+        self.reader = Reader(self._network(catalog.READER)) if settings.reader else None
         self.nli = Nli(self._network(catalog.NLI)) if settings.nli else None
 
     async def __aenter__(self) -> Self:

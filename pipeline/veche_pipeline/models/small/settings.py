@@ -21,6 +21,9 @@ class SmallModelSettings(BaseSettings):
     embedding_dimensions: int = Field(default=0, ge=0, description="The length of that model's vectors.")
     embedding_key: SecretStr | None = Field(default=None, description="That endpoint's API key, if it needs one.")
     reranker: bool = Field(default=True, description="Whether a cross-encoder reranks English memories and sentences.")
+    reader: bool = Field(
+        default=True, description="Whether a reader model finds short answers in English passages, or their absence."
+    )
     nli: bool = Field(
         default=True, description="Whether an NLI model judges English claims that are not quoted word for word."
     )
