@@ -60,8 +60,11 @@ async def measure(url: str) -> None:
         step = Step(Envelope(), brief, (), team, Services(unused, unused, chat), Unrecorded(), Usage())
         briefing, data = briefing_of(team, agent), await material.for_specialist(step, agent, assignment)
         request: dict[str, Any] = {
-            "messages": [briefing.system, {"role": "user", "content": json.dumps(data)}],
-            "response_format": {"type": "json_schema", "json_schema": briefing.json_schema},
+            "messages": [
+                {"role": "system", "content": briefing.instructions},
+                {"role": "user", "content": json.dumps(data)},
+            ],
+            "response_format": {"type": "json_schema", "json_schema": vars(briefing.schema)},
         }
 
         async def post() -> object:

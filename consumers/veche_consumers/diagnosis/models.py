@@ -5,15 +5,15 @@ from veche_consumers.diagnosis.findings import advice
 from veche_consumers.settings import DEFAULT_TEAM, Settings, read
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.models.chat.endpoints import ChatSettings, open_chat
-from veche_pipeline.models.chat.request import ChatRequest
+from veche_pipeline.models.chat.request import ChatRequest, ReplySchema, UserMessage
 from veche_pipeline.models.small.models import SmallModels
 from veche_pipeline.models.small.settings import SmallModelSettings
 from veche_pipeline.teams.checks import require_endpoints, require_sound
 from veche_pipeline.teams.team import BUNDLED, load_team
 from veche_schemas.errors import CannotStart, Failure, Unavailable
 
-_GREETING = {"role": "user", "content": "Reply with an empty JSON object."}
-_EMPTY = {"name": "check", "schema": {"type": "object", "properties": {}}}
+_GREETING = "Reply with an empty JSON object."
+_EMPTY = ReplySchema("check", {"type": "object", "properties": {}, "required": [], "additionalProperties": False})
 
 
 async def check_team(settings: Settings, *, has_ledger: bool) -> str:
@@ -48,10 +48,9 @@ async def check_language_models() -> str:
         if chat is None:
             return "none is set, so roles answer by quotation"
         for name, endpoint in chat.endpoints.items():
+            request = ChatRequest(endpoint.default_model, _GREETING, [UserMessage("{}")], max_tokens=16, schema=_EMPTY)
             try:
-                await endpoint.complete(
-                    ChatRequest(endpoint.default_model, [_GREETING], max_tokens=16, json_schema=_EMPTY)
-                )
+                await endpoint.client.complete(request)
             except (Failure, Unavailable) as error:
                 setting = f"VECHE_MODEL_ENDPOINTS, {name}" if name else "VECHE_MODEL_URL"
                 raise CannotStart(f"{setting}: {advice(error) or error}") from error

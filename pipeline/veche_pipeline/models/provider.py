@@ -8,7 +8,6 @@ from __future__ import annotations
 import asyncio
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 from urllib.request import getproxies, proxy_bypass
 
@@ -17,6 +16,7 @@ from yarl import URL
 
 from veche_pipeline.core.retry import backoff
 from veche_pipeline.models.permit import Permit
+from veche_pipeline.models.refusals import Refused
 from veche_schemas.errors import Unavailable
 
 if TYPE_CHECKING:
@@ -24,17 +24,8 @@ if TYPE_CHECKING:
 
 
 _TRIES = 3
-_WORTH_WAITING_FOR = frozenset({408, 409, 429})
 _LONGEST_WAIT_SECONDS = 120
 _NUMBER = re.compile(r"\d+(\.\d+)?")
-
-
-@dataclass
-class Refused(Exception):
-    """The server understood the request and will not serve it."""
-
-    status: int
-    complaint: str
 
 
 class Provider:
@@ -42,7 +33,7 @@ class Provider:
         url = URL(str(base))
         self._url = url.with_path(f"{url.path.rstrip('/').removesuffix(route)}{route}", keep_query=True)
         # Looked up once. aiohttp's own `trust_env` does so for every request, in a thread.
-        self._proxy = None if proxy_bypass(url.host or "") else getproxies().get(url.scheme)
+        self._proxy = _proxy_for(url)
         self._headers = {"Content-Type": "application/json", "User-Agent": "veche"}
         if key:
             self._headers["Authorization"] = f"Bearer {key.get_secret_value().strip()}"
@@ -73,8 +64,8 @@ class Provider:
             else:
                 if status < 300:
                     return content
-                if status < 500 and status not in _WORTH_WAITING_FOR:
-                    raise Refused(status, content.decode(errors="replace"))
+                if not (refusal := Refused(status, content.decode(errors="replace"))).is_transient:
+                    raise refusal
                 trouble, asked_seconds, cause = f"answered {status}", _retry_after(reply.headers), None
             await asyncio.sleep(next(waits) if asked_seconds is None else asked_seconds)
         raise Unavailable(f"The endpoint at {self._url.host} is away or busy: it {trouble}.") from cause
@@ -82,6 +73,12 @@ class Provider:
     async def close(self) -> None:
         if self._session:
             await self._session.close()
+
+
+def _proxy_for(url: URL) -> str | None:
+    """Like curl, it takes a proxy with no scheme as HTTP."""
+    proxy = None if proxy_bypass(url.host or "") else getproxies().get(url.scheme)
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

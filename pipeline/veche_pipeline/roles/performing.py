@@ -47,6 +47,7 @@ async def perform(
         if step.usage.model_calls:
             outcome.usage.CopyFrom(step.usage)
         outcome.consulted.extend(step.consulted)
+        outcome.caveats.extend(step.caveats)
         for name, endpoint in services.chat.endpoints.items() if services.chat else ():
             outcome.endpoints[name or ""] = endpoint.default_model
         return outcome

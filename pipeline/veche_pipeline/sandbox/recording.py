@@ -2,31 +2,24 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, cast
 
 from veche_pipeline.ledger.steps import step_key
-from veche_pipeline.models.chat.endpoints import Chat
+from veche_pipeline.models.chat.endpoints import Chat, Endpoint
+from veche_pipeline.models.chat.reply import ModelReply
+from veche_pipeline.models.chat.request import ChatRequest
 from veche_pipeline.roles.agents import out_of_time
 from veche_pipeline.steps.step import Journal, Services
 from veche_pipeline.teams.team import Team
 from veche_schemas.v1.envelope_pb2 import Envelope
 from veche_schemas.v1.trace_pb2 import Trace, TracedStep
 
-if TYPE_CHECKING:
-    from veche_pipeline.models.chat.endpoint import Endpoint
-
 
 class Unanswered(BaseException):
     """A step needs a model's reply that was never recorded, and there is no endpoint. Roles let this pass."""
 
 
-@dataclass(frozen=True)
-class _StandIn:
-    """Names the model, which sets the price. The journal gives the replies."""
-
-    default_model: str
-
-    async def complete(self, request: object) -> None:
+class _NoModel:
+    async def complete(self, request: ChatRequest) -> ModelReply:
         raise Unanswered
 
 
@@ -75,5 +68,6 @@ def _place(envelope: Envelope) -> tuple[str, int, int]:
 
 
 def stand_in(endpoints: Mapping[str, str]) -> Chat | None:
-    stand_ins = {name or None: cast("Endpoint", _StandIn(model)) for name, model in endpoints.items()}
+    """It names the models, which set the prices. The journal gives the replies."""
+    stand_ins = {name or None: Endpoint(_NoModel(), model) for name, model in endpoints.items()}
     return Chat(stand_ins) if stand_ins else None

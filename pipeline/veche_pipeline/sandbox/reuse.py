@@ -1,11 +1,11 @@
 """Which recorded replies still answer what a candidate team asks."""
 
-import json
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from veche_pipeline.core.roles import Role
 from veche_pipeline.engines.llm.builtin_tools import ask_rules
+from veche_pipeline.models.chat.recorded import RecordedModelCall
 from veche_pipeline.sandbox.recording import Recording, stand_in
 from veche_pipeline.steps.step import Journal, Services
 from veche_pipeline.teams.team import Team
@@ -72,7 +72,7 @@ def _calls_of_the_rules(entries: Mapping[str, bytes]) -> Iterator[str]:
     """The keys of tool results that the candidate's own rules must give."""
     for key, value in entries.items():
         agent, kind, turn = key.split("/")
-        if kind == "model" and (completion := json.loads(value).get("completion")):
-            for at, call in enumerate(completion["choices"][0]["message"].get("tool_calls", ())):
-                if call["function"]["name"] == ask_rules.name:
+        if kind == "model" and (reply := RecordedModelCall.decode(value).reply):
+            for at, call in enumerate(reply.message.tool_calls):
+                if call.name == ask_rules.name:
                     yield f"{agent}/tool/{turn}.{at}"

@@ -50,7 +50,10 @@ def take_result(outcome: Outcome, brief: Brief, earlier: Iterable[Outcome]) -> R
     result.route, result.route_reason = brief.route, brief.route_reason
     if brief.route != ROUTE_RULES:
         result.context.CopyFrom(brief.context)
-    result.usage.CopyFrom(_total([*(each.usage for each in earlier), outcome.usage]))
+    steps = [*earlier, outcome]
+    result.usage.CopyFrom(_total([step.usage for step in steps]))
+    # Sorted, since parallel steps end in any order and a replay must give the same result.
+    result.caveats.extend(sorted({caveat for step in steps for caveat in step.caveats}.difference(result.caveats)))
     return result
 
 

@@ -54,10 +54,14 @@ class Step:
     usage: Usage
     # The agents that were asked to plan, review or compose, in order. The driver stores them with the outcome.
     consulted: list[str] = field(default_factory=list)
-    # One for each of those agents that had to work without its model.
+    # What agents had to work without: a model, or tools. The driver stores these too, and adds them to the result.
     caveats: list[str] = field(default_factory=list)
     # Whether this worker still has the step. None where nobody could take it over.
     is_held: Permit | None = None
+
+    def add_caveat(self, caveat: str) -> None:
+        if caveat not in self.caveats:
+            self.caveats.append(caveat)
 
 
 # A role gives each envelope its receiver, intent, round, part, parts, memory_ids and payload. The driver adds the rest.

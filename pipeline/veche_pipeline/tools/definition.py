@@ -9,6 +9,7 @@ from typing import Any, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, create_model
 
+from veche_pipeline.models.chat.request import ToolDeclaration
 from veche_schemas.v1.rules_pb2 import Fact
 from veche_schemas.v1.task_pb2 import Task
 
@@ -57,7 +58,7 @@ class ToolContext:
 class Tool:
     name: str
     arguments: type[BaseModel]
-    declaration: dict[str, Any]  # As the chat protocol wants it.
+    declaration: ToolDeclaration
     function: Callable[..., Any]
     supplied: dict[str, type]
 
@@ -90,8 +91,8 @@ def tool(function: Callable[..., Any]) -> Tool:
         if key not in supplied:
             fields[key] = (hints[key], ... if parameter.default is parameter.empty else parameter.default)
     arguments = create_model(name, __config__=ConfigDict(extra="forbid"), **fields)
-    declared = {"name": name, "description": description, "parameters": arguments.model_json_schema()}
-    return Tool(name, arguments, {"type": "function", "function": declared}, function, supplied)
+    declaration = ToolDeclaration(name, description, arguments.model_json_schema())
+    return Tool(name, arguments, declaration, function, supplied)
 
 
 def _is_supplied(hint: object) -> bool:

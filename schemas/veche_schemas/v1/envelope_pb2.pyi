@@ -510,6 +510,7 @@ class Outcome(_message.Message):
     PROCEDURE_FIELD_NUMBER: _builtins.int
     ENDPOINTS_FIELD_NUMBER: _builtins.int
     RELEASE_FIELD_NUMBER: _builtins.int
+    CAVEATS_FIELD_NUMBER: _builtins.int
     release: _builtins.str
     """The version of Veche that ran the step. Empty in steps that were stored before this field existed."""
     @_builtins.property
@@ -544,6 +545,10 @@ class Outcome(_message.Message):
     def endpoints(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """The default model of each endpoint that the worker had, with "" for the default one. A replay stands in for them."""
 
+    @_builtins.property
+    def caveats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What this step's agents had to work without, for the result's caveats."""
+
     def __init__(
         self,
         *,
@@ -556,10 +561,11 @@ class Outcome(_message.Message):
         procedure: _learning_pb2.Procedure | None = ...,
         endpoints: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         release: _builtins.str = ...,
+        caveats: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["critique", b"critique", "procedure", b"procedure", "result", b"result", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["consulted", b"consulted", "critique", b"critique", "endpoints", b"endpoints", "envelopes", b"envelopes", "procedure", b"procedure", "receipts", b"receipts", "release", b"release", "result", b"result", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["caveats", b"caveats", "consulted", b"consulted", "critique", b"critique", "endpoints", b"endpoints", "envelopes", b"envelopes", "procedure", b"procedure", "receipts", b"receipts", "release", b"release", "result", b"result", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -11,7 +11,7 @@ from veche_ontology.language.vocabulary import Class, Property
 from veche_pipeline.core.roles import Role
 from veche_pipeline.engines.llm import replies
 from veche_pipeline.engines.llm.builtin_tools import BUILT_IN
-from veche_pipeline.models.chat.request import Json
+from veche_pipeline.models.chat.request import ReplySchema
 from veche_pipeline.teams.contract import Agent
 from veche_pipeline.teams.team import Team
 from veche_pipeline.tools.definition import Tool
@@ -50,11 +50,10 @@ _WORK = {
 
 @dataclass(frozen=True)
 class Briefing:
-    system: Json
+    instructions: str
     shape: type[replies.Shape]
-    json_schema: Json
+    schema: ReplySchema
     tools: dict[str, Tool]
-    declarations: list[Json]
 
 
 _BRIEFINGS: WeakKeyDictionary[Team, dict[str, Briefing]] = WeakKeyDictionary()
@@ -82,11 +81,10 @@ def _build(team: Team, agent: Agent) -> Briefing:
         f"Reply with one JSON object that follows this schema:\n{to_json(schema).decode()}",
     ]
     return Briefing(
-        system={"role": "system", "content": "\n\n".join(filter(None, paragraphs))},
+        instructions="\n\n".join(filter(None, paragraphs)),
         shape=shape,
-        json_schema={"name": agent.role, "strict": True, "schema": schema},
+        schema=ReplySchema(agent.role, schema),
         tools=tools,
-        declarations=[tool.declaration for tool in tools.values()],
     )
 
 

@@ -32,7 +32,7 @@ class Spending:
         limit = min(room, key=room.__getitem__)
         if room[limit] < _SHORTEST_REPLY:
             raise Failure(ERROR_CODE_LIMIT, f"{self._agent.name} would exceed its budget of {limit}.")
-        return min(self._agent.output.tokens, int(room[limit]))
+        return int(room[limit])
 
     def charge(self, input_tokens: int, output_tokens: int, *, estimated: bool, recorded: bool) -> None:
         """A `recorded` reply counts toward the task again, but not toward the metrics, which saw it on arrival."""

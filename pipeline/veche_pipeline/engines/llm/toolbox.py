@@ -1,7 +1,7 @@
 """Carries out a model's tool calls, within its contract."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import structlog
 from pydantic import BaseModel, JsonValue, ValidationError
@@ -10,7 +10,8 @@ from pydantic_core import to_json
 from veche_pipeline.engines.llm.builtin_tools import BUILT_IN, AgentContext, Found
 from veche_pipeline.engines.llm.replies import explain
 from veche_pipeline.engines.llm.views import show_document
-from veche_pipeline.models.chat.reply import Function, storable
+from veche_pipeline.models.chat.reply import ToolCall, storable
+from veche_pipeline.models.chat.request import ToolDeclaration
 from veche_pipeline.teams.tool_catalog import describe_fault
 from veche_pipeline.text.secrets import redact
 from veche_pipeline.tools.definition import Tool
@@ -37,14 +38,17 @@ class Toolbox:
         self._allowed = allowed
         self.gathered = Finding()
 
-    async def call(self, function: Function, key: str) -> JsonValue:
+    async def declarations(self) -> Sequence[ToolDeclaration]:
+        return [tool.declaration for tool in self._allowed.values()]
+
+    async def call(self, call: ToolCall, key: str) -> JsonValue:
         """What to tell the model. A recorded call is not run again. What claims may cite is added to `gathered`."""
-        tool = self._allowed.get(function.name)
+        tool = self._allowed.get(call.name)
         if tool is None:
             return {"error": f"There is no such tool. Yours are: {', '.join(self._allowed) or 'none'}."}
-        given = function.arguments if isinstance(function.arguments, str) else to_json(function.arguments).decode()
+        given = call.arguments if call.arguments not in ("", "null") else "{}"
         try:
-            arguments = tool.arguments.model_validate_json(storable(given if given not in ("", "null") else "{}"))
+            arguments = tool.arguments.model_validate_json(storable(given))
         except ValidationError as error:
             return {"error": explain(error)}
 

@@ -1,20 +1,30 @@
 """The language model endpoints of one process."""
 
-from __future__ import annotations
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
 
-from collections.abc import AsyncIterator, Mapping
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
+from veche_pipeline.models.chat.openai.adapter import open_openai
+from veche_pipeline.models.chat.protocol import ChatModel
 from veche_pipeline.models.chat.settings import ChatSettings, EndpointSettings
-from veche_schemas.errors import Failure
+from veche_pipeline.models.chat.throttle import Throttled
+from veche_schemas.errors import CannotStart, Failure
 from veche_schemas.v1.error_pb2 import ERROR_CODE_MODEL
 
-if TYPE_CHECKING:
-    from veche_pipeline.models.chat.endpoint import Endpoint
+__all__ = ["ADAPTERS", "Chat", "ChatSettings", "Endpoint", "open_chat"]
 
-__all__ = ["Chat", "ChatSettings", "open_chat"]
+Adapter = Callable[[EndpointSettings, ChatSettings], AbstractAsyncContextManager[ChatModel]]
+
+# By the name that an endpoint's `api` gives.
+ADAPTERS: dict[str, Adapter] = {"openai": open_openai}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    client: ChatModel
+    default_model: str
+    # The models that have spent a reply's limit on thinking, so that later calls leave room for it from the start.
+    thinking_models: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
@@ -31,15 +41,16 @@ class Chat:
 @asynccontextmanager
 async def open_chat(settings: ChatSettings) -> AsyncIterator[Chat | None]:
     """None when no endpoint is set. Nothing connects until the first call."""
-    if settings.model_url is None:
-        yield None
-        return
-    # aiohttp is slow to import, and the extractive engine does without it.
-    from veche_pipeline.models.chat.endpoint import Endpoint
-
-    default = EndpointSettings(url=settings.model_url, model=settings.model, key=settings.model_key)
     async with AsyncExitStack() as stack:
         endpoints: dict[str | None, Endpoint] = {}
-        for name, address in [(None, default), *settings.model_endpoints.items()]:
-            endpoints[name] = await stack.enter_async_context(aclosing(Endpoint(address, settings)))
-        yield Chat(endpoints)
+        for name, address in settings.every_endpoint().items():
+            if address.api not in ADAPTERS:
+                setting = f"VECHE_MODEL_ENDPOINTS, {name}" if name else "VECHE_MODEL_API"
+                raise CannotStart(f"{setting}: there is no API {address.api!r}. Veche speaks {', '.join(ADAPTERS)}.")
+            client = Throttled(
+                await stack.enter_async_context(ADAPTERS[address.api](address, settings)),
+                concurrency=settings.model_concurrency,
+                calls_per_minute=settings.model_calls_per_minute,
+            )
+            endpoints[name] = Endpoint(client, address.model)
+        yield Chat(endpoints) if endpoints else None

@@ -1,11 +1,20 @@
-"""The little that Veche reads of a chat completion. The client's own response models cost more than the call."""
+"""What a language model replied, in no provider's format. Journals store these, so fields may only be added."""
 
 import re
+from typing import Literal
 
-from pydantic import BaseModel, Field, JsonValue
+from pydantic import BaseModel, JsonValue
 
 # Escapes that are whole come first, so that the last group sees only half an emoji or a NUL.
 _ESCAPES = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w|\\u0000", re.IGNORECASE)
+
+Ending = Literal[
+    "finished",
+    "length",  # It reached `max_tokens` while it wrote.
+    "thinking",  # It reached `max_tokens`, and thinking took some or all of them.
+    "refused",  # The model or its provider's filter declined. The text, if there is any, says why.
+    "prompt_cut",  # The server dropped part of the prompt, so the reply is not to be trusted.
+]
 
 
 def storable(json_text: str) -> str:
@@ -13,32 +22,28 @@ def storable(json_text: str) -> str:
     return _ESCAPES.sub(lambda escape: escape[1] or "\ufffd", json_text) if "\\u" in json_text else json_text
 
 
-class Function(BaseModel):
-    name: str
-    arguments: JsonValue = None  # The protocol says a string of JSON. Some servers send the object itself.
-
-
 class ToolCall(BaseModel):
-    id: str | None = None
-    function: Function
+    id: str = ""
+    name: str
+    arguments: str  # JSON, as the model wrote it.
+    provider_data: dict[str, JsonValue] | None = None
 
 
-class Said(BaseModel):
-    content: str | None = None
-    tool_calls: list[ToolCall] | None = None
+class ModelMessage(BaseModel):
+    text: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    # What the provider wants back with this turn, such as reasoning or a signature. Only its adapter knows the keys.
+    provider_data: dict[str, JsonValue] | None = None
 
 
-class Choice(BaseModel):
-    message: Said
-    finish_reason: str | None = None
+class TokenCounts(BaseModel):
+    input: int
+    output: int  # Thinking included.
 
 
-class Counts(BaseModel):
-    prompt_tokens: int | None = Field(default=None, ge=0, le=100_000_000)
-    completion_tokens: int | None = Field(default=None, ge=0, le=100_000_000)
-
-
-class Completion(BaseModel):
-    model: str | None = None
-    choices: list[Choice] = Field(min_length=1)
-    usage: Counts | None = None
+class ModelReply(BaseModel):
+    message: ModelMessage
+    ending: Ending = "finished"
+    tokens: TokenCounts | None = None  # None when the provider gave no counts.
+    model: str | None = None  # As the provider names it.
+    without_tools: bool = False  # The provider would not take the request's tools, so the model was asked without.

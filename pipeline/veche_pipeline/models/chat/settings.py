@@ -1,9 +1,20 @@
 """Where language models are, and how hard one process may press them."""
 
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import BaseModel, ConfigDict, Field, HttpUrl, SecretStr, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, HttpUrl, JsonValue, SecretStr, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+_SET_BY_VECHE = ("model", "messages", "tools", "response_format", "stream", "max_tokens", "max_completion_tokens")
+
+
+def _adds_only(body: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    if taken := [name for name in _SET_BY_VECHE if name in body]:
+        raise ValueError(f"an extra body cannot set {taken[0]}, which Veche sets from the agent's contract")
+    return body
+
+
+ExtraBody = Annotated[dict[str, JsonValue], AfterValidator(_adds_only)]
 
 
 class EndpointSettings(BaseModel):
@@ -12,6 +23,8 @@ class EndpointSettings(BaseModel):
     url: HttpUrl
     model: str
     key: SecretStr | None = None
+    api: str = "openai"
+    extra_body: ExtraBody = {}
 
 
 class ChatSettings(BaseSettings):
@@ -23,6 +36,10 @@ class ChatSettings(BaseSettings):
     )
     model: str = Field(default="", description="The model for agents that name none. Required with VECHE_MODEL_URL.")
     model_key: SecretStr | None = Field(default=None, description="The endpoint's API key, if it needs one.")
+    model_api: str = Field(default="openai", description="The API that the endpoint speaks. Only `openai` is built in.")
+    model_extra_body: ExtraBody = Field(
+        default={}, description='More fields for each request to that endpoint, as JSON: {"reasoning_effort": "low"}.'
+    )
     model_endpoints: dict[str, EndpointSettings] = Field(
         default={},
         description='More endpoints that agents can name, as JSON: {"local": {"url": ..., "model": ..., "key": ...}}.',
@@ -40,3 +57,16 @@ class ChatSettings(BaseSettings):
         if self.model_endpoints and not self.model_url:
             raise ValueError("VECHE_MODEL_ENDPOINTS is set, so VECHE_MODEL_URL must give the default endpoint")
         return self
+
+    def every_endpoint(self) -> dict[str | None, EndpointSettings]:
+        """By name, with None for the default. Empty when no endpoint is set."""
+        if self.model_url is None:
+            return {}
+        default = EndpointSettings(
+            url=self.model_url,
+            model=self.model,
+            key=self.model_key,
+            api=self.model_api,
+            extra_body=self.model_extra_body,
+        )
+        return {None: default} | self.model_endpoints

@@ -7,7 +7,8 @@ import numpy as np
 from pydantic import BaseModel, FiniteFloat, ValidationError
 from pydantic_core import to_json
 
-from veche_pipeline.models.provider import Provider, Refused
+from veche_pipeline.models.provider import Provider
+from veche_pipeline.models.refusals import Refused
 from veche_pipeline.models.small.network import Floats, Network
 from veche_pipeline.models.small.settings import SmallModelSettings
 from veche_schemas.errors import Failure
@@ -36,7 +37,7 @@ class LocalEmbedder:
 
 
 class _Row(BaseModel):
-    index: int
+    index: int = 0  # Gemini leaves out a 0.
     embedding: list[FiniteFloat]
 
 
@@ -79,7 +80,7 @@ class EndpointEmbedder:
         try:
             reply = _Reply.model_validate_json(await self._provider.post(body))
         except Refused as refusal:
-            raise Failure(ERROR_CODE_MODEL, f"The embedding endpoint answered HTTP {refusal.status}.") from refusal
+            raise Failure(ERROR_CODE_MODEL, f"The embedding endpoint {refusal.explanation}") from refusal
         except ValidationError as error:
             raise Failure(ERROR_CODE_MODEL, "The embedding endpoint's reply holds no embeddings.") from error
         return [row.embedding for row in sorted(reply.data, key=lambda row: row.index)]

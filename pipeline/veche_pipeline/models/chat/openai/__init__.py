@@ -1,0 +1,1 @@
+"""OpenAI's chat completions, which most providers and local servers also speak. That format stays in here."""

@@ -1,0 +1,37 @@
+"""A model call as a step's journal holds it."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel
+from pydantic_core import from_json, to_json
+
+from veche_pipeline.models.chat.openai.completion import Completion
+from veche_pipeline.models.chat.reply import ModelReply
+from veche_pipeline.text import estimate_tokens
+
+
+class RecordedModelCall(BaseModel):
+    reply: ModelReply | None = None
+    refusal: str | None = None  # Why there is no reply. It is recorded so that a replay fails as the task did.
+    max_tokens: int = 0  # The limit that the reply had.
+    estimated_output: int = 0  # In tokens, when the provider gave no counts.
+
+    @classmethod
+    def of(cls, reply: ModelReply, max_tokens: int) -> Self:
+        estimate = 0 if reply.tokens else estimate_tokens(reply.message.model_dump_json(exclude_defaults=True))
+        return cls(reply=reply, max_tokens=max_tokens, estimated_output=estimate)
+
+    @classmethod
+    def decode(cls, entry: bytes) -> Self:
+        stored = from_json(entry)
+        return cls._upgraded(stored["completion"]) if "completion" in stored else cls.model_validate(stored)
+
+    def encode(self) -> bytes:
+        return self.model_dump_json(exclude_defaults=True).encode()
+
+    @classmethod
+    def _upgraded(cls, completion: dict[str, Any]) -> Self:
+        """Release 0.1.0 stored OpenAI's format. Its tasks replay as they ran: with two endings, and its estimate."""
+        choice, reply = completion["choices"][0], Completion.model_validate(completion).as_reply()
+        reply.ending = "length" if choice.get("finish_reason") == "length" else "finished"
+        return cls(reply=reply, estimated_output=estimate_tokens(to_json(choice["message"]).decode()))
