@@ -1,8 +1,8 @@
 """The reasoner: OWL 2 RL and SWRL with stratified `not`, answered with proofs."""
 
-from veche_ontology.asks import Probe
 from veche_ontology.decision import Verdict
 from veche_ontology.knowledge import Knowledge
 from veche_ontology.ontology import Ontology
+from veche_ontology.probes import Probed
 
-__all__ = ["Knowledge", "Ontology", "Probe", "Verdict"]
+__all__ = ["Knowledge", "Ontology", "Probed", "Verdict"]

@@ -9,16 +9,13 @@ from veche_ontology.language.limits import LimitReached
 from veche_ontology.language.rules import THING, Binding, Body, ground
 from veche_ontology.language.syntax import Sentence
 from veche_ontology.language.values import Term, plain
+from veche_ontology.probes import VALUE
 from veche_ontology.proofs.explanation import Explainer
 from veche_ontology.proofs.gaps import Gaps
 from veche_ontology.proofs.hypotheses import Hypotheses, Witnesses
 from veche_schemas.v1.rules_pb2 import TRUTH_FALSE, TRUTH_TRUE, TRUTH_UNKNOWN, Answer, Conclusion
 
 _COUNTER_EXAMPLES = 100
-
-
-class Probe(str):
-    """An ask of which only the answers are read, so that no time goes into saying what is missing."""
 
 
 class Inquiry:
@@ -38,17 +35,39 @@ class Inquiry:
         conclusion = Conclusion()
         conclusion.ask, conclusion.truth = text, TRUTH_TRUE
         if ask.head is None:
-            self._query(ask.body, conclusion, explains=not isinstance(text, Probe))
+            self._query(ask.body, conclusion)
         else:
             self._claim(ask.body, ask.head, conclusion)
         return conclusion
 
-    def _query(self, body: Body, conclusion: Conclusion, *, explains: bool) -> None:
+    def probe(self, text: str, probe: Sentence) -> Conclusion:
+        """As `conclude`, but it withholds nothing, tells only `?value`, and spends no time on what is missing."""
+        conclusion, body = Conclusion(ask=text, truth=TRUTH_TRUE), probe.body
+        with self._explainer.withholding_nothing():
+            if probe.head is not None:
+                self._claim(body, probe.head, conclusion)
+                for answer in conclusion.answers:
+                    answer.ClearField("bindings")
+            elif matches := self._values(body):
+                for bindings, match in matches:
+                    self._explainer.prove_match(conclusion.answers.add(bindings=bindings).proof, body, match)
+            elif VALUE in body.variables() or not self._settle_unmatched(body, conclusion):
+                conclusion.truth = TRUTH_UNKNOWN
+        return conclusion
+
+    def _query(self, body: Body, conclusion: Conclusion) -> None:
         if matches := self._matches(body, self._closure.meter.answers):
             for bindings, match in matches:
                 answer = conclusion.answers.add(bindings=bindings) if bindings else conclusion.answers.add()
                 self._explainer.prove_match(answer.proof, body, match)
             return
+        if not self._settle_unmatched(body, conclusion):
+            conclusion.truth = TRUTH_UNKNOWN
+            for facts in Gaps(self._closure, self._explainer).of(body):
+                conclusion.gaps.add(facts=facts)
+
+    def _settle_unmatched(self, body: Body, conclusion: Conclusion) -> bool:
+        """Whether a body that no facts match is still true by the meaning of its words, or else false."""
         answer = Answer()
         if (
             len(body.atoms) == 1
@@ -56,12 +75,11 @@ class Inquiry:
             and self._hypotheses.by_identity(body.atoms[0], answer.proof)
         ):
             conclusion.answers.append(answer)
-        elif (explains or not body.variables()) and self._hypotheses.refute(body, {}, conclusion.refutation):
+        elif self._hypotheses.refute(body, {}, conclusion.refutation):
             conclusion.truth = TRUTH_FALSE
         else:
-            conclusion.truth = TRUTH_UNKNOWN
-            for facts in Gaps(self._closure, self._explainer).of(body) if explains else ():
-                conclusion.gaps.add(facts=facts)
+            return False
+        return True
 
     def _claim(self, body: Body, head: Body, conclusion: Conclusion) -> None:
         answer = Answer()
@@ -92,6 +110,17 @@ class Inquiry:
             names = [str(name)[1:] for name in body.variables()]
             rows.sort(key=lambda row: [row[0][name] for name in names])
         return rows
+
+    def _values(self, body: Body) -> list[tuple[dict[str, str], Binding]]:
+        """The first match for each distinct `?value`, in their order. Without that variable, the first of all."""
+        found: dict[Term, Binding] = {}
+        for match in self._closure.matcher.matches(body, {}):
+            if VALUE not in match:
+                return [({}, match)]
+            found.setdefault(match[VALUE], match)
+            if len(found) > (limit := self._closure.meter.answers):
+                raise LimitReached(f"an output field passed the limit of {limit:,} values")
+        return [({"value": plain(value)}, found[value]) for value in sorted(found, key=plain)]
 
 
 def without_things(body: Body) -> Body:

@@ -1,6 +1,7 @@
 """One task's overlay: its facts go in, its asks are answered, and its violations are collected."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
+from itertools import chain, islice
 from operator import attrgetter
 from typing import NamedTuple, Self
 
@@ -12,8 +13,10 @@ from veche_ontology.language.limits import TASK_LIMITS
 from veche_ontology.language.rules import VIOLATION, Given, Triple
 from veche_ontology.language.syntax import Sentence
 from veche_ontology.language.values import Term, plain
-from veche_ontology.proofs.explanation import Explainer
+from veche_ontology.probes import Probed
+from veche_ontology.proofs.explanation import HIDDEN, Explainer
 from veche_ontology.proofs.hypotheses import Witnesses, may_be_same
+from veche_ontology.spellings import MOST_CAVEATS, RuleTexts, Spellings, individuals, near_names
 from veche_ontology.standing import StandingFacts
 from veche_schemas.errors import Failure
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INCONSISTENT
@@ -29,10 +32,17 @@ class Verdict(NamedTuple):
     violations: list[Violation]
     memory_ids: Sequence[str] = ()
     """The memories that the proofs rest on or the gaps and caveats quote, masked ones included."""
-    caveats: Sequence[str] = ()
+    left_out: Sequence[str] = ()
     """Memories about the task's individuals that the rules could not use."""
+    near_misses: Sequence[str] = ()
+    """Names and texts of the task that are nearly, but not quite, ones that the rules know."""
+    probed: Sequence[Probed] = ()
     fired: Set[str] = frozenset()
     """With `trace`, the names of the team's rules whose bodies held."""
+
+    @property
+    def caveats(self) -> list[str]:
+        return [*self.left_out, *self.near_misses]
 
 
 class Overlay:
@@ -47,6 +57,7 @@ class Overlay:
         self._inquiry = Inquiry(closure, self.explainer, witnesses, names_differ=True)
         self._bottom = self._start = closure.mark()
         self._stated: list[Triple] = []
+        self._spellings = [standing.spellings()]
 
     def __enter__(self) -> Self:
         return self
@@ -58,6 +69,7 @@ class Overlay:
         """Adds the memories of the task's own scope. They are its background, not its doing."""
         for memory_id, facts in memories.items():
             self._give(facts, Given(ORIGIN_MEMORY, memory_id))
+        self._spellings.append(Spellings(memories.items()))
         self._disputes.append(Disputes())
         self._disputes[-1].add(self._closure, self._settle())
         self._start = self._closure.mark()
@@ -86,8 +98,24 @@ class Overlay:
     def conclude(self, texts: Sequence[str], asks: Sequence[Sentence]) -> list[Conclusion]:
         return list(map(self._inquiry.conclude, texts, asks))
 
+    def probe(self, text: str, probe: Sentence) -> Conclusion:
+        return self._inquiry.probe(text, probe)
+
+    def holds(self, probe: Sentence) -> bool:
+        return probe.head is None and next(self._closure.matcher.matches(probe.body, {}), None) is not None
+
+    def knows(self, individual: str, ontology: Spellings) -> bool:
+        """Whether any fact names it, of the task, a memory or the ontology."""
+        in_background = any(individual in each for each in (ontology, *self._spellings))
+        return in_background or any(individual in fact[1:] for fact in self._stated)
+
+    def near_misses(self, asks: Sequence[Sentence], ontology: Spellings, texts: RuleTexts) -> dict[str, str]:
+        """Caveats, each with the memory that it quotes, or else ""."""
+        names = near_names(self._named(asks), [ontology, *self._spellings], self._hidden)
+        return dict(islice(chain(names, ((caveat, "") for caveat in texts.near_misses(self._stated))), MOST_CAVEATS))
+
     def violations(self, asks: Sequence[Sentence]) -> list[Violation]:
-        """Those that the task adds, and those of the individuals that it names."""
+        """Those that the task adds, and those of the individuals that it names. A hidden one loses its reason."""
         relation = self._closure.relations[VIOLATION]
         if not relation.facts:
             return []
@@ -96,14 +124,18 @@ class Overlay:
         for fact in dict.fromkeys(self._closure.new_since(self._start, VIOLATION) + of_named):
             if not self.explainer.is_secret(fact):
                 violations.append(Violation(subject=plain(fact[1]), reason=plain(fact[2])))
-                self.explainer.prove(violations[-1].proof, [fact])
+            elif fact in of_named:
+                violations.append(Violation(subject=plain(fact[1]), reason=HIDDEN))
+            else:
+                continue
+            self.explainer.prove(violations[-1].proof, [fact])
         return sorted(violations, key=lambda violation: (violation.subject, violation.reason))
 
     def check_background(self, asks: Sequence[Sentence], unusable: Sequence[Unusable]) -> dict[str, str]:
         """After the proofs are written: refuses answers that doubtful memories could have bent, or gives caveats."""
         if not any(map(_ABOUT, (*self._disputes, *unusable))):
             return {}
-        concerned = self._named(asks) | _individuals([*self.explainer.facts, *self.explainer.absences])
+        concerned = self._named(asks) | individuals([*self.explainer.facts, *self.explainer.absences])
         clashes = (clash for each in self._disputes for name in concerned for clash in each.about.get(name, ()))
         if open_clashes := list(filter(self._closure.relations.reason, clashes)):
             raise self.inconsistency("memories that this task concerns contradict each other", open_clashes)
@@ -140,19 +172,15 @@ class Overlay:
         self._closure.settle()
         return merge_values(self._closure, self._start, _may_be_same)
 
-    def _named(self, asks: Sequence[Sentence]) -> dict[Term, None]:
+    def _named(self, asks: Sequence[Sentence]) -> dict[str, None]:
         bodies = [body for ask in asks for body in (ask.body, ask.head) if body]
-        return _individuals([*self._stated, *(atom for body in bodies for atom in body.atoms + body.absent)])
+        return individuals([*self._stated, *(atom for body in bodies for atom in body.atoms + body.absent)])
 
 
 def _quoting(memory_ids: Sequence[str], message: str) -> Failure:
     failure = Failure(ERROR_CODE_INCONSISTENT, message)
     failure.memory_ids = memory_ids
     return failure
-
-
-def _individuals(atoms: Iterable[Triple]) -> dict[Term, None]:
-    return {term: None for atom in atoms for term in atom[1:] if type(term) is str}
 
 
 def _may_be_same(left: Term, right: Term) -> bool:

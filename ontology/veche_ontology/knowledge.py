@@ -12,11 +12,15 @@ from veche_ontology.language.facts import FactReader, Reading
 from veche_ontology.language.limits import LimitReached
 from veche_ontology.language.rules import Triple
 from veche_ontology.language.syntax import Sentence
+from veche_ontology.language.vocabulary import Vocabulary
+from veche_ontology.probes import Probed, bound, individual_called
 from veche_ontology.proofs.hypotheses import Witnesses
+from veche_ontology.spellings import RuleTexts, Spellings
 from veche_ontology.standing import StandingFacts
-from veche_schemas.v1.rules_pb2 import Fact
+from veche_schemas.v1.rules_pb2 import TRUTH_UNKNOWN, Fact
 
 _NO_MEMORIES: Mapping[str, Sequence[Fact]] = MappingProxyType({})
+_OTHERS_NAMED = 3
 
 
 class CompiledOntology(Protocol):
@@ -25,8 +29,13 @@ class CompiledOntology(Protocol):
     closure: Closure
     reader: FactReader
     witnesses: Witnesses
+    vocabulary: Vocabulary
+    spellings: Spellings
+    rule_texts: RuleTexts
 
     def read_asks(self, asks: Sequence[str]) -> list[Sentence]: ...
+
+    def read_probe(self, text: str) -> Sentence: ...
 
 
 class Knowledge:
@@ -97,17 +106,23 @@ class Knowledge:
         memories: Mapping[str, Sequence[Fact]] = _NO_MEMORIES,
         extracted: Sequence[Fact] = (),
         hidden: Set[str] = frozenset(),
+        probes: Sequence[str] = (),
+        about: str = "",
         trace: bool = False,
     ) -> Verdict:
         """Answers each ask over the standing facts and the task's own.
 
         `memories` are those of the task's narrower scope. `extracted` are a model's facts: proofs mark them, and
         they clear no violation. `hidden` names the memories above the reader's clearance, which the rules read but
-        no answer or proof shows. Raises Invalid, or a Failure that lists a clash or names a limit.
+        no answer or proof shows. In `probes`, `?task` is the individual called `about`.
+
+        Raises Invalid, or a Failure that lists a clash or names a limit.
         """
         ontology = self._ontology
         stated, sentences = ontology.reader.read(facts), ontology.read_asks(asks)
         guessed = ontology.reader.read(extracted, "extracted") if extracted else ()
+        individual = individual_called(about, ontology.vocabulary) if probes else ""
+        own_probes = [bound(ontology.read_probe(text), individual, ontology.vocabulary) for text in probes]
         unusable = [self._unusable]
         room = sum(map(len, memories.values()))
         with Overlay(self._standing, ontology.witnesses, hidden, room=room) as decision:
@@ -118,11 +133,31 @@ class Knowledge:
                 raise decision.inconsistency("the task's facts are inconsistent", clashes)
             if guessed and (clashes := decision.admit(guessed)):
                 raise decision.inconsistency("the facts that the model extracted are inconsistent", clashes)
-            conclusions, violations = decision.conclude(asks, sentences), decision.violations(sentences)
-            caveats, explainer = decision.check_background(sentences, unusable), decision.explainer
-            memory_ids = list(dict.fromkeys([*explainer.facts.values(), *explainer.alluded, *caveats]))
-            fired = decision.fired() if trace else frozenset[str]()
-            return Verdict(conclusions, violations, memory_ids, [*caveats.values()], fired)
+            conclusions = decision.conclude(asks, sentences)
+            probed = list(map(Probed, map(decision.probe, probes, own_probes)))
+            if probes and not decision.knows(individual, ontology.spellings):
+                probed = [self._with_others(decision, each, stated) for each in probed]
+            sentences += own_probes
+            violations, left_out = decision.violations(sentences), decision.check_background(sentences, unusable)
+            near_misses = decision.near_misses(sentences, ontology.spellings, ontology.rule_texts)
+            read = [*decision.explainer.facts.values(), *decision.explainer.alluded, *left_out, *near_misses.values()]
+            return Verdict(
+                conclusions,
+                violations,
+                memory_ids=list(filter(None, dict.fromkeys(read))),
+                left_out=[*left_out.values()],
+                near_misses=[*near_misses],
+                probed=probed,
+                fired=decision.fired() if trace else frozenset(),
+            )
+
+    def _with_others(self, decision: Overlay, probed: Probed, stated: Sequence[Triple]) -> Probed:
+        if probed.conclusion.truth != TRUTH_UNKNOWN:
+            return probed
+        probe, vocabulary = self._ontology.read_probe(probed.conclusion.ask), self._ontology.vocabulary
+        subjects = dict.fromkeys(fact[1] for fact in stated)
+        others = (subject for subject in subjects if decision.holds(bound(probe, subject, vocabulary)))
+        return probed._replace(others=list(islice(others, _OTHERS_NAMED)))
 
     def _recalled(self, memories: Mapping[str, Sequence[Fact]], unusable: Unusable) -> dict[str, list[Triple]]:
         recalled = {}

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from veche_ontology.asks import Probe, without_things
+from veche_ontology.asks import without_things
 from veche_ontology.engine.closure import Closure, collection_paused
 from veche_ontology.engine.identity import identity_rules, merge_values
 from veche_ontology.engine.program import Program
@@ -18,8 +18,10 @@ from veche_ontology.language.operands import with_typed_operands
 from veche_ontology.language.rules import THING, Given, Rule, Triple
 from veche_ontology.language.syntax import Misread, Parser, Sentence
 from veche_ontology.language.vocabulary import Vocabulary
+from veche_ontology.probes import VALUE
 from veche_ontology.proofs.explanation import Explainer
 from veche_ontology.proofs.hypotheses import Witnesses, may_be_same
+from veche_ontology.spellings import RuleTexts, Spellings
 from veche_schemas.errors import CannotStart, Invalid
 from veche_schemas.v1.rules_pb2 import ORIGIN_ONTOLOGY, Fact
 
@@ -47,13 +49,16 @@ class Ontology:
         rules = [_typed(rule, self.vocabulary) for rule in rules]
         self.rule_names: Sequence[str] = list({rule.name: None for rule in rules if rule.place})
         """The team's SWRL rules. One without a name goes by its text."""
-        self._probes: dict[Probe, Sentence] = {}
+        self._probes: dict[str, Sentence] = {}
         self._implied = implied_ranges(rules, self.vocabulary)
         self.reader = FactReader(self.vocabulary, self._implied)
         self.closure = Closure(Program([*rules, *identity_rules(self.vocabulary, rules)]))
         facts = loaded.translation.facts if loaded else []
         self.size = len(facts)
         self.clashes = self._close(facts)
+        in_rules = (atom for rule in rules for atom in (*rule.body.atoms, *rule.body.absent, rule.head) if atom)
+        self.spellings = Spellings([("", [*facts, *in_rules])])
+        self.rule_texts = RuleTexts(rules)
 
     @classmethod
     def load(cls, files: Mapping[str, bytes]) -> "Ontology":
@@ -72,6 +77,12 @@ class Ontology:
         """Raises Invalid, with a field such as "ask[0]"."""
         self.read_asks(asks)
 
+    def validate_probe(self, text: str, *, needs_value: bool) -> None:
+        """Raises Invalid."""
+        probe = self.read_probe(text)
+        if needs_value and (probe.head is not None or VALUE not in probe.body.variables()):
+            raise Invalid("?value must get its value from an atom without `not`, in an ask without ->.")
+
     def knowledge(self) -> Knowledge:
         """For one tenant, with no standing facts yet."""
         return Knowledge(self)
@@ -79,7 +90,7 @@ class Ontology:
     def read_asks(self, asks: Sequence[str]) -> list[Sentence]:
         sentences: list[Sentence] = []
         try:
-            sentences.extend(self._read_probe(ask) if type(ask) is Probe else self._read_ask(ask) for ask in asks)
+            sentences.extend(map(self._read_ask, asks))
         except Misread as error:
             place = f"line {error.line}, column {error.column}" if error.line > 1 else f"column {error.column}"
             raise Invalid(f"{place}: {error}", field=f"ask[{len(sentences)}]") from None
@@ -87,10 +98,10 @@ class Ontology:
             raise Invalid(str(error), field=f"ask[{len(sentences)}]") from None
         return sentences
 
-    def _read_probe(self, text: Probe) -> Sentence:
+    def read_probe(self, text: str) -> Sentence:
         """Probes come from the team and not from tasks, so there are few, and each is asked again and again."""
         if text not in self._probes:
-            self._probes[text] = self._read_ask(text)
+            (self._probes[text],) = self.read_asks([text])
         return self._probes[text]
 
     def _read_ask(self, text: str) -> Sentence:

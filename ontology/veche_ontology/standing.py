@@ -3,9 +3,10 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from veche_ontology.doubts import Disputes
-from veche_ontology.engine.closure import Closure
+from veche_ontology.engine.closure import Closure, collection_paused
 from veche_ontology.language.limits import FILE_LIMITS, TASK_LIMITS, LimitReached
 from veche_ontology.language.rules import CLASH, Given, Triple
+from veche_ontology.spellings import Spellings
 from veche_schemas.v1.rules_pb2 import ORIGIN_MEMORY
 
 
@@ -16,6 +17,7 @@ class StandingFacts:
         self._stated: dict[str, Sequence[Triple]] = {}
         self._also_stated_by: dict[Triple, dict[str, None]] = {}
         self._disputes: Disputes | None = None
+        self._spellings: Spellings | None = None
 
     def __iter__(self) -> Iterator[tuple[str, Sequence[Triple]]]:
         return iter(self._stated.items())
@@ -46,12 +48,16 @@ class StandingFacts:
             self._also_stated_by.setdefault(fact, {})[memory_id] = None
         self._stated[memory_id] = facts
         self.count += len(facts)
+        if self._spellings is not None:
+            self._spellings.add(memory_id, facts)
 
     def retract(self, memory_id: str) -> bool:
         """False when the consequences passed a limit. The memory is gone even then, but the closure is unusable."""
         closure, facts, withdrawn = self.closure, self._stated.pop(memory_id), []
         closure.meter.start(TASK_LIMITS, self.count)
         self.count -= len(facts)
+        if self._spellings is not None:
+            self._spellings.remove(memory_id, facts)
         self._disputes = None
         for fact in dict.fromkeys(facts):
             others = self._also_stated_by.get(fact, {})
@@ -77,6 +83,13 @@ class StandingFacts:
             self._disputes = Disputes()
             self._disputes.add(self.closure, self.closure.relations[CLASH].facts)
         return self._disputes
+
+    def spellings(self) -> Spellings:
+        """Built on first use, and kept up to date from then on."""
+        if self._spellings is None:
+            with collection_paused():
+                self._spellings = Spellings(self)
+        return self._spellings
 
     def others_stating(self, fact: Triple) -> Collection[str]:
         """The memories that state the fact, besides the one that it is credited to."""

@@ -1,6 +1,7 @@
 """Builds proofs from the reasons that facts record, and masks what the reader may not see."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from contextlib import contextmanager
 from typing import Any
 
 from veche_ontology.engine.closure import Closure
@@ -39,7 +40,7 @@ class Explainer:
         self._others_stating = others_stating
         self._reason: Any = self._visible_reason if hidden else closure.relations.reason
         self._hidden = hidden
-        self.hides = bool(hidden)
+        self.hides = self._withholds = bool(hidden)
         self.facts: dict[Triple, str] = {}
         """The facts from memories in the proofs written so far, masked or not, with their memory ids."""
         self.absences: list[Triple] = []
@@ -78,10 +79,21 @@ class Explainer:
     def allude_to(self, facts: Iterable[Triple]) -> None:
         self.alluded += [given.memory_id for given in self.leaves(facts).values() if given.memory_id]
 
+    @contextmanager
+    def withholding_nothing(self) -> Iterator[None]:
+        """Within it no fact counts as secret, so a verdict is as at full clearance. Proofs stay masked."""
+        self._withholds = False
+        try:
+            yield
+        finally:
+            self._withholds = self.hides
+
     def is_secret(self, fact: Triple) -> bool:
+        """Whether an answer must leave the fact out."""
+        return self._withholds and self._tells_hidden(fact)
+
+    def _tells_hidden(self, fact: Triple) -> bool:
         """Whether showing the fact would show a hidden memory's triple, perhaps in other words."""
-        if not self._hidden:
-            return False
         sources, seen, secret = [fact], {fact}, False
         while sources and not secret:
             reason = self._reason(sources.pop())
@@ -122,12 +134,15 @@ class Explainer:
             positions[fact] = len(proof) - 1
 
     def prove_match(self, proof: Any, body: Body, match: Binding) -> None:
-        self.prove(proof, [ground(atom, match) for atom in body.atoms])
+        """Beside a secret, built-ins and `not` keep their variables."""
+        facts = [ground(atom, match) for atom in body.atoms]
+        self.prove(proof, facts)
+        shown = {} if self.hides and any(map(self._tells_hidden, facts)) else match
         for call in body.calls:
-            proof.append(_computed(call.grounded(match)))
+            proof.append(_computed(call.grounded(shown)))
         for atom in body.absent:
             self.absences.append(ground(atom, match))
-            proof.append(_absent(self.absences[-1]))
+            proof.append(_absent(ground(atom, shown)))
 
     def prove_failure(self, proof: Any, call: Call, match: Binding) -> None:
         proof.add(fact=f"not {call.grounded(match)}".removeprefix("not not "), origin=ORIGIN_BUILTIN)

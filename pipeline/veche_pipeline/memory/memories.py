@@ -114,6 +114,8 @@ class Memories:
         facts: Sequence[Fact] = (),
         extracted: Sequence[Fact] = (),
         asks: Sequence[str] | None = None,
+        probes: Sequence[str] = (),
+        about: str = "",
         clearance: int | None = None,
         revision: int | None = None,
         at: datetime | None = None,
@@ -125,6 +127,8 @@ class Memories:
             [*task.facts, *facts],
             task.ask if asks is None else asks,
             extracted=extracted,
+            probes=probes,
+            about=about,
             revision=seen.revision,
         )
 

@@ -7,16 +7,16 @@ from veche_pipeline.learning.experience import Experience
 from veche_pipeline.ledger.tasks import Acceptance, Tasks
 from veche_pipeline.memory.memories import Memories
 from veche_pipeline.roles import router
+from veche_pipeline.roles.deciding import ruled_result, run_rules
 from veche_pipeline.roles.validation import document_ids
 from veche_pipeline.roles.verdicts import in_words
 from veche_pipeline.steps.question import question_of
-from veche_pipeline.teams.output import bind_output, output_asks, output_caveats
 from veche_pipeline.teams.team import Team
 from veche_pipeline.text.secrets import redact
 from veche_schemas.topics import digest
 from veche_schemas.v1.envelope_pb2 import Brief, Outcome
 from veche_schemas.v1.memory_pb2 import SOURCE_WEB
-from veche_schemas.v1.result_pb2 import STATUS_ANSWERED, Result
+from veche_schemas.v1.result_pb2 import STATUS_ANSWERED
 from veche_schemas.v1.task_pb2 import ROUTE_RULES, Task
 
 
@@ -71,35 +71,26 @@ async def recall(brief: Brief, team: Team, memories: Memories) -> None:
 
 
 async def set_out(brief: Brief, team: Team, memories: Memories, *, also_read: Iterable[str] = ()) -> Acceptance:
-    """Runs the rules and picks the route, for a brief that holds its context, turns and advice."""
+    """Picks the route and runs the rules, for a brief that holds its context, turns and advice."""
     task = brief.task
     if only_asks(task):
-        brief.route, brief.route_reason = ROUTE_RULES, "The task only asks the rules."
-        return await _settle_by_rules(brief, team, memories)
-    brief.route, brief.route_reason = router.choose_route(task, brief.memories, team)
-    decision = await memories.decide(task, team=team, revision=brief.context.revision)
-    verdict = decision.verdict
+        brief.route, brief.route_reason, revision = ROUTE_RULES, "The task only asks the rules.", None
+    else:
+        (brief.route, brief.route_reason), revision = (
+            router.choose_route(task, brief.memories, team),
+            brief.context.revision,
+        )
+    envelopes = router.opening(brief, team)
+    decision = await run_rules(task, team, memories, revision=revision, with_output=not envelopes)
+    verdict, brief.context.revision = decision.verdict, decision.revision
+    if not envelopes:
+        result = ruled_result(decision, team)
+        result.status, result.answer = STATUS_ANSWERED, "\n".join(in_words(verdict.conclusions, verdict.violations))
+        return Acceptance(brief, Outcome(result=result), decision.memory_ids)
     brief.MergeFrom(Brief(conclusions=verdict.conclusions, violations=verdict.violations, caveats=verdict.caveats))
     read = {*(memory.id for memory in brief.memories), *decision.memory_ids, *also_read}
-    return Acceptance(brief, Outcome(envelopes=router.opening(brief, team)), read)
+    return Acceptance(brief, Outcome(envelopes=envelopes), read)
 
 
 def only_asks(task: Task) -> bool:
     return not task.question or task.route == ROUTE_RULES
-
-
-async def _settle_by_rules(brief: Brief, team: Team, memories: Memories) -> Acceptance:
-    task, fields = brief.task, team.config.output
-    decision = await memories.decide(task, team=team, asks=[*task.ask, *output_asks(fields)])
-    brief.context.revision = decision.revision
-    conclusions, violations = decision.verdict.conclusions, decision.verdict.violations
-    asked, for_output = conclusions[: len(task.ask)], conclusions[len(task.ask) :]
-    result = Result(
-        status=STATUS_ANSWERED,
-        answer="\n".join(in_words(asked, violations)),
-        conclusions=asked,
-        violations=violations,
-        caveats=[*decision.verdict.caveats, *output_caveats(fields, task, for_output)],
-        output=bind_output(fields, task, for_output),
-    )
-    return Acceptance(brief, Outcome(result=result), decision.memory_ids)

@@ -60,10 +60,13 @@ class Part:
     @property
     def is_answered(self) -> bool:
         """A duty can also be done by a tool that only reports facts."""
+        if not self.question:
+            return not self.failed
         return bool(self.claims) or (self.is_duty and bool(self.latest.finding.facts))
 
     @property
     def is_duty(self) -> bool:
+        """True also of a part with no question, which only runs an agent's inspectors."""
         return self.question == self.tries[0].agent.duty
 
 

@@ -7,7 +7,7 @@ from veche_pipeline.core.roles import Role
 from veche_pipeline.learning.forms import apply, generalise
 from veche_pipeline.learning.niches import instead_of
 from veche_pipeline.roles.agents import consult
-from veche_pipeline.roles.router import assign
+from veche_pipeline.roles.router import first_round
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.step import Step
 from veche_pipeline.teams.contract import Agent
@@ -18,7 +18,7 @@ async def plan(step: Step) -> Outcome:
     """A procedure that has proved itself takes the place of the planner's agent."""
     brief, config, outcome = step.brief, step.team.config, Outcome()
     specialists, question = config.agents_of(Role.SPECIALIST), question_of(brief)
-    parts = [Assignment(question=agent.duty, agent=agent.name) for agent in specialists if agent.duty]
+    staffed: list[Assignment] = []
     if free := [agent for agent in specialists if not agent.duty]:
         proposed = await _proposal(step, question)
         if isinstance(proposed, Outcome):
@@ -31,10 +31,7 @@ async def plan(step: Step) -> Outcome:
             outcome.procedure.CopyFrom(procedure)
         for part in staffed:
             part.agent = instead_of(config.roster[part.agent], free, brief.advice).name
-        parts = staffed + parts
-    for number, part in enumerate(parts, 1):
-        part.part = number
-    outcome.envelopes.extend(assign(brief, [("investigate", part) for part in parts], round=0))
+    outcome.envelopes.extend(first_round(brief, staffed, step.team))
     return outcome
 
 

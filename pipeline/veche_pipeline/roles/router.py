@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from veche_pipeline.core.roles import Role
 from veche_pipeline.learning.niches import in_order
+from veche_pipeline.roles.duties import with_duties
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.teams.team import Team
 from veche_pipeline.text import words
@@ -40,11 +41,20 @@ def choose_route(task: Task, memories: Sequence[Memory], team: Team) -> tuple[Ro
 
 
 def opening(brief: Brief, team: Team) -> list[Envelope]:
-    """The first message of the single or the team route."""
+    """The first messages of the task's route. The rules route has none, unless the team has duties."""
     if brief.route == ROUTE_TEAM:
         return [Envelope(receiver=Role.PLANNER, intent="plan", plan_request=PlanRequest())]
-    agent = in_order(team.config.agents_of(Role.SPECIALIST), brief.advice)[0]
-    return assign(brief, [("investigate", Assignment(question=question_of(brief), agent=agent.name, part=1))], round=0)
+    free = [agent for agent in team.config.agents_of(Role.SPECIALIST) if not agent.duty]
+    if brief.route == ROUTE_RULES or not free:
+        return first_round(brief, [], team)
+    return first_round(
+        brief, [Assignment(question=question_of(brief), agent=in_order(free, brief.advice)[0].name)], team
+    )
+
+
+def first_round(brief: Brief, parts: Sequence[Assignment], team: Team) -> list[Envelope]:
+    """The parts of the question, and the team's duties."""
+    return assign(brief, [("investigate", part) for part in with_duties(parts, team)], round=0)
 
 
 def assign(brief: Brief, work: Sequence[tuple[str, Assignment]], *, round: int) -> list[Envelope]:

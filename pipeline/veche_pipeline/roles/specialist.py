@@ -37,18 +37,20 @@ async def investigate(step: Step) -> Outcome:
 
 async def _gather(step: Step, agent: Agent, finding: Finding) -> None:
     """Fills `finding` as it goes, so that what the tools found survives a failure of the model."""
-    inspected = False
+    inspected, asked = False, bool(step.envelope.assignment.question)
 
     async def inspect_and_ask() -> None:
         nonlocal inspected
         finding.MergeFrom(await inspect(step, agent))
         inspected = True
-        if uses_model(step, agent):
+        if asked and uses_model(step, agent):
             finding.MergeFrom(await LlmEngine(agent).investigate(step, step.envelope.assignment))
 
     try:
         await in_time(agent, inspect_and_ask())
-        if uses_model(step, agent):
+        if not asked:
+            del finding.observations[:]
+        if not asked or uses_model(step, agent):
             return
     except Failure as failure:
         if not (inspected and agent.fallback):

@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from google.protobuf.struct_pb2 import Struct
-
 from veche_pipeline.core.roles import Role
+from veche_pipeline.memory.memories import Decision
 from veche_pipeline.roles.agents import consult
 from veche_pipeline.roles.dating import date_notes
+from veche_pipeline.roles.deciding import ruled_result
+from veche_pipeline.roles.duties import undone_duties
 from veche_pipeline.roles.gates import gate, shortfall
 from veche_pipeline.roles.parts import Part, parts_of
 from veche_pipeline.roles.prose import faithful
 from veche_pipeline.roles.remembrance import episode, vet
-from veche_pipeline.roles.verdicts import Verdicts, consult_rules, in_words
+from veche_pipeline.roles.verdicts import consult_rules, decide_with_findings, in_words, is_decisive
 from veche_pipeline.steps.engine import Draft
 from veche_pipeline.steps.step import Step
-from veche_pipeline.teams.output import bind_output, output_asks, output_caveats
 from veche_schemas.v1.critique_pb2 import Critique
 from veche_schemas.v1.envelope_pb2 import Envelope, Outcome, Remembrance
 from veche_schemas.v1.result_pb2 import (
@@ -26,15 +26,22 @@ from veche_schemas.v1.result_pb2 import (
     Gate,
     Result,
 )
+from veche_schemas.v1.task_pb2 import ROUTE_RULES
 
 
 async def synthesize(step: Step) -> Outcome:
     """Only an answered task proposes memories, and they are gated before the result is frozen."""
     critique, config = step.envelope.critique, step.team.config
     parts = parts_of(step)
-    verdicts = await consult_rules(step, parts, further_asks=output_asks(config.output))
+    if undone := undone_duties(parts, step.team):
+        return Outcome(result=await _undecided(step, parts, undone))
+    decision, _ = await decide_with_findings(step, parts, with_output=True)
+    verdicts = decision.verdict
+    if step.brief.route == ROUTE_RULES:
+        return Outcome(result=_by_rules_alone(step, decision))
+    decisive = is_decisive(verdicts.conclusions, verdicts.violations)
     draft: Draft | Outcome = Draft("")
-    if critique.passed and not _refusal(critique, critique.gates, verdicts):
+    if critique.passed and not _refusal(critique, critique.gates, decisive=decisive):
         draft = await consult(step, Role.SYNTHESIS, lambda engine: engine.compose(step, critique.passed))
     if isinstance(draft, Outcome):
         return draft
@@ -42,15 +49,8 @@ async def synthesize(step: Step) -> Outcome:
     kept = len(vetted.memories)
     gates = [*critique.gates, gate("writeback_quality", config.gates, good=kept, of=kept + vetted.unsupported)]
 
-    refusal = _refusal(critique, gates, verdicts)
-    result = Result(
-        conclusions=verdicts.conclusions,
-        violations=verdicts.violations,
-        gates=gates,
-        conflicts=critique.conflicts,
-        caveats=[*critique.caveats, *step.caveats],
-    )
-    _add_output(step, parts, result, verdicts, proposed=None if refusal else draft.output)
+    refusal = _refusal(critique, gates, decisive=decisive)
+    result = _reviewed(step, ruled_result(decision, step.team, proposed=None if refusal else draft.output), gates)
     if refusal:
         result.MergeFrom(refusal)
         return Outcome(result=result)
@@ -65,7 +65,36 @@ async def synthesize(step: Step) -> Outcome:
     return Outcome(result=result, envelopes=[onward])
 
 
-def _refusal(critique: Critique, gates: Sequence[Gate], verdicts: Verdicts) -> Result | None:
+def _reviewed(step: Step, result: Result, gates: Sequence[Gate]) -> Result:
+    """Adds the critic's share to the rules'."""
+    critique = step.envelope.critique
+    result.gates.extend(gates)
+    result.conflicts.extend(critique.conflicts)
+    result.caveats[:] = list(dict.fromkeys([*critique.caveats, *step.caveats, *result.caveats]))
+    return result
+
+
+def _by_rules_alone(step: Step, decision: Decision) -> Result:
+    """The task came this way only for its duties' facts. No gate applies, since an unknown truth is an answer too."""
+    critique, verdict = step.envelope.critique, decision.verdict
+    result = _reviewed(step, ruled_result(decision, step.team), ())
+    result.status, result.answer = STATUS_ANSWERED, "\n".join(in_words(verdict.conclusions, verdict.violations))
+    result.claims.extend(critique.passed)
+    return result
+
+
+async def _undecided(step: Step, parts: Sequence[Part], undone: Sequence[str]) -> Result:
+    """A rule with `not` would approve whatever went unexamined, so there is no output unless every duty was done."""
+    critique, verdicts = step.envelope.critique, await consult_rules(step, parts)
+    caveat = f"The duties of {', '.join(undone)} were not done, so the rules saw only some of the facts."
+    partial = Result(conclusions=verdicts.conclusions, violations=verdicts.violations, caveats=[caveat])
+    result = _reviewed(step, partial, critique.gates)
+    handed_over = Result(status=STATUS_ESCALATED, answer=f"A person must decide. {caveat}", claims=critique.passed)
+    result.MergeFrom(_refusal(critique, (), decisive=True) or handed_over)
+    return result
+
+
+def _refusal(critique: Critique, gates: Sequence[Gate], *, decisive: bool) -> Result | None:
     """How the task ends when it cannot be answered."""
     failed = {found.name: found for found in gates if not found.passed}
     if critique.HasField("error"):
@@ -76,25 +105,10 @@ def _refusal(critique: Critique, gates: Sequence[Gate], verdicts: Verdicts) -> R
         answer = f"A person must decide. {critique.escalation or disputes}"
         precedents = dict.fromkeys(precedent for found in deadlocks for precedent in found.precedents)
         return Result(status=STATUS_ESCALATED, answer=answer, claims=critique.passed, caveats=precedents)
-    if not critique.passed and not verdicts.decisive:
+    if not critique.passed and not decisive:
         return Result(status=STATUS_ABSTAINED, answer="Nothing in the documents or in memory supports an answer.")
     if failed:
         return Result(
             status=STATUS_ABSTAINED, answer=f"No answer is given: {' '.join(map(shortfall, failed.values()))}"
         )
     return None
-
-
-def _add_output(
-    step: Step, parts: Sequence[Part], result: Result, verdicts: Verdicts, *, proposed: Struct | None
-) -> None:
-    """A rule with `not` would approve whatever went unexamined, so there is no output unless every duty was done."""
-    config = step.team.config
-    done = {part.question for part in parts if not part.failed}
-    if undone := [agent.name for agent in config.agents_of(Role.SPECIALIST) if agent.duty and agent.duty not in done]:
-        result.caveats.append(
-            f"The duties of {', '.join(undone)} were not done, so the rules saw only some of the facts."
-        )
-    elif (output := bind_output(config.output, step.brief.task, verdicts.further, proposed=proposed)) is not None:
-        result.output.CopyFrom(output)
-        result.caveats.extend(output_caveats(config.output, step.brief.task, verdicts.further))

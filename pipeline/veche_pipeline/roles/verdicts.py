@@ -1,8 +1,10 @@
 """What the rules say of a task once the specialists' facts are in, and how that is put in words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from veche_pipeline.memory.memories import Decision
+from veche_pipeline.roles.deciding import run_rules
 from veche_pipeline.roles.parts import Part, Work
 from veche_pipeline.steps.step import Step
 from veche_schemas.enums import short_name
@@ -18,47 +20,57 @@ class Verdicts:
     conclusions: Sequence[Conclusion]
     violations: Sequence[Violation]
     caveats: Sequence[str]
-    further: Sequence[Conclusion] = ()  # One for each further ask.
     refuted: Sequence[Work] = ()  # Work whose model stated facts that the rules do not allow.
 
     @property
     def decisive(self) -> bool:
-        return bool(self.violations) or any(found.truth in (TRUTH_TRUE, TRUTH_FALSE) for found in self.conclusions)
+        return is_decisive(self.conclusions, self.violations)
 
 
-async def consult_rules(step: Step, parts: Sequence[Part], *, further_asks: Sequence[str] = ()) -> Verdicts:
-    """Raises Failure when a tool's facts are inconsistent. A model's are set aside instead."""
+def is_decisive(conclusions: Sequence[Conclusion], violations: Sequence[Violation]) -> bool:
+    return bool(violations) or any(found.truth in (TRUTH_TRUE, TRUTH_FALSE) for found in conclusions)
+
+
+async def consult_rules(step: Step, parts: Sequence[Part]) -> Verdicts:
+    """For the critic. While the specialists have added no fact, intake's verdicts stand."""
+    brief = step.brief
+    if not any(work.finding.facts or work.finding.extracted for part in parts for work in part.tries):
+        return Verdicts(brief.conclusions, brief.violations, brief.caveats)
+    decision, refuted = await decide_with_findings(step, parts, with_output=False)
+    return Verdicts(decision.verdict.conclusions, decision.verdict.violations, decision.verdict.caveats, refuted)
+
+
+async def decide_with_findings(step: Step, parts: Sequence[Part], *, with_output: bool) -> tuple[Decision, list[Work]]:
+    """Raises Failure when a tool's facts are inconsistent. A model's are set aside instead, and their work returned."""
     brief = step.brief
     tries = [work for part in parts for work in part.tries]
-    facts = [fact for work in tries for fact in work.finding.facts]
+    inspected = [fact for work in tries for fact in work.finding.facts]
 
-    async def decide(extracted: Sequence[Fact]) -> Verdicts:
-        decision = await step.services.memories.decide(
+    async def decide(extracted: Sequence[Fact]) -> Decision:
+        decision = await run_rules(
             brief.task,
-            team=step.team,
-            facts=facts,
-            extracted=extracted,
-            asks=[*brief.task.ask, *further_asks],
+            step.team,
+            step.services.memories,
             revision=brief.context.revision,
+            with_output=with_output,
+            inspected=inspected,
+            extracted=extracted,
         )
         step.journal.read(decision.memory_ids)
-        conclusions, asked = decision.verdict.conclusions, len(brief.task.ask)
-        return Verdicts(conclusions[:asked], decision.verdict.violations, decision.verdict.caveats, conclusions[asked:])
+        return decision
 
-    verdicts = (
-        await decide(()) if facts or further_asks else Verdicts(brief.conclusions, brief.violations, brief.caveats)
-    )
+    decision = await decide(())
     admitted: list[Fact] = []
     refuted = []
     for work in sorted((work for work in tries if work.finding.extracted), key=lambda work: -work.agent.rank):
         try:
-            verdicts = await decide([*admitted, *work.finding.extracted])
+            decision = await decide([*admitted, *work.finding.extracted])
             admitted += work.finding.extracted
         except Failure as failure:
             if failure.error.code not in (ERROR_CODE_INCONSISTENT, ERROR_CODE_INVALID):
                 raise
             refuted.append(work)
-    return replace(verdicts, refuted=refuted) if refuted else verdicts
+    return decision, refuted
 
 
 def in_words(conclusions: Sequence[Conclusion], violations: Sequence[Violation]) -> list[str]:

@@ -99,7 +99,8 @@ class PastMemories(Memories):
 
     async def decide(self, task: Task, **options: Any) -> Decision:
         decision = await super().decide(task, **options)
-        self.conclusions |= {conclusion.ask: conclusion for conclusion in decision.verdict.conclusions}
+        conclusions = [*decision.verdict.conclusions, *(probed.conclusion for probed in decision.verdict.probed)]
+        self.conclusions |= {conclusion.ask: conclusion for conclusion in conclusions}
         return decision
 
     async def precedents(self, task: Task, *, team: Team, limit: int = 3) -> list[Memory]:

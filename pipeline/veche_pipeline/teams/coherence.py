@@ -20,7 +20,8 @@ def config_faults(config: TeamConfig, ontology: Ontology) -> Iterator[Fault]:
             yield ("agents", name, *key), message
     for name, field in config.output.items():
         try:
-            ontology.validate_asks([field.ask] if field.ask else [])
+            if field.ask:
+                ontology.validate_probe(field.ask, needs_value=field.has_value)
         except Invalid as invalid:
             yield ("output", name, "ask"), invalid.error.message
 

@@ -1,7 +1,8 @@
 """A team's typed output. A field with an `ask` belongs to the rules, and no model is consulted about it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -9,15 +10,16 @@ from google.protobuf.json_format import MessageToDict
 from google.protobuf.struct_pb2 import Struct
 from pydantic import FiniteFloat, TypeAdapter, ValidationError, model_validator
 
-from veche_ontology import Probe
-from veche_pipeline.core.callers import as_sent
+from veche_ontology import Probed, Verdict
 from veche_pipeline.teams.contract import Section
 from veche_schemas.errors import Failure
-from veche_schemas.v1.error_pb2 import ERROR_CODE_INCONSISTENT
+from veche_schemas.v1.error_pb2 import ERROR_CODE_INCONSISTENT, ERROR_CODE_INVALID
 from veche_schemas.v1.rules_pb2 import TRUTH_FALSE, TRUTH_TRUE, Conclusion
-from veche_schemas.v1.task_pb2 import Task
 
 _VALUE = re.compile(r"\?value\b")
+_LARGEST_EXACT_INTEGER = 2**53
+# As many as the widest decimal of a database holds. A longer fraction comes from a division, and is rounded already.
+_MOST_EXACT_DIGITS = 38
 
 
 class OutputField(Section):
@@ -40,6 +42,11 @@ class OutputField(Section):
         return types[self.type]
 
     @cached_property
+    def has_value(self) -> bool:
+        """Whether its ask gives a `?value`. If not, the field is the ask's truth."""
+        return bool(_VALUE.search(self.ask))
+
+    @cached_property
     def adapter(self) -> TypeAdapter[Any]:
         return TypeAdapter(self.annotation)
 
@@ -47,7 +54,7 @@ class OutputField(Section):
     def _is_coherent(self) -> Self:
         if self.choices and self.type not in ("string", "list"):
             raise ValueError("only a string or a list has choices.")
-        if self.ask and self.type != "boolean" and not _VALUE.search(self.ask):
+        if self.ask and self.type != "boolean" and not self.has_value:
             raise ValueError("the ask must bind ?value, as in priority(?task, ?value).")
         try:
             if self.default is not None:
@@ -58,69 +65,78 @@ class OutputField(Section):
 
 
 def output_asks(fields: Mapping[str, OutputField]) -> list[str]:
-    """What to ask the rules for `bind_output`."""
-    return [Probe(field.ask) for field in fields.values() if field.ask]
+    """The probes to put to the rules for `bind_output`."""
+    return [field.ask for field in fields.values() if field.ask]
 
 
-def bind_output(
-    fields: Mapping[str, OutputField], task: Task, conclusions: Sequence[Conclusion], *, proposed: Struct | None = None
-) -> Struct | None:
-    """Every field, from the conclusions of `output_asks` or else from what a model `proposed`. None without fields.
+def ruled_fields(fields: Mapping[str, OutputField], verdict: Verdict) -> Iterator[tuple[str, Probed]]:
+    """Each field that belongs to the rules, with what they said of it. Its proofs are fit for the reader to see."""
+    return zip((name for name, field in fields.items() if field.ask), verdict.probed, strict=True)
 
-    Raises Failure when the rules prove a value that a field cannot hold, since any other value would contradict them.
+
+def bind_output(fields: Mapping[str, OutputField], verdict: Verdict, *, proposed: Struct | None = None) -> Struct:
+    """Every field, from the verdict on `output_asks` or else from what a model `proposed`.
+
+    Raises Failure when the rules prove a value that a field cannot hold, since any other value would contradict them,
+    and when a default would stand in for a value that they may have missed.
     """
-    if not fields:
-        return None
     values = MessageToDict(proposed) if proposed else {}
-    ruled = [name for name, field in fields.items() if field.ask]
-    own = _individual(task)
-    for name, conclusion in zip(ruled, conclusions, strict=True):
-        values[name] = _proven(name, fields[name], conclusion, own)
+    for name, probed in ruled_fields(fields, verdict):
+        field = fields[name]
+        values[name] = _proven(name, field, probed.conclusion)
+        if values[name] == [] or (values[name] is None and field.default is not None):
+            _check_nothing_missed(name, probed, verdict)
     output = Struct()
-    output.update({name: field.default if values.get(name) is None else values[name] for name, field in fields.items()})
+    for name, field in fields.items():
+        output[name] = _exact(field.default if values.get(name) is None else values[name])
     return output
 
 
-def output_caveats(fields: Mapping[str, OutputField], task: Task, conclusions: Sequence[Conclusion]) -> list[str]:
+def output_caveats(fields: Mapping[str, OutputField], verdict: Verdict) -> list[str]:
     """Names the fields that are empty only because the task's facts call it something other than its id."""
-    subjects = {fact.subject for fact in task.facts}
-    if not (conclusions and subjects) or (own := _individual(task)) in subjects:
-        return []
-    caveats = []
-    for name, conclusion in zip((name for name, field in fields.items() if field.ask), conclusions, strict=True):
-        answers = conclusion.answers if conclusion.truth == TRUTH_TRUE else ()
-        proven = {answer.bindings.get("task", own) for answer in answers}
-        if own not in proven and (others := sorted(proven & subjects)):
-            caveats.append(
-                f"The rules give {name} for {', '.join(others[:3])}, but this task's id is {task.id}, so the output "
-                "leaves it out. Use the id as the subject of the task's facts."
-            )
-    return caveats
+    return [_misnamed(name, probed) for name, probed in ruled_fields(fields, verdict) if probed.others]
 
 
-def _individual(task: Task) -> str:
-    """What `?task` stands for. A user's key or a second run changes a task's id, and its facts keep the old one."""
-    names = [name for id_ in (task.id, task.follows) if id_ for name in (as_sent(task, id_), id_)]
-    used = (name for name in names if any(fact.subject == name for fact in task.facts))
-    return next(used, None) or as_sent(task, task.follows or task.id)
+def _misnamed(name: str, probed: Probed) -> str:
+    return (
+        f"The rules give {name} for {', '.join(probed.others)}, but the output is about the task's id, which no fact "
+        "names. Use the id as the subject of the task's facts."
+    )
 
 
-def _proven(name: str, field: OutputField, conclusion: Conclusion, task_id: str) -> Any:
-    # The id is compared with the bindings, never written into the ask, so that it cannot be read as syntax.
-    answers = conclusion.answers if conclusion.truth == TRUTH_TRUE else ()
-    own = [answer.bindings for answer in answers if answer.bindings.get("task", task_id) == task_id]
-    if not _VALUE.search(field.ask):
-        return True if own else False if conclusion.truth == TRUTH_FALSE else None
-    values = sorted({bindings["value"] for bindings in own})
+def _check_nothing_missed(name: str, probed: Probed, verdict: Verdict) -> None:
+    if probed.others:
+        raise Failure(ERROR_CODE_INVALID, _misnamed(name, probed), field=f"output.{name}")
+    if verdict.left_out:
+        problem = f"The rules give it no value, but {verdict.left_out[0]} (correct or forget it)"
+        raise Failure(ERROR_CODE_INCONSISTENT, problem, field=f"output.{name}")
+
+
+def _proven(name: str, field: OutputField, conclusion: Conclusion) -> Any:
+    if not field.has_value:
+        return {TRUTH_TRUE: True, TRUTH_FALSE: False}.get(conclusion.truth)
+    values = list(dict.fromkeys(answer.bindings["value"] for answer in conclusion.answers))
     if field.choices and set(values) <= set(field.choices):
         values.sort(key=field.choices.index)
         values = values if field.type == "list" else values[:1]
     try:
         if field.type == "list":
             return field.adapter.validate_python(values)
-        if len(values) <= 1:
-            return field.adapter.validate_python(values[0]) if values else None
+        if not values:
+            return None
+        if len(values) == 1:
+            value = field.adapter.validate_python(values[0])
+            return Decimal(values[0]) if field.type == "number" else value
     except ValidationError:
         pass
     problem = f"The rules give it {', '.join(map(repr, values[:5]))}, which it cannot hold."
     raise Failure(ERROR_CODE_INCONSISTENT, problem, field=f"output.{name}")
+
+
+def _exact(value: Any) -> Any:
+    """Numbers travel as doubles, so one that a double would change travels as a string of its digits."""
+    if type(value) not in (int, Decimal):
+        return value
+    number = Decimal(value)
+    survives = Decimal(repr(float(number))) == number or len(number.as_tuple().digits) > _MOST_EXACT_DIGITS
+    return float(number) if survives and number.copy_abs() <= _LARGEST_EXACT_INTEGER else f"{number:f}"

@@ -53,11 +53,24 @@ def _no_knowledge(team: Team) -> Knowledge:
 
 
 def decide(
-    triples: Triples, facts: Sequence[Fact], asks: Sequence[str], *, extracted: Sequence[Fact], revision: int
+    triples: Triples,
+    facts: Sequence[Fact],
+    asks: Sequence[str],
+    *,
+    extracted: Sequence[Fact],
+    probes: Sequence[str],
+    about: str,
+    revision: int,
 ) -> Decision:
     try:
         verdict = triples.tenant_wide.decide(
-            facts, asks, memories=triples.narrower, extracted=extracted, hidden=triples.hidden
+            facts,
+            asks,
+            memories=triples.narrower,
+            extracted=extracted,
+            hidden=triples.hidden,
+            probes=probes,
+            about=about,
         )
     except Failure as failure:
         failure.revision = revision
