@@ -15,6 +15,7 @@ from veche_pipeline.ledger.tasks import Acceptance, StoredTask, Tasks, freeze
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.memories import Memories
 from veche_pipeline.roles import intake
+from veche_pipeline.roles.redaction import check_redaction
 from veche_pipeline.roles.validation import validate
 from veche_pipeline.steps import observing, outcomes
 from veche_pipeline.teams.team import Team
@@ -59,7 +60,7 @@ class Acceptor:
         team = await retry(self.teams.for_new_task)
         brief = intake.begin(task, team, sent_at=sent_at, now=self.clock())
         try:
-            acceptance = await retry(lambda: self._attempt(brief, team))
+            acceptance = await retry(lambda: self._attempt(task, brief, team))
         except (Invalid, CannotStart):
             raise
         except Failure as failure:
@@ -82,10 +83,11 @@ class Acceptor:
         about = task.tenant, task.id, task.reply_topic, brief.digest
         return Dispatch(*about, envelopes=opening.envelopes, result=frozen.value, fault=fault)
 
-    async def _attempt(self, begun: Brief, team: Team) -> Acceptance:
+    async def _attempt(self, task: Task, begun: Brief, team: Team) -> Acceptance:
         brief = Brief()
         brief.CopyFrom(begun)
         try:
+            await check_redaction(task, brief.task, team, self.memories)
             return await intake.take_in(brief, team, self.memories, self.tasks, self.experience)
         except Unavailable:
             if self.clock() < brief.deadline.ToDatetime(UTC):

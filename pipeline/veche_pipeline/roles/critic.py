@@ -21,13 +21,13 @@ from veche_schemas.v1.envelope_pb2 import Envelope, Outcome
 from veche_schemas.v1.error_pb2 import Error
 from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT
 from veche_schemas.v1.result_pb2 import RESOLUTION_OPEN, Conflict
-from veche_schemas.v1.task_pb2 import ROUTE_TEAM
+from veche_schemas.v1.task_pb2 import ROUTE_RULES, ROUTE_TEAM
 
 
 async def review(step: Step) -> Outcome:
     """Each round is judged afresh from the task's history. Rework ends with the team's rounds, whatever is found."""
     found = await apply_rubric(step)
-    if shown := [backed.claim for backed in found.passed]:
+    if step.brief.route != ROUTE_RULES and (shown := [backed.claim for backed in found.passed]):
         objections = await consult(step, Role.CRITIC, lambda engine: engine.object_to(step, shown))
         if isinstance(objections, Outcome):
             return objections
@@ -39,8 +39,10 @@ async def review(step: Step) -> Outcome:
         metrics.OBJECTIONS.labels(short_name(objection, "concern")).inc()
 
     round_ = step.envelope.round
-    may_rework = step.brief.route == ROUTE_TEAM and round_ < step.team.config.rework_rounds and not _is_stopped(found)
-    if may_rework and (work := list(filter(None, (rework_for(step, part, found.rulings) for part in found.parts)))):
+    may_rework = round_ < step.team.config.rework_rounds and not _is_stopped(found)
+    # A failed duty passes to another agent on every route, or the route would change the verdict.
+    open_parts = [part for part in found.parts if step.brief.route == ROUTE_TEAM or (part.is_duty and part.failed)]
+    if may_rework and (work := list(filter(None, (rework_for(step, part, found.rulings) for part in open_parts)))):
         critique.rework.extend(Rework(agent=given.agent, part=given.part, intent=intent) for intent, given in work)
         return Outcome(critique=critique, envelopes=assign(step.brief, work, round=round_ + 1))
     cited = [(backed.agent, source.memory) for backed in found.passed for source in backed.sources if source.memory]
@@ -102,7 +104,7 @@ def _critique(step: Step, found: Review) -> Critique:
 def _gap(step: Step, part: Part) -> str:
     # This reaches the result, so it repeats a planner's wording only when that adds nothing to the user's.
     own_words = part.is_duty or set(terms(part.question)) <= set(terms(question_of(step.brief)))
-    subject = f'"{part.question[:300]}"' if own_words else f"part {part.number} of the plan"
+    subject = f'"{part.question[:300]}"' if own_words and part.question else f"part {part.number} of the plan"
     return f"{part.latest.agent.name} failed on {subject}" if part.failed else f"No supported answer to {subject}"
 
 

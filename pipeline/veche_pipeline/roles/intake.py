@@ -8,11 +8,11 @@ from veche_pipeline.ledger.tasks import Acceptance, Tasks
 from veche_pipeline.memory.memories import Memories
 from veche_pipeline.roles import router
 from veche_pipeline.roles.deciding import ruled_result, run_rules
+from veche_pipeline.roles.redaction import redact_task
 from veche_pipeline.roles.validation import document_ids
 from veche_pipeline.roles.verdicts import in_words
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.teams.team import Team
-from veche_pipeline.text.secrets import redact
 from veche_schemas.topics import digest
 from veche_schemas.v1.envelope_pb2 import Brief, Outcome
 from veche_schemas.v1.memory_pb2 import SOURCE_WEB
@@ -30,14 +30,11 @@ def begin(task: Task, team: Team, *, sent_at: datetime, now: datetime) -> Brief:
     else:
         brief.deadline.FromDatetime(now + timedelta(seconds=team.config.deadline_seconds))
     clean = brief.task
-    clean.question = redact(task.question) if task.question.strip() else ""
-    clean.ask[:] = map(redact, task.ask)
+    if not task.question.strip():
+        clean.question = ""
     for document, name in zip(clean.documents, document_ids(task), strict=True):
         document.id, document.source = name, document.source or SOURCE_WEB
-        document.title, document.text = redact(document.title), redact(document.text)
-    for fact in clean.facts:
-        if fact.value.string_value:
-            fact.value.string_value = redact(fact.value.string_value)
+    redact_task(clean)
     return brief
 
 

@@ -9,6 +9,7 @@ from veche_pipeline.core.roles import ROLES_JOINING_PARTS, ROLES_READING_HISTORY
 from veche_pipeline.ledger.tasks import Acceptance, Tasks
 from veche_pipeline.roles import intake
 from veche_pipeline.roles.performing import perform
+from veche_pipeline.roles.redaction import check_redaction
 from veche_pipeline.roles.validation import validate
 from veche_pipeline.sandbox.past import Archive, PastMemories
 from veche_pipeline.steps import outcomes
@@ -50,7 +51,9 @@ class Sandbox:
         """Runs a new task as if at the time `at`. Models and tools are really called."""
         try:
             validate(task)
-            return await self.carry_out(intake.begin(task, team, sent_at=at, now=at), team, revision=revision)
+            begun = intake.begin(task, team, sent_at=at, now=at)
+            await check_redaction(task, begun.task, team, self.services.memories)
+            return await self.carry_out(begun, team, revision=revision)
         except Invalid as invalid:
             return outcomes.rejection(task, invalid.error)
 

@@ -58,9 +58,16 @@ _VENDORS = {
 Span = tuple[int, int, str]
 
 
-def redact(text: str) -> str:
-    """Puts a typed marker, such as [secret:password], in the place of each secret. A second pass changes nothing."""
-    return replace_spans(text, ((start, end, f"[secret:{kind}]") for start, end, kind in _secrets(text)))
+def _typed_marker(kind: str, _secret: str) -> str:
+    return f"[secret:{kind}]"
+
+
+def redact(text: str, marker: Callable[[str, str], str] = _typed_marker) -> str:
+    """Puts a marker, such as [secret:password], in the place of each secret. A second pass changes nothing.
+
+    `marker` is given the secret's type and the secret.
+    """
+    return replace_spans(text, ((start, end, marker(kind, text[start:end])) for start, end, kind in _secrets(text)))
 
 
 def replace_spans(text: str, spans: Iterable[Span]) -> str:

@@ -116,17 +116,7 @@ async def test_a_fallback_does_not_hide_a_broken_inspector(bench):
 async def test_a_bundled_team_answers_though_its_model_fails_in_every_role(bench, name):
     team = await bench(**dict.fromkeys(["planner", "specialist", "critic", "synthesis"], "no JSON here"))
     team.team = load_team(name)
-    result = (await team.run(QUESTION, [HOURS, {"title": "a.py", "text": "x = 1"}], route="team")).result
+    question = "Can this be merged?" if name == "review" else QUESTION
+    result = (await team.run(question, [HOURS, {"title": "a.py", "text": "x = 1"}], route="team")).result
     assert result.status == STATUS_ANSWERED
     assert "worked without its model" in result.caveats[0]
-
-
-async def test_a_tools_facts_reach_the_rules_and_no_verdict_is_given_on_part_of_the_duties(bench):
-    team = await bench()
-    team.team = load_team("review")
-    code = [{"title": "pay.py", "text": "import requests\n\nrequests.post('https://pay.example', timeout=5)\n"}]
-    whole = (await team.run("Can this be merged?", code)).result
-    assert (whole.output["verdict"], len(whole.violations)) == ("reject", 1)
-    partial = (await team.run("Can this be merged?", code, route="single")).result
-    assert not partial.HasField("output")
-    assert "duties" in partial.caveats[-1]

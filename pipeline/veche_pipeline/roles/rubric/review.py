@@ -8,14 +8,16 @@ from veche_pipeline.roles.gates import gate
 from veche_pipeline.roles.parts import Backed, Part, Work, parts_of
 from veche_pipeline.roles.rubric.conflicts import Settlement, overrule, settle
 from veche_pipeline.roles.rubric.contradictions import contradictions
+from veche_pipeline.roles.rubric.duty_findings import duties_bear_on_question
 from veche_pipeline.roles.rubric.evidence import check_evidence, mention
 from veche_pipeline.roles.rubric.relevance import off_topic
-from veche_pipeline.roles.verdicts import Verdicts, consult_rules
+from veche_pipeline.roles.verdicts import Verdicts, consult_rules, is_decisive
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.step import Step
 from veche_pipeline.teams.config import Gates
 from veche_schemas.v1.critique_pb2 import CONCERN_CONFLICT, CONCERN_EVIDENCE, Objection
 from veche_schemas.v1.result_pb2 import RESOLUTION_OPEN, RESOLUTION_RULES, Conflict, Gate
+from veche_schemas.v1.task_pb2 import ROUTE_RULES
 
 
 @dataclass
@@ -24,6 +26,7 @@ class Review:
     verdicts: Verdicts
     gathered: int = 0
     irrelevant: int = 0
+    duties_answer: bool = True  # Whether the question is one that the duties' findings bear on.
     rulings: list[Settlement] = field(default_factory=list)
     doubts: list[Objection] = field(default_factory=list)  # The engine's objections to more than one claim.
 
@@ -41,17 +44,22 @@ class Review:
         return list(distinct.values())
 
     @property
+    def answering(self) -> list[Part]:
+        """The parts that the answer is made of. The others only give the rules their facts."""
+        return [part for part in self.parts if part.question and (self.duties_answer or not part.is_duty)]
+
+    @property
     def uncovered(self) -> list[Part]:
         doubted = {doubt.part for doubt in self.doubts}
-        return [part for part in self.parts if not part.is_answered or doubted & {0, part.number}]
+        return [part for part in self.answering if not part.is_answered or doubted & {0, part.number}]
 
     def gates(self, thresholds: Gates) -> list[Gate]:
-        ruled = self.verdicts.decisive  # The rules' verdict counts as one more part, and an answered one.
-        parts = len(self.parts) + ruled
+        # The rules' verdict counts as one more part, and an answered one.
+        parts = len(self.answering) + (self.verdicts.decisive and self.duties_answer)
         settled = sum(ruling.conflict.resolution != RESOLUTION_OPEN for ruling in self.rulings)
         return [
             gate("context_precision", thresholds, good=self.gathered - self.irrelevant, of=self.gathered),
-            gate("evidence_coverage", thresholds, good=parts - len(self.uncovered), of=parts),
+            gate("evidence_coverage", thresholds, good=parts - len(self.uncovered), of=max(parts, 1)),
             gate("conflict_resolution", thresholds, good=settled, of=len(self.rulings)),
         ]
 
@@ -83,6 +91,10 @@ async def apply_rubric(step: Step) -> Review:
     parts = parts_of(step)
     await check_evidence(step, parts)
     review = Review(parts, await consult_rules(step, parts))
+    # What the task asks the rules, it asks of the duties' facts too.
+    if any(part.is_duty and part.question for part in parts) and not _asks_the_rules(step, review.verdicts):
+        review.duties_answer = duties_bear_on_question(step, parts)
+        review.drop([backed for part in parts if part not in review.answering for backed in part.claims])
     irrelevant = await off_topic(step, parts)
     review.gathered, review.irrelevant = len(review.claims), len(irrelevant)
     review.drop(irrelevant)
@@ -93,6 +105,10 @@ async def apply_rubric(step: Step) -> Review:
     review.rulings += settle(await contradictions(question_of(step.brief), review.claims, step.services.models.nli))
     review.drop([backed for ruling in review.rulings for backed in ruling.dropped])
     return review
+
+
+def _asks_the_rules(step: Step, verdicts: Verdicts) -> bool:
+    return step.brief.route == ROUTE_RULES or is_decisive(verdicts.conclusions, step.brief.violations)
 
 
 def _refute(work: Work, parts: Sequence[Part]) -> Settlement:
