@@ -36,7 +36,7 @@ class Backed:
         return self.work.agent
 
 
-@dataclass
+@dataclass(eq=False)
 class Part:
     """The critic fills in `claims` and `objections` as it reviews."""
 

@@ -36,10 +36,17 @@ class Review:
 
     @property
     def passed(self) -> list[Backed]:
-        """Each statement once: what tools observed, then the best claim of each part, then the second best..."""
-        ranks = zip_longest(*([backed for backed in part.claims if not backed.observed] for part in self.parts))
+        """Each statement once: what tools observed, then the best claim of each part, then the second best...
+
+        What a duty found in the task's documents may follow the answer to another question, but never stands alone.
+        """
+        parts = self.answering
+        observed = (backed for part in parts for backed in part.claims if backed.observed)
+        ranks = zip_longest(*([backed for backed in part.claims if not backed.observed] for part in parts))
+        answer = [*observed, *filter(None, chain(*ranks))]
+        asides = (backed for part in self.parts if part not in parts for backed in part.claims if backed.sources)
         distinct: dict[str, Backed] = {}
-        for backed in chain((backed for backed in self.claims if backed.observed), filter(None, chain(*ranks))):
+        for backed in chain(answer, asides) if answer else ():
             distinct.setdefault(backed.claim.text, backed)
         return list(distinct.values())
 
@@ -94,7 +101,6 @@ async def apply_rubric(step: Step) -> Review:
     # What the task asks the rules, it asks of the duties' facts too.
     if any(part.is_duty and part.question for part in parts) and not _asks_the_rules(step, review.verdicts):
         review.duties_answer = duties_bear_on_question(step, parts)
-        review.drop([backed for part in parts if part not in review.answering for backed in part.claims])
     irrelevant = await off_topic(step, parts)
     review.gathered, review.irrelevant = len(review.claims), len(irrelevant)
     review.drop(irrelevant)

@@ -10,7 +10,7 @@ from tree_sitter import Language, Node, Parser
 from veche_pipeline.teams.bundled.review_inspectors.names import WATCHED, Aliases, Scopes, text
 from veche_pipeline.teams.bundled.review_inspectors.sources import Line, SourceFile
 
-SECRET_MARKER = re.compile(r"\[secret:([\w-]+)\]")
+SECRET_MARKER = re.compile(r"\[secret:([\w-]+?)(?:-\d+)?\]")
 
 _PYTHON = Language(tree_sitter_python.language())
 _CLOSES_A_STRING = re.compile(r'[^"=]*"""\s*')
