@@ -102,7 +102,7 @@ async def test_an_agent_with_a_fallback_works_on_without_its_model(bench, role, 
     result = (await team.run(QUESTION, [HOURS])).result
     assert (result.status, result.answer) == (STATUS_ANSWERED, HOURS)
     told = [caveat.partition(" (")[0] for caveat in result.caveats]
-    assert told == ([] if role == "planner" else [f"{role} worked without its model"])
+    assert told == [f"{role} worked without its model"]
 
 
 async def test_a_fallback_does_not_hide_a_broken_inspector(bench):
