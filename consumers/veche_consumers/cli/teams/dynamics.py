@@ -1,5 +1,6 @@
 """`veche dynamics`."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,6 @@ from cyclopts import Parameter, validators
 
 from veche_consumers.cli.output import AsJson, out, plain, print_json
 from veche_consumers.database import open_database
-from veche_consumers.dynamics.report import page
 from veche_consumers.settings import Settings, read
 from veche_pipeline.learning.dynamics import latest_trails, path_convergence, plan_records, specialisation
 from veche_schemas.errors import CannotStart
@@ -33,6 +33,10 @@ async def dynamics(
     last
         How many of the latest tasks with a type to read.
     """
+    if find_spec("matplotlib") is None:
+        raise CannotStart("The report needs the extra `plots`. In Veche's folder, run: pip install '.[plots]'")
+    from veche_consumers.dynamics.report import page
+
     async with open_database(read(Settings)) as pool:
         trails = await latest_trails(pool, tenant=tenant, most=last)
         plans = await plan_records(pool, tenant, most=_PLANS)
