@@ -22,6 +22,6 @@ def new_key(environment):
 
 def post(port, key, task):
     headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
-    request = urllib.request.ChatRequest(f"http://127.0.0.1:{port}/v1/tasks", json.dumps(task).encode(), headers)
+    request = urllib.request.Request(f"http://127.0.0.1:{port}/v1/tasks", json.dumps(task).encode(), headers)
     with urllib.request.urlopen(request) as response:
         return json.load(response)

@@ -68,7 +68,7 @@ def test_an_unauthenticated_call_is_rejected(review, code):
         "s = requests.Session()\ns.auth = login\ns.get(url, timeout=3)",
         "s = requests.Session()\ns.headers.update({'Authorization': t})\ns.get(url, timeout=3)",
         "with httpx.Client(cert=pair) as c:\n  c.get(url)",
-        "r = urllib.request.ChatRequest(url, headers={'Authorization': t})\nurllib.request.urlopen(r, timeout=3)",
+        "r = urllib.request.Request(url, headers={'Authorization': t})\nurllib.request.urlopen(r, timeout=3)",
         "requests.get('http://localhost:8000/health')",
         "settings.get('url')\ntext = 'requests.get(url)'\nlinks.get('home', 'https://a.example')",
         "requests.get(f'http://127.0.0.1:{port}{path}')",

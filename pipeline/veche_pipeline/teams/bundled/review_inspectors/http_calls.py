@@ -125,8 +125,8 @@ class HttpCalls:
     def _result(self, call: Node, scopes: Scopes, depth: int) -> Traits:
         function = call.child_by_field_name("function")
         name = self._module.names.full_name(function, scopes)
-        if MAKES_CLIENT.fullmatch(name) or name == "urllib.request.ChatRequest":
-            client = name != "urllib.request.ChatRequest"
+        if MAKES_CLIENT.fullmatch(name) or name == "urllib.request.Request":
+            client = name != "urllib.request.Request"
             blank = Traits(client=client, prepared=not client, timeout=_has_default_timeout(name))
             return self._with_options(blank, call, scopes, depth)
         signs = _CREDENTIAL_NAME.search(name) or (name == "dict" and self._holds_credential(call, scopes, depth))
