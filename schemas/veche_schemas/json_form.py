@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from decimal import Decimal
 from functools import cache
 from typing import Any, TypeVar
 
@@ -21,6 +22,7 @@ M = TypeVar("M", bound=Message)
 
 _LARGEST_EXACT_INTEGER = 2**53
 _HOPELESSLY_MANY = 1_000_000  # Each list has a lower limit of its own, which is checked once it is built.
+_LONGEST_EXPONENT = 9  # Decimal cannot read a much longer one.
 _ISO_DATE = re.compile(r"\d{4}-?\d\d-?\d\d(?:[Tt ]|$)")
 _EXPECTED = {
     FieldDescriptor.TYPE_BOOL: "true or false",
@@ -28,6 +30,20 @@ _EXPECTED = {
     FieldDescriptor.TYPE_DOUBLE: "a number",
     FieldDescriptor.TYPE_FLOAT: "a number",
 }
+
+
+class _Rounded(float):
+    """A number that was written with more digits than a double holds."""
+
+
+def parse_float(written: str) -> float:
+    """For a JSON decoder, so that `from_dict` can refuse a fact's value that lost digits on the way."""
+    number = float(written)
+    if len(written.lower().partition("e")[2]) > _LONGEST_EXPONENT:
+        return _Rounded(number)
+    # Some programs print every double with 17 digits, and mean no more by them than the double.
+    printings = (repr(number), f"{number:.17g}")
+    return number if written in printings or Decimal(written) in map(Decimal, printings) else _Rounded(number)
 
 
 def to_dict(message: Message) -> dict[str, Any]:
@@ -169,6 +185,10 @@ def _literal(value: object, path: str) -> object:
         raise Invalid('too large to travel as a number; put it in quotes and add "datatype": "integer"', field=path)
     if not isinstance(value, int | float) or not math.isfinite(value):
         raise Invalid("expected text, a finite number, true or false", field=path)
+    if isinstance(value, _Rounded):
+        raise Invalid(
+            'has too many digits to travel as a number; put it in quotes and add "datatype": "decimal"', field=path
+        )
     return value
 
 

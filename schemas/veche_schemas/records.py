@@ -8,7 +8,7 @@ from typing import Any
 
 from veche_schemas.errors import Invalid
 from veche_schemas.files import read_text
-from veche_schemas.json_form import M, from_dict
+from veche_schemas.json_form import M, from_dict, parse_float
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INVALID, Error
 
 MOST_SYNTAX_ERRORS = 1000
@@ -32,7 +32,6 @@ def read_objects(path: Path) -> Iterator[tuple[int, dict[str, Any] | Error]]:
 
 
 def _objects(text: str) -> Iterator[tuple[int, dict[str, Any] | Error]]:
-    decoder = json.JSONDecoder(object_pairs_hook=without_repeats)
     start, end, line, errors = 0, 0, 1, 0
     while (gap := _BETWEEN_RECORDS.match(text, end)) and gap.end() < len(text):
         line += text.count("\n", start, gap.end())
@@ -43,7 +42,7 @@ def _objects(text: str) -> Iterator[tuple[int, dict[str, Any] | Error]]:
         try:
             if text[start] != "{":
                 raise ValueError("a record is an object in braces")
-            record, end = decoder.raw_decode(text, start)
+            record, end = DECODER.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
             cause = "nested too deeply" if isinstance(error, RecursionError) else error
             record, end, errors = _error(f"not valid JSON: {cause}", line), _next_record(text, start), errors + 1
@@ -65,6 +64,10 @@ def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             raise ValueError(f"the field {name[:60]!a} is given twice")
         record[name] = value
     return record
+
+
+DECODER = json.JSONDecoder(object_pairs_hook=without_repeats, parse_float=parse_float)
+"""Reads JSON for `from_dict`."""
 
 
 def _error(message: str, line: int) -> Error:

@@ -58,6 +58,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
         (b'{"question": "caf\xe9"}', "question", "UTF-8"),
         (b'{"tenant": "a", "tenant": "b"}', "", "twice"),
         (b'{"facts": [{"value": 9007199254740993}]}', "facts[0].value", "quotes"),
+        (b'{"facts": [{"value": 99.99999999999999999}]}', "facts[0].value", "quotes"),
+        (b'{"facts": [{"value": 1e-99999999999999999999999}]}', "facts[0].value", "quotes"),
         (b'{"facts": [{"value": NaN}]}', "facts[0].value", "finite"),
         (b'{"ask": ' + b"[" * 100_000, "", "nested too deeply"),
     ],
@@ -68,6 +70,12 @@ def test_a_bad_record_names_its_line_and_field_and_the_others_go_on(tmp_path, ba
     assert (first[1].id, last[1].id, last[0]) == ("1", "2", 4)
     assert (error.line, error.field) == (3, field)
     assert hint in error.message
+
+
+@pytest.mark.parametrize("written", [b"0.1", b"0.100000000000000000000", b"1E-1", b"0.10000000000000001"])
+def test_a_number_that_a_double_holds_may_be_written_at_any_length(tmp_path, written):
+    ((_, record),) = read(tmp_path, b'{"facts": [{"value": %s}]}' % written)
+    assert record.facts[0].value.number_value == 0.1
 
 
 @pytest.mark.parametrize("field", ["route", "deadline", "id"])

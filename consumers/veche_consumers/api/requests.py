@@ -1,7 +1,6 @@
 """What a route takes from a request: its caller, its parameters and its message."""
 
 import asyncio
-import json
 from typing import Annotated
 from urllib.parse import unquote
 
@@ -15,7 +14,7 @@ from veche_pipeline.access.keys import caller_of
 from veche_pipeline.core.callers import Caller
 from veche_schemas.errors import Invalid
 from veche_schemas.json_form import M, from_dict
-from veche_schemas.records import without_repeats
+from veche_schemas.records import DECODER
 from veche_schemas.v1.api_pb2 import ApiKey
 
 LONGEST_WAIT_SECONDS = 300
@@ -78,7 +77,7 @@ async def read_message(request: Request, kind: type[M]) -> M:
 
 def _parse(body: bytes, kind: type[M]) -> M:
     try:
-        record = json.loads(body.decode("utf-8-sig", errors="surrogateescape"), object_pairs_hook=without_repeats)
+        record = DECODER.decode(body.decode("utf-8-sig", errors="surrogateescape"))
     except (ValueError, RecursionError) as error:
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
         raise Invalid(f"The body is not one JSON object: {cause}.") from None

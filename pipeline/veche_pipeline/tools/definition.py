@@ -5,6 +5,7 @@ import copy
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, create_model
@@ -12,6 +13,8 @@ from pydantic import BaseModel, ConfigDict, create_model
 from veche_pipeline.models.chat.request import ToolDeclaration
 from veche_schemas.v1.rules_pb2 import Fact
 from veche_schemas.v1.task_pb2 import Task
+
+_EXACT_BELOW = 2**53
 
 
 @dataclass(frozen=True)
@@ -29,13 +32,15 @@ def link(subject: str, predicate: str, other: str) -> Fact:
     return Fact(subject=subject, predicate=predicate, object=other)
 
 
-def value(subject: str, predicate: str, literal: str | float | bool) -> Fact:
-    """A fact that gives an individual a string, a number or a boolean."""
+def value(subject: str, predicate: str, literal: str | float | Decimal | bool) -> Fact:
+    """A fact that gives an individual a string, a number or a boolean. An int or a Decimal keeps every digit."""
     holder = Fact(subject=subject, predicate=predicate)
     if isinstance(literal, bool):
         holder.value.bool_value = literal
     elif isinstance(literal, str):
         holder.value.string_value = literal
+    elif isinstance(literal, Decimal) or (isinstance(literal, int) and abs(literal) >= _EXACT_BELOW):
+        holder.value.string_value, holder.datatype = f"{Decimal(literal):f}", "decimal"
     else:
         holder.value.number_value = literal
     return holder

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from veche_schemas.errors import CannotStart
 from veche_schemas.files import read_text
-from veche_schemas.records import without_repeats
+from veche_schemas.records import DECODER
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INVALID, Error
 
 SPREADSHEETS = (".csv", ".tsv")
@@ -55,7 +54,7 @@ def _row(header: list[str], row: list[str], line: int) -> dict[str, object] | Er
         record[name] = [item.strip() for item in re.split("[,;]", cells[name]) if item.strip()]
     try:
         if "facts" in cells:
-            record["facts"] = json.loads(cells["facts"], object_pairs_hook=without_repeats)
+            record["facts"] = DECODER.decode(cells["facts"])
     except (ValueError, RecursionError):
         return Error(code=ERROR_CODE_INVALID, message="must be a JSON array of triples", field="facts", line=line)
     return record

@@ -38,6 +38,18 @@ a refund of unknown age is not approved:
   expect:
     refundDecision(t1, ?any): unknown
 
+a refund of less than nothing is not approved:
+  given: RefundRequest(t1) ^ amount(t1, -40) ^ daysSinceDelivery(t1, 3)
+  expect:
+    refundDecision(t1, ?any): unknown
+    violation(t1, ?why): true
+
+a refund before the delivery is not approved:
+  given: RefundRequest(t1) ^ amount(t1, 20) ^ daysSinceDelivery(t1, -2)
+  expect:
+    refundDecision(t1, ?any): unknown
+    violation(t1, ?why): true
+
 a ticket has one customer:
   given: raisedBy(t1, c1) ^ raisedBy(t1, c2)
   expect: inconsistent

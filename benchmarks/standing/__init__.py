@@ -1,0 +1,1 @@
+"""What unrelated standing facts cost a task."""
