@@ -27,7 +27,10 @@ from veche_pipeline.models.small.models import SmallModels
 from veche_pipeline.models.small.settings import SmallModelSettings
 from veche_pipeline.steps.step import Services
 from veche_pipeline.teams.checks import require_endpoints
+from veche_pipeline.teams.mcp_checks import require_mcp_servers
 from veche_pipeline.teams.team import BUNDLED, Team, load_team
+from veche_pipeline.tools.mcp.servers import McpServers
+from veche_pipeline.tools.mcp.settings import McpSettings
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,9 @@ async def open_runtime(
     async with AsyncExitStack() as stack:
         chat = await stack.enter_async_context(open_chat(chat_settings))
         require_endpoints(team, chat)
+        mcp = McpServers(read(McpSettings).mcp_servers)
+        if chat:
+            require_mcp_servers(team, mcp)
         pool = await stack.enter_async_context(open_database(settings))
         teams = TeamVersions(pool, team, pinned=chosen and not deploy)
         if chosen and deploy:
@@ -74,7 +80,7 @@ async def open_runtime(
             open_memories(pool, models, memory_settings, data=settings.data, clock=clock)
         )
         experience = Experience(pool, has_model=chat is not None)
-        services = Services(memories, models, chat, experience)
+        services = Services(memories, models, chat, experience, mcp)
         tasks, steps = Tasks(pool), Steps(pool, lease_seconds=settings.lease_seconds)
         await stack.enter_async_context(steps.renewing())
         yield Runtime(

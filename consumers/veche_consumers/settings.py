@@ -17,6 +17,7 @@ from veche_pipeline.memory.settings import MemorySettings
 from veche_pipeline.models.chat.settings import ChatSettings
 from veche_pipeline.models.small.settings import SmallModelSettings
 from veche_pipeline.teams.settings import TeamSettings
+from veche_pipeline.tools.mcp.settings import McpSettings
 from veche_schemas.errors import CannotStart
 from veche_schemas.kafka import TOPIC_NAME, KafkaSettings
 from veche_schemas.v1.memory_pb2 import Source
@@ -113,6 +114,7 @@ GROUPS: tuple[type[BaseSettings], ...] = (
     MemorySettings,
     SmallModelSettings,
     ChatSettings,
+    McpSettings,
     TeamSettings,
     ApiSettings,
 )
@@ -128,6 +130,7 @@ def read(group: type[S]) -> S:
     except ValidationError as error:
         problems = [
             "".join(f"VECHE_{str(name).upper()}: " for name in each["loc"][:1])
+            + "".join(f"{name}: " for name in each["loc"][1:] if str(name).isidentifier())
             + each["msg"].removeprefix("Value error, ")
             for each in error.errors()
         ]

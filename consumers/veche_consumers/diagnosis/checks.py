@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from functools import partial
 
-from veche_consumers.diagnosis import kafka, models, stores, tracing
+from veche_consumers.diagnosis import kafka, mcp, models, stores, tracing
 from veche_consumers.diagnosis.findings import TIMEOUT_SECONDS, CheckResult, examine
 from veche_consumers.settings import Settings
 
@@ -13,7 +13,8 @@ _SECONDS = 3 * TIMEOUT_SECONDS
 async def diagnose(settings: Settings) -> AsyncIterator[CheckResult]:
     """One at a time, so that the work of one check cannot make another time out."""
     yield (postgres := await examine("postgres", partial(stores.check_postgres, settings), seconds=_SECONDS))
-    yield await examine("team", partial(models.check_team, settings, has_ledger=postgres.status == "ok"), seconds=None)
+    has_ledger = postgres.status == "ok"
+    yield (team := await examine("team", partial(models.check_team, settings, has_ledger=has_ledger), seconds=None))
     if settings.kafka:
         for name, check in (
             ("kafka", kafka.check_brokers),
@@ -28,4 +29,6 @@ async def diagnose(settings: Settings) -> AsyncIterator[CheckResult]:
     yield await examine("index", stores.check_index, seconds=_SECONDS)
     yield await examine("small models", models.check_small_models, seconds=None)
     yield await examine("language model", models.check_language_models, seconds=_SECONDS)
+    if team.status == "ok":
+        yield await examine("MCP servers", partial(mcp.check_servers, settings, has_ledger=has_ledger), seconds=None)
     yield await examine("traces", tracing.check_collector, seconds=_SECONDS)

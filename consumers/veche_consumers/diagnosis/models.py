@@ -9,20 +9,25 @@ from veche_pipeline.models.chat.request import ChatRequest, ReplySchema, UserMes
 from veche_pipeline.models.small.models import SmallModels
 from veche_pipeline.models.small.settings import SmallModelSettings
 from veche_pipeline.teams.checks import require_endpoints, require_sound
-from veche_pipeline.teams.team import BUNDLED, load_team
+from veche_pipeline.teams.team import BUNDLED, Team, load_team
 from veche_schemas.errors import CannotStart, Failure, Unavailable
 
 _GREETING = "Reply with an empty JSON object."
 _EMPTY = ReplySchema("check", {"type": "object", "properties": {}, "required": [], "additionalProperties": False})
 
 
-async def check_team(settings: Settings, *, has_ledger: bool) -> str:
+async def team_in_force(settings: Settings, *, has_ledger: bool) -> Team:
     """The team that a worker with these settings would give new tasks."""
     team = load_team(settings.team or BUNDLED / DEFAULT_TEAM)
     if has_ledger and settings.team is None:
         # Without Kafka, so that a check does not claim the database for its prefix.
         async with open_database(settings.model_copy(update={"kafka": None})) as pool:
             team = await TeamVersions(pool, team, pinned=False).current()
+    return team
+
+
+async def check_team(settings: Settings, *, has_ledger: bool) -> str:
+    team = await team_in_force(settings, has_ledger=has_ledger)
     require_sound(team)
     async with open_chat(read(ChatSettings)) as chat:
         require_endpoints(team, chat)

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
+from veche_pipeline.tools.mcp.servers import McpServers
 from veche_schemas.v1.envelope_pb2 import Brief, Envelope, Outcome
 from veche_schemas.v1.result_pb2 import Usage
 
@@ -39,6 +40,7 @@ class Services:
     models: SmallModels
     chat: Chat | None  # None when no endpoint is set, which makes every role extractive.
     experience: Experience | None = None  # None where roles run without a ledger to learn from.
+    mcp: McpServers = field(default_factory=McpServers)
 
 
 @dataclass(frozen=True)

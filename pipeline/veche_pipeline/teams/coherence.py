@@ -9,6 +9,7 @@ from veche_pipeline.teams.contract import Contract
 from veche_pipeline.teams.tool_catalog import BUILT_IN_NAMES
 from veche_pipeline.teams.yaml_file import Location, nearest
 from veche_pipeline.tools.definition import Inspector, Tool
+from veche_pipeline.tools.mcp.names import mcp_tool_name
 from veche_schemas.errors import Invalid
 
 Fault = tuple[Location, str]
@@ -29,8 +30,12 @@ def config_faults(config: TeamConfig, ontology: Ontology) -> Iterator[Fault]:
 def tool_faults(config: TeamConfig, tools: Mapping[str, Tool | Inspector]) -> Iterator[Fault]:
     known = [*BUILT_IN_NAMES, *tools]
     for name, contract in config.agents.items():
+        by_model_name = {each: each for each in known}
         for at, listed in enumerate(contract.tools):
-            if listed not in known:
+            if remote := mcp_tool_name(listed):
+                if (other := by_model_name.setdefault(remote.for_model, listed)) != listed:
+                    yield ("agents", name, "tools", at), f"a model would see this and {other} as {remote.for_model}."
+            elif listed not in known:
                 hint = nearest(listed, known) or f" The tools are {', '.join(known)}."
                 yield ("agents", name, "tools", at), f"there is no tool {listed!r}.{hint}"
             elif isinstance(tools.get(listed), Inspector) and contract.role != Role.SPECIALIST:

@@ -8,9 +8,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstr
 
 from veche_pipeline.core.roles import AGENT_ROLES, Role
 from veche_pipeline.teams.memory_policy import KindName, SensitivityName
+from veche_pipeline.tools.mcp.names import McpToolName, mcp_tool_name
 from veche_schemas.v1.memory_pb2 import SENSITIVITY_INTERNAL, Kind, Memory, Sensitivity
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}$")]
+ToolName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,63}(\.[A-Za-z0-9_./-]{1,128})?$")]
 ScopeName = Literal["tenant", "project", "user", "session"]
 
 _EVERY_SCOPE = get_args(ScopeName)
@@ -94,8 +96,8 @@ class Contract(Section):
     """The memory that it may read."""
     output: Output = Output()
     """What it may return."""
-    tools: tuple[Name, ...] = ()
-    """The only tools that it can run."""
+    tools: tuple[ToolName, ...] = ()
+    """The only tools that it can run. `crm.find` is the tool `find` of the server `crm` in VECHE_MCP_SERVERS."""
     budget: Budget = Budget()
     """What it may spend."""
     rank: int = 0
@@ -110,6 +112,10 @@ class Agent(Contract):
     """A contract under its name."""
 
     name: str
+
+    @cached_property
+    def mcp_tools(self) -> tuple[McpToolName, ...]:
+        return tuple(filter(None, map(mcp_tool_name, dict.fromkeys(self.tools))))
 
     def readable(self, memories: Iterable[Memory]) -> list[Memory]:
         return [memory for memory in memories if self.reads.allows(memory)]

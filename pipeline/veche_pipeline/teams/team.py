@@ -17,6 +17,7 @@ from veche_pipeline.teams.contract import Agent
 from veche_pipeline.teams.tool_catalog import BUILT_IN_NAMES, STANDARD, TOOLS_FILE, load_tools
 from veche_pipeline.teams.yaml_file import YamlFile
 from veche_pipeline.tools.definition import Inspector, Tool
+from veche_pipeline.tools.mcp.names import mcp_tool_name
 from veche_schemas.errors import CannotStart, Failure
 from veche_schemas.files import files_under, read_bytes
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INTERNAL
@@ -58,9 +59,10 @@ class Team:
         return tools
 
     def tools_of(self, agent: Agent) -> list[Tool | Inspector]:
-        """All but the built-in tools. Raises Failure when this process cannot load one of them."""
+        """All but the built-in tools and those of MCP servers. Raises Failure when this process cannot load one."""
+        own = [name for name in agent.tools if name not in BUILT_IN_NAMES and not mcp_tool_name(name)]
         try:
-            return [STANDARD.get(name) or self.tools[name] for name in agent.tools if name not in BUILT_IN_NAMES]
+            return [STANDARD.get(name) or self.tools[name] for name in own]
         except CannotStart as error:
             raise Failure(ERROR_CODE_INTERNAL, str(error)) from error
 

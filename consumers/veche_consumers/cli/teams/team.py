@@ -18,7 +18,10 @@ from veche_pipeline.learning.adaptation import adapt
 from veche_pipeline.ledger.team_versions import Activation, TeamVersions
 from veche_pipeline.memory.store.log import Log
 from veche_pipeline.teams.checks import CheckReport, check_team
+from veche_pipeline.teams.mcp_checks import check_mcp_tools
 from veche_pipeline.teams.team import Team, load_team, team_folder
+from veche_pipeline.tools.mcp.servers import McpServers
+from veche_pipeline.tools.mcp.settings import McpSettings
 from veche_schemas.errors import CannotStart
 
 app = App(name="team", help="Check, activate and roll back versions of a team.")
@@ -111,7 +114,10 @@ def _examine(team: str) -> tuple[Team | None, CheckReport]:
         loaded = load_team(folder)
         if not loaded.files:
             return None, CheckReport(errors=[f"{folder} holds no team.yaml, ontology or rules."])
-        return loaded, check_team(loaded)
+        report = check_team(loaded)
+        if any(agent.mcp_tools for agent in loaded.config.roster.values()):
+            asyncio.run(check_mcp_tools(loaded, McpServers(read(McpSettings).mcp_servers), report))
+        return loaded, report
     except CannotStart as error:
         return loaded, CheckReport(errors=str(error).splitlines())
 

@@ -1,0 +1,1 @@
+"""The tools of MCP servers. The operator names the servers, and a team lists the tools that it uses."""
