@@ -26,6 +26,10 @@ class Names:
         self._owners = dict(owners)
         self._shared = {local for local, iris in owners.items() if len(iris) > 1}
 
+    def __contains__(self, local: str) -> bool:
+        """Whether a file mentions something by this local name."""
+        return local in self._owners
+
     def of(self, iri: str) -> str:
         if iri.startswith("_:"):
             return iri

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
@@ -60,6 +60,8 @@ class Step:
     caveats: list[str] = field(default_factory=list)
     # Whether this worker still has the step. None where nobody could take it over.
     is_held: Permit | None = None
+    # What the rules give the typed output so far. Set for a model, so that its conclusions can keep to it.
+    ruled_output: Mapping[str, object] = field(default_factory=dict)
 
     def add_caveat(self, caveat: str) -> None:
         if caveat not in self.caveats:

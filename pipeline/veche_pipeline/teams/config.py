@@ -41,6 +41,8 @@ class TeamConfig(Section):
     """The most parts that the planner may split a question into, beside the specialists' duties."""
     rework_rounds: int = Field(default=2, ge=0, le=10)
     """How often the critic may send work back."""
+    grounding: Literal["checked", "verbatim"] = "checked"
+    """With "checked", a model's own conclusions pass after review. With "verbatim", only the sources' words do."""
     learning: bool = True
     """Whether tasks with a type teach the team which plans to reuse and which agents to prefer."""
     agents: dict[Name, Contract] = Field(default_factory=dict, max_length=200)
