@@ -1,1 +1,1 @@
-"""Cuts files and text into passages."""
+"""Turns files and text into passages that know their place."""

@@ -1,11 +1,13 @@
 """What may be quoted as evidence."""
 
 import asyncio
+from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from threading import RLock
 from typing import TypeVar
 
+from veche_pipeline.documents.passages import Passage, location_of, read_passages
 from veche_pipeline.text import sentences, terms
 from veche_schemas.v1.memory_pb2 import Memory
 
@@ -39,6 +41,16 @@ class SourceText:
     @cached_property
     def title_terms(self) -> list[str]:
         return terms(self.title, unigrams=True)
+
+    @cached_property
+    def passages(self) -> list[Passage]:
+        return read_passages(self.text, plain_headings=not self.memory)
+
+    def location(self, position: int) -> str:
+        """The title and the headings above a sentence, and its page where known."""
+        start = self.text.find(self.sentences[position])
+        passage = self.passages[max(bisect_right(self.passages, start, key=lambda each: each.start) - 1, 0)]
+        return location_of("" if self.memory else self.title, passage)
 
     def sentences_around(self, quote: str) -> list[int]:
         """The positions of the whole sentences that `quote` is cut from. Empty when it is not verbatim."""

@@ -1,0 +1,136 @@
+"""Reads the structure of a text, for a task's documents and for memory alike."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from veche_pipeline.documents.elements import Element, elements_of
+from veche_pipeline.documents.headings import SEPARATOR, Heading, Outline, with_headings
+from veche_pipeline.documents.tables import cells_of, column_names, header_rows, is_group
+
+# A label is a heading that stands straight above a list, and so serves as its lead-in.
+PassageKind = Literal["prose", "item", "code", "label", "header", "row"]
+
+_LINE = re.compile(r"[^\r\n]+")
+_ROWS_SAMPLED = 12
+_LONGEST_CAPTION = 200
+
+
+@dataclass(slots=True, eq=False)
+class Passage:
+    """A paragraph, a list item, a code block, a table's header or one of its rows: `text[start:end]`."""
+
+    kind: PassageKind
+    start: int
+    end: int
+    headings: tuple[str, ...] = ()  # Outermost first.
+    page: int = 0  # From 1, in a text with a form feed after each page. Otherwise 0.
+    lead: Passage | None = None  # What it cannot be read without: a lead-in, an outer item, a table's header.
+    columns: tuple[str, ...] = ()
+
+    @property
+    def leads(self) -> list[Passage]:
+        """Outermost first."""
+        chain, lead = [], self.lead
+        while lead:
+            chain.append(lead)
+            lead = lead.lead
+        return chain[::-1]
+
+
+def read_passages(text: str, *, plain_headings: bool = True) -> list[Passage]:
+    """In reading order, in time linear in the text. Markdown is understood, and so is plain text as people type it.
+
+    Without `plain_headings` only Markdown's headings count, which suits what someone said rather than wrote up.
+    """
+    if "\n" not in text and "\r" not in text:
+        return [Passage("prose", 0, len(text), page=int("\f" in text))] if text.strip() else []
+    passages = list(_Walk(text).through(with_headings(text, elements_of(text), plain=plain_headings)))
+    if not passages and text.strip():
+        passages = [Passage("prose", 0, len(text))]
+    if "\f" in text:
+        breaks = [found.start() for found in re.finditer("\f", text)]
+        for passage in passages:
+            passage.page = 1 + bisect_left(breaks, passage.start + 1)
+    return passages
+
+
+def location_of(title: str, passage: Passage, *details: str) -> str:
+    """Such as "Handbook › Travel › Taxis (edition 2, page 14)"."""
+    path = SEPARATOR.join(dict.fromkeys(filter(None, [title[:200], *passage.headings])))
+    detail = ", ".join(filter(None, [*details, f"page {passage.page}" * bool(passage.page)]))
+    return f"{path} ({detail})" if path and detail else path or detail
+
+
+class _Walk:
+    """Gives each element the headings above it and the passage that leads to it."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._outline = Outline(text)
+        self._lead_in: Passage | None = None  # The last paragraph outside any list.
+        self._items: list[Passage] = []  # The open ones, outermost first.
+
+    def through(self, elements: list[Element | Heading]) -> Iterator[Passage]:
+        for previous, element in zip([None, *elements], elements, strict=False):
+            if isinstance(element, Heading):
+                self._outline.enter(element)
+                self._lead_in, self._items = None, []
+                continue
+            if isinstance(previous, Heading) and element.kind == "item" and (label := self._label(previous, element)):
+                self._lead_in = label
+                yield label
+            yield from self._read(element)
+
+    def _read(self, element: Element) -> Iterator[Passage]:
+        after_list = bool(self._items)
+        del self._items[element.depth - (element.kind == "item") :]
+        lead = self._items[-1] if self._items else self._lead_in
+        if element.kind == "item":
+            self._items.append(self._passage("item", element.start, element.end, lead))
+            yield self._items[-1]
+            return
+        if lead and not self._items and (after_list or not self._introduces(lead, element)):
+            lead = None
+        if element.kind == "table":
+            yield from self._table(element, lead)
+            passage = None
+        else:
+            yield (passage := self._passage("code" if element.kind == "code" else "prose", *element[1:3], lead))
+        if not self._items:
+            self._lead_in = passage if element.kind == "paragraph" else None
+
+    def _introduces(self, paragraph: Passage, element: Element) -> bool:
+        ending = self._text[max(paragraph.start, paragraph.end - 8) : paragraph.end].rstrip("*_ \r\n\f")
+        is_caption = element.kind == "table" and paragraph.end - paragraph.start <= _LONGEST_CAPTION
+        # A run of lines that each end in a colon must not become one long chain.
+        return (is_caption or ending.endswith((":", "："))) and len(paragraph.leads) < 2
+
+    def _label(self, heading: Heading, item: Element) -> Passage | None:
+        """Under "Never repaid", the item "Fines" says nothing by itself. A whole sentence does."""
+        if self._text[item.start : item.end].rstrip().endswith((".", "!", "?", "。")):
+            return None
+        title = self._text[heading.start : heading.end].rpartition(SEPARATOR)[2]
+        return self._passage("label", heading.end - len(title), heading.end, None) if title else None
+
+    def _table(self, table: Element, lead: Passage | None) -> Iterator[Passage]:
+        first, rule, *others = (line.span() for line in _LINE.finditer(self._text, table.start, table.end))
+        sample = [cells_of(self._text[start:end]) for start, end in [first, *others[:_ROWS_SAMPLED]]]
+        count = header_rows(sample)
+        header = self._passage("header", first[0], [rule, *others][count - 1][1], lead)
+        header.columns = column_names(sample[:count])
+        yield header
+        group = header
+        for start, end in others[count - 1 :]:
+            names_group = is_group(cells := cells_of(self._text[start:end]))
+            row = Passage("row", start, end, header.headings, 0, header if names_group else group, header.columns)
+            # A total closes its group.
+            group = row if names_group else header if cells and cells[0].lower().startswith("total") else group
+            yield row
+
+    def _passage(self, kind: PassageKind, start: int, end: int, lead: Passage | None) -> Passage:
+        return Passage(kind, start, end, self._outline.titles, lead=lead)

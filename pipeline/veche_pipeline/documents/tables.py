@@ -1,0 +1,60 @@
+"""The cells of a Markdown table, and the names of its columns."""
+
+import re
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+
+_MOST_HEADER_ROWS = 4
+
+_BORDER = re.compile(r"(?<!\\)\|")
+_AMOUNT = re.compile(r"[^\w]*(?!(?:19|20)\d\d\b(?![,.]\d))(?!000\b)\d[\d,. ]*[^\w]*")
+
+
+def cells_of(row: str) -> list[str]:
+    """Each is a verbatim slice of the row."""
+    cells = [cell.strip() for cell in _BORDER.split(row.strip().lstrip("> "))]
+    return cells[not cells[0] : len(cells) - (not cells[-1])]
+
+
+def header_rows(rows: Sequence[Sequence[str]]) -> int:
+    """How many of a table's first rows name its columns. Markdown allows one, so reports put the others below it."""
+    if not any(map(_has_amount, rows)):
+        return 1 if any(rows[0]) else min(2, len(rows))
+    count = 1
+    for above, row in pairwise(rows[:_MOST_HEADER_ROWS]):
+        has_gaps = not all(above[1:])
+        if _has_amount(row) or not any(row[1:]) or (row[0] and not has_gaps):
+            break
+        count += 1
+    return count
+
+
+def column_names(header: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    """In each row but the last, a name also covers the empty cells beside it, as a merged cell does."""
+    rows = [*map(_spread, header[:-1]), header[-1]]
+    return tuple(
+        " ".join(dict.fromkeys(row[column] for row in rows if column < len(row) and row[column]))
+        for column in range(max(map(len, rows)))
+    )
+
+
+def is_group(cells: Sequence[str]) -> bool:
+    """Whether a row only names the rows below it, like "Assets" in a balance sheet."""
+    return len(cells) > 1 and bool(cells[0]) and not any(cells[1:])
+
+
+def _has_amount(cells: Sequence[str]) -> bool:
+    return any(len(cell) < 40 and _AMOUNT.fullmatch(cell) for cell in cells[1:])
+
+
+def _spread(row: Sequence[str]) -> list[str]:
+    first = next(filter(None, row[1:]), "")
+    return [*row[:1], *[*accumulate(row[1:], lambda left, cell: cell or left, initial=first)][1:]]
+
+
+def table_text(rows: Sequence[Sequence[str]]) -> str:
+    """As Markdown, with the first row as the header."""
+    width = max(map(len, rows))
+    padded = ([*row, *[""] * (width - len(row))] for row in rows)
+    lines = [f"| {' | '.join(cell.replace('|', chr(92) + '|') for cell in row)} |" for row in padded]
+    return "\n".join([lines[0], "|---" * width + "|", *lines[1:]])
