@@ -31,7 +31,8 @@ class Lesson(NamedTuple):
 def lesson_of(brief: Brief, outcomes: Sequence[Outcome], result: Result) -> Lesson:
     sent = [envelope for outcome in outcomes for envelope in outcome.envelopes]
     tries: dict[int, list[str]] = {}
-    for assignment in (envelope.assignment for envelope in sent if envelope.HasField("assignment")):
+    # A part with no question only ran inspectors, which says nothing of how well its agent answers.
+    for assignment in (envelope.assignment for envelope in sent if envelope.assignment.question):
         tries.setdefault(assignment.part, []).append(assignment.agent)
     passed = result.status == STATUS_ANSWERED
     uncovered = _uncovered(sent) if passed else set()
