@@ -550,3 +550,49 @@ class CheckReport(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___CheckReport: _TypeAlias = CheckReport  # noqa: Y015
+
+@_typing.final
+class DocumentReceipt(_message.Message):
+    """What became of one document."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    EDITION_FIELD_NUMBER: _builtins.int
+    RECEIPTS_FIELD_NUMBER: _builtins.int
+    UNCHANGED_FIELD_NUMBER: _builtins.int
+    WITHDRAWN_FIELD_NUMBER: _builtins.int
+    UNREAD_PAGES_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The document's name."""
+    edition: _builtins.str
+    """The edition that is now in force."""
+    unchanged: _builtins.int
+    """How many of these passages an earlier edition already had."""
+    withdrawn: _builtins.int
+    """How many passages of earlier editions were withdrawn."""
+    @_builtins.property
+    def receipts(self) -> _containers.RepeatedCompositeFieldContainer[_memory_pb2.Receipt]:
+        """The write policy's verdict on each passage, in reading order."""
+
+    @_builtins.property
+    def unread_pages(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The pages, from 1, that are only a picture and so could not be read."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        edition: _builtins.str = ...,
+        receipts: _abc.Iterable[_memory_pb2.Receipt] | None = ...,
+        unchanged: _builtins.int = ...,
+        withdrawn: _builtins.int = ...,
+        unread_pages: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edition", b"edition", "name", b"name", "receipts", b"receipts", "unchanged", b"unchanged", "unread_pages", b"unread_pages", "withdrawn", b"withdrawn"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DocumentReceipt: _TypeAlias = DocumentReceipt  # noqa: Y015

@@ -39,6 +39,7 @@ class MemoryCommand(_message.Message):
     CONSENT_FIELD_NUMBER: _builtins.int
     REVERT_FIELD_NUMBER: _builtins.int
     ERASE_FIELD_NUMBER: _builtins.int
+    EDITION_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Required, and unique within the tenant. The same id again takes effect once."""
     tenant: _builtins.str
@@ -81,6 +82,10 @@ class MemoryCommand(_message.Message):
     def erase(self) -> Global___Erase:
         """Erases for good."""
 
+    @_builtins.property
+    def edition(self) -> Global___Edition:
+        """Says which passages a document now has, and withdraws its others."""
+
     def __init__(
         self,
         *,
@@ -96,12 +101,13 @@ class MemoryCommand(_message.Message):
         consent: Global___Consent | None = ...,
         revert: Global___Revert | None = ...,
         erase: Global___Erase | None = ...,
+        edition: Global___Edition | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "add", b"add", "approve", b"approve", "consent", b"consent", "correct", b"correct", "erase", b"erase", "feedback", b"feedback", "retract", b"retract", "revert", b"revert"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "add", b"add", "approve", b"approve", "consent", b"consent", "correct", b"correct", "edition", b"edition", "erase", b"erase", "feedback", b"feedback", "retract", b"retract", "revert", b"revert"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "actor", b"actor", "add", b"add", "approve", b"approve", "consent", b"consent", "correct", b"correct", "erase", b"erase", "feedback", b"feedback", "id", b"id", "note", b"note", "retract", b"retract", "revert", b"revert", "tenant", b"tenant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "actor", b"actor", "add", b"add", "approve", b"approve", "consent", b"consent", "correct", b"correct", "edition", b"edition", "erase", b"erase", "feedback", b"feedback", "id", b"id", "note", b"note", "retract", b"retract", "revert", b"revert", "tenant", b"tenant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_action: _TypeAlias = _typing.Literal["add", "approve", "retract", "correct", "feedback", "consent", "revert", "erase"]  # noqa: Y015
+    _WhichOneofReturnType_action: _TypeAlias = _typing.Literal["add", "approve", "retract", "correct", "feedback", "consent", "revert", "erase", "edition"]  # noqa: Y015
     _WhichOneofArgType_action: _TypeAlias = _typing.Literal["action", b"action"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_action) -> _WhichOneofReturnType_action | None: ...
 
@@ -130,6 +136,56 @@ class AddMemories(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___AddMemories: _TypeAlias = AddMemories  # noqa: Y015
+
+@_typing.final
+class Edition(_message.Message):
+    """One edition of a document. Its new passages must have been added first."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DOCUMENT_FIELD_NUMBER: _builtins.int
+    LABEL_FIELD_NUMBER: _builtins.int
+    USER_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    SOURCE_FIELD_NUMBER: _builtins.int
+    IDS_FIELD_NUMBER: _builtins.int
+    PAGES_FIELD_NUMBER: _builtins.int
+    document: _builtins.str
+    """The document's name."""
+    label: _builtins.str
+    """What the edition is called, such as "3" or "March 2026"."""
+    user: _builtins.str
+    """The document's user. Empty means every user."""
+    project: _builtins.str
+    """The document's project. Empty means every project."""
+    source: _memory_pb2.Source.ValueType
+    """Required. As whom the sender speaks. It may withdraw only what this source could have written without review."""
+    @_builtins.property
+    def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The ids of its passages. None withdraws the whole document."""
+
+    @_builtins.property
+    def pages(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The page of each, in the same order."""
+
+    def __init__(
+        self,
+        *,
+        document: _builtins.str = ...,
+        label: _builtins.str = ...,
+        user: _builtins.str = ...,
+        project: _builtins.str = ...,
+        source: _memory_pb2.Source.ValueType = ...,
+        ids: _abc.Iterable[_builtins.str] | None = ...,
+        pages: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["document", b"document", "ids", b"ids", "label", b"label", "pages", b"pages", "project", b"project", "source", b"source", "user", b"user"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Edition: _TypeAlias = Edition  # noqa: Y015
 
 @_typing.final
 class Approval(_message.Message):

@@ -237,6 +237,7 @@ class Memory(_message.Message):
     CERTAINTY_FIELD_NUMBER: _builtins.int
     STANDING_FIELD_NUMBER: _builtins.int
     RAISED_FROM_FIELD_NUMBER: _builtins.int
+    ORIGIN_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique within the tenant. A repeated write with the same id takes effect once."""
     tenant: _builtins.str
@@ -297,6 +298,10 @@ class Memory(_message.Message):
     def standing(self) -> Global___Change:
         """Its latest change, which gives its confidence and the reason for its status. Set by Veche."""
 
+    @_builtins.property
+    def origin(self) -> Global___PassageOrigin:
+        """The document that it is a passage of. Absent for any other memory."""
+
     def __init__(
         self,
         *,
@@ -323,16 +328,47 @@ class Memory(_message.Message):
         certainty: _builtins.float | None = ...,
         standing: Global___Change | None = ...,
         raised_from: Global___Sensitivity.ValueType = ...,
+        origin: Global___PassageOrigin | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_certainty", b"_certainty", "certainty", b"certainty", "expires_at", b"expires_at", "observed_at", b"observed_at", "standing", b"standing"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_certainty", b"_certainty", "certainty", b"certainty", "expires_at", b"expires_at", "observed_at", b"observed_at", "origin", b"origin", "standing", b"standing"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_certainty", b"_certainty", "author", b"author", "certainty", b"certainty", "derived_from", b"derived_from", "expires_at", b"expires_at", "facts", b"facts", "id", b"id", "key", b"key", "kind", b"kind", "observed_at", b"observed_at", "project", b"project", "raised_from", b"raised_from", "sensitivity", b"sensitivity", "session", b"session", "source", b"source", "source_ref", b"source_ref", "standing", b"standing", "status", b"status", "tags", b"tags", "task_id", b"task_id", "tenant", b"tenant", "text", b"text", "thread", b"thread", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_certainty", b"_certainty", "author", b"author", "certainty", b"certainty", "derived_from", b"derived_from", "expires_at", b"expires_at", "facts", b"facts", "id", b"id", "key", b"key", "kind", b"kind", "observed_at", b"observed_at", "origin", b"origin", "project", b"project", "raised_from", b"raised_from", "sensitivity", b"sensitivity", "session", b"session", "source", b"source", "source_ref", b"source_ref", "standing", b"standing", "status", b"status", "tags", b"tags", "task_id", b"task_id", "tenant", b"tenant", "text", b"text", "thread", b"thread", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__certainty: _TypeAlias = _typing.Literal["certainty"]  # noqa: Y015
     _WhichOneofArgType__certainty: _TypeAlias = _typing.Literal["_certainty", b"_certainty"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__certainty) -> _WhichOneofReturnType__certainty | None: ...
 
 Global___Memory: _TypeAlias = Memory  # noqa: Y015
+
+@_typing.final
+class PassageOrigin(_message.Message):
+    """Where a passage stands. The headings above it are the first line of its text."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DOCUMENT_FIELD_NUMBER: _builtins.int
+    EDITION_FIELD_NUMBER: _builtins.int
+    PAGE_FIELD_NUMBER: _builtins.int
+    document: _builtins.str
+    """The document's name, which is unique within the memory's scope."""
+    edition: _builtins.str
+    """The latest edition that has the passage."""
+    page: _builtins.int
+    """Its page in that edition, from 1. Zero when the document has no pages."""
+    def __init__(
+        self,
+        *,
+        document: _builtins.str = ...,
+        edition: _builtins.str = ...,
+        page: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["document", b"document", "edition", b"edition", "page", b"page"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PassageOrigin: _TypeAlias = PassageOrigin  # noqa: Y015
 
 @_typing.final
 class Change(_message.Message):
