@@ -1,6 +1,5 @@
 """`veche team check` and `veche doctor` say what is wrong with a team's MCP tools."""
 
-import asyncio
 import json
 
 import pytest
@@ -28,7 +27,7 @@ def team_with(folder, tool):
 def report(tmp_path, capsys):
     async def of(tool):
         capsys.readouterr()
-        await asyncio.to_thread(check, team_with(tmp_path, tool), json=True)
+        await check(team_with(tmp_path, tool), json=True)
         return json.loads(capsys.readouterr().out.splitlines()[-1])
 
     return of

@@ -28,7 +28,7 @@ app = App(name="team", help="Check, activate and roll back versions of a team.")
 
 
 @app.command
-def check(team: str, /, *, strict: bool = False, json: AsJson = False) -> int:
+async def check(team: str, /, *, strict: bool = False, json: AsJson = False) -> int:
     """Load a team, run its rule tests, and look for untested rules and unused axioms. This runs its tools.py.
 
     Parameters
@@ -38,7 +38,7 @@ def check(team: str, /, *, strict: bool = False, json: AsJson = False) -> int:
     strict
         Fail on warnings too.
     """
-    loaded, report = _examine(team)
+    loaded, report = await _examine(team)
     passed = not (report.errors or (strict and report.warnings))
     if json:
         print_json({"passed": passed, "version": loaded.version if loaded else "", **asdict(report)})
@@ -58,7 +58,7 @@ async def activate(team: str, /, *, json: AsJson = False) -> int:
     team
         A team's folder or a bundled name.
     """
-    loaded, report = await asyncio.to_thread(_examine, team)
+    loaded, report = await _examine(team)
     if not json:
         _show(report)
     if loaded is None or report.errors:
@@ -107,16 +107,16 @@ def schema() -> int:
     return 0
 
 
-def _examine(team: str) -> tuple[Team | None, CheckReport]:
+async def _examine(team: str) -> tuple[Team | None, CheckReport]:
     """A team that does not load has failed its checks. One that is not there stops the command."""
     folder, loaded = team_folder(team), None
     try:
-        loaded = load_team(folder)
+        loaded = await asyncio.to_thread(load_team, folder)
         if not loaded.files:
             return None, CheckReport(errors=[f"{folder} holds no team.yaml, ontology or rules."])
-        report = check_team(loaded)
+        report = await asyncio.to_thread(check_team, loaded)
         if any(agent.mcp_tools for agent in loaded.config.roster.values()):
-            asyncio.run(check_mcp_tools(loaded, McpServers(read(McpSettings).mcp_servers), report))
+            await check_mcp_tools(loaded, McpServers(read(McpSettings).mcp_servers), report)
         return loaded, report
     except CannotStart as error:
         return loaded, CheckReport(errors=str(error).splitlines())
