@@ -63,7 +63,13 @@ model:
   name: ""
   apiKey: { secret: "", key: api-key }
 
-# The authorities to trust for Qdrant and the model, in PEM. They replace the system's.
+mcp:
+  # VECHE_MCP_SERVERS: the MCP servers whose tools teams may list. It holds their keys, so it comes from a Secret.
+  servers: { secret: "", key: servers.json }
+  # Their ports, which the NetworkPolicy opens when servers.secret is set.
+  ports: [443]
+
+# The authorities to trust for Qdrant, the model and MCP servers, in PEM. They replace the system's.
 httpsCa: { secret: "", key: ca.crt }
 
 tracing:
@@ -171,7 +177,7 @@ networkPolicy:
   # Who may call the API. A load balancer outside the cluster needs an ipBlock. Nothing else gets in.
   apiFrom:
     - namespaceSelector: {}
-  # Pods may reach DNS, the ports in the Kafka, Qdrant, model and tracing addresses above, and what these rules allow.
+  # Pods may reach DNS, the ports in the Kafka, Qdrant, model and tracing addresses, mcp.ports, and what these rules allow.
   # A policy sees a pod's own port, so add that where a Service maps it, and any other port that brokers advertise.
   egress:
     - ports: [{ port: 5432 }]

@@ -46,6 +46,7 @@
   "VECHE_KAFKA_PASSWORD" (dict "secret" $values.kafka.sasl.secret "key" $values.kafka.sasl.passwordKey)
   "VECHE_QDRANT_KEY" $values.qdrant.apiKey
   "VECHE_MODEL_KEY" $values.model.apiKey
+  "VECHE_MCP_SERVERS" $values.mcp.servers
 }}
 {{- range $variable, $value := .extra }}
   {{- if or (hasKey $plain $variable) (hasKey $secret $variable) }}

@@ -8,6 +8,9 @@
   {{- $url := urlParse . }}
   {{- $ports = append $ports (regexFind ":[0-9]+$" $url.host | trimPrefix ":" | default (ternary "443" "80" (eq $url.scheme "https"))) }}
 {{- end }}
+{{- if .Values.mcp.servers.secret }}
+  {{- $ports = concat $ports (toStrings .Values.mcp.ports) }}
+{{- end }}
 {{- uniq $ports | join " " }}
 {{- end }}
 

@@ -45,6 +45,14 @@ def test_pods_may_reach_only_the_ports_in_use():
     assert [rule["ports"] for rule in policy["ingress"]] == [[{"port": "metrics"}]]
 
 
+def test_mcp_servers_come_from_a_secret_and_their_ports_open():
+    found = render({"mcp": {"servers": {"secret": "tools"}, "ports": [8931]}})
+    (given,) = [each for each in container(found["Deployment"]["veche-worker"])["env"] if "MCP" in each["name"]]
+    assert given["name"] == "VECHE_MCP_SERVERS"
+    assert given["valueFrom"] == {"secretKeyRef": {"name": "tools", "key": "servers.json"}}
+    assert any({"port": 8931} in rule["ports"] for rule in found["NetworkPolicy"]["veche"]["spec"]["egress"])
+
+
 def test_a_scaler_follows_the_consumer_group_of_each_role_and_owns_the_replicas():
     found = render(EVERYTHING, {"kafka": {"prefix": "shop"}})
     scaler = found["ScaledObject"]["veche-specialists"]["spec"]
