@@ -10,6 +10,7 @@ import pytest
 from tests.deploy.servers import healthy, running
 from tests.manual.pages import bash, edited, example, examples, shell
 from tests.support.deployment import veche
+from tests.support.mcp_server import KEY, warehouse_server
 from tests.support.outside import program
 from tests.support.samples import question
 from tests.support.scripted_model import scripted_model
@@ -70,8 +71,8 @@ def test_the_apis_examples_remember_answer_poll_stream_and_refuse(tmp_path, envi
 
 
 async def test_the_models_examples_reach_each_endpoint_under_its_models_name(tmp_path, environment):
-    evaluating, naming = examples("docs/reference/models.md", "sh")
-    (config,) = examples("docs/reference/models.md", "yaml")
+    evaluating, naming, _ = examples("docs/reference/models.md", "sh")
+    config, _ = examples("docs/reference/models.md", "yaml")
     (tmp_path / "team").mkdir()
     (tmp_path / "team" / "team.yaml").write_text(config)
     (tmp_path / "task.json").write_text(to_json(question(route="team")))
@@ -83,6 +84,16 @@ async def test_the_models_examples_reach_each_endpoint_under_its_models_name(tmp
     assert {(call.role, call.body["model"]) for call in local.calls} == {("planner", "small")}
     assert {call.body["model"] for call in usual.calls} == {"my-model", "large"}
     assert json.loads((tmp_path / "result.json").read_text())["usage"]["cost"] > 0
+
+
+async def test_the_mcp_example_passes_its_check_against_a_real_server(tmp_path, environment):
+    script, config = (examples("docs/reference/models.md", kind)[-1] for kind in ("sh", "yaml"))
+    (tmp_path / "desk").mkdir()
+    (tmp_path / "desk" / "team.yaml").write_text(config)
+    async with warehouse_server() as warehouse:
+        script = edited(script, {"https://store.example.com/mcp": warehouse.url, '"..."': f'"{KEY}"'})
+        shown = await asyncio.to_thread(shell, script, cwd=tmp_path, env=environment)
+    assert "The MCP server store offers opening_hours to clerk." in shown
 
 
 def test_the_learning_examples_replay_take_feedback_and_try_a_stricter_rule(tmp_path, environment):
