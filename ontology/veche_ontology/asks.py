@@ -6,9 +6,9 @@ from math import inf
 
 from veche_ontology.engine.closure import Closure
 from veche_ontology.language.limits import LimitReached
-from veche_ontology.language.rules import THING, Binding, Body, ground
+from veche_ontology.language.rules import THING, Binding, Body
 from veche_ontology.language.syntax import Sentence
-from veche_ontology.language.values import Term, plain
+from veche_ontology.language.values import Term, is_intermediate, plain
 from veche_ontology.probes import VALUE
 from veche_ontology.proofs.explanation import Explainer
 from veche_ontology.proofs.gaps import Gaps
@@ -101,13 +101,16 @@ class Inquiry:
         explainer = self._explainer
         found: dict[frozenset[tuple[Term, Term]], Binding] = {}
         for match in self._closure.matcher.matches(body, {}):
-            if not (explainer.hides and any(explainer.is_secret(ground(atom, match)) for atom in body.atoms)):
+            if not (explainer.hides and explainer.withholds(body, match)):
                 found.setdefault(frozenset(match.items()), match)
             if len(found) > limit:
                 raise LimitReached(f"an ask passed the limit of {limit:,} answers; make it more specific")
         rows = [({str(name)[1:]: plain(value) for name, value in match.items()}, match) for match in found.values()]
+        for name in filter(is_intermediate, body.variables()) if body.calls else ():
+            for bindings, _ in rows:
+                del bindings[str(name)[1:]]
         if len(rows) > 1:
-            names = [str(name)[1:] for name in body.variables()]
+            names = [str(name)[1:] for name in body.variables() if not is_intermediate(name)]
             rows.sort(key=lambda row: [row[0][name] for name in names])
         return rows
 

@@ -8,22 +8,23 @@ from typing import NamedTuple, Self
 from veche_ontology.asks import Inquiry
 from veche_ontology.doubts import Disputes, Unusable
 from veche_ontology.engine.identity import merge_values
+from veche_ontology.engine.matching import Uncomputable, Undecided
 from veche_ontology.engine.relations import SUBJECT
+from veche_ontology.failures import inconsistency, quoting, uncomputable
 from veche_ontology.language.limits import TASK_LIMITS
-from veche_ontology.language.rules import VIOLATION, Given, Triple
+from veche_ontology.language.rules import Body, Given, Triple
 from veche_ontology.language.syntax import Sentence
-from veche_ontology.language.values import Term, plain
+from veche_ontology.language.values import Term, Variable, plain
 from veche_ontology.probes import Probed
+from veche_ontology.proofs.dependence import aggregated_for, check_computable
 from veche_ontology.proofs.explanation import HIDDEN, Explainer
 from veche_ontology.proofs.hypotheses import Witnesses, may_be_same
 from veche_ontology.spellings import MOST_CAVEATS, RuleTexts, Spellings, individuals, near_names
 from veche_ontology.standing import StandingFacts
-from veche_schemas.errors import Failure
-from veche_schemas.v1.error_pb2 import ERROR_CODE_INCONSISTENT
 from veche_schemas.v1.rules_pb2 import ORIGIN_MEMORY, ORIGIN_MODEL, ORIGIN_RULE, ORIGIN_TASK, Conclusion, Violation
 
 _FROM_TASK, _FROM_MODEL, _KEPT = Given(ORIGIN_TASK), Given(ORIGIN_MODEL), Given(ORIGIN_RULE)
-_CLASHES_IN_A_MESSAGE = 3
+_REASON = Variable("?reason")
 _ABOUT = attrgetter("about")
 
 
@@ -39,6 +40,8 @@ class Verdict(NamedTuple):
     probed: Sequence[Probed] = ()
     fired: Set[str] = frozenset()
     """With `trace`, the names of the team's rules whose bodies held."""
+    escalations: Sequence[Violation] = ()
+    """What the rules `escalate`, chosen and proved as violations are. Empty if the ontology declares that name."""
 
     @property
     def caveats(self) -> list[str]:
@@ -46,7 +49,7 @@ class Verdict(NamedTuple):
 
 
 class Overlay:
-    """Used with `with`, which throws the overlay away."""
+    """Used with `with`, which throws the overlay away, and turns a call without a result into a Failure."""
 
     def __init__(self, standing: StandingFacts, witnesses: Witnesses, hidden: Set[str], *, room: int) -> None:
         self._closure = closure = standing.closure
@@ -62,8 +65,12 @@ class Overlay:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._closure.rollback(self._bottom)
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        try:
+            if isinstance(error, Uncomputable):
+                raise uncomputable(self.explainer, error) from None
+        finally:
+            self._closure.rollback(self._bottom)
 
     def recall(self, memories: Mapping[str, Sequence[Triple]]) -> None:
         """Adds the memories of the task's own scope. They are its background, not its doing."""
@@ -80,20 +87,21 @@ class Overlay:
         self._give(facts, _FROM_TASK)
         return self._settle()
 
-    def admit(self, extracted: Sequence[Triple]) -> list[Triple]:
-        """As `state`, for a model's facts. A violation that they would clear is kept, with all that follows from it."""
+    def admit(self, extracted: Sequence[Triple], findings: Sequence[str]) -> list[Triple]:
+        """As `state`, for a model's facts. A finding that they would clear is kept, with all that follows from it."""
         closure = self._closure
         self._stated += extracted
         while True:
             mark = closure.mark()
             closure.give(extracted, _FROM_MODEL)
-            clashes, cleared = self._settle(), closure.lost_since(mark, VIOLATION)
+            clashes = self._settle()
+            cleared = [fact for finding in findings for fact in closure.lost_since(mark, finding)]
             if not cleared:
                 return clashes
             closure.rollback(mark)
             self.explainer.preserve(cleared)
-            for violation in cleared:
-                closure.credit(violation, _KEPT)
+            for fact in cleared:
+                closure.credit(fact, _KEPT)
 
     def conclude(self, texts: Sequence[str], asks: Sequence[Sentence]) -> list[Conclusion]:
         return list(map(self._inquiry.conclude, texts, asks))
@@ -114,14 +122,14 @@ class Overlay:
         names = near_names(self._named(asks), [ontology, *self._spellings], self._hidden)
         return dict(islice(chain(names, ((caveat, "") for caveat in texts.near_misses(self._stated))), MOST_CAVEATS))
 
-    def violations(self, asks: Sequence[Sentence]) -> list[Violation]:
+    def findings(self, predicate: str, asks: Sequence[Sentence]) -> list[Violation]:
         """Those that the task adds, and those of the individuals that it names. A hidden one loses its reason."""
-        relation = self._closure.relations[VIOLATION]
+        relation = self._closure.relations[predicate]
         if not relation.facts:
             return []
         of_named = [fact for individual in self._named(asks) for fact in relation.lookup(SUBJECT)(individual) or ()]
         violations = []
-        for fact in dict.fromkeys(self._closure.new_since(self._start, VIOLATION) + of_named):
+        for fact in dict.fromkeys(self._closure.new_since(self._start, predicate) + of_named):
             if not self.explainer.is_secret(fact):
                 violations.append(Violation(subject=plain(fact[1]), reason=plain(fact[2])))
             elif fact in of_named:
@@ -131,35 +139,38 @@ class Overlay:
             self.explainer.prove(violations[-1].proof, [fact])
         return sorted(violations, key=lambda violation: (violation.subject, violation.reason))
 
-    def check_background(self, asks: Sequence[Sentence], unusable: Sequence[Unusable]) -> dict[str, str]:
-        """After the proofs are written: refuses answers that doubtful memories could have bent, or gives caveats."""
+    def check_background(
+        self, asks: Sequence[Sentence], findings: Sequence[str], unusable: Sequence[Unusable]
+    ) -> dict[str, str]:
+        """After the proofs are written: refuses answers that doubtful facts could have bent, or gives caveats."""
+        closure = self._closure
+        if closure.suspicions or closure.suspects:
+            check_computable(closure, self._start, self._sought(asks, findings))
         if not any(map(_ABOUT, (*self._disputes, *unusable))):
             return {}
-        concerned = self._named(asks) | individuals([*self.explainer.facts, *self.explainer.absences])
+        aggregated = aggregated_for(closure, self._sought(asks, findings))
+        concerned = self._named(asks) | individuals([*self.explainer.facts, *self.explainer.absences]) | aggregated
         clashes = (clash for each in self._disputes for name in concerned for clash in each.about.get(name, ()))
-        if open_clashes := list(filter(self._closure.relations.reason, clashes)):
-            raise self.inconsistency("memories that this task concerns contradict each other", open_clashes)
-        caveats = dict(pair for each in unusable for pair in each.describe(concerned, self._hidden).items())
-        if caveats and self.explainer.absences:
-            # The fact that was left out may be the very one that a `not` looked for, under its old name.
-            memory_id, caveat = next(iter(caveats.items()))
-            raise _quoting([memory_id], f"the answer needs a `not`, but {caveat} (correct or forget it)")
-        return caveats
+        if open_clashes := list(filter(closure.relations.reason, clashes)):
+            raise inconsistency(self.explainer, "memories that this task concerns contradict each other", open_clashes)
+        # The fact that was left out may be the very one that a `not` or an aggregate looked for, under its old name.
+        for need, names in (("an aggregate", aggregated), ("a `not`", concerned if self.explainer.absences else {})):
+            for memory_id, caveat in self._left_out(unusable, names).items():
+                raise quoting([memory_id], f"the answer needs {need}, but {caveat} (correct or forget it)")
+        return self._left_out(unusable, concerned)
 
     def fired(self) -> set[str]:
-        matches = self._closure.matcher.matches
-        return {r.name for r in self._closure.program.rules if r.place and next(matches(r.body, {}), None) is not None}
+        outcomes = self._closure.matcher.outcomes
+        written = (rule for rule in self._closure.program.rules if rule.place)
+        return {rule.name for rule in written if any(type(each) is not Undecided for each in outcomes(rule.body, {}))}
 
-    def inconsistency(self, opening: str, clashes: Iterable[Triple]) -> Failure:
-        distinct: dict[frozenset[Triple], str] = {}
-        memory_ids: set[str] = set()
-        for clash in clashes:
-            leaves = self.explainer.leaves([clash])
-            memory_ids.update(given.memory_id for given in leaves.values() if given.memory_id)
-            distinct.setdefault(frozenset(leaves), self.explainer.describe_clash(clash))
-            if len(distinct) == _CLASHES_IN_A_MESSAGE:
-                break
-        return _quoting(sorted(memory_ids), f"{opening}: {'; '.join(distinct.values())}")
+    def _left_out(self, unusable: Sequence[Unusable], names: Iterable[Term]) -> dict[str, str]:
+        return dict(pair for each in unusable for pair in each.describe(names, self._hidden).items())
+
+    def _sought(self, asks: Sequence[Sentence], findings: Sequence[str]) -> list[Body]:
+        """All that the verdict speaks of."""
+        reported = [(finding, name, _REASON) for finding in findings for name in self._named(asks)]
+        return [*map(Sentence.whole, asks), *(Body((atom,)) for atom in (*reported, *self.explainer.absences))]
 
     def _give(self, facts: Sequence[Triple], given: Given) -> None:
         """A known fact is credited anew when that makes its proof shorter or open to the reader."""
@@ -173,14 +184,7 @@ class Overlay:
         return merge_values(self._closure, self._start, _may_be_same)
 
     def _named(self, asks: Sequence[Sentence]) -> dict[str, None]:
-        bodies = [body for ask in asks for body in (ask.body, ask.head) if body]
-        return individuals([*self._stated, *(atom for body in bodies for atom in body.atoms + body.absent)])
-
-
-def _quoting(memory_ids: Sequence[str], message: str) -> Failure:
-    failure = Failure(ERROR_CODE_INCONSISTENT, message)
-    failure.memory_ids = memory_ids
-    return failure
+        return individuals([*self._stated, *(atom for ask in asks for atom in ask.whole().patterns())])
 
 
 def _may_be_same(left: Term, right: Term) -> bool:

@@ -7,10 +7,12 @@ from typing import Protocol
 
 from veche_ontology.decision import Overlay, Verdict
 from veche_ontology.doubts import Unusable
-from veche_ontology.engine.closure import Closure, collection_paused
+from veche_ontology.engine.closure import Closure
+from veche_ontology.engine.collector import collection_paused
+from veche_ontology.failures import inconsistency
 from veche_ontology.language.facts import FactReader, Reading
 from veche_ontology.language.limits import LimitReached
-from veche_ontology.language.rules import Triple
+from veche_ontology.language.rules import ESCALATE, VIOLATION, Triple
 from veche_ontology.language.syntax import Sentence
 from veche_ontology.language.vocabulary import Vocabulary
 from veche_ontology.probes import Probed, bound, individual_called
@@ -64,19 +66,19 @@ class Knowledge:
         reader = self._ontology.reader.sharing_names()
         readings = ((memory_id, reader.salvage(facts)) for memory_id, facts in memories)
         with collection_paused():
+            self._standing.postpone_aggregates()
             # Reading a run of memories and then adding them is a sixth quicker than taking turns.
             while run := list(islice(readings, 200)):
                 for memory_id, reading in run:
                     self._replace(memory_id, reading)
+            if not self._standing.catch_up():
+                self._rebuild()
 
     def retract(self, memory_id: str) -> None:
         """Removes the memory's facts and all that followed only from them. An unknown id is ignored."""
         self._unusable.remove(memory_id)
         if memory_id in self._standing and not self._standing.retract(memory_id):
-            remaining, shared = self._standing, self._ontology.closure
-            self._standing = StandingFacts(Closure(shared.program, shared))
-            for other_id, facts in remaining:
-                self._add(other_id, facts)
+            self._rebuild()
 
     def clashes(self, facts: Sequence[Fact], memories: Mapping[str, Sequence[Fact]] = _NO_MEMORIES) -> list[str]:
         """The memories that these facts contradict, among the standing ones and `memories`.
@@ -92,7 +94,7 @@ class Knowledge:
                 leaves = decision.explainer.leaves([clash])
                 stated = [fact for fact, given in leaves.items() if given.memory_id]
                 if not stated:
-                    raise decision.inconsistency("the facts are inconsistent", [clash])
+                    raise inconsistency(decision.explainer, "the facts are inconsistent", [clash])
                 for fact in stated:
                     narrow = (memory_id for memory_id, others in recalled.items() if fact in others)
                     rivals |= dict.fromkeys([leaves[fact].memory_id, *self._standing.others_stating(fact), *narrow])
@@ -113,37 +115,40 @@ class Knowledge:
         """Answers each ask over the standing facts and the task's own.
 
         `memories` are those of the task's narrower scope. `extracted` are a model's facts: proofs mark them, and
-        they clear no violation. `hidden` names the memories above the reader's clearance, which the rules read but
-        no answer or proof shows. In `probes`, `?task` is the individual called `about`.
+        they clear no violation or escalation. `hidden` names the memories above the reader's clearance, which the
+        rules read but no answer or proof shows. In `probes`, `?task` is the individual called `about`.
 
-        Raises Invalid, or a Failure that lists a clash or names a limit.
+        Raises Invalid, or a Failure that lists a clash, names a limit, or names values that cannot be computed with.
         """
         ontology = self._ontology
         stated, sentences = ontology.reader.read(facts), ontology.read_asks(asks)
         guessed = ontology.reader.read(extracted, "extracted") if extracted else ()
         individual = individual_called(about, ontology.vocabulary) if probes else ""
         own_probes = [bound(ontology.read_probe(text), individual, ontology.vocabulary) for text in probes]
-        unusable = [self._unusable]
+        unusable, findings = [self._unusable], ontology.vocabulary.findings
         room = sum(map(len, memories.values()))
         with Overlay(self._standing, ontology.witnesses, hidden, room=room) as decision:
             if memories:
                 unusable.append(Unusable())
                 decision.recall(self._recalled(memories, unusable[-1]))
             if clashes := decision.state(stated):
-                raise decision.inconsistency("the task's facts are inconsistent", clashes)
-            if guessed and (clashes := decision.admit(guessed)):
-                raise decision.inconsistency("the facts that the model extracted are inconsistent", clashes)
+                raise inconsistency(decision.explainer, "the task's facts are inconsistent", clashes)
+            if guessed and (clashes := decision.admit(guessed, findings)):
+                raise inconsistency(decision.explainer, "the facts that the model extracted are inconsistent", clashes)
             conclusions = decision.conclude(asks, sentences)
             probed = list(map(Probed, map(decision.probe, probes, own_probes)))
             if probes and not decision.knows(individual, ontology.spellings):
                 probed = [self._with_others(decision, each, stated) for each in probed]
             sentences += own_probes
-            violations, left_out = decision.violations(sentences), decision.check_background(sentences, unusable)
+            violations = decision.findings(VIOLATION, sentences)
+            escalations = decision.findings(ESCALATE, sentences) if ESCALATE in findings else []
+            left_out = decision.check_background(sentences, findings, unusable)
             near_misses = decision.near_misses(sentences, ontology.spellings, ontology.rule_texts)
             read = [*decision.explainer.facts.values(), *decision.explainer.alluded, *left_out, *near_misses.values()]
             return Verdict(
                 conclusions,
                 violations,
+                escalations=escalations,
                 memory_ids=list(filter(None, dict.fromkeys(read))),
                 left_out=[*left_out.values()],
                 near_misses=[*near_misses],
@@ -165,6 +170,13 @@ class Knowledge:
             recalled[memory_id], faults = self._ontology.reader.salvage(facts)
             unusable.add(memory_id, faults)
         return recalled
+
+    def _rebuild(self) -> None:
+        """Adds the memories one at a time, which finds those whose consequences pass a limit."""
+        remaining, shared = self._standing, self._ontology.closure
+        self._standing = StandingFacts(Closure(shared.program, shared))
+        for memory_id, facts in remaining:
+            self._add(memory_id, facts)
 
     def _replace(self, memory_id: str, reading: Reading) -> None:
         if memory_id in self._standing or memory_id in self._unusable.reasons:

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from veche_ontology.asks import without_things
-from veche_ontology.engine.closure import Closure, collection_paused
+from veche_ontology.engine.closure import Closure
+from veche_ontology.engine.collector import collection_paused
 from veche_ontology.engine.identity import identity_rules, merge_values
 from veche_ontology.engine.program import Program
 from veche_ontology.knowledge import Knowledge
@@ -17,8 +18,9 @@ from veche_ontology.language.names import Names
 from veche_ontology.language.operands import with_typed_operands
 from veche_ontology.language.rules import THING, Given, Rule, Triple
 from veche_ontology.language.syntax import Misread, Parser, Sentence
+from veche_ontology.language.values import Term
 from veche_ontology.language.vocabulary import Vocabulary
-from veche_ontology.probes import VALUE
+from veche_ontology.probes import TASK, VALUE
 from veche_ontology.proofs.explanation import Explainer
 from veche_ontology.proofs.hypotheses import Witnesses, may_be_same
 from veche_ontology.spellings import RuleTexts, Spellings
@@ -56,7 +58,7 @@ class Ontology:
         facts = loaded.translation.facts if loaded else []
         self.size = len(facts)
         self.clashes = self._close(facts)
-        in_rules = (atom for rule in rules for atom in (*rule.body.atoms, *rule.body.absent, rule.head) if atom)
+        in_rules = (atom for rule in rules for atom in (*rule.body.patterns(), rule.head) if atom)
         self.spellings = Spellings([("", [*facts, *in_rules])])
         self.rule_texts = RuleTexts(rules)
 
@@ -87,10 +89,10 @@ class Ontology:
         """For one tenant, with no standing facts yet."""
         return Knowledge(self)
 
-    def read_asks(self, asks: Sequence[str]) -> list[Sentence]:
+    def read_asks(self, asks: Sequence[str], given: Sequence[Term] = ()) -> list[Sentence]:
         sentences: list[Sentence] = []
         try:
-            sentences.extend(map(self._read_ask, asks))
+            sentences.extend(self._read_ask(ask, given) for ask in asks)
         except Misread as error:
             place = f"line {error.line}, column {error.column}" if error.line > 1 else f"column {error.column}"
             raise Invalid(f"{place}: {error}", field=f"ask[{len(sentences)}]") from None
@@ -101,13 +103,13 @@ class Ontology:
     def read_probe(self, text: str) -> Sentence:
         """Probes come from the team and not from tasks, so there are few, and each is asked again and again."""
         if text not in self._probes:
-            (self._probes[text],) = self.read_asks([text])
+            (self._probes[text],) = self.read_asks([text], [TASK])
         return self._probes[text]
 
-    def _read_ask(self, text: str) -> Sentence:
+    def _read_ask(self, text: str, given: Sequence[Term]) -> Sentence:
         if len(text) > MAX_ASK:
             raise ValueError(f"an ask may have at most {MAX_ASK:,} characters")
-        ask = Parser(text, self.vocabulary).ask()
+        ask = Parser(text, self.vocabulary).ask(given)
         if '"' in text:
             head = ask.head and as_facts_are_read(ask.head, self._implied)
             ask = ask._replace(body=as_facts_are_read(ask.body, self._implied), head=head)

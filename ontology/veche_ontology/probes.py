@@ -5,9 +5,10 @@ decision: hidden facts count in full, and only its proofs are masked.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from veche_ontology.language.rules import Body, Triple, ground
+from veche_ontology.language.rules import Aggregate, Body, Call, Triple, ground
 from veche_ontology.language.syntax import Sentence
 from veche_ontology.language.values import Term, Variable, text
 from veche_ontology.language.vocabulary import Vocabulary
@@ -41,8 +42,12 @@ def bound(probe: Sentence, individual: str, vocabulary: Vocabulary) -> Sentence:
             each = each[0], each[1], text(individual.strip("<>"))
         return ground(each, binding)
 
+    def call(each: Call) -> Call:
+        if isinstance(each.builtin, Aggregate):
+            each = each._replace(builtin=replace(each.builtin, body=body(each.builtin.body)))
+        return each.grounded(binding)
+
     def body(each: Body) -> Body:
-        calls = tuple(call.grounded(binding) for call in each.calls)
-        return Body(tuple(map(atom, each.atoms)), tuple(map(atom, each.absent)), calls)
+        return Body(tuple(map(atom, each.atoms)), tuple(map(atom, each.absent)), tuple(map(call, each.calls)))
 
     return probe._replace(body=body(probe.body), head=probe.head and body(probe.head))

@@ -94,7 +94,7 @@ class RuleTexts:
 
     def __init__(self, rules: Iterable[Rule]) -> None:
         self._wanted: dict[str, dict[str, list[Term]]] = {}
-        for predicate, _, value in (atom for rule in rules for atom in rule.body.atoms + rule.body.absent):
+        for predicate, _, value in (atom for rule in rules for atom in rule.body.patterns()):
             if _is_text(value):
                 self._wanted.setdefault(predicate, {}).setdefault(folded(value.value), []).append(value)
 

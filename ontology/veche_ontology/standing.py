@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from veche_ontology.doubts import Disputes
-from veche_ontology.engine.closure import Closure, collection_paused
+from veche_ontology.engine.closure import Closure
+from veche_ontology.engine.collector import collection_paused
 from veche_ontology.language.limits import FILE_LIMITS, TASK_LIMITS, LimitReached
 from veche_ontology.language.rules import CLASH, Given, Triple
 from veche_ontology.spellings import Spellings
@@ -69,12 +70,18 @@ class StandingFacts:
                     withdrawn.append(fact)
             if not others:
                 self._also_stated_by.pop(fact, None)
-        try:
-            closure.settle(withdrawn)
-        except LimitReached:
-            return False
-        closure.commit()
-        return True
+        return self._settle(withdrawn)
+
+    def postpone_aggregates(self) -> None:
+        """Until `catch_up`, additions leave the results of aggregates out of date, and no decision may be made."""
+        self._disputes = None
+        self.closure.tallies.postpone()
+
+    def catch_up(self) -> bool:
+        """False when the consequences passed a limit, and then the closure is unusable."""
+        self.closure.tallies.resume()
+        self.closure.meter.start(TASK_LIMITS, self.count)
+        return self._settle()
 
     def disputes(self) -> Disputes:
         """Must be called outside an overlay."""
@@ -94,3 +101,11 @@ class StandingFacts:
     def others_stating(self, fact: Triple) -> Collection[str]:
         """The memories that state the fact, besides the one that it is credited to."""
         return self._also_stated_by.get(fact, ())
+
+    def _settle(self, withdrawn: Sequence[Triple] = ()) -> bool:
+        try:
+            self.closure.settle(withdrawn)
+        except LimitReached:
+            return False
+        self.closure.commit()
+        return True

@@ -13,7 +13,8 @@ LEVELS = 4
 CLASSES = {f"C{level}{n}": level for level in range(LEVELS) for n in "xy"}
 LINKS = {f"p{level}": level for level in range(LEVELS)}
 PREDICATES = CLASSES | LINKS
-ASKS = [f"{name}(?s)" for name in CLASSES] + [f"{name}(?s, ?t)" for name in LINKS]
+NUMBERS = [f"n{level}" for level in range(LEVELS)]
+ASKS = [f"{name}(?s)" for name in CLASSES] + [f"{name}(?s, ?t)" for name in (*LINKS, *NUMBERS)]
 
 
 @dataclass
@@ -24,15 +25,26 @@ class Rule:
     absent: list
     unequal: list
 
+    def conditions(self):
+        return [f"swrlb:notEqual({a}, {b})" for a, b in self.unequal]
+
+    def asp_conditions(self):
+        return [f"{asp_term(a)} != {asp_term(b)}" for a, b in self.unequal]
+
+    def check_conditions(self, premises, proof, binding, model):
+        for pair in self.unequal:
+            step = proof[next(premises)]
+            _, left, right = atom = parse(step.fact)
+            assert _matches(("swrlb:notEqual", *pair), atom, binding), step
+            assert (step.origin, left == right) == (rules_pb2.ORIGIN_BUILTIN, False), step
+
     def swrl(self):
-        tests = [f"swrlb:notEqual({a}, {b})" for a, b in self.unequal]
-        body = [*map(text, self.body), *tests, *(f"not {text(atom)}" for atom in self.absent)]
+        body = [*map(text, self.body), *self.conditions(), *(f"not {text(atom)}" for atom in self.absent)]
         return f"{self.name}: {' ^ '.join(body)} -> {text(self.head)}"
 
     def asp(self):
-        tests = [f"{_asp_term(a)} != {_asp_term(b)}" for a, b in self.unequal]
-        body = [*map(_asp, self.body), *tests, *(f"not {_asp(atom)}" for atom in self.absent)]
-        return f"{_asp(self.head)} :- {', '.join(body)}."
+        body = [*map(asp, self.body), *self.asp_conditions(), *(f"not {asp(atom)}" for atom in self.absent)]
+        return f"{asp(self.head)} :- {', '.join(body)}."
 
 
 def text(atom):
@@ -64,14 +76,16 @@ def random_rules(rng):
 
 def load(rules, stated):
     turtle = "".join(
-        f":{a[1]} a :{a[0]} .\n" if len(a) == 2 else f":{a[1]} :{a[0]} :{a[2]} .\n" for a in sorted(stated)
+        f":{a[1]} a :{a[0]} .\n" if len(a) == 2 else f":{a[1]} :{a[0]} {'' if a[0] in NUMBERS else ':'}{a[2]} .\n"
+        for a in sorted(stated)
     )
-    return ontology(turtle, "\n".join(map(Rule.swrl, rules)), classes=" ".join(CLASSES), links=" ".join(LINKS))
+    declared = {"classes": " ".join(CLASSES), "links": " ".join(LINKS), "values": " ".join(NUMBERS)}
+    return ontology(turtle, "\n".join(map(Rule.swrl, rules)), **declared)
 
 
 def clingo_model(rules, stated):
     control = clingo.Control(["--warn=none", "0"])
-    control.add("\n".join([*map(Rule.asp, rules), *(f"{_asp(atom)}." for atom in stated)]))
+    control.add("\n".join([*map(Rule.asp, rules), *(f"{asp(atom)}." for atom in stated)]))
     control.ground()
     with control.solve(yield_=True) as found:
         (model,) = [each.symbols(atoms=True) for each in found]
@@ -82,7 +96,7 @@ def answered(verdict):
     """Each fact that `ASKS` found, with its proof."""
     return {
         (name, *(answer.bindings[key] for key in sorted(answer.bindings))): answer.proof
-        for name, conclusion in zip(PREDICATES, verdict.conclusions, strict=True)
+        for name, conclusion in zip([*PREDICATES, *NUMBERS], verdict.conclusions, strict=True)
         for answer in conclusion.answers
     }
 
@@ -96,14 +110,20 @@ def check_proof(goal, proof, rules, sources, model):
         if step.origin == rules_pb2.ORIGIN_ABSENCE:
             assert not any(_matches(atom, fact, {}) for fact in model), step
         elif step.origin == rules_pb2.ORIGIN_BUILTIN:
-            assert atom[1] != atom[2], step
+            users = (other for other in proof[position:] if position in other.premises)
+            assert next(users, None), step  # The rule that uses it checks it.
         elif step.origin == rules_pb2.ORIGIN_RULE:
             rule, binding = by_name[step.rule], {}
             assert all(premise < position for premise in step.premises)
-            wanted = [*rule.body, *(("swrlb:notEqual", *pair) for pair in rule.unequal), *rule.absent]
-            for n, (pattern, premise) in enumerate(zip(wanted, step.premises, strict=True)):
-                assert _matches(pattern, parse(proof[premise].fact), binding), step
-                assert (proof[premise].origin == rules_pb2.ORIGIN_ABSENCE) == (n >= len(wanted) - len(rule.absent))
+            premises, conditions = iter(step.premises), (rules_pb2.ORIGIN_ABSENCE, rules_pb2.ORIGIN_BUILTIN)
+            for pattern in rule.body:
+                premise = proof[next(premises)]
+                assert premise.origin not in conditions, step
+                assert _matches(pattern, parse(premise.fact), binding), step
+            rule.check_conditions(premises, proof, binding, model)
+            for pattern, n in zip(rule.absent, premises, strict=True):
+                assert proof[n].origin == rules_pb2.ORIGIN_ABSENCE, step
+                assert _matches(pattern, parse(proof[n].fact), binding), step
             assert binding.get("?any", "?any") == "?any"
             assert _matches(rule.head, atom, binding), step
         else:
@@ -125,9 +145,9 @@ def _matches(pattern, fact, binding):
     )
 
 
-def _asp(atom):
-    return f"q{atom[0]}({','.join(map(_asp_term, atom[1:]))})"
+def asp(atom):
+    return f"q{atom[0]}({','.join(map(asp_term, atom[1:]))})"
 
 
-def _asp_term(term):
+def asp_term(term):
     return "_" if term == "?any" else term.replace("?", "V")

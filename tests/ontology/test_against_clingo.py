@@ -1,32 +1,44 @@
 import random
+from itertools import product
 
 import pytest
 
-from tests.ontology import programs
+from tests.ontology import programs, tallying
 from tests.ontology.writing import facts
-from veche_schemas.v1.rules_pb2 import ORIGIN_MEMORY, ORIGIN_ONTOLOGY, ORIGIN_RULE, ORIGIN_TASK, ProofStep
+from veche_schemas.v1.rules_pb2 import (
+    ORIGIN_BUILTIN,
+    ORIGIN_MEMORY,
+    ORIGIN_ONTOLOGY,
+    ORIGIN_RULE,
+    ORIGIN_TASK,
+    ProofStep,
+)
 
 
 def as_facts(atoms):
     return facts(" ".join(map(programs.text, sorted(atoms))))
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_any_mix_of_adds_retractions_and_overlays_gives_clingos_model_with_valid_proofs(seed):
+@pytest.mark.parametrize(("kind", "seed"), [*product([programs], range(60)), *product([tallying], range(30))])
+def test_any_mix_of_adds_retractions_and_overlays_gives_clingos_model_with_valid_proofs(kind, seed):
     rng = random.Random(seed)
-    rules, shared = programs.random_rules(rng), programs.random_facts(rng, 6)
+    rules, shared = kind.random_rules(rng), kind.random_facts(rng, 6)
     ontology = programs.load(rules, shared)
     tenants = [(ontology.knowledge(), {}) for _ in range(2)]
     for _ in range(25):
         knowledge, memories = rng.choice(tenants)
         memory_id = f"m{rng.randrange(6)}"
-        if rng.random() < 0.6:
-            memories[memory_id] = programs.random_facts(rng, 5)
+        if (choice := rng.random()) < 0.15:
+            batch = {f"m{rng.randrange(6)}": kind.random_facts(rng, 5) for _ in range(3)}
+            memories |= batch
+            knowledge.add_all((name, as_facts(atoms)) for name, atoms in batch.items())
+        elif choice < 0.6:
+            memories[memory_id] = kind.random_facts(rng, 5)
             knowledge.add(memory_id, as_facts(memories[memory_id]))
         else:
             memories.pop(memory_id, None)
             knowledge.retract(memory_id)
-        task, narrow = (programs.random_facts(rng, rng.choice([0, 4])) for _ in range(2))
+        task, narrow = (kind.random_facts(rng, rng.choice([0, 4])) for _ in range(2))
         verdict = knowledge.decide(as_facts(task), programs.ASKS, memories={"narrow": as_facts(narrow)})
 
         sources = {(ORIGIN_MEMORY, name): atoms for name, atoms in (memories | {"narrow": narrow}).items()}
@@ -49,3 +61,18 @@ def test_the_checker_refuses_a_wrong_proof(leaf, conclusion):
     ]
     with pytest.raises(AssertionError):
         programs.check_proof(("C0y", "b"), proof, rules, {(ORIGIN_TASK, ""): {("C0x", "a")}}, set())
+
+
+@pytest.mark.parametrize(("stated", "premises"), [("4", [0, 1]), ("3", [0])], ids=["wrong sum", "a member is missing"])
+def test_the_checker_refuses_a_wrong_aggregate(stated, premises):
+    aggregate = tallying.Aggregate("sum", "?r", [("n0", "?i", "?v")], [], [])
+    proof = [ProofStep(fact="n0(a, 1)"), ProofStep(fact="n0(b, 2)")]
+    model = {programs.parse(step.fact) for step in proof}
+
+    def check(stated, premises):
+        step = ProofStep(fact=f"{stated} = sum(?v : n0(?i, ?v))", premises=premises, origin=ORIGIN_BUILTIN)
+        return aggregate.check(step, proof, {}, model)
+
+    assert check("3", [0, 1]) == "3"
+    with pytest.raises(AssertionError):
+        check(stated, premises)

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.ontology.writing import ontology, truth, values
+from veche_schemas.errors import Failure
 
 KNOWLEDGE = ontology(values="n").knowledge()
 DAY = '"2027-01-31"^^xsd:date'
@@ -18,6 +19,8 @@ NOON = '"2027-01-31T12:00:00Z"^^xsd:dateTime'
         ("integerDivide(?r, -7, 2)", "-3"),
         ("mod(?r, -7, 2)", "-1"),
         ("pow(?r, 2, 70)", str(2**70)),
+        ("multiply(?r, 1e30, 1e30, 1.5)", str(15 * 10**59)),
+        (f"add(?r, {10**60}, 1)", str(10**60 + 1)),
         ("round(?r, -2.5)", "-2"),
         ("round(?r, 2.5)", "3"),
         ("roundHalfToEven(?r, 2.345, 2)", "2.34"),
@@ -64,17 +67,30 @@ def test_a_built_in_computes(call, expected):
         ('equal("2027-01-31T13:00:00+01:00"^^xsd:dateTime, "2027-01-31T12:00:00"^^xsd:dateTime)', "true"),
         (f"lessThan({DAY}, {NOON})", "true"),
         ('lessThan("P27D"^^xsd:duration, "P1M"^^xsd:duration)', "true"),
-        ('lessThan("P30D"^^xsd:duration, "P1M"^^xsd:duration)', "false"),
+        ('lessThan("P32D"^^xsd:duration, "P1M"^^xsd:duration)', "false"),
         ('lessThan("a", "b")', "true"),
-        ('lessThan("a", 1)', "false"),
-        ("divide(?r, 1, 0)", "false"),
         ('containsIgnoreCase("STRASSE", "ß")', "true"),
         ('matches("Urgent!", "^urgent", "i")', "true"),
-        ('date(?r, 2027, 2, 30, "Z")', "false"),
     ],
 )
-def test_a_built_in_compares_by_value_and_fails_where_it_is_undefined(call, expected):
+def test_a_built_in_compares_by_value(call, expected):
     assert truth(KNOWLEDGE, f"swrlb:{call}") == expected
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        'lessThan("P30D"^^xsd:duration, "P1M"^^xsd:duration)',
+        'lessThan("a", 1)',
+        "divide(?r, 1, 0)",
+        "pow(?r, -8, 0.5)",
+        "pow(?r, 0, -1)",
+        'date(?r, 2027, 2, 30, "Z")',
+    ],
+)
+def test_a_built_in_without_a_result_is_an_error(call):
+    with pytest.raises(Failure, match="an ask cannot work out"):
+        truth(KNOWLEDGE, f"swrlb:{call}")
 
 
 def test_tokenize_gives_each_token_and_not_turns_a_built_in_round():

@@ -2,21 +2,20 @@
 
 Each fact records one reason, whose premises are older than it, so reasons never run in a circle. When a fact goes,
 so does whatever recorded it as a premise, and what has another derivation comes back. Rules without `not` fire at
-once. Rules with `not` wait on an agenda, lowest stratum first, until nothing else is left to do.
+once. Rules with `not`, and aggregates, wait on an agenda, lowest stratum first, until nothing else is left to do.
 
 Changes are logged. `rollback` undoes them, which is how a task's overlay costs only what the task touches.
 """
 
-import contextlib
-import gc
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
 from veche_ontology.engine.joins import Trigger
-from veche_ontology.engine.matching import Matcher
+from veche_ontology.engine.matching import Matcher, Undecided
 from veche_ontology.engine.program import Program
 from veche_ontology.engine.relations import Relations, remove
+from veche_ontology.engine.tallies import Tallies
 from veche_ontology.language.limits import LimitReached, Meter
 from veche_ontology.language.rules import (
     Binding,
@@ -37,24 +36,13 @@ Mark = tuple[int, int]
 _STEPS_PER_FACT = 5
 
 
-@contextlib.contextmanager
-def collection_paused() -> Iterator[None]:
-    """Facts form no cycles, and Python's collector would walk them again and again while they pile up."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
-
-
 class _Triggers(dict[str, Trigger]):
     def __init__(self, closure: "Closure") -> None:
         self._closure = closure
 
     def __missing__(self, predicate: str) -> Trigger:
-        trigger = self[predicate] = self._closure.program.source(predicate).bind(self._closure)
+        closure = self._closure
+        trigger = self[predicate] = closure.tallies.watching(predicate, closure.program.source(predicate).bind(closure))
         return trigger
 
 
@@ -69,6 +57,11 @@ class Closure:
         """New facts that some `not` may have counted on being absent."""
         self.meter = Meter(self.added)
         self.matcher = Matcher(self.relations, self.meter)
+        self.tallies = Tallies(program.groupings, self.relations, self.meter)
+        self.suspicions: list[tuple[int, Rule, Binding]] = []
+        """Since the last commit: where in the log a rule's call had no result, and what was bound by then."""
+        self.suspects: frozenset[Rule] = shared.suspects if shared else frozenset()
+        """The rules, as written, that this had happened to by the last commit."""
         self._drawn = 0
         self._replaced: list[tuple[int, Triple, Reason]] = []
         self._agenda: defaultdict[int, list[tuple[Triple, Derivation]]] = defaultdict(list)
@@ -94,7 +87,7 @@ class Closure:
 
     def fire_unconditional(self) -> None:
         """Runs the rules that no fact would ever trigger."""
-        for rule in self.program.rules:
+        for rule in self.program.runnable:
             if not rule.body.atoms:
                 self._fire(rule, {})
 
@@ -104,11 +97,13 @@ class Closure:
             self._propagate()
             if withdrawn:
                 self._withdraw(withdrawn)
-            while self._drawn < len(self.added) or self.arrived or self._agenda:
+            while self._drawn < len(self.added) or self.arrived or self._agenda or self.tallies.due:
                 if self._drawn < len(self.added):
                     self._propagate()
                 elif self.arrived:
                     self._withdraw(self._defeated())
+                elif self.tallies.due and (not self._agenda or min(self.tallies.due) < min(self._agenda)):
+                    self._tally()
                 else:
                     self._apply_defaults(self._agenda.pop(min(self._agenda)))
         except LimitReached as limit:
@@ -143,8 +138,15 @@ class Closure:
         self._drawn = mark[0]
         self.arrived.clear()
         self._agenda.clear()
+        self.tallies.rollback()
+        while self.suspicions and self.suspicions[-1][0] > mark[0]:
+            self.suspicions.pop()
 
     def commit(self) -> None:
+        if self.suspicions:
+            self.suspects = self.suspected()
+            self.suspicions.clear()
+        self.tallies.commit()
         self.added.clear()
         self._replaced.clear()
         self._drawn = 0
@@ -155,6 +157,13 @@ class Closure:
 
     def interpret(self, rule: Rule, seed: int, fact: Triple) -> None:
         self._fire(rule, unify(rule.body.atoms[seed][1:], fact[1:], {}))
+
+    def suspect(self, rule: Rule, seed: int, fact: Triple) -> None:
+        self.suspicions.append((len(self.added), rule, unify(rule.body.atoms[seed][1:], fact[1:], {}) or {}))
+
+    def suspected(self) -> frozenset[Rule]:
+        """The rules, as written, that may have left something undecided. All others are sure not to have."""
+        return self.suspects.union(self.program.as_written(rule) for _, rule, _ in self.suspicions)
 
     def _changes(self, mark: Mark, predicate: str) -> tuple[Collection[Triple], Collection[Triple]]:
         """The facts added since the mark, and those that held at the mark and were withdrawn or credited anew."""
@@ -184,7 +193,20 @@ class Closure:
     def _derivations(self, rule: Rule, binding: Binding | None) -> Iterator[tuple[Triple, Derivation]]:
         if binding is not None:
             for match in self.matcher.candidates(rule.body, binding):
-                yield derive(rule, match)
+                if type(match) is Undecided:
+                    self.suspicions.append((len(self.added), rule, dict(match)))
+                else:
+                    yield derive(rule, match)
+
+    def _tally(self) -> None:
+        """Old results go first, with all that followed from them, so that nothing ever sees two for one group."""
+        if outdated := self.tallies.outdated():
+            self._withdraw(outdated)
+            return
+        results, unfit = self.tallies.work_out()
+        for fact, derivation in results:
+            self.give([fact], derivation)
+        self.suspicions += [(len(self.added), rule, group) for rule, group in unfit]
 
     def _apply_defaults(self, waiting: list[tuple[Triple, Derivation]]) -> None:
         reason, any_match = self.relations.reason, self.relations.any_match
@@ -218,11 +240,13 @@ class Closure:
         doomed = list(dict.fromkeys(facts))
         seen = set(doomed)
         for fact in doomed:
+            dependents = self.tallies.leaving(fact)
             for rule, n in self.program.readers[fact[0]]:
-                for dependent in self._resting_on(rule, unify(rule.body.atoms[n][1:], fact[1:], {})):
-                    if dependent not in seen:
-                        seen.add(dependent)
-                        doomed.append(dependent)
+                dependents += self._resting_on(rule, unify(rule.body.atoms[n][1:], fact[1:], {}))
+            for dependent in dependents:
+                if dependent not in seen:
+                    seen.add(dependent)
+                    doomed.append(dependent)
         self._replaced += [(len(self.added), fact, self.relations[fact[0]].facts[fact]) for fact in doomed]
         remove(self.relations, doomed)
         for fact in doomed:

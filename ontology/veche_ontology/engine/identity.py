@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sequence
 from veche_ontology.engine.closure import Closure, Mark
 from veche_ontology.language.builtin.definition import check
 from veche_ontology.language.rules import (
+    ALIAS,
     CLASH,
     DIFFERENT_FROM,
     NOTHING,
     SAME_AS,
     THING,
-    VIOLATION,
     Body,
     Call,
     Rule,
@@ -24,6 +24,7 @@ from veche_ontology.language.vocabulary import Class, Vocabulary
 
 X, Y, Z = Variable("?x"), Variable("?y"), Variable("?z")
 _SAME = (SAME_AS, X, Y)
+_SORTS_LATER = check("sorts after", lambda left, right: str(left) > str(right))
 
 
 def identity_rules(vocabulary: Vocabulary, rules: Sequence[Rule]) -> Iterator[Rule]:
@@ -32,12 +33,14 @@ def identity_rules(vocabulary: Vocabulary, rules: Sequence[Rule]) -> Iterator[Ru
     yield Rule("Symmetric: differentFrom", Body(((DIFFERENT_FROM, X, Y),)), (DIFFERENT_FROM, Y, X), restates=True)
     yield Rule("nothing differs from itself", Body(((DIFFERENT_FROM, X, X),)), None)
     yield Rule("owl:Nothing has no members", Body(((NOTHING, X, None),)), None)
-    read = {atom[0] for rule in rules for atom in rule.body.atoms + (rule.body.absent if rule.place else ())}
+    yield Rule("sameAs", Body((_SAME,), calls=(Call(_SORTS_LATER, (X, Y)),)), (ALIAS, X, None))
+    read = {atom[0] for rule in rules for atom in (rule.body.patterns() if rule.place else rule.body.atoms)}
     if SAME_AS in read:
         yield Rule("Reflexive: sameAs", Body(((THING, X, None),)), (SAME_AS, X, X))
     for atom in _places(vocabulary):
         # A hidden sameAs must not keep a violation from being reported.
-        yield Rule("sameAs", Body((atom, _SAME)), ground(atom, {X: Y}), restates=True, links=atom[0] != VIOLATION)
+        links = atom[0] not in vocabulary.findings
+        yield Rule("sameAs", Body((atom, _SAME)), ground(atom, {X: Y}), restates=True, links=links)
         if read & {THING, SAME_AS} and atom[0] != THING:
             yield Rule(
                 "everything is an owl:Thing", Body((atom,), calls=_individual(vocabulary, atom)), (THING, X, None)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Protocol, TypeAlias
 
 from veche_ontology.engine.relations import OBJECT, SUBJECT, Relations
+from veche_ontology.language.builtin.definition import Builtin, Undefined
 from veche_ontology.language.limits import Meter
 from veche_ontology.language.rules import CLASH, Call, Derivation, Rule, Triple
 from veche_ontology.language.values import Term, Variable
@@ -29,6 +30,8 @@ class TriggerHost(Protocol):
 
     def interpret(self, rule: Rule, seed: int, fact: Triple) -> None: ...
 
+    def suspect(self, rule: Rule, seed: int, fact: Triple) -> None: ...
+
 
 class CompiledTrigger:
     """One predicate's trigger, compiled once and bound to each closure that needs it."""
@@ -47,18 +50,18 @@ class CompiledTrigger:
         names = ", ".join(name for name, _ in self._arguments.values())
         self.text = "\n".join(
             [
-                f"def bind(push, defer, arrive, interpret, meter, spend, {names}):",
+                f"def bind(push, defer, arrive, interpret, suspect, meter, spend, {names}):",
                 " def trigger(f):",
                 *(f"  {line}" for line in lines),
                 " return trigger",
             ]
         )
-        scope: dict[str, Any] = {"__builtins__": {"len": len, "tuple": tuple}}
+        scope: dict[str, Any] = {"__builtins__": {"len": len, "tuple": tuple, "Undefined": Undefined}}
         exec(compile(self.text, "<joins>", "exec"), scope)
         self._bind: Callable[..., Trigger] = scope["bind"]
 
     def bind(self, closure: TriggerHost) -> Trigger:
-        fixed = (closure.added.append, closure.defer, closure.arrived.append, closure.interpret)
+        fixed = (closure.added.append, closure.defer, closure.arrived.append, closure.interpret, closure.suspect)
         arguments = (find(closure) for _, find in self._arguments.values())
         return self._bind(*fixed, closure.meter, closure.meter.spend, *arguments)
 
@@ -97,7 +100,7 @@ class _Join:
                 self._join(best, atoms.pop(best))
             elif ready:
                 calls.remove(ready)
-                self._call(ready)
+                self._call(ready, rule, seed)
         self._conclude(rule)
 
     def _cost(self, atom: Triple) -> int:
@@ -127,10 +130,13 @@ class _Join:
         for position, term in [(p, term) for p, term in ((SUBJECT, subject), (OBJECT, value)) if not self._known(term)]:
             self._match(term, f"{fact}[{position}]")
 
-    def _call(self, call: Call) -> None:
-        row = f"r{self._depth}"
+    def _call(self, call: Call, rule: Rule, seed: int) -> None:
+        assert isinstance(call.builtin, Builtin)
+        row, rows = f"r{self._depth}", f"q{self._depth}"
         inputs = ", ".join(map(self._term, call.inputs))
-        self._loop(f"for {row} in {self._source.constant(call.builtin.rows)}(meter, {inputs}):")
+        self._write(f"try: {rows} = {self._source.constant(call.builtin.rows)}(meter, {inputs})")
+        self._write(f"except Undefined: {rows} = (); suspect({self._source.constant(rule)}, {seed:d}, f)")
+        self._loop(f"for {row} in {rows}:")
         for n, term in enumerate(call.outputs):
             self._match(term, f"{row}[{n}]")
 

@@ -1,4 +1,4 @@
-"""Orders the rules with `not`, so that each runs only when what it denies is settled.
+"""Orders the rules with `not` or an aggregate, so that each runs only when what it denies or adds up is settled.
 
 Rules are compared atom by atom rather than by predicate. That admits two things that teams write all the time:
 a default value (`not priority(?t, "high") -> priority(?t, "low")`), and a head whose domain or superclass only
@@ -14,9 +14,10 @@ from veche_schemas.errors import CannotStart
 
 
 def stratify(rules: Sequence[Rule]) -> dict[Rule, int]:
-    """A level for each rule with `not`. Raises CannotStart when a rule could defeat itself."""
-    defaults = [rule for rule in rules if rule.body.absent and rule.head]
-    levels = {rule: len(defaults) for rule in rules if rule.body.absent and not rule.head}
+    """A level for each rule with `not` or an aggregate. Raises CannotStart when a rule could defeat itself."""
+    defeasible = [rule for rule in rules if rule.body.absent or rule.body.aggregates()]
+    defaults = [rule for rule in defeasible if rule.head]
+    levels = {rule: len(defaults) for rule in defeasible if not rule.head}
     if not defaults:
         return levels
     graph = _Dependencies(rules)
@@ -40,11 +41,11 @@ class _Dependencies:
             if not rule.place and len(body.atoms) == 1 and not body.calls:
                 self._implications[body.atoms[0][0]].append(rule)
             elif not rule.restates:
-                for atom in body.atoms + body.absent:
-                    self._readers[atom[0]].append((rule, atom, atom in body.absent))
+                for n, atom in enumerate(body.patterns()):
+                    self._readers[atom[0]].append((rule, atom, n >= len(body.atoms)))
 
     def downstream_defaults(self, start: Rule) -> list[Rule]:
-        """The rules that must wait for this one, because its consequences can reach their `not`."""
+        """The rules that must wait for this one, because its consequences can reach their `not` or aggregate."""
         paths, waiting = {start: [start]}, deque([start])
         defeasible: dict[Rule, None] = {}
         while waiting:
@@ -90,6 +91,13 @@ def _overlap(left: Triple, right: Triple) -> bool:
 
 def _circular(path: list[Rule], atom: Triple) -> str:
     through = "".join(f", through `{rule.name}`" for rule in path[1:])
+    for aggregate in path[0].body.aggregates():
+        if atom in aggregate.body.patterns():
+            return (
+                f"{path[0].place}: the rule `{path[0].name}` is recursive through an aggregate: its {aggregate.name} "
+                f"reads {statement(atom)}, which its own conclusion can change{through}. "
+                f"Conclude a class or property that the {aggregate.name} does not depend on."
+            )
     return (
         f"{path[0].place}: the rule `{path[0].name}` is not stratified: it needs `not {statement(atom)}`, "
         f"which its own conclusion can change{through}. Conclude a class or property that the `not` does not depend on."

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from math import inf
@@ -115,6 +116,14 @@ def _all() -> list[Datatype]:
 
 DATATYPES = {datatype.name: datatype for datatype in _all()}
 _STANDARD = re.compile(r"(?:xsd:|rdfs?:|owl:|<?http://www\.w3\.org/[^#]*#)?(\w+)>?").fullmatch
+
+
+def spelt_quantity(lexical: str) -> Term:
+    """The number, date, time or duration that the text spells, or else None."""
+    for kind in ("decimal", *times.KINDS):
+        with suppress(ValueError):
+            return DATATYPES[kind].read(lexical)
+    return None
 
 
 def standard_datatype(name: str) -> Datatype | None:

@@ -7,12 +7,11 @@ of a ticket whose `paid` is "true".
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from dataclasses import replace
 
-from veche_ontology.language import times
-from veche_ontology.language.datatypes import DATATYPES, Datatype
-from veche_ontology.language.operands import VALUE, matched_kinds, needed_kinds
-from veche_ontology.language.rules import Body, Rule, Triple
+from veche_ontology.language.datatypes import DATATYPES, Datatype, spelt_quantity
+from veche_ontology.language.operands import VALUE, matched_kinds, needed_kinds, scopes
+from veche_ontology.language.rules import Aggregate, Body, Call, Rule, Triple
 from veche_ontology.language.values import Literal, Term, text
 from veche_ontology.language.vocabulary import Property, Vocabulary
 
@@ -23,9 +22,8 @@ class _Ordered(Datatype):
     """For values that the rules order only against each other, so that nothing but their spelling tells their kind."""
 
     def read(self, lexical: str) -> Term:
-        for kind in ("decimal", *times.KINDS):
-            with suppress(ValueError):
-                return DATATYPES[kind].read(lexical)
+        if (quantity := spelt_quantity(lexical)) is not None:
+            return quantity
         if _FIGURES.fullmatch(lexical):
             raise ValueError(
                 f"{lexical[:80]!r} would be ordered as text. Write it like 1200.5 or 2027-03-01, "
@@ -39,8 +37,9 @@ _BY_SPELLING = _Ordered("Literal", "any")
 
 def implied_ranges(rules: Sequence[Rule], vocabulary: Vocabulary) -> dict[str, Datatype]:
     """What a built-in needs comes first, then the constants that a value is matched with, and then its spelling."""
-    needed = _by_property(pair for rule in rules for pair in needed_kinds(rule.body, vocabulary))
-    matched = _by_property(pair for rule in rules for pair in matched_kinds(rule.body))
+    bodies = [body for rule in rules for body in scopes(rule.body)]
+    needed = _by_property(pair for body in bodies for pair in needed_kinds(body, vocabulary))
+    matched = _by_property(pair for body in bodies for pair in matched_kinds(body))
     ranges = {}
     for name in needed.keys() | matched.keys():
         if isinstance(term := vocabulary.terms.get(name), Property) and term.datatypes:
@@ -61,7 +60,12 @@ def as_facts_are_read(body: Body, ranges: Mapping[str, Datatype]) -> Body:
             is_quoted = predicate in ranges and isinstance(value, Literal) and value.kind == "string"
             yield predicate, subject, ranges[predicate].read(value.value) if is_quoted else value
 
-    return body._replace(atoms=tuple(read(body.atoms)), absent=tuple(read(body.absent)))
+    def inside(call: Call) -> Call:
+        if not isinstance(call.builtin, Aggregate):
+            return call
+        return call._replace(builtin=replace(call.builtin, body=as_facts_are_read(call.builtin.body, ranges)))
+
+    return Body(tuple(read(body.atoms)), tuple(read(body.absent)), tuple(map(inside, body.calls)))
 
 
 def _only(kinds: set[str]) -> Datatype | None:

@@ -1,15 +1,18 @@
 """What kind of value each argument of a rule's built-ins has.
 
-A built-in does not hold of a value of the wrong kind, so a rule that compared a date with a text would never fire,
-and nobody would be told. Such a text is read as the value that it spells, and any other mismatch is refused.
+A rule that compared a date with a text would fail every task that it applies to. Such a text is read as the value
+that it spells, and any other mismatch is refused when the rule is loaded.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from veche_ontology.language.builtin.catalogue import BUILTINS
 from veche_ontology.language.builtin.comparison import ORDERINGS
+from veche_ontology.language.builtin.definition import check
+from veche_ontology.language.builtin.formulas import QUANTITY
 from veche_ontology.language.datatypes import DATATYPES
-from veche_ontology.language.rules import Body, Call, Triple
+from veche_ontology.language.rules import Aggregate, Body, Call, Triple
 from veche_ontology.language.values import Literal, Term, Variable, written
 from veche_ontology.language.vocabulary import Property, Vocabulary
 
@@ -19,6 +22,7 @@ _COMPARISONS = {*ORDERINGS, *_EQUALITIES}
 _DESCRIPTIONS = {
     _INDIVIDUAL: "the name of an individual",
     VALUE: "a value",
+    QUANTITY: "a number, a date or a duration",
     "string": "text",
     "decimal": "a number",
     "boolean": "a boolean",
@@ -26,6 +30,8 @@ _DESCRIPTIONS = {
     **dict.fromkeys(("date", "dateTime", "time"), "a date or a time"),
 }
 """Kinds with the same description may stand in for each other."""
+_QUANTITIES = ("decimal", "duration", "date", "dateTime", "time")
+_AGGREGATED = {"sum": "decimal", "avg": "decimal", "min": VALUE, "max": VALUE, "count": ""}
 
 
 def with_typed_operands(body: Body, vocabulary: Vocabulary, context: Body | None = None) -> Body:
@@ -37,8 +43,26 @@ def with_typed_operands(body: Body, vocabulary: Vocabulary, context: Body | None
     calls = []
     for call in body.calls:
         arguments = (_fitted(call, term, wanted, kinds) for term, wanted in _wanted(call, kinds))
-        calls.append(Call(call.builtin, tuple(arguments)))
+        builtin = call.builtin
+        if isinstance(builtin, Aggregate):
+            typed = with_typed_operands(_with_target(builtin), vocabulary, whole)
+            inner = typed._replace(calls=typed.calls[:-1])
+            builtin = replace(builtin, body=inner, target=typed.calls[-1].arguments[0])
+        calls.append(Call(builtin, tuple(arguments)))
     return body._replace(calls=tuple(calls))
+
+
+def scopes(body: Body) -> Iterator[Body]:
+    """The body, and then the body as the inside of each of its aggregates sees it."""
+    yield body
+    for aggregate in body.aggregates():
+        yield body.joined(_with_target(aggregate))
+
+
+def _with_target(aggregate: Aggregate) -> Body:
+    """The aggregate's body with one more call, which needs of the target what the aggregate does."""
+    needs = replace(check(aggregate.name, bool, 1), kinds=(_AGGREGATED[aggregate.name],))
+    return aggregate.body.joined(Body(calls=(Call(needs, (aggregate.target,)),)))
 
 
 def needed_kinds(body: Body, vocabulary: Vocabulary) -> Iterator[tuple[str, str]]:
@@ -49,8 +73,8 @@ def needed_kinds(body: Body, vocabulary: Vocabulary) -> Iterator[tuple[str, str]
     for call in body.calls:
         orders = _name(call) in ORDERINGS
         for term, wanted in _wanted(call, kinds) if orders else _signature(call):
-            if orders or (wanted in DATATYPES and wanted != "string"):
-                yield from ((name, wanted) for name in _properties_of(term, body))
+            if orders or wanted in (VALUE, QUANTITY) or (wanted in DATATYPES and wanted != "string"):
+                yield from ((name, VALUE if wanted == QUANTITY else wanted) for name in _properties_of(term, body))
 
 
 def matched_kinds(body: Body) -> Iterator[tuple[str, str]]:
@@ -87,7 +111,7 @@ def _fitted(call: Call, term: Term, wanted: str, kinds: dict[Term, str]) -> Term
         return term  # The constant beside it is the one to convert or to blame.
     if not kind or not wanted or _DESCRIPTIONS[kind] == _DESCRIPTIONS[wanted]:
         return term
-    if VALUE in (kind, wanted) and _INDIVIDUAL not in (kind, wanted):
+    if (VALUE in (kind, wanted) and _INDIVIDUAL not in (kind, wanted)) or (wanted == QUANTITY and kind in _QUANTITIES):
         return term
     advice = ' (write text and dates between quotes, "like this")' if type(term) is str else ""
     raise ValueError(f"{call} needs {_DESCRIPTIONS[wanted]}, but {written(term)[:80]} is {_DESCRIPTIONS[kind]}{advice}")
@@ -119,7 +143,7 @@ def _computed_kinds(calls: Sequence[Call]) -> dict[Term, str]:
 
 
 def _signature(call: Call) -> Iterator[tuple[Term, str]]:
-    kinds = BUILTINS[_name(call)].kinds if _name(call) in BUILTINS else ("",)
+    kinds = BUILTINS.get(_name(call), call.builtin).kinds
     return ((term, kinds[min(n, len(kinds) - 1)]) for n, term in enumerate(call.arguments))
 
 

@@ -1,19 +1,22 @@
 """Rules as the engine runs them. Axioms, SWRL and asks all end up in this form."""
 
-import difflib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
-from veche_ontology.language.builtin.definition import Builtin
+from veche_ontology.language.builtin.definition import FIRST, REST, Builtin
 from veche_ontology.language.values import Term, Variable, written
 from veche_schemas.v1.rules_pb2 import Origin
 
 SAME_AS = "sameAs"
 DIFFERENT_FROM = "differentFrom"
 VIOLATION = "violation"
+ESCALATE = "escalate"
 THING = "owl:Thing"
 NOTHING = "owl:Nothing"
+ALIAS = "a second name"
+"""The class of each individual that is the same as one whose name sorts earlier."""
 CLASH = "a contradiction"
 """The predicate of what a rule without a head derives. Its subject is the derivation, so each clash is one fact."""
 
@@ -23,7 +26,7 @@ Binding: TypeAlias = dict[Term, Term]
 
 
 class Call(NamedTuple):
-    builtin: Builtin
+    builtin: "Builtin | Aggregate"
     arguments: tuple[Term, ...]
 
     @property
@@ -38,7 +41,7 @@ class Call(NamedTuple):
         return Call(self.builtin, tuple([binding.get(term, term) for term in self.arguments]))
 
     def __str__(self) -> str:
-        return f"{self.builtin.name}({', '.join(map(written, self.arguments))})"
+        return self.builtin.applied_to(self.arguments)
 
 
 class Body(NamedTuple):
@@ -54,9 +57,64 @@ class Body(NamedTuple):
         """Those that a match binds, in order of appearance."""
         return variables([*(atom[1:] for atom in self.atoms), *(call.arguments for call in self.calls)])
 
+    def grounded(self, binding: Binding) -> "Body":
+        return Body(
+            tuple([ground(atom, binding) for atom in self.atoms]),
+            tuple([ground(atom, binding) for atom in self.absent]),
+            tuple([call.grounded(binding) for call in self.calls]),
+        )
+
+    def aggregates(self) -> list["Aggregate"]:
+        return [call.builtin for call in self.calls if isinstance(call.builtin, Aggregate)]
+
+    def patterns(self) -> tuple[Triple, ...]:
+        """Every atom that it looks for, also under `not` and inside aggregates."""
+        found = self.atoms + self.absent
+        for call in self.calls:
+            if isinstance(call.builtin, Aggregate):
+                found += call.builtin.body.patterns()
+        return found
+
     def __str__(self) -> str:
         parts = [*map(statement, self.atoms), *map(str, self.calls), *(f"not {statement(a)}" for a in self.absent)]
         return " ^ ".join(parts)
+
+
+@dataclass(frozen=True, eq=False)
+class Aggregate:
+    """Stands in a Call whose arguments are the result and then a term for each shared variable."""
+
+    name: str
+    """"sum", "count", "min", "max" or "avg"."""
+    target: Term
+    body: Body
+    shared: tuple[Term, ...] = ()
+    """The body's variables that get their values outside it. Each choice of values is one group."""
+
+    inputs, outputs, inverse = REST, FIRST, None
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        return ("" if self.name in ("min", "max") else "decimal", "")
+
+    @cached_property
+    def own(self) -> list[Term]:
+        """The variables that it ranges over."""
+        return [variable for variable in self.body.variables() if variable not in self.shared]
+
+    @cached_property
+    def counted(self) -> Body:
+        """The body, such that an individual with several names matches under one of them."""
+        named = variables(self.body.atoms)
+        return self.body.joined(Body(absent=tuple((ALIAS, name, None) for name in self.own if name in named)))
+
+    def group(self, values: Sequence[Term]) -> Binding:
+        return dict(zip(self.shared, values, strict=True))
+
+    def applied_to(self, arguments: Sequence[Term]) -> str:
+        group = self.group(arguments[REST])
+        target = group.get(self.target, self.target)
+        return f"{written(arguments[0])} = {self.name}({written(target)} : {self.body.grounded(group)})"
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +131,8 @@ class Rule:
     """The head and the other atoms would let a reader work out any one atom, so it is as secret as each."""
     merges: bool = False
     """The clash of a functional property's two values, which OWL resolves by making them the same individual."""
+    aggregate: Aggregate | None = None
+    """It concludes this aggregate's result for one group, as a fact that only the engine and proofs see."""
 
 
 class Given(NamedTuple):
@@ -128,50 +188,3 @@ def statement(triple: Triple) -> str:
     if predicate is CLASH:
         return CLASH
     return f"{predicate}({written(subject)})" if value is None else f"{predicate}({written(subject)}, {written(value)})"
-
-
-def made_safe(body: Body, heads: Sequence[Sequence[Term]] = ()) -> Body:
-    """The body with each call set to run in the direction that its variables allow.
-
-    Raises ValueError when some variable could never get a value.
-    """
-    bound = set(variables(body.atoms))
-    waiting, calls = list(body.calls), []
-    while waiting:
-        call, runnable = _next_call(waiting, bound)
-        waiting.remove(call)
-        calls.append(runnable)
-        bound.update(variables([call.arguments]))
-    _check_absent(body.absent, bound)
-    for variable in variables(heads):
-        if variable not in bound:
-            raise ValueError(f"{variable} follows -> but no atom before -> binds it, so the rule is unsafe")
-    return Body(body.atoms, body.absent, tuple(calls))
-
-
-def _check_absent(absent: Sequence[Triple], bound: set[Term]) -> None:
-    """A variable that only a `not` has means "anything". Refuses the uses that look like a slip instead."""
-    places: dict[Term, int] = {}
-    for atom in absent:
-        for place, variable in enumerate(atom[1:]):
-            if type(variable) is not Variable or variable in bound or variable == "?any":
-                continue
-            misspelt = difflib.get_close_matches(variable.lower(), [str(name).lower() for name in bound], cutoff=0.8)
-            anchored = any(type(term) is not Variable or term in bound for term in atom[1:] if term is not None)
-            if atom[2] is None or places.setdefault(variable, place) != place or (misspelt and not anchored):
-                raise ValueError(
-                    f"nothing binds {variable} in `not {statement(atom)}`: "
-                    "add an atom without `not` that does, or write ?any for anything at all"
-                )
-        if atom[1] == atom[2] == "?any":
-            raise ValueError(f"give the two places of `not {statement(atom)}` different variables")
-
-
-def _next_call(waiting: list[Call], bound: set[Term]) -> tuple[Call, Call]:
-    forwards = [(call, call) for call in waiting]
-    backwards = [(call, Call(call.builtin.inverse, call.arguments)) for call in waiting if call.builtin.inverse]
-    for call, runnable in forwards + backwards:
-        if bound.issuperset(variables([runnable.inputs])):
-            return call, runnable
-    unbound = next(variable for variable in variables([waiting[0].inputs]) if variable not in bound)
-    raise ValueError(f"nothing binds {unbound} in {waiting[0]}: add an atom that does")

@@ -19,6 +19,9 @@ QUOTES = "'‘’‚“”„«»「」＂"
 NAME = rf"""(?![{QUOTES}])[^\s(),^"<>?\#∧→“”]+"""
 NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,9})?"
 _BOOLEANS = ("true", "false")
+INTERMEDIATE = "?__"
+"""How the variables start that hold the parts of a formula. No answer shows them."""
+_KINDS = {"string": "text", "boolean": "a boolean", "dateTime": "a date with a time"}
 _READS_AS_NAME = re.compile(rf"(?!(?:{NUMBER}|true|false)$){NAME}|<[^<>]*>").fullmatch
 
 
@@ -66,6 +69,19 @@ def number(value: Decimal | float) -> Number:
     if exact and abs(exact.adjusted()) > MAX_EXPONENT:
         raise ValueError(f"numbers must lie between 1e-{MAX_EXPONENT} and 1e{MAX_EXPONENT} in size")
     return int(exact) if exact == exact.to_integral_value() else exact
+
+
+def is_intermediate(term: Term) -> bool:
+    return type(term) is Variable and term.startswith(INTERMEDIATE)
+
+
+def kind_in_words(term: Term) -> str:
+    """Such as "a number". It tells nothing of the value itself."""
+    if not isinstance(term, Literal):
+        return "an individual" if isinstance(term, str) else "a number"
+    if term.kind.startswith("@"):
+        return f"text in the language {term.kind[1:]}"
+    return _KINDS.get(term.kind) or (f"a {term.kind}" if term.kind in times.KINDS else f"a value of type {term.kind}")
 
 
 def plain(term: Term) -> str:

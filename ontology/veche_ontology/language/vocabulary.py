@@ -6,7 +6,7 @@ from typing import Literal
 
 from veche_ontology.language.datatypes import DATATYPES, Datatype
 from veche_ontology.language.names import Names, nearest
-from veche_ontology.language.rules import DIFFERENT_FROM, NOTHING, SAME_AS, THING, VIOLATION
+from veche_ontology.language.rules import DIFFERENT_FROM, ESCALATE, NOTHING, SAME_AS, THING, VIOLATION
 
 
 @dataclass(frozen=True)
@@ -29,12 +29,13 @@ class Property:
     """Each value must belong to all of these."""
 
 
+_TEXT = (DATATYPES["PlainLiteral"],)
 _BUILT_IN: list[Class | Property] = [
     Class(THING),
     Class(NOTHING),
     Property(SAME_AS, "individual"),
     Property(DIFFERENT_FROM, "individual"),
-    Property(VIOLATION, "value", ranges=("string",), datatypes=(DATATYPES["PlainLiteral"],)),
+    *(Property(name, "value", ranges=("string",), datatypes=_TEXT) for name in (VIOLATION, ESCALATE)),
 ]
 _ALIASES = {
     "Thing": THING,
@@ -53,6 +54,8 @@ class Vocabulary:
         self.individuals = individuals
         self.terms = {term.name: term for term in _BUILT_IN} | declared
         """The declared and the built-in ones, by name."""
+        self.findings = (VIOLATION,) if ESCALATE in declared else (VIOLATION, ESCALATE)
+        """The properties that a verdict reports without being asked."""
 
     def find(self, spelling: str) -> Class | Property | None:
         if term := self.terms.get(spelling) or self.terms.get(_ALIASES.get(spelling, "")):

@@ -2,7 +2,8 @@
 
 from veche_ontology.language.builtin.catalogue import BUILTINS, check_arguments
 from veche_ontology.language.names import local_name
-from veche_ontology.language.rules import DIFFERENT_FROM, SAME_AS, THING, Body, Call, Rule, made_safe
+from veche_ontology.language.rules import DIFFERENT_FROM, SAME_AS, THING, Body, Call, Rule
+from veche_ontology.language.safety import made_safe
 from veche_ontology.language.values import FALSE, Term, Variable, plain
 from veche_ontology.owl.documents import Node, is_blank
 from veche_ontology.owl.expressions import ExpressionReader, Unreadable

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from veche_ontology.language.builtin.comparison import DISTINCT, EQUAL
 from veche_ontology.language.builtin.definition import check, negation
-from veche_ontology.language.rules import NOTHING, SAME_AS, THING, Body, Call, Rule, Triple, made_safe, variables
+from veche_ontology.language.rules import NOTHING, SAME_AS, THING, Body, Call, Rule, Triple, variables
+from veche_ontology.language.safety import made_safe
 from veche_ontology.language.values import Term, Variable
 from veche_ontology.owl.expressions import Compound, Expression, Link, OneOf, Restriction, Unreadable, Values
 
@@ -36,12 +37,20 @@ class Translation:
         self._variables += 1
         return Variable(f"?_{self._variables}")
 
-    def rule(self, axiom: str, body: Body, head: Triple | None, **traits: bool) -> None:
-        """`traits` are Rule's flags."""
+    def rule(
+        self,
+        axiom: str,
+        body: Body,
+        head: Triple | None,
+        *,
+        restates: bool = False,
+        links: bool = False,
+        merges: bool = False,
+    ) -> None:
         if head and not any(body):
             self.facts.append(head)
         elif head not in body.atoms:
-            self.rules.append(Rule(axiom, closed(body, head), head, "", **traits))
+            self.rules.append(Rule(axiom, closed(body, head), head, restates=restates, links=links, merges=merges))
 
     def subclass(self, axiom: str, sub: Expression, sup: Expression, *, restates: bool = False) -> None:
         term = Variable("?x")

@@ -12,7 +12,7 @@ _ORIGINS = {
     rules_pb2.ORIGIN_ONTOLOGY: ("ontology", "The ontology states {fact}."),
     rules_pb2.ORIGIN_MODEL: ("extracted by a model", "A model extracted {fact}."),
     rules_pb2.ORIGIN_ABSENCE: ("none is known", "Nothing shows {denied}."),
-    rules_pb2.ORIGIN_BUILTIN: ("computed", "By computation, {fact}."),
+    rules_pb2.ORIGIN_BUILTIN: ("computed", "By computation{premises}, {fact}."),
     rules_pb2.ORIGIN_ASSUMPTION: ("supposed", "Suppose {fact}."),
     rules_pb2.ORIGIN_HIDDEN: ("hidden", "A memory states {fact}."),
 }

@@ -1,12 +1,13 @@
 """Builds proofs from the reasons that facts record, and masks what the reader may not see."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
+from types import MappingProxyType
 from typing import Any
 
 from veche_ontology.engine.closure import Closure
-from veche_ontology.language.builtin.comparison import DISTINCT
 from veche_ontology.language.rules import (
+    Aggregate,
     Binding,
     Body,
     Call,
@@ -19,12 +20,16 @@ from veche_ontology.language.rules import (
     premises,
     statement,
 )
-from veche_schemas.v1.rules_pb2 import ORIGIN_ABSENCE, ORIGIN_BUILTIN, ORIGIN_HIDDEN, ORIGIN_RULE, ProofStep
+from veche_ontology.language.tally import Tally
+from veche_ontology.proofs.itemising import equation, itemised, itemised_in
+from veche_ontology.proofs.steps import absent, computed, conditions
+from veche_schemas.v1.rules_pb2 import ORIGIN_BUILTIN, ORIGIN_HIDDEN, ORIGIN_RULE, ProofStep
 
 HIDDEN = "a fact above this clearance"
 _MASKED = ProofStep(fact=HIDDEN, origin=ORIGIN_HIDDEN)
 _STEPS_PER_FACT = 30
 _FACTS_IN_A_MESSAGE = 12
+_NO_TOTALS: Mapping[Triple, Derivation] = MappingProxyType({})
 
 
 class Explainer:
@@ -48,16 +53,22 @@ class Explainer:
         self.alluded: list[str] = []
         """The memories whose names or values may show outside a proof."""
 
-    def support(self, facts: Iterable[Triple]) -> dict[Triple, Reason]:
+    def totals(self, body: Body, match: Binding) -> Mapping[Triple, Derivation]:
+        """The results of an ask's aggregates, as facts that can be proved although the closure does not hold them."""
+        return itemised_in(self._closure.matcher, body, match) if body.calls else _NO_TOTALS
+
+    def support(self, facts: Iterable[Triple], totals: Mapping[Triple, Reason] = _NO_TOTALS) -> dict[Triple, Reason]:
         """The facts and all that they rest on, each after its premises."""
         found: dict[Triple, Reason] = {}
-        reason_of = self._reason
+        reason_of: Any = (lambda fact: totals.get(fact) or self._reason(fact)) if totals else self._reason
         path: list[tuple[Any, Any, Iterator[Triple]]] = [(None, None, iter(facts))]
         while path:
             for fact in path[-1][2]:
                 if fact not in found:
                     reason = reason_of(fact)
                     if type(reason) is not Given:
+                        if type(reason[-1]) is Tally:
+                            reason = itemised(self._closure.matcher, reason[0].aggregate, fact)
                         path.append((fact, reason, iter(premises(reason))))
                         break
                     found[fact] = reason
@@ -92,6 +103,16 @@ class Explainer:
         """Whether an answer must leave the fact out."""
         return self._withholds and self._tells_hidden(fact)
 
+    def withholds(self, body: Body, match: Binding) -> bool:
+        """Whether an answer must leave the match out. A sum over one secret would tell it, so aggregates count."""
+        facts = [ground(atom, match) for atom in body.atoms]
+        if self._withholds and body.calls:
+            facts += (fact for derivation in self.totals(body, match).values() for fact in premises(derivation))
+        return any(map(self.is_secret, facts))
+
+    def is_hidden(self, given: Given) -> bool:
+        return given.memory_id in self._hidden
+
     def _tells_hidden(self, fact: Triple) -> bool:
         """Whether showing the fact would show a hidden memory's triple, perhaps in other words."""
         sources, seen, secret = [fact], {fact}, False
@@ -105,10 +126,11 @@ class Explainer:
         self._closure.meter.spend(len(seen))
         return secret
 
-    def prove(self, proof: Any, facts: Sequence[Triple]) -> None:
-        """Appends to `proof`, a repeated field of ProofStep."""
-        support = self.support(facts)
+    def prove(self, proof: Any, facts: Sequence[Triple], totals: Mapping[Triple, Reason] = _NO_TOTALS) -> Set[Triple]:
+        """Appends to `proof`, a repeated field of ProofStep. Returns the facts whose values it does not show."""
+        support = self.support(facts, totals)
         masks = self._masks(support, facts) if self.hides else {}
+        veiled = set(masks)
         positions: dict[Triple, int] = {}
         add = proof.add
         for fact, reason in support.items():
@@ -122,27 +144,37 @@ class Explainer:
                 if reason.memory_id:
                     step.memory_id = self.facts[fact] = reason.memory_id
             else:
-                used = [*map(positions.__getitem__, premises(reason))]
+                rule, used = reason[0], [*map(positions.__getitem__, premises(reason))]
+                masked = bool(veiled) and not veiled.isdisjoint(premises(reason))
                 if len(reason) > len(used) + 1:
                     self._note(fact, reason)
-                    for condition in _conditions(reason, masked=any(map(masks.get, premises(reason)))):
+                    for condition in conditions(reason, masked=masked):
                         used.append(len(proof))
                         proof.append(condition)
                 step = add()
-                step.fact, step.origin, step.rule = statement(fact), ORIGIN_RULE, reason[0].name
+                if rule.aggregate:
+                    step.fact, step.origin = equation(rule.aggregate, fact, masked=masked), ORIGIN_BUILTIN
+                    used = list(dict.fromkeys(used))
+                    veiled.update([fact] * masked)
+                else:
+                    step.fact, step.origin, step.rule = statement(fact), ORIGIN_RULE, rule.name
                 step.premises.extend(used)
             positions[fact] = len(proof) - 1
+        return veiled
 
     def prove_match(self, proof: Any, body: Body, match: Binding) -> None:
         """Beside a secret, built-ins and `not` keep their variables."""
-        facts = [ground(atom, match) for atom in body.atoms]
-        self.prove(proof, facts)
-        shown = {} if self.hides and any(map(self._tells_hidden, facts)) else match
+        facts, totals = [ground(atom, match) for atom in body.atoms], self.totals(body, match)
+        if totals:
+            facts += totals
+        veiled = self.prove(proof, facts, totals)
+        shown = match if not veiled or veiled.isdisjoint(facts) else {}
         for call in body.calls:
-            proof.append(_computed(call.grounded(shown)))
+            if not isinstance(call.builtin, Aggregate):
+                proof.append(computed(call.grounded(shown)))
         for atom in body.absent:
             self.absences.append(ground(atom, match))
-            proof.append(_absent(ground(atom, shown)))
+            proof.append(absent(ground(atom, shown)))
 
     def prove_failure(self, proof: Any, call: Call, match: Binding) -> None:
         proof.add(fact=f"not {call.grounded(match)}".removeprefix("not not "), origin=ORIGIN_BUILTIN)
@@ -151,8 +183,12 @@ class Explainer:
         proof.add(fact=statement(fact), rule=f"the meaning of {fact[0]}", origin=ORIGIN_RULE)
 
     def describe_clash(self, clash: Triple) -> str:
-        support = self.support([clash])
-        masks = self._masks(support, [clash])
+        return f"{self.describe_given([clash])} cannot hold under `{clash[1][0].name}`"
+
+    def describe_given(self, facts: Sequence[Triple], totals: Mapping[Triple, Reason] = _NO_TOTALS) -> str:
+        """Lists the first of the stated facts that these rest on, for a message."""
+        support = self.support(facts, totals)
+        masks = self._masks(support, facts)
         shown = [
             statement(fact) + (f" (memory {by.memory_id})" if by.memory_id else "")
             for fact, by in support.items()
@@ -160,8 +196,7 @@ class Explainer:
         ] + [HIDDEN] * bool(masks)
         more = [f"{len(shown) - _FACTS_IN_A_MESSAGE} more"] if len(shown) > _FACTS_IN_A_MESSAGE else []
         *others, last = shown[:_FACTS_IN_A_MESSAGE] + more or ["the axiom"]
-        listed = f"{', '.join(others)} and {last}" if others else last
-        return f"{listed} cannot hold under `{clash[1][0].name}`"
+        return f"{', '.join(others)} and {last}" if others else last
 
     def _visible_reason(self, fact: Triple) -> Reason | None:
         """A fact that a visible memory also states is no secret."""
@@ -194,20 +229,3 @@ def _told_by(derivation: Derivation) -> Sequence[Triple]:
     """The premises that the conclusion would give away."""
     rule = derivation[0]
     return premises(derivation) if rule.links else derivation[1:2] if rule.restates else ()
-
-
-def _conditions(derivation: Derivation, *, masked: bool) -> Iterator[ProofStep]:
-    """The steps for a rule's built-ins and `not`. Beside a secret they keep their variables."""
-    body: Body = derivation[0].body
-    for call, arguments in zip(body.calls, derivation[len(derivation) - len(body.calls) :], strict=True):
-        if call.builtin is not DISTINCT:
-            yield _computed(call if masked else Call(call.builtin, arguments))
-    yield from map(_absent, body.absent if masked else absences(derivation))
-
-
-def _computed(call: Call) -> ProofStep:
-    return ProofStep(fact=str(call), origin=ORIGIN_BUILTIN)
-
-
-def _absent(atom: Triple) -> ProofStep:
-    return ProofStep(fact=f"not {statement(atom)}", origin=ORIGIN_ABSENCE)

@@ -3,15 +3,19 @@
 import itertools
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from veche_ontology.engine.closure import Closure
-from veche_ontology.language.rules import Binding, Body, Call, Rule, Triple, ground, statement, unify
+from veche_ontology.engine.matching import Uncomputable
+from veche_ontology.language.rules import Aggregate, Binding, Body, Call, Rule, Triple, statement, unify
+from veche_ontology.language.tally import NEED_A_MEMBER
 from veche_ontology.language.values import Variable
 from veche_ontology.proofs.explanation import Explainer
 
 _WAYS = 3
 _DEPTH = 3
 _MATCHES_PER_ATOM = 2
+_MEMBERS = 200
 _EFFORT = 60
 """Atoms looked at for one ask. Gaps are advice, so the search ends early rather than fail or delay a task."""
 
@@ -42,7 +46,7 @@ class Gaps:
         others = [*(other for other in beside.atoms if other != atom), *(call.arguments for call in beside.calls)]
         shared = {term for terms in others for term in terms if type(term) is Variable}
         ways: list[Body] = []
-        for rule, head in self._closure.program.writers[atom[0]] if len(path) < _DEPTH else ():
+        for rule, head in self._closure.program.concluding[atom[0]] if len(path) < _DEPTH else ():
             # A hierarchy or a domain would only offer a longer way to state the fact itself.
             if rule in path or not (rule.place or (len(rule.body.atoms) > 1 and not rule.restates and not path)):
                 continue
@@ -54,7 +58,7 @@ class Gaps:
             ]
             binding = unify([given for given, _ in kept], [wanted for _, wanted in kept], {})
             if binding is not None and self._effort > 0:
-                body = _substituted(rule.body, self._apart(rule) | binding)
+                body = rule.body.grounded(self._apart(rule) | binding)
                 if not rule.place and any(other[0] == atom[0] for other in body.atoms):
                     continue
                 ways += self._ways(body, (*path, rule))
@@ -70,10 +74,10 @@ class Gaps:
         self._effort -= 1
         relations = self._closure.relations
         for call in body.calls:
-            if (results := self._closure.matcher.results(call, {})) is not None:
+            if Variable not in map(type, call.inputs):
                 rest = body._replace(calls=tuple(other for other in body.calls if other is not call))
-                for match in results[:1]:
-                    yield from self._missing(_substituted(rest, match), _substituted(missing, match))
+                with suppress(Uncomputable):  # It is reported where it bears on the verdict itself.
+                    yield from self._after(call, rest, missing)
                 return
         anchored = [atom for atom in body.atoms if any(t is not None and type(t) is not Variable for t in atom[1:])]
         if not anchored or self._effort <= 0:
@@ -90,23 +94,32 @@ class Gaps:
         for fact in visible:
             if binding := unify(atom[1:], fact[1:], {}):
                 self._matched.append(fact)
-            yield from self._missing(_substituted(rest, binding or {}), missing)
+            yield from self._missing(rest.grounded(binding or {}), missing)
         if not visible:
             yield from self._missing(rest, missing.joined(Body((atom,))))
 
-
-def _substituted(body: Body, binding: Binding) -> Body:
-    return Body(
-        tuple(ground(atom, binding) for atom in body.atoms),
-        tuple(ground(atom, binding) for atom in body.absent),
-        tuple(call.grounded(binding) for call in body.calls),
-    )
+    def _after(self, call: Call, rest: Body, missing: Body) -> Iterator[Body]:
+        """An aggregate without a result lacks a member. One that is large, or reads a secret, is a dead end."""
+        matcher = self._closure.matcher
+        if isinstance(aggregate := call.builtin, Aggregate):
+            members = list(itertools.islice(matcher.members(aggregate, call.inputs), _MEMBERS + 1))
+            facts = [fact for member in members for fact in aggregate.body.grounded(member).atoms]
+            if len(members) > _MEMBERS or any(map(self._explainer.is_secret, facts)):
+                return
+            self._matched += facts
+            if not members and aggregate.name in NEED_A_MEMBER:
+                own: Binding = {name: Variable(f"{name} {self._effort}") for name in aggregate.own}
+                yield from self._missing(
+                    rest.joined(aggregate.body.grounded(own | aggregate.group(call.inputs))), missing
+                )
+        for match in (matcher.results(call, {}) or [])[:1]:
+            yield from self._missing(rest.grounded(match), missing.grounded(match))
 
 
 def _written(way: Body, ask: Body) -> list[str]:
     names: Binding = {variable: variable for variable in ask.variables()}
     for variable in way.variables():
-        name = re.sub(r"^\?_\d+", "?x", str(variable).split(" ")[0])
+        name = re.sub(r"^\?_+\d+", "?x", str(variable).split(" ")[0])
         names.setdefault(variable, Variable(f"{name}{len(names)}" if name in names.values() else name))
-    plain = _substituted(way, names)
+    plain = way.grounded(names)
     return list(dict.fromkeys([*map(statement, plain.atoms), *map(Call.__str__, plain.calls)]))

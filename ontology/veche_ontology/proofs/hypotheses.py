@@ -1,7 +1,7 @@
 """Supposes something in a throwaway overlay, to see what would follow.
 
 A variable is supposed as an Unknown, which stands for anything at all. What follows then holds for every
-individual, unless it counts on a `not`: a real individual may well have the fact that the Unknown lacks.
+individual, unless it counts on a `not` or an aggregate: a real individual may well have facts that the Unknown lacks.
 """
 
 import contextlib
@@ -11,13 +11,16 @@ from typing import Any, NamedTuple
 
 from veche_ontology.engine.closure import Closure
 from veche_ontology.engine.identity import merge_values
+from veche_ontology.engine.matching import Uncomputable
 from veche_ontology.language.builtin.comparison import MIRRORED, ORDERINGS, ordered
 from veche_ontology.language.rules import (
     DIFFERENT_FROM,
     SAME_AS,
     THING,
+    Aggregate,
     Binding,
     Body,
+    Call,
     Given,
     Rule,
     Triple,
@@ -73,10 +76,9 @@ class Hypotheses:
     def refute(self, body: Body, binding: Binding, proof: Any) -> bool:
         """Whether asserting the body would be inconsistent. If so, writes why to `proof`."""
         closure, explainer = self._closure, self._explainer
-        for call in body.calls:
-            if closure.matcher.results(call, binding) == []:
-                explainer.prove_failure(proof, call, binding)
-                return True
+        if failed := self._failing_call(body, binding):
+            explainer.prove_failure(proof, *failed)
+            return True
         with self.suppose(body, binding) as supposed:
             against = (fact for atom in supposed.absent for fact in closure.relations[atom[0]].matching(atom))
             shown = (f for f in against if not explainer.is_secret(f) and self._is_certain([f], supposed))
@@ -94,12 +96,14 @@ class Hypotheses:
 
     def confirm(self, body: Body, supposed: Supposed, proof: Any) -> bool:
         """Whether the body holds within a supposition. If so, writes why to `proof`."""
+        if supposed.general and body.aggregates():
+            return False
         if not all(self._rules_out(ground(atom, supposed.binding), supposed, proof) for atom in body.absent):
             return False
         positive = body._replace(absent=())
         for match in self._closure.matcher.matches(positive, supposed.binding):
             facts = [ground(atom, match) for atom in body.atoms]
-            if self._is_certain(facts, supposed) and not any(map(self._explainer.is_secret, facts)):
+            if self._is_certain(facts, supposed) and not self._explainer.withholds(positive, match):
                 self._explainer.prove_match(proof, positive, match)
                 return True
         return (
@@ -116,11 +120,24 @@ class Hypotheses:
             return True
         return predicate == DIFFERENT_FROM and self.refute(Body(((SAME_AS, subject, value),)), {}, proof)
 
+    def _failing_call(self, body: Body, binding: Binding) -> tuple[Call, Binding] | None:
+        """One that fails whatever the facts. A call that has no result refutes nothing."""
+        for call in body.calls:
+            with contextlib.suppress(Uncomputable):
+                results = None if isinstance(call.builtin, Aggregate) else self._closure.matcher.results(call, binding)
+                if results == []:
+                    return call, binding
+                if results and len(results) == 1:
+                    binding = results[0]
+        return None
+
     def _is_certain(self, facts: Iterable[Triple], supposed: Supposed) -> bool:
         """Whether the facts would follow whatever the Unknowns turned out to be."""
         granted = list(map(_shape, supposed.absent))
         reasons = self._explainer.support(facts).values() if supposed.general else ()
-        derivations = (reason for reason in reasons if not isinstance(reason, Given) and not reason[0].merges)
+        derivations = [reason for reason in reasons if not isinstance(reason, Given) and not reason[0].merges]
+        if any(derivation[0].aggregate for derivation in derivations):
+            return False
         return all(_shape(atom) in granted for derivation in derivations for atom in absences(derivation))
 
     def _rules_out(self, atom: Triple, supposed: Supposed, proof: Any) -> bool:
@@ -178,7 +195,7 @@ def may_be_same(left: Term, right: Term, *, names_differ: bool) -> bool:
 def _allows(comparison: str, value: Term, limit: Term) -> bool:
     try:
         return ordered(comparison, value, limit)
-    except TypeError:
+    except (TypeError, ValueError):
         return False
 
 

@@ -23,7 +23,7 @@ _STARTS = [datetime(*month, 1, tzinfo=UTC) for month in ((1696, 9), (1697, 2), (
 
 
 def ordered(name: str, left: Term, right: Term) -> bool:
-    """Whether the comparison certainly holds. Raises TypeError for values that have no common order."""
+    """Whether the comparison certainly holds. Raises TypeError or ValueError for values without an order."""
     holds = ORDERINGS[name]
     if isinstance(left, Unknown):
         return any(_implies(assumed, bound, name, right) for assumed, bound in left.bounds)
@@ -33,7 +33,10 @@ def ordered(name: str, left: Term, right: Term) -> bool:
         return holds(as_number(left), as_number(right))
     if left.kind == "duration":
         other = as_kind(right, "duration")
-        return all(holds(times.shifted(start, left.value), times.shifted(start, other)) for start in _STARTS)
+        verdict, *others = {holds(times.shifted(start, left.value), times.shifted(start, other)) for start in _STARTS}
+        if others:
+            raise ValueError("which duration is longer depends on the month")
+        return verdict
     if left.kind in ("date", "dateTime"):
         return holds(times.instant(left.value), times.instant(as_kind(right, "date", "dateTime")))
     return holds(left.value, as_kind(right, left.kind))

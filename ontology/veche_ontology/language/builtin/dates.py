@@ -52,7 +52,7 @@ def _days_to_seconds(term: Term) -> Rows:
     return [tuple(map(number, times.split(as_kind(term, "duration").rest)))]
 
 
-def _sum(sign: int, first: Term, *others: Term) -> Term:
+def add_durations(sign: int, first: Term, *others: Term) -> Term:
     durations = [as_kind(first, "duration"), *(as_kind(term, "duration").times(sign) for term in others)]
     months, rests = zip(*durations, strict=True)
     return Literal("duration", Duration(sum(months), sum(rests, timedelta())))
@@ -66,12 +66,12 @@ def _divide(duration: Term, divisor: Term) -> Term:
     return _multiply(duration, 1 / Decimal(as_number(divisor)))
 
 
-def _shift(sign: int, moment: Literal, duration: Term) -> Term:
+def shift(sign: int, moment: Literal, duration: Term) -> Term:
     start = times.instant(as_kind(moment, *_MOMENTS))
     return _of_kind(moment.kind, times.shifted(start, as_kind(duration, "duration").times(sign)))
 
 
-def _between(end: Term, start: Term) -> Term:
+def between(end: Term, start: Term) -> Term:
     kinds = ("time",) if isinstance(end, Literal) and end.kind == "time" else ("date", "dateTime")
     return Literal("duration", Duration(0, times.instant(as_kind(end, *kinds)) - times.instant(as_kind(start, *kinds))))
 
@@ -89,8 +89,8 @@ def _for_durations(unit: str) -> list[Builtin]:
     targets = {"DateTime": "dateTime", "Date": "date"} | ({"Time": "time"} if unit == "DayTime" else {})
     builtins = typed(
         ("duration",),
-        function(f"swrlb:add{unit}Durations", partial(_sum, 1), 2, most=MANY),
-        function(f"swrlb:subtract{unit}Durations", partial(_sum, -1), 2),
+        function(f"swrlb:add{unit}Durations", partial(add_durations, 1), 2, most=MANY),
+        function(f"swrlb:subtract{unit}Durations", partial(add_durations, -1), 2),
     )
     # The specification is not consistent about the plural, so both spellings are taken.
     for plural in ("", "s"):
@@ -102,8 +102,8 @@ def _for_durations(unit: str) -> list[Builtin]:
     for target, kind in targets.items():
         builtins += typed(
             (kind, kind, "duration"),
-            function(f"swrlb:add{unit}DurationTo{target}", partial(_shift, 1), 2),
-            function(f"swrlb:subtract{unit}DurationFrom{target}", partial(_shift, -1), 2),
+            function(f"swrlb:add{unit}DurationTo{target}", partial(shift, 1), 2),
+            function(f"swrlb:subtract{unit}DurationFrom{target}", partial(shift, -1), 2),
         )
     return builtins
 
@@ -122,11 +122,11 @@ BUILTINS = [
         function("swrlb:yearMonthDuration", _year_month, 2, inverse=_years_and_months),
         function("swrlb:dayTimeDuration", _day_time, 4, inverse=_days_to_seconds),
     ),
-    *typed(("duration", "date"), function("swrlb:subtractDates", _between, 2)),
-    *typed(("duration", "time"), function("swrlb:subtractTimes", _between, 2)),
+    *typed(("duration", "date"), function("swrlb:subtractDates", between, 2)),
+    *typed(("duration", "time"), function("swrlb:subtractTimes", between, 2)),
     *typed(
         ("duration", "dateTime"),
-        function("swrlb:subtractDateTimesYieldingDayTimeDuration", _between, 2),
+        function("swrlb:subtractDateTimesYieldingDayTimeDuration", between, 2),
         function("swrlb:subtractDateTimesYieldingYearMonthDuration", _months_between, 2),
     ),
     *_for_durations("YearMonth"),

@@ -1,12 +1,12 @@
 """What a built-in is, and the shapes that most of them take."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal, Overflow
 from typing import Any, TypeAlias
 
 from veche_ontology.language.limits import MAX_ATOMS, MAX_TEXT, LimitReached, Meter
-from veche_ontology.language.values import MAX_EXPONENT, Literal, Number, Term, Unknown
+from veche_ontology.language.values import MAX_EXPONENT, Literal, Number, Term, Unknown, kind_in_words, written
 
 Rows: TypeAlias = Iterable[tuple[Term, ...]]
 
@@ -14,6 +14,14 @@ ALL, NONE, FIRST, REST = slice(None), slice(0), slice(1), slice(1, None)
 MANY = MAX_ATOMS
 _STEPS_PER_CALL = 30
 _CHARACTERS_PER_STEP = 16
+
+
+class Undefined(Exception):
+    """A built-in or an aggregate has no result for its values. The message says why, and quotes none of them."""
+
+    @classmethod
+    def for_kinds(cls, terms: Iterable[Term]) -> "Undefined":
+        return cls(f"it is not defined for {' and '.join(dict.fromkeys(map(kind_in_words, terms)))}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +40,16 @@ class Builtin:
     """From the inputs to the steps that a slow built-in is charged before it runs."""
     kinds: tuple[str, ...] = ("",)
     """The datatype of each argument, or "" for any. The last one repeats."""
+    form: str = ""
+    """How a call is written, such as "{} > {}". Empty for the name with the arguments in brackets."""
+
+    def applied_to(self, arguments: Sequence[Term]) -> str:
+        if self.form:
+            return self.form.format(*map(written, arguments))
+        return f"{self.name}({', '.join(map(written, arguments))})"
 
     def rows(self, meter: Meter, *inputs: Term) -> list[tuple[Term, ...]]:
-        """As in SWRL, a built-in does not hold of values for which it is undefined."""
+        """Raises Undefined. Nothing is computed from an Unknown, and that is no error."""
         if not self.reads_unknowns and Unknown in map(type, inputs):
             return []
         try:
@@ -43,11 +58,22 @@ class Builtin:
             rows = list(self.solve(*inputs))
         except Overflow:
             raise LimitReached(f"{self.name} passed the limit of 1e{MAX_EXPONENT} on the size of a number") from None
-        except (TypeError, ValueError, ArithmeticError):
-            rows = []
+        except (TypeError, ValueError, ArithmeticError) as error:
+            meter.spend(_STEPS_PER_CALL)
+            if Unknown in map(type, inputs):
+                return []
+            raise _undefined(error, inputs) from None
         size = sum([len(t.value) for row in (inputs, *rows) for t in row if type(t) is Literal and t.kind == "string"])
         meter.spend(_STEPS_PER_CALL + len(rows) + size // _CHARACTERS_PER_STEP)
         return rows
+
+
+def _undefined(error: Exception, inputs: Sequence[Term]) -> Undefined:
+    if isinstance(error, TypeError):
+        return Undefined.for_kinds(inputs)
+    if isinstance(error, ZeroDivisionError):
+        return Undefined("it divides by zero")
+    return Undefined("it has no result for these values")
 
 
 def check(name: str, holds: Callable[..., object], arguments: int = 2, *, most: int = 0) -> Builtin:
@@ -69,12 +95,10 @@ def typed(kinds: tuple[str, ...], *builtins: Builtin) -> list[Builtin]:
 
 def negation(builtin: Builtin) -> Builtin:
     def fails(*terms: Term) -> bool:
-        try:
-            return terms[builtin.outputs] not in builtin.solve(*terms[builtin.inputs])
-        except (TypeError, ValueError, ArithmeticError):
-            return True
+        return terms[builtin.outputs] not in builtin.solve(*terms[builtin.inputs])
 
     negated, effort = check(f"not {builtin.name}", fails, builtin.fewest, most=builtin.most), builtin.effort
+    negated = replace(negated, kinds=builtin.kinds, form=builtin.form and f"not {builtin.form}")
     return replace(negated, effort=lambda *terms: effort(*terms[builtin.inputs])) if effort else negated
 
 
