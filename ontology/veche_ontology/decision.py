@@ -16,7 +16,7 @@ from veche_ontology.language.rules import Body, Given, Triple
 from veche_ontology.language.syntax import Sentence
 from veche_ontology.language.values import Term, Variable, plain
 from veche_ontology.probes import Probed
-from veche_ontology.proofs.dependence import aggregated_for, check_computable
+from veche_ontology.proofs.dependence import aggregated_for, check_computable, looked_up_for
 from veche_ontology.proofs.explanation import HIDDEN, Explainer
 from veche_ontology.proofs.hypotheses import Witnesses, may_be_same
 from veche_ontology.spellings import MOST_CAVEATS, RuleTexts, Spellings, individuals, near_names
@@ -140,9 +140,16 @@ class Overlay:
         return sorted(violations, key=lambda violation: (violation.subject, violation.reason))
 
     def check_background(
-        self, asks: Sequence[Sentence], findings: Sequence[str], unusable: Sequence[Unusable]
+        self,
+        asks: Sequence[Sentence],
+        findings: Sequence[str],
+        unusable: Sequence[Unusable],
+        unanswered: Sequence[Body],
     ) -> dict[str, str]:
-        """After the proofs are written: refuses answers that doubtful facts could have bent, or gives caveats."""
+        """After the proofs are written: refuses answers that doubtful facts could have bent, or gives caveats.
+
+        `unanswered` are the probes that found nothing. No proof shows which individuals they looked at.
+        """
         closure = self._closure
         if closure.suspicions or closure.suspects:
             check_computable(closure, self._start, self._sought(asks, findings))
@@ -157,6 +164,8 @@ class Overlay:
         for need, names in (("an aggregate", aggregated), ("a `not`", concerned if self.explainer.absences else {})):
             for memory_id, caveat in self._left_out(unusable, names).items():
                 raise quoting([memory_id], f"the answer needs {need}, but {caveat} (correct or forget it)")
+        if unanswered and any(map(_ABOUT, unusable)):
+            concerned |= looked_up_for(closure, unanswered)
         return self._left_out(unusable, concerned)
 
     def fired(self) -> set[str]:

@@ -142,7 +142,8 @@ class Knowledge:
             sentences += own_probes
             violations = decision.findings(VIOLATION, sentences)
             escalations = decision.findings(ESCALATE, sentences) if ESCALATE in findings else []
-            left_out = decision.check_background(sentences, findings, unusable)
+            unanswered = [own.body for own, each in zip(own_probes, probed, strict=True) if not each.conclusion.answers]
+            left_out = decision.check_background(sentences, findings, unusable, unanswered)
             near_misses = decision.near_misses(sentences, ontology.spellings, ontology.rule_texts)
             read = [*decision.explainer.facts.values(), *decision.explainer.alluded, *left_out, *near_misses.values()]
             return Verdict(

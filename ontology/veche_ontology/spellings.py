@@ -11,7 +11,8 @@ MOST_CAVEATS = 10
 
 # Accents and invisible characters, then separators. Between two digits a separator counts: a-1-11 is not a-11-1.
 _UNSEEN = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
-_SEPARATORS = re.compile(r"(?<=\d)([\s_.\u2010-\u2015-])+(?=\d)|[\s_.\u2010-\u2015-]+")
+_OTHER_SEPARATORS = re.compile(r"[\s_.\u2010-\u2015]")
+_IDLE_HYPHENS = re.compile(r"-(?:(?<!\d-)-*|-*+(?!\d))")
 _ALIKE = "differ only in case, spacing or accents"
 
 
@@ -19,7 +20,7 @@ def folded(name: str) -> str:
     if not name.isascii():
         name = _UNSEEN.sub("", unicodedata.normalize("NFKD", name))
     name = name.casefold()
-    return name if name.isalnum() else _SEPARATORS.sub(lambda found: "-" if found[1] else "", name)
+    return name if name.isalnum() else _IDLE_HYPHENS.sub("", _OTHER_SEPARATORS.sub("-", name))
 
 
 def individuals(atoms: Iterable[Triple]) -> dict[str, None]:

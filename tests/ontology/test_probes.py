@@ -85,3 +85,14 @@ def test_a_near_name_in_a_hidden_memory_is_pointed_out_but_not_shown(library):
 def test_a_text_that_a_rule_nearly_matches_is_pointed_out(library):
     assert '"gold"' in library.decide(facts('tier(ann, "Gold")'), []).caveats[0]
     assert not library.decide(facts('tier(ann, "gold") tier(bo, "silver")'), []).caveats
+
+
+@pytest.mark.parametrize("ask", ["lentTo(?task, ?m) ^ worksFor(?m, ?f) ^ Barred(?f)", "Refused(?task)"])
+def test_a_probe_that_finds_nothing_reports_an_unreadable_memory_on_its_way(ask):
+    rules = "lentTo(?l, ?m) ^ worksFor(?m, ?f) ^ Barred(?f) -> Refused(?l)"
+    knowledge = ontology("", rules, classes="Barred Refused", links="lentTo worksFor").knowledge()
+    knowledge.add("staff", facts("worksFor(ann, mill) worksFor(bo, bakery)"))
+    knowledge.add("old", facts("Blacklisted(mill)"))
+    ann, bo = (knowledge.decide(facts(f"lentTo(l1, {who})"), [], probes=[ask], about="l1") for who in ("ann", "bo"))
+    assert "memory old" in ann.left_out[0]
+    assert not bo.left_out

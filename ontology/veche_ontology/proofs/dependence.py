@@ -22,19 +22,20 @@ _STEPS_PER_LOOKUP = 20
 class Dependence:
     """Follows only the predicates that the `doubtful` rules can affect."""
 
-    def __init__(self, closure: Closure, doubtful: Set[Rule]) -> None:
+    def __init__(self, closure: Closure, doubtful: Set[Rule], *, note_all: bool = False) -> None:
+        self._note_all = note_all
         self._closure = closure
         self._doubtful = doubtful
         self._affected = set().union(*map(closure.program.downstream, doubtful))
         self._patterns: list[Triple] = []
         self._seen: set[Triple] = set()
         self.aggregated: dict[str, None] = {}
-        """The individuals whose facts an aggregate on the way looked for."""
+        """The individuals whose facts an aggregate on the way looked for. With `note_all`, that any atom did."""
 
     def uses(self, asks: Iterable[Body]) -> Iterator[tuple[Rule, Binding]]:
         """Each doubtful rule that the asks depend on, with what they fix of its conclusion."""
         for body in asks:
-            self._read(body, {})
+            self._read(body, {}, aggregating=self._note_all)
         for pattern in self._patterns:
             for rule, head in () if self._is_certain(pattern) else self._closure.program.concluding[pattern[0]]:
                 fixed = [place for place in (1, 2) if pattern[place] is not _ANY]
@@ -42,7 +43,7 @@ class Dependence:
                 if binding is not None:
                     if rule in self._doubtful:
                         yield rule, binding
-                    self._read(rule.body, binding)
+                    self._read(rule.body, binding, aggregating=self._note_all)
 
     def _read(self, body: Body, binding: Binding, *, aggregating: bool = False) -> None:
         """Matches the body one atom at a time, and notes each affected pattern that it has to look for."""
@@ -109,6 +110,13 @@ def check_computable(closure: Closure, since: Mark, asks: Iterable[Body]) -> Non
 def aggregated_for(closure: Closure, asks: Iterable[Body]) -> dict[str, None]:
     """The individuals whose facts go, or could go, into an aggregate that the asks depend on."""
     dependence = Dependence(closure, {grouping.written for grouping in closure.program.groupings.values()})
+    deque(dependence.uses(asks), maxlen=0)
+    return dependence.aggregated
+
+
+def looked_up_for(closure: Closure, asks: Iterable[Body]) -> dict[str, None]:
+    """The individuals of whom one more fact could give the asks an answer, or bring one nearer."""
+    dependence = Dependence(closure, {rule for rule in closure.program.rules if rule.place}, note_all=True)
     deque(dependence.uses(asks), maxlen=0)
     return dependence.aggregated
 
