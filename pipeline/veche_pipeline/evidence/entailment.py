@@ -12,11 +12,13 @@ from veche_pipeline.text.statements import is_negated, names, numbers
 from veche_schemas.v1.result_pb2 import VERDICT_CONTRADICTED, VERDICT_SUPPORTED, VERDICT_UNSUPPORTED, Verdict
 
 # `python -m benchmarks.roles.fit_support` prints these two.
-WEIGHTS = {"entailment": 0.35, "contradiction": -0.3, "overlap": 0.81, "unknown name": -0.61}
-LEAST_SCORE = 0.46
+WEIGHTS = {"entailment": 0.36, "contradiction": -0.3, "overlap": 0.9, "unknown name": -0.76, "candidates": -0.28}
+LEAST_SCORE = 0.24
 
 LEAST_OVERLAP = 0.15  # Below it NLI is not asked, since it calls half of all unrelated pairs contradictions.
 _SURE = 0.9
+_FEW_CANDIDATES = 15
+_MOST_CANDIDATES = 100  # Past this the bar stays where it is: only a plain entailment still clears it.
 _OVERLAP_WITHOUT_NLI = 0.8
 _BOUND = re.compile(
     r"\b(?:than|before|after|over|under|least|most|above|below|about|around|nearly|almost|century|\d+0s)\b"
@@ -36,6 +38,7 @@ class Comparison:
     statement: str
     premise: str
     surroundings: str  # The premise with its neighbours, which may name who is meant.
+    candidates: int  # How many sentences the premise was picked from.
 
     @cached_property
     def overlap(self) -> float:
@@ -53,6 +56,8 @@ class Comparison:
             "contradiction": math.log(odds[CONTRADICTION]),
             "overlap": self.overlap,
             "unknown name": self.has_unknown_name,
+            # Among many sentences, a few resemble any statement by chance.
+            "candidates": math.log(min(max(self.candidates, 1), _MOST_CANDIDATES)),
         }
 
     def veto(self, entailment: float) -> str:
@@ -67,11 +72,17 @@ class Comparison:
             return "It is more sweeping than the evidence."
         return ""
 
+    def is_coincidence(self, entailment: float) -> bool:
+        """Shared words can make up for NLI's doubt only in a short source, where they are not there by chance."""
+        return self.candidates > _FEW_CANDIDATES and entailment < 1 / 3
+
     def by_model(self, odds: Sequence[float]) -> Judgement:
         if odds[CONTRADICTION] > 0.5:
             return Judgement(VERDICT_CONTRADICTED, "The evidence says otherwise.")
         if reason := self.veto(odds[ENTAILMENT]):
             return Judgement(VERDICT_UNSUPPORTED, reason)
+        if self.is_coincidence(odds[ENTAILMENT]):
+            return Judgement(VERDICT_UNSUPPORTED, "The evidence has some of its words, but does not say it.")
         if sum(WEIGHTS[name] * value for name, value in self.features(odds).items()) < LEAST_SCORE:
             return Judgement(VERDICT_UNSUPPORTED, "The evidence does not bear all of it out.")
         return Judgement(VERDICT_SUPPORTED, "It follows from the evidence.", sure=odds[ENTAILMENT] >= _SURE)

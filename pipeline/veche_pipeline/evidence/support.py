@@ -1,6 +1,6 @@
 """Whether some text bears out a claim. This is the check behind the critic, synthesis and `veche verify`."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from veche_pipeline.evidence.entailment import LEAST_OVERLAP, Comparison, Judgement
@@ -75,10 +75,11 @@ def word_for_word(claim: str, places: Collection[Place]) -> Support | None:
 async def _check_statement(
     statement: str, sources: Sequence[SourceText], nli: Nli | None, cited: Collection[Place]
 ) -> Support:
-    places = _verbatim(statement, cited) or await reading(sources, lambda: closest(statement, sources, cited))
+    if support := word_for_word(statement, cited):
+        return support
+    places, comparison = await reading(sources, lambda: compare(statement, sources, cited))
     if support := word_for_word(statement, places):
         return support
-    comparison = compare(statement, places)
     if nli and comparison.overlap >= LEAST_OVERLAP and is_english(statement) and is_english(comparison.premise):
         judgement = comparison.by_model((await nli.judge([(comparison.premise, statement)]))[0].tolist())
     else:
@@ -86,34 +87,49 @@ async def _check_statement(
     return Support(judgement.verdict, judgement.reason, judgement.sure, places)
 
 
-def compare(statement: str, places: Sequence[Place]) -> Comparison:
+def compare(
+    statement: str, sources: Sequence[SourceText], cited: Collection[Place] = ()
+) -> tuple[list[Place], Comparison]:
+    """The sentences that come closest to the statement, in reading order, and the two side by side."""
+    wanted = set(terms(statement, unigrams=True))
+    candidates = {
+        (source, position): shared | wanted.intersection(source.title_terms)
+        for source in sources
+        for position, found in enumerate(source.sentence_terms)
+        if (shared := wanted.intersection(found))
+    }
+    places = _verbatim(statement, [place for place, shared in candidates.items() if shared == wanted]) or sorted(
+        _covering(wanted, candidates, cited), key=lambda place: (sources.index(place[0]), place[1])
+    )
     nearby = (
         text
         for source, at in places
         for text in (source.title, source.sentences[0], *source.sentences[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS])
     )
-    return Comparison(statement, _premise(places), " ".join(nearby))
+    return places, Comparison(statement, _premise(places), " ".join(nearby), len(candidates))
 
 
-def closest(statement: str, sources: Sequence[SourceText], cited: Collection[Place] = ()) -> list[Place]:
-    """The few sentences that together hold most of the statement's terms, in reading order."""
-    wanted = set(terms(statement, unigrams=True))
-    candidates = [
-        ((source, position), shared | wanted.intersection(source.title_terms), len(found))
-        for source in sources
-        for position, found in enumerate(source.sentence_terms)
-        if (shared := wanted.intersection(found))
-    ]
-    if verbatim := _verbatim(statement, [place for place, shared, _ in candidates if shared == wanted]):
-        return verbatim
+def _covering(wanted: set[str], candidates: Mapping[Place, set[str]], cited: Collection[Place]) -> list[Place]:
+    """The few sentences that together hold most of the wanted terms."""
     chosen: list[Place] = []
-    while candidates and len(chosen) < _MOST_QUOTES:
-        place, shared, _ = max(candidates, key=lambda c: (len(c[1] & wanted), c[0] in cited, c[0][0].trust, -c[2]))
-        if not shared & wanted:
+    missing = set(wanted)
+
+    def merit(place: Place) -> tuple[int, bool, int, int]:
+        source, position = place
+        return len(candidates[place] & missing), place in cited, source.trust, -len(source.sentence_terms[position])
+
+    def belongs(place: Place) -> bool:
+        """A long source has nearly every word somewhere, so one word from afar adds nothing."""
+        is_near = any(source is place[0] and abs(at - place[1]) <= _NEIGHBOURS for source, at in chosen)
+        return not chosen or is_near or place in cited or len(candidates[place]) > 1
+
+    while len(chosen) < _MOST_QUOTES:
+        useful = (place for place, shared in candidates.items() if shared & missing and belongs(place))
+        if (best := max(useful, key=merit, default=None)) is None:
             break
-        chosen.append(place)
-        wanted -= shared
-    return sorted(chosen, key=lambda place: (sources.index(place[0]), place[1]))
+        chosen.append(best)
+        missing -= candidates[best]
+    return chosen
 
 
 def _premise(places: Sequence[Place]) -> str:
