@@ -23,6 +23,7 @@ from veche_ontology.language.vocabulary import Vocabulary
 from veche_ontology.probes import TASK, VALUE
 from veche_ontology.proofs.explanation import Explainer
 from veche_ontology.proofs.hypotheses import Witnesses, may_be_same
+from veche_ontology.proofs.wording import Wording
 from veche_ontology.spellings import RuleTexts, Spellings
 from veche_schemas.errors import CannotStart, Invalid
 from veche_schemas.v1.rules_pb2 import ORIGIN_ONTOLOGY, Fact
@@ -51,6 +52,7 @@ class Ontology:
         rules = [_typed(rule, self.vocabulary) for rule in rules]
         self.rule_names: Sequence[str] = list({rule.name: None for rule in rules if rule.place})
         """The team's SWRL rules. One without a name goes by its text."""
+        self.wording = Wording(self.vocabulary, {name for name in self.rule_names if "->" not in name})
         self._probes: dict[str, Sentence] = {}
         self._implied = implied_ranges(rules, self.vocabulary)
         self.reader = FactReader(self.vocabulary, self._implied)

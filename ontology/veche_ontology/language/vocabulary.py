@@ -15,6 +15,8 @@ class Class:
     label: str = ""
     comment: str = ""
     parents: tuple[str, ...] = ()
+    synonyms: tuple[str, ...] = ()
+    """Its other labels, in any language."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Property:
     ranges: tuple[str, ...] = ()
     datatypes: tuple[Datatype, ...] = field(default=(), repr=False)
     """Each value must belong to all of these."""
+    synonyms: tuple[str, ...] = ()
 
 
 _TEXT = (DATATYPES["PlainLiteral"],)

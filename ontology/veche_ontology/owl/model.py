@@ -6,6 +6,7 @@ and no individuals, which would make it slow.
 
 import contextlib
 import io
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Literal
 
@@ -21,6 +22,7 @@ from veche_ontology.owl.expressions import ExpressionReader
 from veche_ontology.owl.graph import EntityKind, Graph
 from veche_schemas.errors import CannotStart
 
+_LABELS = {"rdfs:label", *(f"http://www.w3.org/2004/02/skos/core#{kind}Label" for kind in ("pref", "alt", "hidden"))}
 _TAKES: dict[EntityKind, Literal["individual", "value", "either"]] = {
     EntityKind.OBJECT_PROPERTY: "individual",
     EntityKind.DATA_PROPERTY: "value",
@@ -54,19 +56,24 @@ def model(graph: Graph, expressions: ExpressionReader, names: Names) -> list[Cla
     def named(entities: list[Any]) -> tuple[str, ...]:
         return tuple(sorted(names.of(iris[entity.iri]) for entity in entities if entity.iri in iris))
 
+    labels: defaultdict[Node, list[str]] = defaultdict(list)
+    for subject, predicate, value in graph.annotations:
+        if predicate in _LABELS and isinstance(value, Value):
+            labels[subject].append(str(value.value))
     found: list[Class | Property] = []
     with world_of(_outline(graph, stand_ins)) as world:
         for iri, kind in terms.items():
             entity = world[str(stand_ins[iri])]
             label, comment = _english(entity.label), _english(entity.comment)
+            name, synonyms = names.of(iri), tuple(other for other in labels[iri] if other != label)
             if kind is EntityKind.CLASS:
-                found.append(Class(names.of(iri), label, comment, named(entity.is_a)))
+                found.append(Class(name, label, comment, named(entity.is_a), synonyms))
                 continue
             lineage = sorted(iris[each.iri] for each in entity.ancestors() if getattr(each, "iri", "") in iris)
             datatypes = _datatypes(graph, expressions, [iri, *lineage])
             ranges = named(entity.range) + tuple(datatype.name for datatype in datatypes)
             takes = "value" if datatypes else _TAKES[kind]
-            found.append(Property(names.of(iri), takes, label, comment, named(entity.domain), ranges, datatypes))
+            found.append(Property(name, takes, label, comment, named(entity.domain), ranges, datatypes, synonyms))
     return found
 
 
@@ -96,7 +103,7 @@ def _datatypes(graph: Graph, expressions: ExpressionReader, lineage: list[str]) 
 
 
 def _english(texts: list[Any]) -> str:
-    return str(min(texts, key=lambda text: (getattr(text, "lang", "en")[:2] != "en", str(text)), default=""))
+    return str(min(texts, key=lambda text: (getattr(text, "lang", "en")[:2] != "en", str(text)), default="")).strip()
 
 
 def _iri(name: str) -> rdflib.URIRef:
