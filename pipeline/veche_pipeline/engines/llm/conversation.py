@@ -1,6 +1,7 @@
 """One agent's exchange with its model: tool rounds and repairs, until a reply has the right shape."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import Any
 
 from veche_pipeline.engines.llm.builtin_tools import AgentContext
@@ -78,7 +79,7 @@ class Conversation:
 def _echo(message: ModelMessage, turn: int) -> ModelMessage:
     """The whole turn, which providers check. A model may have copied tokenizer markers into it from a document."""
     calls = tuple(
-        call.model_copy(update={"id": call.id or f"call{turn:02}{at:03}", "arguments": defuse(call.arguments)})
+        replace(call, id=call.id or f"call{turn:02}{at:03}", arguments=defuse(call.arguments))
         for at, call in enumerate(message.tool_calls)
     )
     kept = {key: defuse(each) if isinstance(each, str) else each for key, each in (message.provider_data or {}).items()}

@@ -1,5 +1,9 @@
 """Counts what one piece of work spends on a model, and holds it to the agent's budget."""
 
+from functools import cache
+
+from prometheus_client import Counter
+
 from veche_pipeline.core import metrics
 from veche_pipeline.teams.config import Price
 from veche_pipeline.teams.contract import Agent
@@ -46,11 +50,19 @@ class Spending:
         usage.estimated |= estimated
         if not recorded:
             role = self._agent.role
-            metrics.MODEL_CALLS.labels(role).inc()
-            metrics.MODEL_TOKENS.labels(role, "input").inc(input_tokens)
-            metrics.MODEL_TOKENS.labels(role, "output").inc(output_tokens)
+            calls, sent, received = _counters(role)
+            calls.inc()
+            sent.inc(input_tokens)
+            received.inc(output_tokens)
             if cost:
                 metrics.MODEL_COST.labels(role).inc(cost)
 
     def _cost_of(self, input_tokens: int, output_tokens: int) -> float:
         return (input_tokens * self._price.input + output_tokens * self._price.output) / 1_000_000
+
+
+@cache
+def _counters(role: str) -> tuple[Counter, Counter, Counter]:
+    """Looking up a label costs more than counting."""
+    tokens = metrics.MODEL_TOKENS
+    return metrics.MODEL_CALLS.labels(role), tokens.labels(role, "input"), tokens.labels(role, "output")

@@ -1,16 +1,18 @@
 """A model call as a step's journal holds it."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
-from pydantic import BaseModel
+from pydantic import TypeAdapter
 from pydantic_core import from_json, to_json
 
 from veche_pipeline.models.chat.openai.completion import Completion
-from veche_pipeline.models.chat.reply import ModelReply
+from veche_pipeline.models.chat.reply import ModelMessage, ModelReply
 from veche_pipeline.text import estimate_tokens
 
 
-class RecordedModelCall(BaseModel):
+@dataclass(slots=True)
+class RecordedModelCall:
     reply: ModelReply | None = None
     refusal: str | None = None  # Why there is no reply. It is recorded so that a replay fails as the task did.
     max_tokens: int = 0  # The limit that the reply had.
@@ -18,16 +20,15 @@ class RecordedModelCall(BaseModel):
 
     @classmethod
     def of(cls, reply: ModelReply, max_tokens: int) -> Self:
-        estimate = 0 if reply.tokens else estimate_tokens(reply.message.model_dump_json(exclude_defaults=True))
-        return cls(reply=reply, max_tokens=max_tokens, estimated_output=estimate)
+        return cls(reply=reply, max_tokens=max_tokens, estimated_output=0 if reply.tokens else _estimate(reply.message))
 
     @classmethod
-    def decode(cls, entry: bytes) -> Self:
+    def decode(cls, entry: bytes) -> "RecordedModelCall":
         stored = from_json(entry)
-        return cls._upgraded(stored["completion"]) if "completion" in stored else cls.model_validate(stored)
+        return cls._upgraded(stored["completion"]) if "completion" in stored else _RECORD.validate_python(stored)
 
     def encode(self) -> bytes:
-        return self.model_dump_json(exclude_defaults=True).encode()
+        return _RECORD.dump_json(self, exclude_none=True)
 
     @classmethod
     def _upgraded(cls, completion: dict[str, Any]) -> Self:
@@ -35,3 +36,10 @@ class RecordedModelCall(BaseModel):
         choice, reply = completion["choices"][0], Completion.model_validate(completion).as_reply()
         reply.ending = "length" if choice.get("finish_reason") == "length" else "finished"
         return cls(reply=reply, estimated_output=estimate_tokens(to_json(choice["message"]).decode()))
+
+
+_RECORD = TypeAdapter(RecordedModelCall)
+
+
+def _estimate(said: ModelMessage) -> int:
+    return estimate_tokens(said.text) + sum(estimate_tokens(call.name + call.arguments) for call in said.tool_calls)

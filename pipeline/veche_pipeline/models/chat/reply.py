@@ -1,9 +1,10 @@
 """What a language model replied, in no provider's format. Journals store these, so fields may only be added."""
 
 import re
+from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import BaseModel, JsonValue
+from pydantic import JsonValue
 
 # Escapes that are whole come first, so that the last group sees only half an emoji or a NUL.
 _ESCAPES = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w|\\u0000", re.IGNORECASE)
@@ -22,26 +23,30 @@ def storable(json_text: str) -> str:
     return _ESCAPES.sub(lambda escape: escape[1] or "\ufffd", json_text) if "\\u" in json_text else json_text
 
 
-class ToolCall(BaseModel):
+@dataclass(slots=True, kw_only=True)
+class ToolCall:
     id: str = ""
     name: str
     arguments: str  # JSON, as the model wrote it.
     provider_data: dict[str, JsonValue] | None = None
 
 
-class ModelMessage(BaseModel):
+@dataclass(slots=True, kw_only=True)
+class ModelMessage:
     text: str = ""
     tool_calls: tuple[ToolCall, ...] = ()
     # What the provider wants back with this turn, such as reasoning or a signature. Only its adapter knows the keys.
     provider_data: dict[str, JsonValue] | None = None
 
 
-class TokenCounts(BaseModel):
+@dataclass(slots=True, kw_only=True)
+class TokenCounts:
     input: int
     output: int  # Thinking included.
 
 
-class ModelReply(BaseModel):
+@dataclass(slots=True, kw_only=True)
+class ModelReply:
     message: ModelMessage
     ending: Ending = "finished"
     tokens: TokenCounts | None = None  # None when the provider gave no counts.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from veche_pipeline.models.chat.reply import ModelMessage
 from veche_pipeline.models.permit import Permit
@@ -31,7 +31,7 @@ class ToolDeclaration:
     parameters: Json  # A JSON Schema.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ReplySchema:
     """A JSON Schema that requires every key and allows no others. The instructions state it too."""
 
@@ -39,8 +39,7 @@ class ReplySchema:
     schema: Json
 
 
-@dataclass(frozen=True)
-class ChatRequest:
+class ChatRequest(NamedTuple):
     model: str
     instructions: str
     messages: Sequence[Message]

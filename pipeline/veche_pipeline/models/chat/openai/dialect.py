@@ -1,6 +1,7 @@
 """Writes a request in the form that one model accepts, and learns that form from the server's complaints."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Literal, assert_never
 
 from pydantic_core import to_json
@@ -41,7 +42,7 @@ class Dialect:
             if self.tools == "taken_without_reasoning":
                 body["reasoning_effort"] = "none"
         elif self.reply_format != "prompt_alone":
-            body["response_format"] = self._response_format(request.schema)
+            return b'%b,"response_format":%b}' % (to_json(body)[:-1], _encoded(request.schema, self.reply_format))
         return to_json(body)
 
     def after(self, complaint: str, request: ChatRequest) -> "Dialect | None":
@@ -56,11 +57,14 @@ class Dialect:
             return replace(self, tools="taken_without_reasoning" if "reasoning_effort" in complaint else "refused")
         return replace(self, reply_format=_PLAINER[self.reply_format]) if self.reply_format in _PLAINER else None
 
-    def _response_format(self, reply: ReplySchema) -> Json:
-        if self.reply_format == "json_object":
-            return {"type": "json_object"}
-        schema = reply.schema if self.reply_format == "schema" else _without_bounds(reply.schema)
-        return {"type": "json_schema", "json_schema": {"name": reply.name, "strict": True, "schema": schema}}
+
+@lru_cache(maxsize=256)
+def _encoded(reply: ReplySchema, form: _Format) -> bytes:
+    """An agent's schema is the same on every call, and costs more to encode than the rest of a short request."""
+    if form == "json_object":
+        return to_json({"type": "json_object"})
+    schema = reply.schema if form == "schema" else _without_bounds(reply.schema)
+    return to_json({"type": "json_schema", "json_schema": {"name": reply.name, "strict": True, "schema": schema}})
 
 
 def _message(message: Message) -> Json:
