@@ -33,7 +33,7 @@ class OtherProvider:
         first, *later = request.messages
         if request.tools and not later:
             search = ToolCall(name=request.tools[0].name, arguments='{"query": "depot"}')
-            message = ModelMessage(tool_calls=[search], provider_data={"turn_token": "t-1"})
+            message = ModelMessage(tool_calls=(search,), provider_data={"turn_token": "t-1"})
         else:
             assert not later or later[0].provider_data == {"turn_token": "t-1"}
             self.tool_results += [each.text for each in later if isinstance(each, ToolResult)]
