@@ -1,8 +1,12 @@
 """Finds credentials in prose and in configuration. Time is linear in the text."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
+
+from veche_pipeline.text.credentials import is_mixed, is_name, is_stand_in
+from veche_pipeline.text.passwords import passwords
+from veche_pipeline.text.spans import Span, replace_spans
 
 _LONGEST_TOKEN = 1024
 _PRIVATE_KEY = re.compile(
@@ -11,26 +15,24 @@ _PRIVATE_KEY = re.compile(
 )
 _URL_PASSWORD = re.compile(r"://[^\s:/@]{0,128}:(?P<secret>[^\s/]{1,256})@(?=[\w\[])")
 _AUTHORIZATION = re.compile(r"(?:[Bb]earer|: ?Basic) +(?P<secret>[\w.~+/-]{16,}=*)")
-_HINT = re.compile(r"pass|pwd|secret|token|key|kennwort|contrase|пароль|密码|密碼|パスワード")
+_HINT = re.compile(r"secret|token|key")
 _NAMED = re.compile(
-    r"""(?:(?P<password>pass(?:word|wort|wd|phrase|code)|(?<![a-z])pwd|kennwort|mot\ de\ passe|contraseña|пароль
-            |密码|密碼|パスワード)
-          |(?<!\[)secret|token|(?:api|access|secret|private|signing|encryption|account)[ _-]?key)
+    r"""(?P<name>(?<!\[)secret|token|(?:api|access|secret|private|signing|encryption|account)[ _-]?key)
         (?:["']?[ \t]{0,8}(?P<assigned>:=|=>|[:=：])
-          |(?:\ (?:for|of|to|on)(?:\ [\w.@'-]{1,40}){1,4}?)?\ (?:is\ now|is|was|ist|lautet|est|es|to):?(?=\s)
+          |(?:\ (?:for|of|to|on)(?:\ [\w.@'-]{1,40}){1,4}?)?\ (?:is\ now|is|was|ist|lautet|est|es|é|è|to):?(?=\s)
           |[是为為は]
-          |(?P<bare>\ ))
+          |\ )
         [ \t]{0,8}
-        (?:(?P<quote>["'`“‘])(?P<quoted>[^\n"'`”’]{4,256})["'`”’]|(?P<word>[!#-&(-_a-~À-ÿ]{4,}))""",
+        (?=["'`“‘](?P<quoted>[^\n"'`”’]{4,256})["'`”’]|(?P<word>[!#-&(-_a-~À-ÿ]{4,1024}))""",
     re.IGNORECASE | re.VERBOSE,
 )
-# What stands where a secret would: a variable, a call, a template, a path, a link, a mask or our own marker.
-_STAND_IN = re.compile(
-    r"""\$[{(]|\$[A-Z_]+$|%\w+%|[{<]|\[(?:secret:|redacted)|[*x.•]+$|~?/|\./|\w+://|[A-Za-z_][\w.]*[(\[]
-        |[A-Za-z_]+(?:\.[A-Za-z_]+)+$|[A-Z]+(?:_[A-Z]+)+$|[a-z]+(?:[_-][a-z]+)+$|[\d:./-]*[:./-][\d:./-]*$
-        |\d+-?[a-z]+$|(?i:(?:sha|aes|argon|pbkdf|base|utf|oauth|rs|hs)-?\d+\w{0,2}$)""",
-    re.VERBOSE,
+# What makes a token or a secret a credential, whatever its value looks like.
+_GRANTING = re.compile(
+    r"(?:api|access|auth\w{0,10}|bearer|session|refresh|client|bot|app|admin|deploy|webhook|jwt|shared|git\w{3}|slack)"
+    r"[ _-]?$",
+    re.IGNORECASE,
 )
+_NOT_GRANTING = re.compile(r"(?:design|css|colou?r|theme|style|spacing|typography|lexer|parser)[ _-]?$", re.IGNORECASE)
 _TOKEN = re.compile(r"[\w.:/+=-]{20,}", re.ASCII)
 # Formats that detect-secrets does not know.
 _PREFIXED = re.compile(
@@ -55,8 +57,6 @@ _VENDORS = {
     "TelegramBotTokenDetector": "telegram-token",
 }
 
-Span = tuple[int, int, str]
-
 
 def _typed_marker(kind: str, _secret: str) -> str:
     return f"[secret:{kind}]"
@@ -68,16 +68,6 @@ def redact(text: str, marker: Callable[[str, str], str] = _typed_marker) -> str:
     `marker` is given the secret's type and the secret.
     """
     return replace_spans(text, ((start, end, marker(kind, text[start:end])) for start, end, kind in _secrets(text)))
-
-
-def replace_spans(text: str, spans: Iterable[Span]) -> str:
-    """Spans that overlap are replaced as one."""
-    pieces, done = [], 0
-    for start, end, marker in sorted(spans, key=lambda span: (span[0], -span[1])):
-        if start >= done:
-            pieces += [text[done:start], marker]
-        done = max(done, end)
-    return "".join([*pieces, text[done:]])
 
 
 def first_secret(text: str) -> str | None:
@@ -95,50 +85,35 @@ def _secrets(text: str) -> Iterator[Span]:
     if _TOKEN.search(text):
         yield from _tokens(text)
     if "earer " in text or "Basic " in text:
-        yield from ((*f.span("secret"), "token") for f in _AUTHORIZATION.finditer(text) if _is_mixed(f["secret"]))
+        yield from ((*f.span("secret"), "token") for f in _AUTHORIZATION.finditer(text) if is_mixed(f["secret"]))
     if _HINT.search(text.lower()):
         yield from _named(text)
+    yield from passwords(text)
 
 
 def _named(text: str) -> Iterator[Span]:
-    at = 0
-    while found := _NAMED.search(text, at):
+    for found in _NAMED.finditer(text):
         value = found["quoted"] or found["word"].rstrip(".,;:)?")
-        start = found.start("quoted" if found["quote"] else "word")
-        if _is_credential(value, found):
-            yield start, start + len(value), "password" if found["password"] else "token"
-            at = found.end()
-        else:
-            # In "the password is Secret=x9!", what we passed over may name a secret itself.
-            at = max(found.start() + 1, found.end() - 64)
+        if len(value) >= (8 if found["assigned"] else 12) and _is_credential(value, found):
+            start = found.start("quoted" if found["quoted"] else "word")
+            yield start, start + len(value), "token"
 
 
 def _is_credential(value: str, found: re.Match[str]) -> bool:
-    """Tells "the password is hunter2" from "the password is required"."""
-    if len(value) < 4 or _STAND_IN.match(value):
+    """Tells "the access token is mySecret2024" from "the design token is colorPrimary500"."""
+    name, before = found["name"], found.string[max(0, found.start() - 16) : found.start()]
+    if not is_mixed(value) or is_stand_in(value) or _NOT_GRANTING.search(before):
         return False
-    if not found["password"]:
-        return len(value) >= (8 if found["assigned"] else 12) and _is_mixed(value)
-    if found["bare"] is not None:
-        return len(value) >= 6 and _is_mixed(value) and not value.isdigit()
-    if found["quote"]:
-        return True
-    ends_line = found.string[found.end() : found.end() + 1] in ("", "\n", "\r")
-    is_set = found["assigned"] and (found["assigned"] == "=" or ends_line)
-    return _is_mixed(value) or bool(
-        is_set and value.lower() not in ("none", "null", "true", "false", "required", "string")
-    )
-
-
-def _is_mixed(value: str) -> bool:
-    return bool(re.search(r"\d|[!#$%&*+@^~].|[a-z][A-Z]", value))
+    is_vague = name.lower() == "token" or (name.lower() == "secret" and not found["assigned"])
+    is_granting = name.isupper() or _GRANTING.search(before)
+    return bool(is_granting) or not is_vague or not is_name(value)
 
 
 def _tokens(text: str) -> Iterator[Span]:
     for found in _TOKEN.finditer(text):
         token = found[0].rstrip(".:")
         head = token[:_LONGEST_TOKEN]
-        if not _is_mixed(head) and not head.isupper() and "AKIA" not in head:
+        if not is_mixed(head) and not head.isupper() and "AKIA" not in head:
             continue
         for kind, search in _formats():
             if match := search(head):
