@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from veche_ontology import Knowledge
 from veche_pipeline.learning.sql import SQL
@@ -10,7 +10,7 @@ from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.review.decisions import doubt
 from veche_pipeline.memory.rules.admitted import rule_facts
 from veche_pipeline.memory.store.log import Log
-from veche_pipeline.memory.store.reasons import named
+from veche_pipeline.memory.store.reasons import Why, named
 from veche_pipeline.memory.write.write_policy import ACTIVE
 from veche_pipeline.teams.team import Team
 from veche_schemas.errors import Failure, Invalid
@@ -32,7 +32,7 @@ async def adapt(log: Log, teams: TeamVersions) -> int:
         reasons = {}
         for memory, reason in _examine(memories, team):
             if reason:
-                reasons[memory.id] = f"Under team version {team.version}, {reason}."
+                reasons[memory.id] = f"Under team version {team.version}, " + reason + "."
             await asyncio.sleep(0)  # The reasoner keeps to one thread, and tasks are waiting for this one.
         if reasons:
             sent += await _send_to_review(log, row["tenant"], reasons)
@@ -40,7 +40,7 @@ async def adapt(log: Log, teams: TeamVersions) -> int:
     return sent
 
 
-def _examine(memories: Sequence[Memory], team: Team) -> Iterator[tuple[Memory, str]]:
+def _examine(memories: Sequence[Memory], team: Team) -> Iterator[tuple[Memory, Why]]:
     """Each is held against the sound ones before it, so of two that clash the later one is sent."""
     knowledge = team.ontology.knowledge()
     narrower: defaultdict[Scope, dict[str, Sequence[Fact]]] = defaultdict(dict)
@@ -54,7 +54,7 @@ def _examine(memories: Sequence[Memory], team: Team) -> Iterator[tuple[Memory, s
         yield memory, reason
 
 
-def _objection(knowledge: Knowledge, facts: Sequence[Fact], beside: dict[str, Sequence[Fact]]) -> str:
+def _objection(knowledge: Knowledge, facts: Sequence[Fact], beside: dict[str, Sequence[Fact]]) -> Why:
     """It holds ids and no content, as the log of memory must."""
     try:
         rivals = knowledge.clashes(facts, memories=beside)
@@ -62,10 +62,10 @@ def _objection(knowledge: Knowledge, facts: Sequence[Fact], beside: dict[str, Se
         return "its triples do not fit the vocabulary"
     except Failure:
         return "its triples contradict the rules"
-    return f"it contradicts {named(*sorted(rivals)[:_MOST_NAMED])}" if rivals else ""
+    return "it contradicts " + named(*sorted(rivals)[:_MOST_NAMED]) if rivals else ""
 
 
-async def _send_to_review(log: Log, tenant: str, reasons: dict[str, str]) -> int:
+async def _send_to_review(log: Log, tenant: str, reasons: Mapping[str, Why]) -> int:
     async with log.edit([tenant]) as edit:
         entries = await edit.find_all(tenant, reasons)
         fresh = [entry for entry in entries if entry.memory.status == ACTIVE and not entry.memory.standing.flagged]

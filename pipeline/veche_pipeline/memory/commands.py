@@ -52,7 +52,8 @@ class Commands:
             try:
                 event = await self._once(command, await self._prepare(_checked(command), team, sent_at))
             except Failure as failure:
-                event = await self._once(command, _answer(MemoryEvent(error=failure.error)))
+                mentions = failure.mentions if isinstance(failure, review.LostCorrection) else ()
+                event = await self._once(command, _answer(MemoryEvent(error=failure.error, error_mentions=mentions)))
         if event.HasField("erasure") and not event.erasure.checked:
             await self._purger.check(command.tenant, event.erasure)
             if kafka_retention:
@@ -88,7 +89,7 @@ class Commands:
 
         actions: dict[str | None, Action] = {
             "approve": lambda edit: review.approve(ConflictResolver(edit, self._clashes, team), command),
-            "retract": lambda edit: review.retract(edit, command),
+            "retract": lambda edit: review.retract(ConflictResolver(edit, self._clashes, team), command),
             "feedback": lambda edit: review.feedback(edit, command, team.config.memory),
             "consent": lambda edit: _consent(edit, command),
             "revert": lambda edit: history.revert(edit, command),

@@ -88,6 +88,6 @@ async def _consolidate(edit: Edit, tenant: str, ids: list[str]) -> int:
     latest, *repeats = active
     for repeat in repeats:
         latest.memory.standing.repeats += 1 + repeat.memory.standing.repeats
-        edit.record(repeat, MEMORY_STATUS_ARCHIVED, f"Consolidated into {named(latest.memory.id)}.")
+        edit.record(repeat, MEMORY_STATUS_ARCHIVED, "Consolidated into " + named(latest.memory.id) + ".")
     edit.record(latest, MEMORY_STATUS_ACTIVE, f"It stands for {latest.memory.standing.repeats + 1} like episodes.")
     return len(repeats)

@@ -4,6 +4,7 @@ A process follows the log only when it reads, so its index and caches lag behind
 """
 
 import asyncio
+import itertools
 import random
 from dataclasses import dataclass
 
@@ -105,6 +106,9 @@ class Machine:
             gone = {other for other, k in self.known.items() if (k.tenant, k.user) == (chosen.tenant, chosen.user)}
         else:
             target, families = {"memory_id": id_}, {chosen.family}
+            slot = chosen.tenant, chosen.user, chosen.key
+            earlier = itertools.takewhile(lambda known: known is not chosen, self.known.values())
+            families |= {k.family for k in earlier if k.key and (k.tenant, k.user, k.key) == slot}
             for known in self.known.values():
                 if known.parent and self.known[known.parent].family in families:
                     families.add(known.family)

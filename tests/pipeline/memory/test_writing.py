@@ -51,7 +51,7 @@ async def test_a_secret_is_neither_stored_nor_sent_to_the_embedder(pool, tmp_pat
 
 
 async def test_contact_details_make_a_memory_personal(world):
-    await world.add("a", "Write to ana@example.org.", sensitivity="public")
+    await world.add("a", "Write to ana@example.org.", sensitivity="public", user="ana")
     assert (await world.get("a")).sensitivity == SENSITIVITY_PERSONAL
 
 

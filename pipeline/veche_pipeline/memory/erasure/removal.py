@@ -6,6 +6,7 @@ from pathlib import Path
 
 from veche_pipeline.database.pool import statements
 from veche_pipeline.ledger.erasure import erase_tasks
+from veche_pipeline.memory.erasure.earlier_values import earlier_values
 from veche_pipeline.memory.store.log import Edit, Entry
 from veche_pipeline.memory.write.admission import check_name
 from veche_schemas.errors import Invalid
@@ -55,6 +56,8 @@ async def _reach_from_memory(edit: Edit, tenant: str, id_: str) -> tuple[set[str
     ids: set[str] = set()
     tasks: set[str] = set()
     fresh = await _with_earlier_versions(edit, tenant, id_)
+    for version in await edit.find_all(tenant, sorted(fresh)):
+        fresh |= {earlier.id for earlier in await earlier_values(edit.connection, version.memory)}
     deleted = {version for version in fresh if not await edit.find(tenant, version)}
     while fresh:
         ids |= fresh

@@ -20,7 +20,7 @@ WITH gone AS (
     UPDATE memories SET
         status = 8, revision = gone.revision, changed_at = $4, flagged = false, id = NULL, user_id = NULL,
         task_id = NULL, fingerprint = NULL, wording = NULL, slot = NULL, parents = NULL, individuals = NULL,
-        expires_at = NULL, body = NULL, vector = NULL, embedder = NULL
+        expires_at = NULL, body = NULL, vector = NULL, embedder = NULL, superseded_by = NULL
     FROM gone WHERE tenant = $1 AND memories.id = gone.id AND NOT task_episode
     RETURNING scope, gone.revision, standing
 )

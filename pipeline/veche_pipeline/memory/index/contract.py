@@ -26,7 +26,7 @@ class Point:
     # BM25 weights by term number, without IDF.
     lexical: dict[int, float]
     scope: str
-    # The clearance that opens it: its sensitivity while it is active, and otherwise BEYOND.
+    # The clearance that opens it while it is active, and otherwise BEYOND.
     gate: int
     kind: int
     expires: float

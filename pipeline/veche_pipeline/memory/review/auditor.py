@@ -11,13 +11,15 @@ from veche_pipeline.core.trust import trust_level
 from veche_pipeline.database.pool import statements
 from veche_pipeline.evidence.sources import SourceText
 from veche_pipeline.evidence.support import check_support
+from veche_pipeline.memory.review.corroboration import corroborating
 from veche_pipeline.memory.review.decisions import vouch
 from veche_pipeline.memory.rules.admitted import rule_facts
 from veche_pipeline.memory.rules.clashes import Clashes
 from veche_pipeline.memory.store import confidence
 from veche_pipeline.memory.store.log import Edit, Entry, Log
-from veche_pipeline.memory.store.reasons import named
-from veche_pipeline.memory.store.records import expiry, last_observed
+from veche_pipeline.memory.store.masking import is_masked
+from veche_pipeline.memory.store.reasons import ChangeReason, Why, named, stored_reason
+from veche_pipeline.memory.store.records import expiry, observed_by
 from veche_pipeline.memory.write import write_policy
 from veche_pipeline.memory.write.conflicts import AUDITOR, ConflictResolver
 from veche_pipeline.memory.write.write_policy import ACTIVE, PENDING
@@ -67,24 +69,25 @@ class Auditor:
             await conflicts.load([entry])
             if objection := await _against_the_rules(conflicts, entry):
                 edit.retire(entry, MEMORY_STATUS_RETRACTED, objection, actor=AUDITOR)
-            elif evidence and _may_approve(memory, team) and await _is_unopposed(conflicts, entry):
+            elif finding and evidence and _may_approve(memory, team) and await _is_unopposed(conflicts, entry):
                 await _approve(conflicts, entry, evidence, finding)
-            elif finding and finding not in memory.standing.reason:
-                edit.record(entry, PENDING, f"{memory.standing.reason} {finding}", actor=AUDITOR)
+            elif finding and finding.text not in memory.standing.reason:
+                reason = stored_reason(memory.standing.reason, memory.standing.mentions)
+                edit.record(entry, PENDING, reason + " " + finding, actor=AUDITOR)
             else:
                 return []
         return [entry.memory.standing]
 
-    async def _cross_check(self, memory: Memory, team: Team) -> tuple[list[Memory], str]:
-        """The independent memories that bear it out, and a sentence on what was found."""
+    async def _cross_check(self, memory: Memory, team: Team) -> tuple[list[Memory], ChangeReason | None]:
+        """The independent memories that surely bear it out, and a sentence on what was found."""
         independent = [other for other in await self.related(memory, team) if _is_independent(other, of=memory)]
+        if evidence := await corroborating(memory, independent, self.nli):
+            return evidence, "It is borne out by " + named(*(other.id for other in evidence)) + "."
         sources = [SourceText(other.id, other.author, other.text, memory=other) for other in independent]
         support = await check_support(memory.text, sources, self.nli)
-        cited = [source.memory for source in dict.fromkeys(source for source, _ in support.places) if source.memory]
-        names = named(*(other.id for other in cited))
-        if support.holds:
-            return cited, f"It is borne out by {names}."
-        return [], f"It seems to be contradicted by {names}." if support.verdict == VERDICT_CONTRADICTED else ""
+        if support.verdict != VERDICT_CONTRADICTED:
+            return [], None
+        return [], "It seems to be contradicted by " + named(*dict.fromkeys(s.ref for s, _ in support.places)) + "."
 
     async def _guess_conflicts(self, memory: Memory, team: Team) -> list[Change]:
         if not self.nli or not _is_statement(memory):
@@ -107,7 +110,7 @@ async def _unchanged(edit: Edit, memories: Sequence[Memory]) -> list[Entry]:
     return entries if now == [(memory.status, memory.text) for memory in memories] else []
 
 
-async def _against_the_rules(conflicts: ConflictResolver, entry: Entry) -> str | None:
+async def _against_the_rules(conflicts: ConflictResolver, entry: Entry) -> Why | None:
     try:
         rivals = await conflicts.rivals(entry)
     except Failure:
@@ -116,7 +119,7 @@ async def _against_the_rules(conflicts: ConflictResolver, entry: Entry) -> str |
         if trust_level(rival.source) > trust_level(entry.memory.source) and not write_policy.beats(
             entry.memory, rival, conflicts.edit.now
         ):
-            return f"It conflicts with {named(rival.id)}, which has a more trusted source."
+            return "It conflicts with " + named(rival.id) + ", which has a more trusted source."
     return None
 
 
@@ -141,7 +144,7 @@ async def _is_unopposed(conflicts: ConflictResolver, entry: Entry) -> bool:
     )
 
 
-async def _approve(conflicts: ConflictResolver, entry: Entry, evidence: Sequence[Memory], finding: str) -> None:
+async def _approve(conflicts: ConflictResolver, entry: Entry, evidence: Sequence[Memory], finding: Why) -> None:
     edit, memory = conflicts.edit, entry.memory
     # It now rests on its evidence, and goes when that goes.
     for witness in evidence:
@@ -159,6 +162,7 @@ def _is_independent(other: Memory, *, of: Memory) -> bool:
         and confidence.writer_of(other) != confidence.writer_of(of)
         and other.id not in of.derived_from
         and not other.derived_from
+        and not is_masked(other)
     )
 
 
@@ -180,9 +184,11 @@ def _may_conflict(memory: Memory, other: Memory) -> bool:
 def _flag(edit: Edit, pair: Sequence[Entry]) -> list[Change]:
     if not pair or pair[1].memory.id in pair[0].memory.standing.conflicts_with:
         return []
-    older, newer = sorted(pair, key=lambda entry: (last_observed(entry.memory), entry.memory.standing.revision))
+    older, newer = sorted(pair, key=lambda entry: (observed_by(entry.memory, edit.now), entry.memory.standing.revision))
     older.memory.standing.flagged = True
     for entry, other, age in ((older, newer, "newer"), (newer, older, "older")):
         entry.memory.standing.conflicts_with.append(other.memory.id)
-        edit.record(entry, ACTIVE, f"It may conflict with {named(other.memory.id)}, which is {age}.", actor=AUDITOR)
+        edit.record(
+            entry, ACTIVE, "It may conflict with " + named(other.memory.id) + f", which is {age}.", actor=AUDITOR
+        )
     return [older.memory.standing]

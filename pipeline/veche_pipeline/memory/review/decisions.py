@@ -3,16 +3,19 @@
 from datetime import datetime
 
 from veche_pipeline.ledger.erasure import tasks_that_used
+from veche_pipeline.memory.review.restoring import restore, retract_repeats
 from veche_pipeline.memory.store import confidence
 from veche_pipeline.memory.store.log import POLICY, Edit, Entry, is_open
-from veche_pipeline.memory.store.reasons import named
+from veche_pipeline.memory.store.reasons import Why, named, superseded_by
 from veche_pipeline.memory.store.records import is_task_episode, last_observed
 from veche_pipeline.memory.write import write_policy
-from veche_pipeline.memory.write.admission import Proposal, wording_of
+from veche_pipeline.memory.write.admission import Proposal, contents, wording_of
 from veche_pipeline.memory.write.batch import Positions, bars, claim_store
 from veche_pipeline.memory.write.conflicts import ConflictResolver
 from veche_pipeline.memory.write.write_policy import ACTIVE, PENDING
 from veche_pipeline.teams.memory_policy import MemoryPolicy
+from veche_pipeline.text import words
+from veche_pipeline.text.personal import is_personal, masked
 from veche_schemas.enums import short_name
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
@@ -21,11 +24,20 @@ from veche_schemas.v1.memory_pb2 import (
     MEMORY_STATUS_DUPLICATE,
     MEMORY_STATUS_RETRACTED,
     MEMORY_STATUS_SUPERSEDED,
+    Change,
     Memory,
 )
 
 # A person's word counts like a user's or a tool's.
 _APPROVAL = 0.8
+
+
+class LostCorrection(Invalid):
+    """A correction lost to another memory, which the message names."""
+
+    def __init__(self, loss: Change) -> None:
+        super().__init__(loss.reason, field="correct.replacement")
+        self.mentions = loss.mentions
 
 
 async def approve(conflicts: ConflictResolver, command: MemoryCommand) -> MemoryEvent:
@@ -44,7 +56,9 @@ async def approve(conflicts: ConflictResolver, command: MemoryCommand) -> Memory
     return MemoryEvent(receipts=[entry.receipt()])
 
 
-async def retract(edit: Edit, command: MemoryCommand) -> MemoryEvent:
+async def retract(conflicts: ConflictResolver, command: MemoryCommand) -> MemoryEvent:
+    """Unless the memory is only out of date, what it had replaced comes back."""
+    edit = conflicts.edit
     entry = await edit.require(command.tenant, command.retract.id)
     memory = entry.memory
     if memory.status == MEMORY_STATUS_DUPLICATE:
@@ -52,15 +66,20 @@ async def retract(edit: Edit, command: MemoryCommand) -> MemoryEvent:
     if command.retract.outdated:
         if is_open(memory):
             edit.retire(entry, MEMORY_STATUS_SUPERSEDED, "It is out of date.", actor=command.actor, note=command.note)
-    elif memory.status != MEMORY_STATUS_RETRACTED:
+        return await _consequences(edit, command.tenant, [entry, *await edit.save()])
+    successor = await edit.find(command.tenant, superseded_by(memory.standing))
+    if memory.status != MEMORY_STATUS_RETRACTED:
         reason = "Turned down in review." if memory.status == PENDING else "Marked wrong."
         edit.retire(entry, MEMORY_STATUS_RETRACTED, reason, actor=command.actor, note=command.note)
         edit.wrong[confidence.writer_of(memory)] += 1
-    return await _consequences(edit, command.tenant, [entry, *await edit.save()])
+    retracted = [entry, *await retract_repeats(edit, entry), *await edit.save()]
+    event = await _consequences(edit, command.tenant, retracted)
+    event.receipts.extend(each.receipt() for each in await restore(conflicts, retracted, successor))
+    return event
 
 
 def corrected(old: Memory, replacement: Memory, *, id_: str) -> Memory:
-    """The record that takes the old one's place."""
+    """The record that takes the old one's place. It is never less sensitive, since most details match no pattern."""
     if old.facts and not replacement.facts:
         raise Invalid(f"{old.id} has triples, so its correction needs them too", field="correct.replacement.facts")
     new = Memory()
@@ -68,7 +87,7 @@ def corrected(old: Memory, replacement: Memory, *, id_: str) -> Memory:
     for field in ("facts", "derived_from", "task_id", "observed_at", "certainty"):
         new.ClearField(field)
     new.MergeFrom(Memory(id=replacement.id or id_, facts=replacement.facts))
-    new.text, new.sensitivity = replacement.text, old.raised_from or old.sensitivity
+    new.text = replacement.text
     return new
 
 
@@ -82,40 +101,49 @@ async def correct(
     await claim_store(edit.connection, embedder)
     status = old.memory.status
     edit.retire(
-        old, MEMORY_STATUS_SUPERSEDED, f"Corrected by {named(memory.id)}.", actor=command.actor, note=command.note
+        old,
+        MEMORY_STATUS_SUPERSEDED,
+        "Corrected by " + named(memory.id) + ".",
+        by=memory.id,
+        actor=command.actor,
+        note=command.note,
     )
     followers = await edit.save()
 
+    if _masking_still_serves(old.memory, memory):
+        memory.raised_from = old.memory.raised_from
     positions = Positions()
     await positions.load(edit.connection, [memory])
     new = Entry(memory, proposal.fingerprint, wording_of(memory), positions.take(memory), proposal.vector, embedder)
     memory.standing.version_of = old.memory.id
     memory.standing.confidence = max(confidence.initial(memory), _APPROVAL)
     memory.standing.confirmed_at.CopyFrom(edit.stamp)
-    memory.standing.last_observed_at.FromDatetime(max(proposal.sent_at, last_observed(old.memory)))
+    memory.standing.last_observed_at.FromDatetime(max(proposal.sent_at, min(last_observed(old.memory), edit.now)))
     memory.standing.witnesses.append(confidence.writer_of(memory))
     await conflicts.load([new])
+    corrects, readers = (
+        "It corrects " + named(old.memory.id),
+        write_policy.who_reads(memory, conflicts.team.config.memory),
+    )
     if status == PENDING:
-        conflicts.hold(
-            new, f"It corrects {named(old.memory.id)}, which was pending.", actor=command.actor, note=command.note
-        )
+        conflicts.hold(new, corrects + f", which was pending.{readers}", actor=command.actor, note=command.note)
     else:
-        await conflicts.enter(new, f"It corrects {named(old.memory.id)}.", actor=command.actor, note=command.note)
+        await conflicts.enter(new, corrects + f".{readers}", actor=command.actor, note=command.note)
     if not is_open(memory):
-        raise Invalid(memory.standing.reason, field="correct.replacement")
+        raise LostCorrection(memory.standing)
     return await _consequences(edit, command.tenant, [new, old, *followers])
 
 
 async def feedback(edit: Edit, command: MemoryCommand, policy: MemoryPolicy) -> MemoryEvent:
     entries = await edit.find_all(command.tenant, dict.fromkeys(command.feedback.ids))
     for entry in (entry for entry in entries if entry.memory.status == ACTIVE):
-        standing, helpful = entry.memory.standing, command.feedback.helpful
-        standing.confidence = confidence.after_feedback(
+        latest, helpful = entry.memory.standing, command.feedback.helpful
+        latest.confidence = confidence.after_feedback(
             confidence.current(entry.memory, policy, edit.now), helpful=helpful
         )
-        standing.confirmed_at.CopyFrom(edit.stamp)
+        latest.confirmed_at.CopyFrom(edit.stamp)
         reason = f"Feedback {command.id} found it {'helpful' if helpful else 'unhelpful'}."
-        if standing.confidence < policy.review_below:
+        if latest.confidence < policy.review_below:
             doubt(edit, entry, reason, actor=command.actor, note=command.note)
         else:
             edit.record(entry, ACTIVE, reason, actor=command.actor, note=command.note)
@@ -125,17 +153,28 @@ async def feedback(edit: Edit, command: MemoryCommand, policy: MemoryPolicy) -> 
 
 
 def vouch(memory: Memory, policy: MemoryPolicy, now: datetime, *, by: float) -> None:
-    standing = memory.standing
-    standing.confidence = confidence.confirmed(confidence.current(memory, policy, now), by)
-    standing.confirmed_at.FromDatetime(now)
-    standing.flagged = False
+    latest = memory.standing
+    latest.confidence = confidence.confirmed(confidence.current(memory, policy, now), by)
+    latest.confirmed_at.FromDatetime(now)
+    latest.flagged = False
 
 
-def doubt(edit: Edit, entry: Entry, reason: str, *, actor: str = POLICY, note: str = "") -> None:
+def doubt(edit: Edit, entry: Entry, reason: Why, *, actor: str = POLICY, note: str = "") -> None:
     """Sends an active memory to review. One that rules depend on stays active, or a `not` would flip."""
     memory = entry.memory
     memory.standing.flagged = memory.kind == KIND_CONSTRAINT or bool(memory.facts) or is_task_episode(memory)
     edit.record(entry, ACTIVE if memory.standing.flagged else PENDING, reason, actor=actor, note=note)
+
+
+def _masking_still_serves(old: Memory, new: Memory) -> bool:
+    """Whether those who read the old text masked may read the new one so.
+
+    If the detail has gone from the text and other words have come, they may say it in a way that no pattern finds.
+    """
+    if not old.raised_from:
+        return False
+    has_new_words = not set(words(new.text)) <= set(words(masked(old.text)))
+    return new.kind == KIND_CONSTRAINT or is_personal("\n".join(contents(new))) or not has_new_words
 
 
 async def _check_correction(edit: Edit, proposal: Proposal) -> None:

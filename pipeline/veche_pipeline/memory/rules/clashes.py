@@ -15,7 +15,7 @@ from veche_pipeline.memory.rules.deciding import triples_in
 from veche_pipeline.memory.rules.standing import ScopeFacts, StandingView
 from veche_pipeline.memory.store.heads import read_heads
 from veche_pipeline.memory.store.log import Edit, Entry
-from veche_pipeline.memory.store.records import expiry, individuals
+from veche_pipeline.memory.store.records import has_expired, individuals
 from veche_pipeline.memory.store.rows import Place
 from veche_pipeline.memory.store.scopes import can_meet, scope_of, scopes_open_to, thread_of
 from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE, SENSITIVITY_RESTRICTED, Memory
@@ -81,6 +81,21 @@ class Clashes:
         return draft
 
 
+def would_lose_other_triples(new: Memory, old: Memory, team: Team) -> bool:
+    """Whether `old`, which clashes with `new`, also tells the rules something that `new` leaves untouched."""
+    stated, held = rule_facts(new, team.config.memory), rule_facts(old, team.config.memory)
+    if len(held) < 2:
+        return False
+    updated = set(map(_attribute, stated))
+    others = {str(at): [fact] for at, fact in enumerate(held) if _attribute(fact) not in updated}
+    return bool(others) and len(team.ontology.knowledge().clashes(stated, memories=others)) < len(others)
+
+
+def _attribute(fact: Fact) -> tuple[str, ...]:
+    """What the triple gives a value for. An individual has many classes, so each is an attribute of its own."""
+    return (fact.subject, fact.predicate, fact.object if fact.predicate == "a" else "")
+
+
 async def _neighbouring_scopes(
     edit: Edit, memory: Memory, own: list[str], team: Team
 ) -> list[dict[str, Sequence[Fact]]]:
@@ -90,7 +105,7 @@ async def _neighbouring_scopes(
     unsaved = (entry for entry in edit.changed_triples if _differs_in_scope(entry.memory, memory))
     by_scope: dict[str, dict[str, Sequence[Fact]]] = defaultdict(dict)
     for other in (entry.memory for entry in (*stored, *unsaved)):
-        live = other.status == MEMORY_STATUS_ACTIVE and expiry(other) > edit.now.timestamp()
+        live = other.status == MEMORY_STATUS_ACTIVE and not has_expired(other, edit.now)
         if live and can_meet(memory, other) and subjects & individuals(other.facts):
             by_scope[scope_of(other)][other.id] = rule_facts(other, team.config.memory)
     return [facts for scope, facts in by_scope.items() if scope not in own]

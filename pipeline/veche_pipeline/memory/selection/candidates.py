@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veche_pipeline.memory.selection.blocks import Block
-from veche_pipeline.memory.selection.traits import EXPIRES, KIND, POSITION, SENSITIVITY, STATUS
+from veche_pipeline.memory.selection.traits import CLEARANCE, EXPIRES, KIND, POSITION, STATUS
+from veche_pipeline.memory.store.masking import clearance_needed
 from veche_pipeline.memory.store.rows import Floats
 from veche_schemas.v1 import memory_pb2
 from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE, Memory, Reason
@@ -37,12 +38,12 @@ class Permission:
             return memory_pb2.REASON_EXPIRED
         if memory.status != MEMORY_STATUS_ACTIVE:
             return _BY_STATUS[memory.status]
-        if memory.sensitivity > self.clearance:
+        if clearance_needed(memory) > self.clearance:
             return memory_pb2.REASON_SENSITIVITY
         return None if self.kinds is None or memory.kind in self.kinds else memory_pb2.REASON_KIND
 
     def allows(self, traits: Numbers) -> Mask:
-        allowed: Mask = (traits[STATUS] == MEMORY_STATUS_ACTIVE) & (traits[SENSITIVITY] <= self.clearance)
+        allowed: Mask = (traits[STATUS] == MEMORY_STATUS_ACTIVE) & (traits[CLEARANCE] <= self.clearance)
         allowed &= traits[EXPIRES] > self.now
         return allowed if self.kinds is None else allowed & np.isin(traits[KIND], list(self.kinds))
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from veche_pipeline.memory.selection.candidates import Permission
 from veche_pipeline.memory.selection.ranking import ENTERING, NEAR, Scored
+from veche_pipeline.memory.store.masking import as_read_with
 from veche_pipeline.memory.store.records import expiry
 from veche_pipeline.text import estimate_tokens
-from veche_pipeline.text.personal import masked
 from veche_schemas.errors import Failure
 from veche_schemas.v1.error_pb2 import ERROR_CODE_LIMIT
-from veche_schemas.v1.memory_pb2 import REASON_BUDGET, REASON_CONSTRAINT, REASON_SENSITIVITY, Context, Memory
+from veche_schemas.v1.memory_pb2 import REASON_BUDGET, REASON_CONSTRAINT, Context, Memory
 
 # A memory that is this far behind the best in log odds shows a score of 1/e.
 _SCORE_SCALE = 5
@@ -51,7 +51,7 @@ def assemble(
             context.excluded.add(id=memory.id, score=score, reason=each.reason)
         elif len(memories) < limit and (size := estimate_tokens(memory.text)) <= room:
             context.included.add(id=memory.id, score=score, reason=each.reason)
-            memories.append(memory)
+            memories.append(as_read_with(permission.clearance, memory))
             room -= size
         elif (beyond_budget := beyond_budget + 1) <= NEAR:
             context.excluded.add(id=memory.id, score=score, reason=REASON_BUDGET)
@@ -60,22 +60,10 @@ def assemble(
 
 def _enter_constraints(context: Context, constraints: Iterable[Memory], permission: Permission) -> list[Memory]:
     entered = []
-    for constraint in sorted(constraints, key=lambda memory: memory.id):
-        memory, objection = constraint, permission.objection(constraint, expiry(constraint))
-        if objection == REASON_SENSITIVITY and 0 < constraint.raised_from <= permission.clearance:
-            memory = _without_personal_details(constraint)
-            objection = permission.objection(memory, expiry(memory))
-        if objection:
+    for memory in sorted(constraints, key=lambda memory: memory.id):
+        if objection := permission.objection(memory, expiry(memory)):
             context.excluded.add(id=memory.id, score=1, reason=objection)
         else:
             context.included.add(id=memory.id, score=1, reason=REASON_CONSTRAINT)
-            entered.append(memory)
+            entered.append(as_read_with(permission.clearance, memory))
     return entered
-
-
-def _without_personal_details(constraint: Memory) -> Memory:
-    """An instruction must not stop binding because it happens to hold an address."""
-    memory = Memory.FromString(constraint.SerializeToString())
-    memory.text, memory.sensitivity = masked(constraint.text), constraint.raised_from
-    memory.ClearField("facts")
-    return memory

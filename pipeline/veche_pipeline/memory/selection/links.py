@@ -1,11 +1,12 @@
 """What one memory means for another: a hop through the knowledge graph, and guessed conflicts."""
 
 from collections.abc import Collection, Iterable
+from datetime import UTC, datetime
 
 from veche_pipeline.memory.rules.standing import ScopeFacts
 from veche_pipeline.memory.selection.candidates import Permission
 from veche_pipeline.memory.selection.ranking import ENTERING, Scored
-from veche_pipeline.memory.store.records import expiry, individuals, last_observed
+from veche_pipeline.memory.store.records import expiry, individuals, observed_by
 from veche_schemas.v1.memory_pb2 import REASON_LINKED, REASON_RELEVANT
 from veche_schemas.v1.task_pb2 import Task
 
@@ -32,18 +33,17 @@ def follow_links(task: Task, ranked: list[Scored], by_scope: Collection[ScopeFac
 
 
 def put_newer_first(ranked: Iterable[Scored], permission: Permission) -> None:
+    def age(each: Scored) -> tuple[datetime, int]:
+        return observed_by(each.memory, datetime.fromtimestamp(permission.now, UTC)), each.memory.standing.revision
+
     disputed = {each.memory.id: each for each in ranked if each.memory.standing.conflicts_with}
-    for older in sorted(disputed.values(), key=_age):
+    for older in sorted(disputed.values(), key=age):
         for newer in (disputed[id_] for id_ in older.memory.standing.conflicts_with if id_ in disputed):
             allowed = not permission.objection(newer.memory, expiry(newer.memory))
-            if allowed and older.reason in ENTERING and _age(newer) > _age(older):
+            if allowed and older.reason in ENTERING and age(newer) > age(older):
                 _lift(newer, older.score + 1e-3)
 
 
 def _lift(each: Scored, score: float) -> None:
     each.score = max(each.score, score)
     each.reason = each.reason if each.reason in ENTERING else REASON_LINKED
-
-
-def _age(each: Scored) -> tuple[object, int]:
-    return last_observed(each.memory), each.memory.standing.revision

@@ -4,11 +4,12 @@ import math
 import re
 import zlib
 
+from veche_pipeline.memory.store.masking import clearance_needed
 from veche_pipeline.memory.store.records import expiry
 from veche_pipeline.text import is_english
 from veche_schemas.v1.memory_pb2 import Memory
 
-POSITION, STATUS, SENSITIVITY, KIND, EXPIRES, OBSERVED, CONFIRMED, CONFIDENCE, ENGLISH, AUTHOR = range(10)
+POSITION, STATUS, CLEARANCE, KIND, EXPIRES, OBSERVED, CONFIRMED, CONFIDENCE, ENGLISH, AUTHOR = range(10)
 # How a turn of a conversation is put, which hints at whether it tells something or only keeps the talk going.
 STYLE = ("length", "asks", "ends_asking", "about_self", "about_other", "dated", "names", "narrates", "opens")
 ASKS, DATED, NAMES = (AUTHOR + 1 + STYLE.index(name) for name in ("asks", "dated", "names"))
@@ -30,16 +31,16 @@ def author_number(author: str) -> int:
 
 
 def traits_of(memory: Memory, position: int, terms: int) -> tuple[float, ...]:
-    standing = memory.standing
+    latest = memory.standing
     return (
         position,
         memory.status,
-        memory.sensitivity,
+        clearance_needed(memory),
         memory.kind,
         expiry(memory),
-        standing.last_observed_at.seconds,
-        standing.confirmed_at.seconds,
-        standing.confidence,
+        latest.last_observed_at.seconds,
+        latest.confirmed_at.seconds,
+        latest.confidence,
         is_english(memory.text),
         author_number(memory.author),
         *_style(memory.text, position, terms),

@@ -57,6 +57,7 @@ def _wordless(event: MemoryEvent) -> bytes | None:
     wordless.CopyFrom(event)
     if wordless.HasField("error"):
         wordless.error.message = _ERASED_WORDS
+        del wordless.error_mentions[:]
     for receipt in wordless.receipts:
         if receipt.HasField("error"):
             receipt.reason = receipt.error.message = _ERASED_WORDS

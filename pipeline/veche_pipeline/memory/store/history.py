@@ -7,8 +7,9 @@ from pathlib import Path
 
 from asyncpg import Record
 
-from veche_pipeline.database.pool import Pool, statements
+from veche_pipeline.database.pool import Connection, Pool, statements
 from veche_pipeline.memory.store.log import Edit, is_open
+from veche_pipeline.memory.store.reasons import superseded_by
 from veche_pipeline.memory.store.rows import memory_then
 from veche_pipeline.memory.store.scopes import scopes_open_to, slot_of
 from veche_schemas.errors import Invalid
@@ -39,7 +40,7 @@ class History:
         return Memory.FromString(body)
 
     async def changes(self, tenant: str, id_: str) -> list[Change]:
-        return [Change.FromString(row["body"]) for row in await self.pool.fetch(SQL["changes"], tenant, id_)]
+        return await changes_of(self.pool, tenant, [id_])
 
     async def latest_changes(self, tenant: str, limit: int) -> list[Change]:
         """Oldest first."""
@@ -107,7 +108,9 @@ async def revert(edit: Edit, command: MemoryCommand) -> MemoryEvent:
             status, reason = MEMORY_STATUS_RETRACTED, f"Undone by the return to revision {revision}."
         else:
             continue
-        edit.record(entry, status, reason, actor=command.actor, note=command.note)
+        edit.record(
+            entry, status, reason, by=superseded_by(then) if then else "", actor=command.actor, note=command.note
+        )
         event.receipts.append(entry.receipt())
     return event
 
@@ -115,6 +118,16 @@ async def revert(edit: Edit, command: MemoryCommand) -> MemoryEvent:
 def _change(body: bytes | None) -> Change | None:
     change = Change.FromString(body) if body else None
     return change if change and change.status != MEMORY_STATUS_ERASED else None
+
+
+async def changes_of(database: Pool | Connection, tenant: str, ids: Collection[str]) -> list[Change]:
+    """Oldest first."""
+    return [Change.FromString(row["body"]) for row in await database.fetch(SQL["changes"], tenant, ids)]
+
+
+async def rows_superseded_by(database: Pool | Connection, tenant: str, ids: Collection[str]) -> list[Record]:
+    """The memories that gave way to these, as rows that an Edit can adopt."""
+    return await database.fetch(SQL["superseded_by"], tenant, ids)
 
 
 async def stored_memories(pool: Pool, tenant: str, ids: Collection[str]) -> dict[str, Memory]:

@@ -8,7 +8,7 @@ SELECT coalesce(max(revision), 0) FROM memory_changes WHERE tenant = $1 AND chan
 SELECT body FROM memories WHERE tenant = $1 AND id = $2;
 
 -- name: changes
-SELECT body FROM memory_changes WHERE tenant = $1 AND id = $2 ORDER BY revision;
+SELECT body FROM memory_changes WHERE tenant = $1 AND id = ANY($2::text[]) ORDER BY revision;
 
 -- name: latest_changes
 SELECT body FROM memory_changes WHERE tenant = $1 ORDER BY revision DESC LIMIT $2;
@@ -40,6 +40,10 @@ ORDER BY revision DESC LIMIT $3;
 -- name: to_revert
 SELECT body, fingerprint, wording, position, memory_change_at(tenant, id, $2) AS change FROM memories
 WHERE tenant = $1 AND revision > $2 AND id IS NOT NULL AND NOT task_episode AND status <> 3 ORDER BY revision;
+
+-- name: superseded_by
+SELECT body, fingerprint, wording, position FROM memories
+WHERE tenant = $1 AND superseded_by = ANY($2::text[]) AND status = 4 ORDER BY revision;
 
 -- name: memories_by_id
 SELECT body FROM memories WHERE tenant = $1 AND id = ANY($2)

@@ -12,7 +12,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from veche_pipeline.core.clock import Clock
 from veche_pipeline.database.pool import Connection, Pool, statements
-from veche_pipeline.memory.store.reasons import named
+from veche_pipeline.memory.store.reasons import ChangeReason, Why, as_reason, named, superseded_by
 from veche_pipeline.memory.store.records import individuals, is_task_episode
 from veche_pipeline.memory.store.scopes import scope_of, slot_of, thread_of
 from veche_schemas.enums import short_name
@@ -21,6 +21,7 @@ from veche_schemas.v1.memory_pb2 import (
     KIND_CONSTRAINT,
     MEMORY_STATUS_ACTIVE,
     MEMORY_STATUS_PENDING,
+    MEMORY_STATUS_SUPERSEDED,
     Change,
     Memory,
     MemoryStatus,
@@ -44,7 +45,8 @@ class Entry:
     embedder: str | None = None
 
     def receipt(self) -> Receipt:
-        return Receipt(id=self.memory.id, status=self.memory.status, reason=self.memory.standing.reason)
+        latest = self.memory.standing
+        return Receipt(id=self.memory.id, status=self.memory.status, reason=latest.reason, mentions=latest.mentions)
 
 
 class Edit:
@@ -96,28 +98,41 @@ class Edit:
         return entry
 
     def record(
-        self, entry: Entry, status: MemoryStatus.ValueType, reason: str, *, actor: str = POLICY, note: str = ""
+        self,
+        entry: Entry,
+        status: MemoryStatus.ValueType,
+        why: Why,
+        *,
+        by: str = "",
+        actor: str = POLICY,
+        note: str = "",
     ) -> None:
-        """Logs the entry's standing under the next revision. Set its other fields first."""
-        memory, standing = entry.memory, entry.memory.standing
-        memory.status = standing.status = status
-        standing.id, standing.reason, standing.actor, standing.note = memory.id, reason, actor, note
-        standing.flagged = standing.flagged and status == MEMORY_STATUS_ACTIVE
-        self.log(memory.tenant, standing)
+        """Logs a change to the entry under the next revision. Set its other fields first.
+
+        `by` is the memory to which it gives way, if it is superseded.
+        """
+        memory, latest, reason = entry.memory, entry.memory.standing, as_reason(why)
+        memory.status = latest.status = status
+        latest.id, latest.reason, latest.actor, latest.note = memory.id, reason.text, actor, note
+        del latest.mentions[:]
+        latest.mentions.extend(reason.mentions)
+        latest.superseded_by = by if status == MEMORY_STATUS_SUPERSEDED else ""
+        latest.flagged = latest.flagged and status == MEMORY_STATUS_ACTIVE
+        self.log(memory.tenant, latest)
         self.put(entry)
 
     def retire(
         self,
         entry: Entry,
         status: MemoryStatus.ValueType,
-        reason: str,
+        why: Why,
         *,
         by: str = "",
         actor: str = POLICY,
         note: str = "",
     ) -> None:
         """Like `record`. What derives from it follows on saving, except the memory `by` which it is replaced."""
-        self.record(entry, status, reason, actor=actor, note=note)
+        self.record(entry, status, why, by=by, actor=actor, note=note)
         self._retired.append((entry.memory, by))
 
     def log(self, tenant: str, change: Change) -> None:
@@ -143,7 +158,8 @@ class Edit:
         followers: list[Entry] = []
         while self._changes:
             rows = [_row(entry) for entry in self._unsaved]
-            await self.connection.execute(SQL["append"], rows, *zip(*self._changes, strict=True))
+            successors = [superseded_by(entry.memory.standing) or None for entry in self._unsaved]
+            await self.connection.execute(SQL["append"], rows, *zip(*self._changes, strict=True), successors)
             self._unsaved, self._changes = {}, []
             followers += await self._retire_children()
         if writers := sorted(self.written | self.wrong):
@@ -163,7 +179,7 @@ class Edit:
                 causes = (parents[id_] for id_ in child.memory.derived_from if id_ in parents)
                 cause = next((parent for parent, heir in causes if heir != child.memory.id), None)
                 if cause and is_open(child.memory):
-                    self.retire(child, cause.status, because_of(cause))
+                    self.retire(child, cause.status, because_of(cause), by=cause.id)
                     retired.append(child)
         return retired
 
@@ -188,13 +204,13 @@ def is_open(memory: Memory) -> bool:
     return memory.status in (MEMORY_STATUS_ACTIVE, MEMORY_STATUS_PENDING)
 
 
-def because_of(parent: Memory) -> str:
-    return f"It derives from {named(parent.id)}, which is {short_name(parent, 'status')}."
+def because_of(parent: Memory) -> ChangeReason:
+    return "It derives from " + named(parent.id) + f", which is {short_name(parent, 'status')}."
 
 
 def _row(entry: Entry) -> tuple[object, ...]:
     """In the order of the type memory_row."""
-    memory, standing = entry.memory, entry.memory.standing
+    memory, latest = entry.memory, entry.memory.standing
     scope, task_episode = scope_of(memory), is_task_episode(memory)
     return (
         memory.tenant,
@@ -202,22 +218,22 @@ def _row(entry: Entry) -> tuple[object, ...]:
         scope,
         memory.user,
         memory.task_id or None,
-        standing.revision,
+        latest.revision,
         memory.status,
         memory.kind,
         task_episode,
         not task_episode and (memory.kind == KIND_CONSTRAINT or bool(memory.facts)),
-        standing.flagged,
+        latest.flagged,
         entry.fingerprint,
         entry.wording,
         slot_of(scope, memory.key) if memory.key or task_episode else None,
         0 if task_episode else thread_of(memory),
         entry.position,
-        [*memory.derived_from, *filter(None, [standing.version_of])] or None,
+        [*memory.derived_from, *filter(None, [latest.version_of])] or None,
         sorted(individuals(memory.facts)) or None,
-        standing.confidence,
-        standing.confirmed_at.ToDatetime(UTC),
-        standing.at.ToDatetime(UTC),
+        latest.confidence,
+        latest.confirmed_at.ToDatetime(UTC),
+        latest.at.ToDatetime(UTC),
         memory.expires_at.ToDatetime(UTC) if memory.HasField("expires_at") else None,
         memory.SerializeToString(),
         entry.vector,

@@ -19,13 +19,14 @@ WITH saved AS (
     INSERT INTO memories (
         tenant, id, scope, user_id, task_id, revision, status, kind, task_episode, standing, flagged, fingerprint,
         wording, slot, thread, position, parents, individuals, confidence, confirmed_at, changed_at, expires_at, body,
-        vector, embedder
+        vector, embedder, superseded_by
     )
-    SELECT * FROM unnest($1::memory_row[])
+    SELECT * FROM unnest($1::memory_row[], $7::text[])
     ON CONFLICT (tenant, id) DO UPDATE SET
         revision = excluded.revision, status = excluded.status, flagged = excluded.flagged,
         parents = excluded.parents, confidence = excluded.confidence, confirmed_at = excluded.confirmed_at,
         changed_at = excluded.changed_at, expires_at = excluded.expires_at, body = excluded.body,
+        superseded_by = excluded.superseded_by,
         audited = memories.audited AND memories.status = excluded.status
     RETURNING scope, revision, standing, task_episode
 ), scopes AS (

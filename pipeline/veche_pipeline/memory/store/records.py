@@ -1,10 +1,13 @@
 """What a memory record says of itself."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from veche_schemas.v1.memory_pb2 import KIND_EPISODE, SOURCE_MODEL, Memory
 from veche_schemas.v1.rules_pb2 import Fact
+
+# How far a writer's clock may run ahead of ours.
+_CLOCK_SKEW = timedelta(minutes=5)
 
 
 def is_task_episode(memory: Memory) -> bool:
@@ -16,8 +19,22 @@ def expiry(memory: Memory) -> float:
     return memory.expires_at.seconds + memory.expires_at.nanos / 1e9 if memory.HasField("expires_at") else float("inf")
 
 
+def has_expired(memory: Memory, now: datetime) -> bool:
+    return expiry(memory) <= now.timestamp()
+
+
 def last_observed(memory: Memory) -> datetime:
     return memory.standing.last_observed_at.ToDatetime(UTC)
+
+
+def is_dated_ahead(memory: Memory, now: datetime) -> bool:
+    """Nothing has been observed in the future, so such a date is a slip, or tells of what is yet to come."""
+    return last_observed(memory) > now + _CLOCK_SKEW
+
+
+def observed_by(memory: Memory, now: datetime) -> datetime:
+    """Its last observation, to order it among others. A date in the future counts as the time that it was written."""
+    return memory.standing.confirmed_at.ToDatetime(UTC) if is_dated_ahead(memory, now) else last_observed(memory)
 
 
 def individuals(facts: Sequence[Fact]) -> set[str]:

@@ -47,11 +47,12 @@ def can_meet(one: Memory, other: Memory) -> bool:
 
 
 def plain(text: str) -> str:
-    """Without the differences that change no meaning: case, width, spacing and a closing full stop."""
+    """Without case, width, spacing and a closing full stop. Stored digests rest on it, so it must never change."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".。! ")
 
 
 def slot_of(scope: str, key: str) -> bytes:
+    """Finds the memories that may share the key. `sameness.key_of` tells whether they do."""
     return digest(scope, plain(key))
 
 

@@ -10,12 +10,19 @@ from typing import TYPE_CHECKING
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from veche_pipeline.core import names as name_rules
+from veche_pipeline.memory.store.masking import is_shared_by_operator
 from veche_pipeline.memory.store.scopes import digest, fingerprint_of, plain, scope_of
 from veche_pipeline.text.dates import relative_times
 from veche_pipeline.text.personal import is_personal
 from veche_schemas.enums import short_names
 from veche_schemas.errors import Invalid
-from veche_schemas.v1.memory_pb2 import KIND_EPISODE, SENSITIVITY_INTERNAL, SENSITIVITY_PERSONAL, Memory
+from veche_schemas.v1.memory_pb2 import (
+    KIND_EPISODE,
+    SENSITIVITY_INTERNAL,
+    SENSITIVITY_PERSONAL,
+    SENSITIVITY_PUBLIC,
+    Memory,
+)
 
 if TYPE_CHECKING:
     from veche_ontology import Ontology
@@ -57,13 +64,22 @@ def admit(record: Memory, *, ontology: Ontology, sent_at: datetime) -> Proposal:
     fingerprint = fingerprint_of(memory)
     if not memory.HasField("observed_at"):
         memory.observed_at.FromDatetime(sent_at)
-    if memory.sensitivity < SENSITIVITY_PERSONAL and is_personal("\n".join(contents(memory))):
+    if (
+        memory.sensitivity < SENSITIVITY_PERSONAL
+        and not _is_published(memory)
+        and is_personal("\n".join(contents(memory)))
+    ):
         memory.raised_from, memory.sensitivity = memory.sensitivity, SENSITIVITY_PERSONAL
     return Proposal(memory, fingerprint, sent_at)
 
 
+def _is_published(memory: Memory) -> bool:
+    """An operator may publish the firm's own mailbox or hotline, but not a detail taken from another memory."""
+    return memory.sensitivity == SENSITIVITY_PUBLIC and is_shared_by_operator(memory) and not memory.derived_from
+
+
 def wording_of(memory: Memory) -> bytes:
-    """Equal for memories that say the same.
+    """Finds the memories that may say the same. `sameness.say_the_same` tells whether they do.
 
     The same words in another conversation are another episode, and "tomorrow" on another day is another day.
     """

@@ -11,8 +11,8 @@ from veche_pipeline.database.pool import Connection, statements
 from veche_pipeline.memory.store import confidence
 from veche_pipeline.memory.store.heads import read_store
 from veche_pipeline.memory.store.log import Edit, Entry, because_of, is_open
-from veche_pipeline.memory.store.reasons import named
-from veche_pipeline.memory.store.records import is_task_episode, last_observed
+from veche_pipeline.memory.store.reasons import Why, as_reason, named
+from veche_pipeline.memory.store.records import has_expired, is_dated_ahead, is_task_episode, last_observed
 from veche_pipeline.memory.store.scopes import digest, thread_of
 from veche_pipeline.memory.write import write_policy
 from veche_pipeline.memory.write.admission import Proposal, wording_of
@@ -38,8 +38,9 @@ _BARS = {
 }
 
 
-def refusal(id_: str, reason: str, error: Error | None = None) -> Receipt:
-    return Receipt(id=id_, status=REFUSED, reason=reason, error=error)
+def refusal(id_: str, why: Why, error: Error | None = None) -> Receipt:
+    reason = as_reason(why)
+    return Receipt(id=id_, status=REFUSED, reason=reason.text, mentions=reason.mentions, error=error)
 
 
 def failed(id_: str, failure: Failure) -> Receipt:
@@ -142,28 +143,23 @@ class WriteBatch:
         verdict = write_policy.judge(memory, self._policy)
         writer = confidence.writer_of(memory)
         written, wrong = self._records.get(writer, (0, 0))
-        standing = memory.standing
-        standing.confidence = confidence.initial(memory, written=written, wrong=wrong)
-        standing.confirmed_at.CopyFrom(self._edit.stamp)
-        standing.last_observed_at.CopyFrom(memory.observed_at)
-        standing.witnesses.append(_pass_of(memory) if _is_learned_procedure(memory) else writer)
-        if verdict.status == ACTIVE and standing.confidence < self._policy.review_below and not is_task_episode(memory):
-            verdict = WriteDecision(PENDING, f"Its confidence is low ({standing.confidence:.2f}).")
-        if verdict.status != REFUSED and memory.raised_from:
-            verdict = WriteDecision(
-                verdict.status, f"{verdict.reason} It holds contact details or an identifier, so it is personal."
-            )
-        elif verdict.status != REFUSED and memory.sensitivity > self._policy.highest_sensitivity:
-            verdict = WriteDecision(
-                verdict.status, f"{verdict.reason} It is above the team's clearance, so it enters no context."
-            )
-        return verdict if verdict.status == REFUSED else self._limited_by_parents(memory, verdict)
+        latest = memory.standing
+        latest.confidence = confidence.initial(memory, written=written, wrong=wrong)
+        latest.confirmed_at.CopyFrom(self._edit.stamp)
+        latest.last_observed_at.CopyFrom(memory.observed_at)
+        latest.witnesses.append(_pass_of(memory) if _is_learned_procedure(memory) else writer)
+        if verdict.status == ACTIVE and latest.confidence < self._policy.review_below and not is_task_episode(memory):
+            verdict = WriteDecision(PENDING, f"Its confidence is low ({latest.confidence:.2f}).")
+        if verdict.status == REFUSED:
+            return verdict
+        reason = verdict.reason + write_policy.who_reads(memory, self._policy)
+        return self._limited_by_parents(memory, WriteDecision(verdict.status, reason))
 
     def _limited_by_parents(self, memory: Memory, verdict: WriteDecision) -> WriteDecision:
         for id_ in memory.derived_from:
             parent = self._edit.entries.get((memory.tenant, id_))
             if not parent or not write_policy.inherit(memory, parent.memory):
-                return WriteDecision(REFUSED, f"It derives from {named(id_)}, which is not a memory in its scope.")
+                return WriteDecision(REFUSED, "It derives from " + named(id_) + ", which is not a memory in its scope.")
             if not is_open(parent.memory):
                 retracted = parent.memory.status == MEMORY_STATUS_RETRACTED
                 status = MEMORY_STATUS_RETRACTED if retracted else MEMORY_STATUS_SUPERSEDED
@@ -180,7 +176,7 @@ class WriteBatch:
         elif original := self._original(entry, verdict):
             entry.vector = entry.embedder = None
             memory.standing.version_of = original.memory.id
-            self._edit.record(entry, MEMORY_STATUS_DUPLICATE, f"It repeats {named(original.memory.id)}.")
+            self._edit.record(entry, MEMORY_STATUS_DUPLICATE, "It repeats " + named(original.memory.id) + ".")
             await self._confirm(original, memory)
         else:
             entry.position = self._positions.take(memory)
@@ -200,25 +196,27 @@ class WriteBatch:
         return None
 
     async def _confirm(self, original: Entry, repeat: Memory) -> None:
-        memory, standing = original.memory, original.memory.standing
+        memory, latest = original.memory, original.memory.standing
         witness = repeat.standing.witnesses[0]
-        is_new = witness not in standing.witnesses and len(standing.witnesses) < _MOST_WITNESSES
+        is_new = witness not in latest.witnesses and len(latest.witnesses) < _MOST_WITNESSES
         if _is_learned_procedure(repeat) and _is_learned_procedure(memory) and memory.status == PENDING and is_new:
-            standing.witnesses.append(witness)
+            latest.witnesses.append(witness)
             await self._count_pass(original)
         # A model, and whatever is derived from memory, may only be repeating what it recalled.
         if memory.status != ACTIVE or repeat.source == SOURCE_MODEL or repeat.derived_from:
             return
+        if has_expired(repeat, self._edit.now) or is_dated_ahead(repeat, self._edit.now):
+            return
         as_trusted = trust_level(repeat.source) >= trust_level(memory.source)
         if is_new:
-            standing.witnesses.append(witness)
-            standing.confidence = confidence.confirmed(standing.confidence, repeat.standing.confidence)
+            latest.witnesses.append(witness)
+            latest.confidence = confidence.confirmed(latest.confidence, repeat.standing.confidence)
         if as_trusted and last_observed(repeat) > last_observed(memory):
-            standing.last_observed_at.CopyFrom(repeat.observed_at)
+            latest.last_observed_at.CopyFrom(repeat.observed_at)
         elif not is_new:
             return
-        standing.confirmed_at.CopyFrom(self._edit.stamp)
-        self._edit.record(original, ACTIVE, f"Confirmed by {named(repeat.id)}.")
+        latest.confirmed_at.CopyFrom(self._edit.stamp)
+        self._edit.record(original, ACTIVE, "Confirmed by " + named(repeat.id) + ".")
 
     async def _count_pass(self, procedure: Entry) -> None:
         memory = procedure.memory

@@ -9,13 +9,20 @@ from typing import TYPE_CHECKING
 
 from veche_pipeline.core.trust import trust_level
 from veche_pipeline.database.pool import statements
-from veche_pipeline.memory.rules.clashes import Clashes
+from veche_pipeline.memory.rules.clashes import Clashes, would_lose_other_triples
 from veche_pipeline.memory.store.log import POLICY, Edit, Entry, is_open
-from veche_pipeline.memory.store.reasons import named
+from veche_pipeline.memory.store.reasons import Why, named
+from veche_pipeline.memory.store.records import has_expired, is_dated_ahead
+from veche_pipeline.memory.store.sameness import key_of, say_the_same, share_key
 from veche_pipeline.memory.store.scopes import covers, scope_of, slot_of
 from veche_pipeline.memory.write import write_policy
-from veche_pipeline.memory.write.write_policy import WriteDecision
-from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE, MEMORY_STATUS_PENDING, MEMORY_STATUS_SUPERSEDED, Memory
+from veche_schemas.v1.memory_pb2 import (
+    MEMORY_STATUS_ACTIVE,
+    MEMORY_STATUS_ARCHIVED,
+    MEMORY_STATUS_PENDING,
+    MEMORY_STATUS_SUPERSEDED,
+    Memory,
+)
 
 if TYPE_CHECKING:
     from veche_pipeline.teams.team import Team
@@ -31,74 +38,88 @@ class ConflictResolver:
         self.edit = edit
         self.team = team
         self._clashes = clashes
-        self._by_key: dict[bytes, list[Entry]] = defaultdict(list)
-        self._by_wording: dict[bytes, list[Entry]] = defaultdict(list)
+        self._by_key: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+        self._by_wording: dict[bytes, dict[Entry, None]] = defaultdict(dict)
 
     async def load(self, entries: Iterable[Entry]) -> None:
         """Call it first, for every entry that will enter. Anything changed before must have been saved."""
         entries = list(entries)
-        if slots := [_slot(entry.memory) for entry in entries if entry.memory.key]:
+        if slots := [slot_of(scope_of(entry.memory), entry.memory.key) for entry in entries if entry.memory.key]:
             for holder in await self.edit.fetch(SQL["by_key"], slots):
-                self._by_key[_slot(holder.memory)].append(holder)
+                self._by_key[key_of(holder.memory)].append(holder)
         if entries:
             for twin in await self.edit.fetch(SQL["by_wording"], [entry.wording for entry in entries]):
-                self._by_wording[twin.wording].append(twin)
+                self._by_wording[twin.wording][twin] = None
 
     def twins(self, entry: Entry) -> list[Entry]:
         """Active or pending, with the same scope, kind and words."""
-        return [twin for twin in self._by_wording[entry.wording] if twin is not entry and is_open(twin.memory)]
+        alike = (twin for twin in self._by_wording[entry.wording] if twin is not entry and is_open(twin.memory))
+        return [twin for twin in alike if say_the_same(twin.memory, entry.memory)]
 
-    async def rivals(self, entry: Entry) -> list[Entry]:
+    async def rivals(self, entry: Entry, *, check_triples: bool = True) -> list[Entry]:
         """Raises Failure if the entry's triples are inconsistent by themselves."""
         memory = entry.memory
-        holders = self._by_key[_slot(memory)] if memory.key else []
-        found = dict.fromkeys([*holders, *await self._clashes.of(self.edit, memory, self.team)])
+        holders = self._by_key[key_of(memory)] if memory.key else []
+        clashing = await self._clashes.of(self.edit, memory, self.team) if check_triples else []
+        found = dict.fromkeys([*holders, *clashing])
         return [rival for rival in found if rival is not entry and rival.memory.status == MEMORY_STATUS_ACTIVE]
 
-    def hold(self, entry: Entry, reason: str, *, actor: str = POLICY, note: str = "") -> None:
-        self.edit.record(entry, MEMORY_STATUS_PENDING, reason, actor=actor, note=note)
-        self._by_wording[entry.wording].append(entry)
+    def hold(self, entry: Entry, why: Why, *, actor: str = POLICY, note: str = "") -> None:
+        self.edit.record(entry, MEMORY_STATUS_PENDING, why, actor=actor, note=note)
+        self._by_wording[entry.wording][entry] = None
 
-    async def enter(self, entry: Entry, reason: str, *, actor: str = POLICY, note: str = "") -> None:
-        """Records the entry as active, superseded or pending. Raises Failure, before any change, like `rivals`."""
+    async def enter(
+        self, entry: Entry, why: Why, *, actor: str = POLICY, note: str = "", check_triples: bool = True
+    ) -> None:
+        """Makes it active, unless it loses or must wait. Raises Failure, before any change, like `rivals`."""
         memory, edit = entry.memory, self.edit
-        rivals = await self.rivals(entry)
-        loss = self._loss(memory, [rival.memory for rival in rivals], by_person=actor not in (POLICY, AUDITOR))
-        if loss and loss.status == MEMORY_STATUS_PENDING:
-            self.hold(entry, loss.reason, actor=actor, note=note)
-        elif loss:
-            edit.retire(entry, loss.status, loss.reason, actor=actor, note=note)
+        rivals = await self.rivals(entry, check_triples=check_triples)
+        winner = next((each.memory for each in rivals if not write_policy.beats(memory, each.memory, edit.now)), None)
+        if winner and has_expired(memory, edit.now):
+            expired = "It has expired, so it does not replace " + named(winner.id) + "."
+            edit.record(entry, MEMORY_STATUS_ARCHIVED, expired, actor=actor, note=note)
+        elif winner:
+            edit.retire(entry, MEMORY_STATUS_SUPERSEDED, _lost_to(winner, memory), by=winner.id, actor=actor, note=note)
+        elif actor in (POLICY, AUDITOR) and (doubt := self._needs_a_person(memory, rivals)):
+            self.hold(entry, doubt, actor=actor, note=note)
         else:
-            needless = [twin for twin in self.twins(entry) if write_policy.repeats(twin.memory, memory, edit.now)]
-            losers = dict.fromkeys([*rivals, *needless])
-            for loser in losers:
-                edit.retire(loser, MEMORY_STATUS_SUPERSEDED, f"Replaced by {named(memory.id)}.", by=memory.id)
-            replaced = f" It replaces {named(*(loser.memory.id for loser in losers))}." if losers else ""
-            edit.record(entry, MEMORY_STATUS_ACTIVE, reason + replaced, actor=actor, note=note)
-            self._by_wording[entry.wording].append(entry)
-            if memory.key:
-                self._by_key[_slot(memory)] = [entry]
+            self._win(entry, rivals, why, actor=actor, note=note)
 
-    def _loss(self, memory: Memory, rivals: list[Memory], *, by_person: bool) -> WriteDecision | None:
-        for rival in rivals:
-            if not write_policy.beats(memory, rival, self.edit.now):
-                why = (
-                    "has a more trusted source"
-                    if trust_level(rival.source) > trust_level(memory.source)
-                    else "is later"
-                )
-                return WriteDecision(MEMORY_STATUS_SUPERSEDED, f"It conflicts with {named(rival.id)}, which {why}.")
-        for rival in () if by_person else rivals:
+    def _win(self, entry: Entry, rivals: list[Entry], why: Why, *, actor: str, note: str) -> None:
+        memory, edit = entry.memory, self.edit
+        needless = [twin for twin in self.twins(entry) if write_policy.repeats(twin.memory, memory, edit.now)]
+        losers = dict.fromkeys([*rivals, *needless])
+        for loser in losers:
+            edit.retire(loser, MEMORY_STATUS_SUPERSEDED, "Replaced by " + named(memory.id) + ".", by=memory.id)
+        if losers:
+            why += " It replaces " + named(*(loser.memory.id for loser in losers)) + "."
+        if has_expired(memory, edit.now):
+            why += " It has expired, so it enters no context."
+        edit.record(entry, MEMORY_STATUS_ACTIVE, why, actor=actor, note=note)
+        self._by_wording[entry.wording][entry] = None
+        if memory.key:
+            self._by_key[key_of(memory)] = [entry]
+
+    def _needs_a_person(self, memory: Memory, rivals: list[Entry]) -> Why:
+        """Why a memory that beats its rivals may not replace them unasked. Empty if it may."""
+        now = self.edit.now
+        for rival in (each.memory for each in rivals):
             if not covers(memory, rival):
-                return WriteDecision(
-                    MEMORY_STATUS_PENDING, f"It would replace {named(rival.id)}, which others read too."
-                )
-            if write_policy.needs_review_to_replace(memory, rival, self.team.config.memory):
-                return WriteDecision(
-                    MEMORY_STATUS_PENDING, f"It would replace {named(rival.id)}, on which rules depend."
-                )
-        return None
+                risk = "which others read too"
+            elif write_policy.needs_review_to_replace(memory, rival, self.team.config.memory):
+                risk = "on which rules depend"
+            elif has_expired(rival, now):
+                continue
+            elif is_dated_ahead(memory, now) and not is_dated_ahead(rival, now):
+                risk = "and it is dated in the future"
+            elif not share_key(memory, rival) and would_lose_other_triples(memory, rival, self.team):
+                risk = "whose other triples would be lost with it"
+            else:
+                continue
+            return "It would replace " + named(rival.id) + f", {risk}."
+        return ""
 
 
-def _slot(memory: Memory) -> bytes:
-    return slot_of(scope_of(memory), memory.key)
+def _lost_to(winner: Memory, loser: Memory) -> Why:
+    merit = "has a more trusted source" if trust_level(winner.source) > trust_level(loser.source) else "is later"
+    return "It conflicts with " + named(winner.id) + f", which {merit}."

@@ -5,8 +5,11 @@ from typing import NamedTuple, cast
 
 from veche_pipeline.core.trust import may_claim, trust_level
 from veche_pipeline.memory.rules.admitted import is_open_to_users, rule_facts, speaks_to_rules
-from veche_pipeline.memory.store.records import expiry, is_task_episode, last_observed
-from veche_pipeline.memory.store.scopes import NARROWINGS, plain
+from veche_pipeline.memory.store.masking import clearance_needed
+from veche_pipeline.memory.store.reasons import Why
+from veche_pipeline.memory.store.records import expiry, has_expired, is_dated_ahead, is_task_episode, last_observed
+from veche_pipeline.memory.store.sameness import share_key
+from veche_pipeline.memory.store.scopes import NARROWINGS
 from veche_pipeline.memory.write.admission import contents
 from veche_pipeline.teams.memory_policy import KindName, MemoryPolicy, SourceName
 from veche_pipeline.text import terms
@@ -44,7 +47,7 @@ _OUTCOMES = {ACTIVE: "are accepted", PENDING: "wait for review", REFUSED: "are n
 
 class WriteDecision(NamedTuple):
     status: MemoryStatus.ValueType
-    reason: str
+    reason: Why
 
 
 def judge(memory: Memory, policy: MemoryPolicy) -> WriteDecision:
@@ -65,6 +68,16 @@ def secret_in(memory: Memory) -> str | None:
     """The reason to refuse it, if it holds one."""
     secret = first_secret("\n".join([*contents(memory), memory.source_ref, memory.key, *memory.tags]))
     return secret and f"It holds a secret ({secret})."
+
+
+def who_reads(memory: Memory, policy: MemoryPolicy) -> str:
+    """What its writer should know of its sensitivity, as a sentence to end a reason with. Usually nothing."""
+    is_cleared = memory.sensitivity <= policy.highest_sensitivity
+    if not is_cleared and clearance_needed(memory) <= policy.highest_sensitivity:
+        return " It holds contact details or an identifier, so it is personal, and tasks read it with those masked."
+    if memory.raised_from:
+        return " It holds contact details or an identifier, so it is personal."
+    return "" if is_cleared else " It is above the team's clearance, so it enters no context."
 
 
 def _by_table(memory: Memory) -> WriteDecision:
@@ -114,18 +127,24 @@ def repeats(new: Memory, old: Memory, now: datetime) -> bool:
     """Whether `old`, which has the same scope, kind and words, makes `new` needless."""
     return (
         trust_level(old.source) >= trust_level(new.source)
-        and old.sensitivity == new.sensitivity
-        and (not new.key or plain(new.key) == plain(old.key))
+        and (old.sensitivity, clearance_needed(old)) == (new.sensitivity, clearance_needed(new))
+        and (not new.key or share_key(new, old))
         and (not new.facts or (new.facts == old.facts and (speaks_to_rules(old) or not speaks_to_rules(new))))
-        and (expiry(old) >= expiry(new) or (new.source == SOURCE_MODEL and expiry(old) > now.timestamp()))
+        and (expiry(old) >= expiry(new) or (new.source == SOURCE_MODEL and not has_expired(old, now)))
         and (not old.derived_from or bool(new.derived_from) or new.source == SOURCE_MODEL)
     )
 
 
 def beats(new: Memory, old: Memory, now: datetime) -> bool:
-    """The more trusted wins, then the later observed, then the later written. An expired memory has no trust left."""
-    trust = trust_level(new.source) - trust_level(old.source) if expiry(old) > now.timestamp() else 0
-    return trust > 0 if trust else last_observed(new) >= last_observed(old)
+    """The more trusted wins, then the later observed, then the later written.
+
+    An expired memory loses to any that has not, and a date in the future is not later than a real one.
+    """
+    if has_expired(old, now) != has_expired(new, now):
+        return has_expired(old, now)
+    if (trust := trust_level(new.source) - trust_level(old.source)) and not has_expired(old, now):
+        return trust > 0
+    return last_observed(new) >= last_observed(old) or (is_dated_ahead(old, now) and not is_dated_ahead(new, now))
 
 
 def needs_review_to_replace(new: Memory, old: Memory, policy: MemoryPolicy) -> bool:

@@ -1,0 +1,109 @@
+"""When a memory is marked wrong, those that gave way to it are judged again, as if it had never been written."""
+
+from collections.abc import Sequence
+
+from veche_pipeline.core.trust import trust_level
+from veche_pipeline.memory.store.history import changes_of, rows_superseded_by
+from veche_pipeline.memory.store.log import Edit, Entry, because_of, is_open
+from veche_pipeline.memory.store.reasons import Why, named, superseded_by
+from veche_pipeline.memory.store.records import has_expired, observed_by
+from veche_pipeline.memory.store.sameness import is_value_of_the_same, say_the_same
+from veche_pipeline.memory.write.conflicts import ConflictResolver
+from veche_pipeline.memory.write.write_policy import ACTIVE, PENDING
+from veche_schemas.errors import Failure
+from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_RETRACTED, MEMORY_STATUS_SUPERSEDED, Change, Memory
+
+
+async def retract_repeats(edit: Edit, wrong: Entry) -> list[Entry]:
+    """A memory that gave way to this one for saying the same is just as wrong, and must not come back in its place."""
+    repeats, fresh = [], [wrong]
+    while fresh:
+        fresh = [entry for entry in await _superseded_by(edit, fresh) if _repeats(entry, wrong)]
+        for entry in fresh:
+            reason = "It says the same as " + named(wrong.memory.id) + ", which was marked wrong."
+            edit.record(entry, MEMORY_STATUS_RETRACTED, reason)
+        repeats += fresh
+    return repeats
+
+
+async def restore(conflicts: ConflictResolver, retracted: Sequence[Entry], successor: Entry | None) -> list[Entry]:
+    """Returns what came back, with what derives from it. The retractions must have been saved.
+
+    `successor` had replaced the wrong memory. It stays the later value of whatever that one replaced.
+    """
+    edit, restored = conflicts.edit, []
+    candidates = await _superseded_by(edit, retracted)
+    while candidates:
+        await conflicts.load(candidates)
+        before = await _last_open_changes(edit, candidates)
+        for entry in sorted(candidates, key=lambda each: _strength(each.memory, edit), reverse=True):
+            if successor and _outlasts(successor.memory, entry.memory):
+                reason = "Replaced by " + named(successor.memory.id) + "."
+                edit.record(entry, MEMORY_STATUS_SUPERSEDED, reason, by=successor.memory.id)
+            elif not has_expired(entry.memory, edit.now):
+                await _judge_again(conflicts, entry, before.get(entry.memory.id))
+        await edit.save()
+        back = [entry for entry in candidates if is_open(entry.memory)]
+        restored += back
+        # What they had themselves replaced stays replaced.
+        candidates = [entry for entry in await _superseded_by(edit, back) if _fell_with_its_input(entry.memory)]
+    return restored
+
+
+async def _judge_again(conflicts: ConflictResolver, entry: Entry, before: Change | None) -> None:
+    """`before` is missing if the memory lost as it arrived, in which case the write policy had accepted it."""
+    edit, memory = conflicts.edit, entry.memory
+    found = [each.memory for each in await edit.find_all(memory.tenant, memory.derived_from)]
+    # A memory may derive from the one that it replaced.
+    parents = [parent for parent in found if superseded_by(parent.standing) != memory.id]
+    if closed := next((parent for parent in parents if not is_open(parent)), None):
+        edit.record(entry, MEMORY_STATUS_SUPERSEDED, because_of(closed), by=closed.id)
+        return
+    cause = (await edit.require(memory.tenant, superseded_by(memory.standing))).memory
+    fate = "is back" if is_open(cause) else "was marked wrong"
+    reason: Why = "Restored, since " + named(cause.id) + f" {fate}."
+    if (before and before.status == PENDING) or any(parent.status == PENDING for parent in parents):
+        conflicts.hold(entry, reason + " It waits for review again.")
+        return
+    memory.standing.flagged = bool(before and before.flagged)
+    try:
+        await conflicts.enter(entry, reason)
+    except Failure:
+        # Leaving it out would flip a rule with `not`, so it binds again and a person looks at it.
+        memory.standing.flagged = True
+        await conflicts.enter(entry, reason + " Its triples do not fit this team's rules.", check_triples=False)
+
+
+async def _superseded_by(edit: Edit, causes: Sequence[Entry]) -> list[Entry]:
+    if not causes:
+        return []
+    rows = await rows_superseded_by(edit.connection, causes[0].memory.tenant, [cause.memory.id for cause in causes])
+    return [entry for entry in map(edit.adopt, rows) if entry.memory.status == MEMORY_STATUS_SUPERSEDED]
+
+
+async def _last_open_changes(edit: Edit, entries: Sequence[Entry]) -> dict[str, Change]:
+    changes = await changes_of(edit.connection, entries[0].memory.tenant, [each.memory.id for each in entries])
+    return {change.id: change for change in changes if change.status in (ACTIVE, PENDING)}
+
+
+def _fell_with_its_input(memory: Memory) -> bool:
+    return superseded_by(memory.standing) in memory.derived_from
+
+
+def _outlasts(successor: Memory, earlier: Memory) -> bool:
+    if successor.status == MEMORY_STATUS_RETRACTED:
+        return False
+    # Corrections of a plain text follow one another with no key or triple to link them.
+    is_corrected_again = successor.standing.version_of == superseded_by(earlier.standing) and not earlier.facts
+    return is_corrected_again or is_value_of_the_same(earlier, successor)
+
+
+def _repeats(entry: Entry, wrong: Entry) -> bool:
+    memory = entry.memory
+    same_triples = not memory.facts or memory.facts == wrong.memory.facts
+    return entry.wording == wrong.wording and same_triples and say_the_same(memory, wrong.memory)
+
+
+def _strength(memory: Memory, edit: Edit) -> tuple[object, ...]:
+    """The likely winner goes first, so that no other is active on the way. Of equals, the last to enter wins."""
+    return trust_level(memory.source), observed_by(memory, edit.now), -memory.standing.revision
