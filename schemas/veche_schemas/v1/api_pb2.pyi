@@ -80,6 +80,8 @@ class ApiKey(_message.Message):
     CREATED_AT_FIELD_NUMBER: _builtins.int
     EXPIRES_AT_FIELD_NUMBER: _builtins.int
     REVOKED_AT_FIELD_NUMBER: _builtins.int
+    PROJECTS_FIELD_NUMBER: _builtins.int
+    SESSIONS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The part of the key after "veche_". It is no secret."""
     name: _builtins.str
@@ -110,6 +112,14 @@ class ApiKey(_message.Message):
     def revoked_at(self) -> _timestamp_pb2.Timestamp:
         """Absent unless it was revoked."""
 
+    @_builtins.property
+    def projects(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For a key with a user: the projects whose shared memories it may read."""
+
+    @_builtins.property
+    def sessions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """For a key with a user: the sessions whose shared memories it may read, beside the user's own sessions."""
+
     def __init__(
         self,
         *,
@@ -124,10 +134,12 @@ class ApiKey(_message.Message):
         created_at: _timestamp_pb2.Timestamp | None = ...,
         expires_at: _timestamp_pb2.Timestamp | None = ...,
         revoked_at: _timestamp_pb2.Timestamp | None = ...,
+        projects: _abc.Iterable[_builtins.str] | None = ...,
+        sessions: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "expires_at", b"expires_at", "revoked_at", b"revoked_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clearance", b"clearance", "created_at", b"created_at", "expires_at", b"expires_at", "highest_source", b"highest_source", "id", b"id", "may_assert_facts", b"may_assert_facts", "name", b"name", "revoked_at", b"revoked_at", "rights", b"rights", "tenant", b"tenant", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clearance", b"clearance", "created_at", b"created_at", "expires_at", b"expires_at", "highest_source", b"highest_source", "id", b"id", "may_assert_facts", b"may_assert_facts", "name", b"name", "projects", b"projects", "revoked_at", b"revoked_at", "rights", b"rights", "sessions", b"sessions", "tenant", b"tenant", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

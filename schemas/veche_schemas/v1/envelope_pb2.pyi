@@ -511,6 +511,7 @@ class Outcome(_message.Message):
     ENDPOINTS_FIELD_NUMBER: _builtins.int
     RELEASE_FIELD_NUMBER: _builtins.int
     CAVEATS_FIELD_NUMBER: _builtins.int
+    FAILURE_FIELD_NUMBER: _builtins.int
     release: _builtins.str
     """The version of Veche that ran the step. Empty in steps that were stored before this field existed."""
     @_builtins.property
@@ -549,6 +550,10 @@ class Outcome(_message.Message):
     def caveats(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What this step's agents had to work without, for the result's caveats."""
 
+    @_builtins.property
+    def failure(self) -> _error_pb2.Error:
+        """Set when a step that follows the task's result has failed. The task keeps its result."""
+
     def __init__(
         self,
         *,
@@ -562,10 +567,11 @@ class Outcome(_message.Message):
         endpoints: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         release: _builtins.str = ...,
         caveats: _abc.Iterable[_builtins.str] | None = ...,
+        failure: _error_pb2.Error | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["critique", b"critique", "procedure", b"procedure", "result", b"result", "usage", b"usage"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["critique", b"critique", "failure", b"failure", "procedure", b"procedure", "result", b"result", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["caveats", b"caveats", "consulted", b"consulted", "critique", b"critique", "endpoints", b"endpoints", "envelopes", b"envelopes", "procedure", b"procedure", "receipts", b"receipts", "release", b"release", "result", b"result", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["caveats", b"caveats", "consulted", b"consulted", "critique", b"critique", "endpoints", b"endpoints", "envelopes", b"envelopes", "failure", b"failure", "procedure", b"procedure", "receipts", b"receipts", "release", b"release", "result", b"result", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -383,12 +383,15 @@ class ErasureReceipt(_message.Message):
     ERASED_AT_FIELD_NUMBER: _builtins.int
     CHECKED_FIELD_NUMBER: _builtins.int
     KAFKA_COPIES_EXPIRE_AT_FIELD_NUMBER: _builtins.int
+    KAFKA_CAVEAT_FIELD_NUMBER: _builtins.int
     memories: _builtins.int
     """Memories erased, in any status."""
     tasks: _builtins.int
     """Tasks whose content was erased."""
     revision: _builtins.int
     """The revision that the erasure made."""
+    kafka_caveat: _builtins.str
+    """Why no date can be given for Kafka's copies, such as a topic that is compacted. Empty if there is a date or no Kafka."""
     @_builtins.property
     def erased_at(self) -> _timestamp_pb2.Timestamp:
         """When."""
@@ -399,7 +402,7 @@ class ErasureReceipt(_message.Message):
 
     @_builtins.property
     def kafka_copies_expire_at(self) -> _timestamp_pb2.Timestamp:
-        """When Kafka's retention removes the last copy. Absent without Kafka."""
+        """When Kafka's retention removes the last copy, by the topics' own settings. Absent without Kafka, or with a caveat."""
 
     def __init__(
         self,
@@ -410,10 +413,11 @@ class ErasureReceipt(_message.Message):
         erased_at: _timestamp_pb2.Timestamp | None = ...,
         checked: _abc.Iterable[_builtins.str] | None = ...,
         kafka_copies_expire_at: _timestamp_pb2.Timestamp | None = ...,
+        kafka_caveat: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["erased_at", b"erased_at", "kafka_copies_expire_at", b"kafka_copies_expire_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["checked", b"checked", "erased_at", b"erased_at", "kafka_copies_expire_at", b"kafka_copies_expire_at", "memories", b"memories", "revision", b"revision", "tasks", b"tasks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checked", b"checked", "erased_at", b"erased_at", "kafka_caveat", b"kafka_caveat", "kafka_copies_expire_at", b"kafka_copies_expire_at", "memories", b"memories", "revision", b"revision", "tasks", b"tasks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
