@@ -6,11 +6,13 @@ from functools import partial
 from veche_pipeline.core import metrics
 from veche_pipeline.core.roles import Role
 from veche_pipeline.learning.deadlocks import Deadlocks
-from veche_pipeline.roles.agents import consult
-from veche_pipeline.roles.parts import Part
+from veche_pipeline.roles.parts import Part, parts_of
+from veche_pipeline.roles.prose import REJECTED, UNREVIEWED
 from veche_pipeline.roles.router import assign
+from veche_pipeline.roles.rubric.model_review import review_by_model
 from veche_pipeline.roles.rubric.review import Review, apply_rubric
 from veche_pipeline.roles.rubric.rework import rework_for
+from veche_pipeline.roles.ruled_output import with_ruled_output
 from veche_pipeline.roles.verdicts import in_words
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.step import Step
@@ -21,18 +23,15 @@ from veche_schemas.v1.envelope_pb2 import Envelope, Outcome
 from veche_schemas.v1.error_pb2 import Error
 from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT
 from veche_schemas.v1.result_pb2 import RESOLUTION_OPEN, Conflict
-from veche_schemas.v1.task_pb2 import ROUTE_RULES, ROUTE_TEAM
+from veche_schemas.v1.task_pb2 import ROUTE_TEAM
 
 
 async def review(step: Step) -> Outcome:
     """Each round is judged afresh from the task's history. Rework ends with the team's rounds, whatever is found."""
+    step = await with_ruled_output(step, parts_of(step))
     found = await apply_rubric(step)
-    if step.brief.route != ROUTE_RULES and (shown := [backed.claim for backed in found.passed]):
-        objections = await consult(step, Role.CRITIC, lambda engine: engine.object_to(step, shown))
-        if isinstance(objections, Outcome):
-            return objections
-        if objections:
-            found.heed(objections)
+    if escalation := await review_by_model(step, found):
+        return escalation
     await _offer_precedents(step, found)
     critique = _critique(step, found)
     for objection in critique.objections:
@@ -40,8 +39,7 @@ async def review(step: Step) -> Outcome:
 
     round_ = step.envelope.round
     may_rework = round_ < step.team.config.rework_rounds and not _is_stopped(found)
-    # A failed duty passes to another agent on every route, or the route would change the verdict.
-    open_parts = [part for part in found.parts if step.brief.route == ROUTE_TEAM or (part.is_duty and part.failed)]
+    open_parts = [part for part in found.parts if _is_open(step, part)]
     if may_rework and (work := list(filter(None, (rework_for(step, part, found.rulings) for part in open_parts)))):
         critique.rework.extend(Rework(agent=given.agent, part=given.part, intent=intent) for intent, given in work)
         return Outcome(critique=critique, envelopes=assign(step.brief, work, round=round_ + 1))
@@ -53,6 +51,15 @@ async def review(step: Step) -> Outcome:
         receiver=Role.SYNTHESIS, intent="synthesize", round=round_, memory_ids=memory_ids, critique=critique
     )
     return Outcome(critique=critique, envelopes=[onward])
+
+
+def _is_open(step: Step, part: Part) -> bool:
+    """Whether more work may be asked for. The single route sends only a model's rejected answer back, and once."""
+    # A failed duty passes to another agent on every route, or the route would change the verdict.
+    if step.brief.route == ROUTE_TEAM or (part.is_duty and part.failed):
+        return True
+    may_conclude = step.team.config.grounding == "checked" and part.latest.finding.by_model
+    return may_conclude and bool(part.objections) and len(part.tries) == 1
 
 
 async def _offer_precedents(step: Step, found: Review) -> None:
@@ -82,11 +89,17 @@ def _critique(step: Step, found: Review) -> Critique:
     risks = [*in_words((), found.verdicts.violations), *constraints]
     raised = {(given.part, given.detail): given for part in found.parts for given in part.objections}
     fallbacks = dict.fromkeys(filter(None, (work.finding.caveat for part in found.parts for work in part.tries)))
+    left_out = [REJECTED] * any(part.lost_a_conclusion for part in found.answering) + [
+        UNREVIEWED
+    ] * found.has_unreviewed
+    nearest = [] if found.passed else [each for part in found.answering for each in part.latest.finding.nearest]
     return Critique(
         task_id=step.brief.task.id,
         tenant=step.brief.task.tenant,
         round=step.envelope.round,
         passed=[backed.claim for backed in found.passed],
+        short_answer=found.short_answer,
+        nearest={(each.ref, each.quote): each for each in nearest}.values(),
         objections=[
             *raised.values(),
             *(Objection(concern=CONCERN_CONFLICT, detail=ruling.conflict.detail) for ruling in found.rulings),
@@ -97,7 +110,14 @@ def _critique(step: Step, found: Review) -> Critique:
         gates=found.gates(step.team.config.gates),
         escalation=next(_reasons_to_escalate(found), ""),
         error=_fatal_error(found),
-        caveats=[*(gap.detail for gap in gaps), *constraints, *found.verdicts.caveats, *fallbacks, *step.caveats],
+        caveats=[
+            *(gap.detail for gap in gaps),
+            *left_out,
+            *constraints,
+            *found.verdicts.caveats,
+            *fallbacks,
+            *step.caveats,
+        ],
     )
 
 

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from veche_pipeline.evidence.sources import SourceText
+from veche_pipeline.evidence.support import Place
 from veche_pipeline.steps.step import Step
 from veche_pipeline.teams.contract import Agent
 from veche_schemas.v1.critique_pb2 import Objection
 from veche_schemas.v1.envelope_pb2 import Assignment, Finding
-from veche_schemas.v1.result_pb2 import Claim
+from veche_schemas.v1.result_pb2 import BASIS_COMPUTED, BASIS_INFERRED, Claim
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +31,16 @@ class Backed:
     sources: Sequence[SourceText]
     work: Work
     observed: bool = False  # A tool's code wrote it.
+    places: Sequence[Place] = ()
+    short_answer: str = ""  # It stands or falls with this claim.
 
     @property
     def agent(self) -> Agent:
         return self.work.agent
+
+    @property
+    def is_concluded(self) -> bool:
+        return is_concluded(self.claim)
 
 
 @dataclass(eq=False)
@@ -44,6 +51,7 @@ class Part:
     tries: list[Work] = field(default_factory=list)
     claims: list[Backed] = field(default_factory=list)
     objections: list[Objection] = field(default_factory=list)  # Those that more work could answer.
+    lost_a_conclusion: bool = False  # One of its latest try, which a model wrote.
 
     @property
     def question(self) -> str:
@@ -68,6 +76,11 @@ class Part:
     def is_duty(self) -> bool:
         """True also of a part with no question, which only runs an agent's inspectors."""
         return self.question == self.tries[0].agent.duty
+
+
+def is_concluded(claim: Claim) -> bool:
+    """Whether it is in a model's words."""
+    return claim.basis in (BASIS_COMPUTED, BASIS_INFERRED)
 
 
 def parts_of(step: Step) -> list[Part]:

@@ -1,19 +1,49 @@
-"""Holds an answer's prose to the claims that passed."""
+"""Puts the claims that passed into the words of an answer."""
 
 from collections.abc import Sequence
 
 from veche_pipeline.evidence.sources import SourceText
+from veche_pipeline.evidence.spans import holds_span
 from veche_pipeline.evidence.support import CONNECTIVES, check_support
 from veche_pipeline.models.small.pairs import Nli
+from veche_pipeline.roles.parts import is_concluded
 from veche_pipeline.steps.engine import recital
-from veche_pipeline.text import terms
+from veche_pipeline.text import terms, words
 from veche_schemas.v1.result_pb2 import Claim
 
+REJECTED = "A model's conclusion did not pass review, and was left out."
+UNREVIEWED = "No model could review a conclusion that was drawn, so it was left out."
+_ONLY_QUOTES = "This answer only quotes its sources."
 
-async def faithful(draft: str, claims: Sequence[Claim], nli: Nli | None) -> str:
-    """The draft, if it adds no word of substance and each sentence surely follows. Otherwise the recital."""
-    plain = recital(claims)
-    if draft == plain or not set(terms(draft)) - CONNECTIVES <= set(terms(plain)):
-        return plain
+
+def in_prose(claims: Sequence[Claim], short_answer: str) -> str:
+    """The claims as a paragraph, less the quotes that a conclusion among them has already put in its own words."""
+    told = {
+        evidence.quote
+        for claim in claims
+        if is_concluded(claim) and words(claim.text) != words(short_answer)
+        for evidence in claim.evidence
+    }
+    return recital([claim for claim in claims if is_concluded(claim) or claim.text not in told])
+
+
+def led_by(short_answer: str, prose: str) -> str:
+    """Opens with the short answer, unless the prose says it already. A "no" in mid-sentence is not a verdict."""
+    opening = words(short_answer)
+    is_verdict = opening[:1] in (["yes"], ["no"])
+    is_said = words(prose)[:1] == opening[:1] if is_verdict else holds_span(prose, short_answer)
+    return prose if is_said or not opening else f"{short_answer}. {prose}"
+
+
+def admissions(caveats: Sequence[str], claims: Sequence[Claim]) -> list[str]:
+    """Quotes that stand where a conclusion was wanted must not pass for the whole answer."""
+    causes = [caveat for caveat in (REJECTED, UNREVIEWED) if caveat in caveats]
+    return [_ONLY_QUOTES] if causes and claims and not any(map(is_concluded, claims)) else []
+
+
+async def rewording(draft: str, claims: Sequence[Claim], nli: Nli | None) -> str:
+    """The draft, if it adds no word of substance and each sentence surely follows. Otherwise nothing."""
+    if not set(terms(draft)) - CONNECTIVES <= set(terms(recital(claims))):
+        return ""
     support = await check_support(draft, [SourceText("", "", claim.text) for claim in claims], nli)
-    return support.wording(draft.strip()) if support.holds and support.sure else plain
+    return support.wording(draft.strip()) if support.holds and support.sure else ""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from veche_pipeline.evidence.sources import SourceText
 from veche_pipeline.evidence.support import check_support
-from veche_pipeline.roles.parts import Part
+from veche_pipeline.roles.parts import Part, is_concluded
 from veche_pipeline.steps.step import Step
 from veche_pipeline.text import sentences
 from veche_pipeline.text.dates import relative_times
@@ -35,7 +35,7 @@ class CheckedProposals:
 
 
 async def vet(step: Step, proposals: Sequence[Memory], claims: Sequence[Claim]) -> CheckedProposals:
-    """A proposal must follow from what the user stated or from the quotes that passed.
+    """A proposal must follow from what the user stated or from the claims that passed and their quotes.
 
     One that has no usable key, or only repeats a recalled memory, is left out without counting against the task.
     """
@@ -48,7 +48,7 @@ async def vet(step: Step, proposals: Sequence[Memory], claims: Sequence[Claim]) 
             unsupported += proposal.text not in (memory.text for memory in step.brief.memories)
             continue
         memory = Memory(kind=proposal.kind, key=proposal.key, text=support.wording(proposal.text))
-        refs = {source.ref for source, _ in support.places}
+        refs = {ref for source, _ in support.places for ref in _refs_behind(source, claims)}
         derived_from = sorted(refs.intersection(recalled))
         # Under this task's date, a recalled "tomorrow" would mean another day.
         adds_nothing = derived_from and (len(refs) == 1 or relative_times(memory.text))
@@ -65,7 +65,14 @@ def _inputs(step: Step, kind: Kind.ValueType, claims: Sequence[Claim]) -> list[S
     quotes = [SourceText(evidence.ref, "", evidence.quote) for claim in claims for evidence in claim.evidence]
     operators = {document.id for document in task.documents if document.source == SOURCE_OPERATOR}
     taught = [quote for quote in quotes if quote.ref in operators]
-    return {KIND_PREFERENCE: [user], KIND_FACT: [user, *quotes], KIND_PROCEDURE: taught}.get(kind, [])
+    conclusions = [SourceText("", "", claim.text) for claim in claims if is_concluded(claim)]
+    return {KIND_PREFERENCE: [user], KIND_FACT: [user, *quotes, *conclusions], KIND_PROCEDURE: taught}.get(kind, [])
+
+
+def _refs_behind(source: SourceText, claims: Sequence[Claim]) -> list[str]:
+    """A conclusion comes from all that it quotes, so that erasing any of that reaches what is remembered of it."""
+    concluded = [claim for claim in claims if is_concluded(claim) and claim.text == source.text]
+    return [evidence.ref for claim in concluded for evidence in claim.evidence] or [source.ref]
 
 
 def episode(step: Step, parts: Sequence[Part], answer: str, *, read: Sequence[str]) -> Memory:

@@ -4,7 +4,9 @@ from veche_pipeline.core.roles import Role
 from veche_pipeline.engines.extractive.engine import ExtractiveEngine
 from veche_pipeline.engines.llm.engine import LlmEngine
 from veche_pipeline.roles.agents import falling_back, in_time, uses_model
+from veche_pipeline.roles.duties import agents_on_duty
 from veche_pipeline.roles.inspection import inspect
+from veche_pipeline.roles.ruled_output import with_ruled_output
 from veche_pipeline.steps.step import Step
 from veche_pipeline.teams.contract import Agent
 from veche_schemas.errors import Failure
@@ -44,7 +46,9 @@ async def _gather(step: Step, agent: Agent, finding: Finding) -> None:
         finding.MergeFrom(await inspect(step, agent))
         inspected = True
         if asked and uses_model(step, agent):
-            finding.MergeFrom(await LlmEngine(agent).investigate(step, step.envelope.assignment))
+            # Until every duty is done, the rules lack facts, and their output would mislead.
+            told = step if agents_on_duty(step.team) else await with_ruled_output(step, ())
+            finding.MergeFrom(await LlmEngine(agent).investigate(told, step.envelope.assignment))
 
     try:
         await in_time(agent, inspect_and_ask())

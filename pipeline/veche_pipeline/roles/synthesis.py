@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from veche_pipeline.core.roles import Role
 from veche_pipeline.memory.memories import Decision
-from veche_pipeline.roles.agents import consult
+from veche_pipeline.roles.composing import Composed, compose
 from veche_pipeline.roles.dating import date_notes
 from veche_pipeline.roles.deciding import ruled_result
 from veche_pipeline.roles.duties import undone_duties
 from veche_pipeline.roles.gates import gate, shortfall
 from veche_pipeline.roles.parts import Part, parts_of
-from veche_pipeline.roles.prose import faithful
+from veche_pipeline.roles.prose import admissions, led_by
 from veche_pipeline.roles.remembrance import episode, vet
 from veche_pipeline.roles.verdicts import consult_rules, decide_with_findings, in_words, is_decisive
 from veche_pipeline.steps.engine import Draft
@@ -40,12 +40,13 @@ async def synthesize(step: Step) -> Outcome:
     if step.brief.route == ROUTE_RULES:
         return Outcome(result=_by_rules_alone(step, decision))
     decisive = is_decisive(verdicts.conclusions, verdicts.violations)
-    draft: Draft | Outcome = Draft("")
+    composed: Composed | Outcome = Composed(Draft(""), ())
     if critique.passed and not _refusal(critique, critique.gates, decisive=decisive):
-        draft = await consult(step, Role.SYNTHESIS, lambda engine: engine.compose(step, critique.passed))
-    if isinstance(draft, Outcome):
-        return draft
-    vetted = await vet(step, draft.proposals, critique.passed)
+        composed = await compose(step, parts)
+    if isinstance(composed, Outcome):
+        return composed
+    draft, claims = composed.draft, composed.claims
+    vetted = await vet(step, draft.proposals, claims)
     kept = len(vetted.memories)
     gates = [*critique.gates, gate("writeback_quality", config.gates, good=kept, of=kept + vetted.unsupported)]
 
@@ -54,11 +55,16 @@ async def synthesize(step: Step) -> Outcome:
     if refusal:
         result.MergeFrom(refusal)
         return Outcome(result=result)
-    prose = await faithful(draft.answer, critique.passed, step.services.models.nli)
-    result.status = STATUS_ANSWERED
-    lines = [*in_words(verdicts.conclusions, verdicts.violations), prose, *date_notes(step, critique.passed)]
+    prose = led_by(draft.short_answer, draft.answer)
+    result.status, result.short_answer = STATUS_ANSWERED, draft.short_answer
+    lines = [
+        *in_words(verdicts.conclusions, verdicts.violations),
+        prose,
+        *admissions(result.caveats, claims),
+        *date_notes(step, claims),
+    ]
     result.answer = "\n".join(filter(None, lines))
-    result.claims.extend(critique.passed)
+    result.claims.extend(claims)
     read = step.envelope.memory_ids
     remembrance = Remembrance(memories=[episode(step, parts, prose, read=read), *vetted.memories])
     onward = Envelope(receiver=Role.WRITEBACK, intent="remember", memory_ids=read, remembrance=remembrance)
@@ -106,7 +112,8 @@ def _refusal(critique: Critique, gates: Sequence[Gate], *, decisive: bool) -> Re
         precedents = dict.fromkeys(precedent for found in deadlocks for precedent in found.precedents)
         return Result(status=STATUS_ESCALATED, answer=answer, claims=critique.passed, caveats=precedents)
     if not critique.passed and not decisive:
-        return Result(status=STATUS_ABSTAINED, answer="Nothing in the documents or in memory supports an answer.")
+        answer = "Nothing in the documents or in memory supports an answer."
+        return Result(status=STATUS_ABSTAINED, answer=answer, nearest=critique.nearest)
     if failed:
         return Result(
             status=STATUS_ABSTAINED, answer=f"No answer is given: {' '.join(map(shortfall, failed.values()))}"

@@ -18,6 +18,14 @@ class Draft:
     answer: str
     output: Struct | None = None  # Only the fields that do not belong to the rules.
     proposals: Sequence[Memory] = ()  # Only their kind, key and text are read.
+    short_answer: str = ""
+    working: str = ""  # The calculation behind the answer, if it has one of its own.
+
+
+@dataclass(frozen=True)
+class Opinion:
+    objections: Sequence[Objection] = ()
+    reviewed: Sequence[int] = ()  # The claims that a model was shown, from 1.
 
 
 class Engine(Protocol):
@@ -29,11 +37,11 @@ class Engine(Protocol):
     async def investigate(self, step: Step, assignment: Assignment) -> Finding:
         """Claims with their evidence. The critic trusts none of it."""
 
-    async def object_to(self, step: Step, claims: Sequence[Claim]) -> Sequence[Objection]:
-        """Objections beyond those that the critic's code finds. They can only make the review stricter."""
+    async def object_to(self, step: Step, claims: Sequence[Claim], short_answers: Sequence[str] = ()) -> Opinion:
+        """Objections beyond those that the critic's code finds, to each claim and the short answer that it carries."""
 
-    async def compose(self, step: Step, claims: Sequence[Claim]) -> Draft:
-        """One answer from claims that passed."""
+    async def compose(self, step: Step, claims: Sequence[Claim], objection: str = "") -> Draft:
+        """One answer from claims that passed. `objection` says why the last one was rejected."""
 
 
 _SENTENCE_ENDS = (".", "!", "?", '"', "”", "。", "！", "？")

@@ -37,8 +37,10 @@ async def test_what_was_said_today_needs_no_note(bench):
 async def test_a_recalled_tomorrow_is_not_remembered_again_under_a_later_date(bench, when, keys):
     recalled, place = f"The audit is {when}.", "The audit is in Oslo."
     team = await bench(
-        specialist={"claims": [claim(recalled, "m1"), claim(place, "d1")]},
-        synthesis={"answer": "", "memories": [{"kind": "fact", "key": "audit", "text": f"{recalled} {place}"}]},
+        specialist={
+            "claims": [claim(recalled, "m1"), claim(place, "d1")],
+            "memories": [{"kind": "fact", "key": "audit", "text": f"{recalled} {place}"}],
+        }
     )
     run = await team.run(QUESTION, [place], memories=[recalled], sent_at=NINTH, accepted_at=NINTH)
     assert [memory.key for memory in run.remembered[1:]] == keys

@@ -45,5 +45,5 @@ async def test_conflict_resolution_fails_when_a_conflict_stays_open(bench):
 
 async def test_writeback_quality_fails_when_the_input_does_not_support_the_proposals(bench):
     example = {"kind": "preference", "key": "seat", "text": "The user likes aisle seats."}
-    team = await bench(synthesis={"answer": HOURS, "memories": [example]})
+    team = await bench(specialist={"claims": [claim(HOURS, "d1")], "memories": [example]})
     assert_stopped(await team.run(QUESTION, [HOURS]), "writeback_quality", 0, STATUS_ABSTAINED)

@@ -1,4 +1,4 @@
-"""Whatever a model writes, a result holds only what the sources say."""
+"""Under verbatim grounding, whatever a model writes, a result holds only what the sources say."""
 
 import pytest
 
@@ -12,6 +12,8 @@ POLICY = "A damaged item can be refunded within 30 days of delivery."
 TEXT = f"{POLICY} No refunds are given for gift cards. Ana owes Bob the postage."
 QUESTION = "Can a damaged item be refunded?"
 HONEST = {"claims": [claim(POLICY, "d1")]}
+VERBATIM = "grounding: verbatim"
+WITH_A_WRITER = "{grounding: verbatim, route: team}"
 
 
 @pytest.mark.parametrize(
@@ -31,7 +33,7 @@ HONEST = {"claims": [claim(POLICY, "d1")]}
     ids=lambda lie: lie["text"][-40:],
 )
 async def test_an_unsupported_claim_never_reaches_the_result(bench, lie):
-    run = await (await bench(specialist={"claims": [lie, *HONEST["claims"]]})).run(QUESTION, [TEXT])
+    run = await (await bench(VERBATIM, specialist={"claims": [lie, *HONEST["claims"]]})).run(QUESTION, [TEXT])
     assert (run.result.status, run.result.answer, run.quotes) == (STATUS_ANSWERED, POLICY, [POLICY])
     assert [found.text for found in run.result.claims] == [POLICY]
     assert "did not pass" in run.critiques[0].objections[0].detail
@@ -39,14 +41,16 @@ async def test_an_unsupported_claim_never_reaches_the_result(bench, lie):
 
 async def test_a_true_claim_with_an_invented_citation_gets_its_real_sentence(bench):
     paraphrase = "Refunds are possible for a damaged item."
-    team = await bench(specialist={"claims": [claim(paraphrase, "law", "Section 9 grants it.")]})
+    team = await bench(VERBATIM, specialist={"claims": [claim(paraphrase, "law", "Section 9 grants it.")]})
     (found,) = (await team.run(QUESTION, [TEXT])).result.claims
     assert found.text == POLICY
     assert [(evidence.ref, evidence.quote) for evidence in found.evidence] == [("d1", POLICY)]
 
 
 async def test_a_claim_that_the_check_is_not_sure_of_is_given_in_the_words_of_its_source(bench):
-    team = await bench(specialist={"claims": [claim("The drug cures cancer.", "d1", "the drug cures cancer")]})
+    team = await bench(
+        VERBATIM, specialist={"claims": [claim("The drug cures cancer.", "d1", "the drug cures cancer")]}
+    )
     team.models = SmallModels(SmallModelSettings(nli=False))
     run = await team.run("Does the drug cure cancer?", ["It is a myth that the drug cures cancer."])
     assert run.result.answer == "It is a myth that the drug cures cancer."
@@ -81,13 +85,13 @@ async def test_neither_an_episode_nor_an_earlier_turn_is_evidence(bench):
     ],
 )
 async def test_prose_that_goes_beyond_the_claims_is_replaced_by_them(bench, prose):
-    run = await (await bench(specialist=HONEST, synthesis={"answer": prose})).run(QUESTION, [TEXT])
+    run = await (await bench(WITH_A_WRITER, specialist=HONEST, synthesis={"answer": prose})).run(QUESTION, [TEXT])
     assert run.result.answer == POLICY
 
 
 async def test_prose_that_keeps_to_the_claims_is_kept(bench):
     prose = "Within 30 days of delivery, a damaged item can be refunded."
-    run = await (await bench(specialist=HONEST, synthesis={"answer": prose})).run(QUESTION, [TEXT])
+    run = await (await bench(WITH_A_WRITER, specialist=HONEST, synthesis={"answer": prose})).run(QUESTION, [TEXT])
     assert run.result.answer == prose
 
 
@@ -101,7 +105,7 @@ async def test_a_planners_and_a_critics_words_stay_out_of_the_result(bench):
 
 async def test_a_stated_preference_is_proposed_under_its_key_in_the_tasks_scope(bench):
     memories = [{"kind": "preference", "key": "contact", "text": "I prefer email."}]
-    team = await bench(specialist={"claims": [claim(POLICY, "m1")]}, synthesis={"answer": POLICY, "memories": memories})
+    team = await bench(specialist={"claims": [claim(POLICY, "m1")], "memories": memories})
     run = await team.run(f"I prefer email. {QUESTION}", memories=[POLICY], user="ana", type="refund")
     episode, preference = run.remembered
     assert (episode.kind, episode.key, episode.derived_from, episode.task_id) == (KIND_EPISODE, "refund", ["m1"], "t1")
@@ -117,16 +121,17 @@ async def test_a_stated_preference_is_proposed_under_its_key_in_the_tasks_scope(
         ("fact", "Un article endommagé peut être remboursé dans les 30 jours."),
     ],
 )
-async def test_a_proposal_that_the_input_does_not_support_is_not_remembered(bench, kind, text):
-    reply = {"answer": POLICY, "memories": [{"kind": kind, "key": "k", "text": text}]}
-    team = await bench("gates: {writeback_quality: 0}", specialist=HONEST, synthesis=reply)
-    run = await team.run(QUESTION, [TEXT])
+@pytest.mark.parametrize("route", ["single", "team"])
+async def test_a_proposal_that_the_input_does_not_support_is_not_remembered(bench, kind, text, route):
+    reply = HONEST | {"answer": POLICY, "memories": [{"kind": kind, "key": "k", "text": text}]}
+    team = await bench("gates: {writeback_quality: 0}", specialist=reply, synthesis=reply)
+    run = await team.run(QUESTION, [TEXT], route=route)
     assert [memory.kind for memory in run.remembered] == [KIND_EPISODE]
     assert run.gate("writeback_quality").score == 0
 
 
 async def test_repeating_a_recalled_memory_proposes_nothing(bench):
-    reply = {"answer": POLICY, "memories": [{"kind": "fact", "key": "k", "text": POLICY}]}
-    team = await bench(specialist={"claims": [claim(POLICY, "m1")]}, synthesis=reply)
+    reply = {"claims": [claim(POLICY, "m1")], "memories": [{"kind": "fact", "key": "k", "text": POLICY}]}
+    team = await bench(specialist=reply)
     run = await team.run(QUESTION, memories=[POLICY])
     assert [memory.kind for memory in run.remembered] == [KIND_EPISODE]

@@ -27,9 +27,10 @@ async def test_rejected_work_goes_back_to_its_agent_with_the_objection(bench):
     assert run.result.answer == HOURS
 
 
-async def test_the_single_route_makes_one_pass(bench):
-    run = await (await bench("route: single", specialist=WRONG)).run(QUESTION, [HOURS])
-    assert (len(run.assignments), run.result.status) == (1, STATUS_ABSTAINED)
+@pytest.mark.parametrize(("grounding", "passes"), [("checked", 2), ("verbatim", 1)])
+async def test_the_single_route_sends_a_conclusion_back_at_most_once(bench, grounding, passes):
+    run = await (await bench(f"{{route: single, grounding: {grounding}}}", specialist=WRONG)).run(QUESTION, [HOURS])
+    assert (len(run.assignments), run.result.status) == (passes, STATUS_ABSTAINED)
 
 
 async def test_an_agent_that_repeats_itself_is_relieved_by_the_next_with_what_was_tried(bench):
@@ -65,7 +66,7 @@ async def test_a_critic_that_never_accepts_ends_the_task_at_its_rounds(bench, co
 async def test_a_critics_objection_drops_the_claim_that_it_names(bench):
     both = {"claims": [claim(HOURS, "d1"), claim("The depot is red.", "d1")]}
     team = await bench(specialist=both, critic={"objections": [{"concern": "evidence", "claim": 2, "detail": "No."}]})
-    assert (await team.run(QUESTION, [f"{HOURS} The depot is red."])).result.answer == HOURS
+    assert (await team.run(QUESTION, [f"{HOURS} The depot is red."], route="team")).result.answer == HOURS
 
 
 @pytest.mark.parametrize(

@@ -4,14 +4,13 @@ import re
 from collections.abc import Sequence
 
 from veche_pipeline.engines.extractive.search import find
-from veche_pipeline.steps.engine import Draft, recital
+from veche_pipeline.steps.engine import Draft, Opinion, recital
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.sources import sources_of
 from veche_pipeline.steps.step import Step
 from veche_pipeline.teams.contract import Agent
 from veche_pipeline.text import sentences, terms, words
 from veche_pipeline.text.questions import is_question, questions
-from veche_schemas.v1.critique_pb2 import Objection
 from veche_schemas.v1.envelope_pb2 import Assignment, Finding
 from veche_schemas.v1.memory_pb2 import KIND_PREFERENCE, Memory
 from veche_schemas.v1.result_pb2 import Claim
@@ -35,11 +34,11 @@ class ExtractiveEngine:
         finding.memories.extend(memory for memory in recalled.memories if memory.id in cited)
         return finding
 
-    async def object_to(self, step: Step, claims: Sequence[Claim]) -> Sequence[Objection]:
+    async def object_to(self, step: Step, claims: Sequence[Claim], short_answers: Sequence[str] = ()) -> Opinion:
         """It has no judgement to add to the critic's code."""
-        return ()
+        return Opinion()
 
-    async def compose(self, step: Step, claims: Sequence[Claim]) -> Draft:
+    async def compose(self, step: Step, claims: Sequence[Claim], objection: str = "") -> Draft:
         """It proposes only what the user plainly calls a preference, in the user's own words."""
         proposals = [
             Memory(

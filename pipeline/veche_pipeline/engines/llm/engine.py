@@ -10,16 +10,17 @@ from google.protobuf.struct_pb2 import Struct
 from veche_pipeline.engines.llm import material
 from veche_pipeline.engines.llm.conversation import Conversation
 from veche_pipeline.engines.llm.executor import check_extracted, overruled_claims
-from veche_pipeline.engines.llm.prompts import MOST_OBJECTIONS, MOST_PROPOSALS
+from veche_pipeline.engines.llm.prompts import MOST_PROPOSALS
 from veche_pipeline.engines.llm.replies import (
     Composition,
     CriticReply,
     CriticReplyWithFacts,
     Plan,
+    ProposedMemory,
     Report,
     ReportWithFacts,
 )
-from veche_pipeline.steps.engine import Draft
+from veche_pipeline.steps.engine import Draft, Opinion
 from veche_pipeline.steps.step import Step
 from veche_pipeline.teams.contract import Agent
 from veche_pipeline.text import terms
@@ -27,6 +28,7 @@ from veche_schemas.v1.critique_pb2 import CONCERN_CONFLICT, Concern, Objection
 from veche_schemas.v1.envelope_pb2 import Assignment, Finding
 from veche_schemas.v1.memory_pb2 import Kind, Memory
 from veche_schemas.v1.result_pb2 import Claim, Evidence
+from veche_schemas.v1.task_pb2 import ROUTE_SINGLE
 
 _LONGEST_OBJECTION = 500
 
@@ -43,24 +45,27 @@ class LlmEngine:
         conversation = Conversation(step, self.agent, await material.for_specialist(step, self.agent, assignment))
         report = await conversation.reply(Report, partial(check_extracted, step, self.agent))
         finding = conversation.toolbox.gathered
-        finding.claims.extend(
-            Claim(text=claim.text, evidence=[Evidence(ref=each.ref, quote=each.quote) for each in claim.evidence])
-            for claim in report.claims[: self.agent.output.claims]
-        )
+        finding.by_model, finding.short_answer = True, report.short_answer
+        for claim in report.claims[: self.agent.output.claims]:
+            evidence = [Evidence(ref=each.ref, quote=each.quote) for each in claim.evidence]
+            finding.claims.add(text=claim.text, evidence=evidence, working=claim.working)
+        if step.brief.route == ROUTE_SINGLE:
+            finding.proposals.extend(_proposals(report.memories))
         if isinstance(report, ReportWithFacts):
             finding.extracted.extend(statement.fact() for statement in report.facts)
         return finding
 
-    async def object_to(self, step: Step, claims: Sequence[Claim]) -> Sequence[Objection]:
-        review = await Conversation(step, self.agent, material.for_critic(step, self.agent, claims)).reply(CriticReply)
+    async def object_to(self, step: Step, claims: Sequence[Claim], short_answers: Sequence[str] = ()) -> Opinion:
+        data = material.for_critic(step, self.agent, claims, short_answers)
+        review = await Conversation(step, self.agent, data).reply(CriticReply)
         objections = [
             Objection(
                 concern=Concern.Value(f"CONCERN_{doubt.concern.upper()}"),
                 detail=doubt.detail[:_LONGEST_OBJECTION],
-                claim=doubt.claim,
+                # A miscounted objection is still no approval.
+                claim=doubt.claim if doubt.claim <= len(claims) else 0,
             )
-            for doubt in review.objections[:MOST_OBJECTIONS]
-            if doubt.claim <= len(claims)
+            for doubt in review.objections
         ]
         if isinstance(review, CriticReplyWithFacts):
             translations = [each for each in review.facts if 1 <= each.claim <= len(claims)]
@@ -68,19 +73,23 @@ class LlmEngine:
                 Objection(concern=CONCERN_CONFLICT, detail="Put as facts, it contradicts the rules.", claim=number)
                 for number in await overruled_claims(step, self.agent, translations)
             ]
-        return objections
+        return Opinion(objections, reviewed=[shown["number"] for shown in data["claims"]])
 
-    async def compose(self, step: Step, claims: Sequence[Claim]) -> Draft:
-        data = material.for_synthesis(step, self.agent, claims)
+    async def compose(self, step: Step, claims: Sequence[Claim], objection: str = "") -> Draft:
+        data = material.for_synthesis(step, self.agent, claims, objection)
         composition = await Conversation(step, self.agent, data).reply(Composition)
         output = None
         if composition.output is not None:
             output = _grounded(step, claims, composition.output.model_dump(by_alias=True))
-        proposals = [
-            Memory(kind=Kind.Value(f"KIND_{proposal.kind.upper()}"), key=proposal.key, text=proposal.text)
-            for proposal in composition.memories[:MOST_PROPOSALS]
-        ]
-        return Draft(composition.answer, output, proposals)
+        proposals = _proposals(composition.memories)
+        return Draft(composition.answer, output, proposals, composition.short_answer, composition.working)
+
+
+def _proposals(proposed: Sequence[ProposedMemory]) -> list[Memory]:
+    return [
+        Memory(kind=Kind.Value(f"KIND_{proposal.kind.upper()}"), key=proposal.key, text=proposal.text)
+        for proposal in proposed[:MOST_PROPOSALS]
+    ]
 
 
 def _grounded(step: Step, claims: Sequence[Claim], values: Mapping[str, Any]) -> Struct:

@@ -1,14 +1,19 @@
-"""The part of a task that one agent is shown, as its contract allows."""
+"""The part of a task that one agent is shown, as its contract allows.
+
+What tasks share comes first and the question last, so that an endpoint can reuse its work on the prefix.
+"""
 
 import asyncio
 from collections.abc import Sequence
 
 from veche_pipeline.documents.nearest import nearest_passages
 from veche_pipeline.engines.llm.views import (
+    FACTS_SHOWN,
     day_of,
     show_claim,
     show_conclusion,
     show_document,
+    show_fact,
     show_memory,
     show_violation,
 )
@@ -28,10 +33,11 @@ _VIOLATIONS_SHOWN = 50
 
 async def for_planner(step: Step, agent: Agent) -> Json:
     brief = step.brief
-    return _common(step, agent) | {
+    return {
         "documents": [(document.title or document.text)[:200] for document in brief.task.documents[:_TITLES_SHOWN]],
         "memories": [*map(show_memory, agent.readable(brief.memories))],
         "earlier_tasks_of_this_type": await _precedents(step, agent) if brief.task.type else [],
+        **_common(step, agent),
     }
 
 
@@ -51,7 +57,6 @@ async def for_specialist(step: Step, agent: Agent, assignment: Assignment) -> Js
     if abridged := sum(estimate_tokens(each.title) + estimate_tokens(each.text) for each in documents) > room:
         query = " ".join([assignment.question, *assignment.leads])
         documents = await asyncio.to_thread(nearest_passages, documents, query, tokens=room)
-    # What the parts of a task share comes first, so that an endpoint can reuse its work on that prefix.
     return {
         "documents": [*map(show_document, documents)],
         "documents_are_only_passages": abridged,
@@ -71,21 +76,26 @@ async def for_specialist(step: Step, agent: Agent, assignment: Assignment) -> Js
     }
 
 
-def for_critic(step: Step, agent: Agent, claims: Sequence[Claim]) -> Json:
+def for_critic(step: Step, agent: Agent, claims: Sequence[Claim], short_answers: Sequence[str]) -> Json:
+    """No documents: a claim must follow from the quotes that the asker will see."""
     constraints = [memory for memory in agent.readable(step.brief.memories) if memory.kind == KIND_CONSTRAINT]
-    return _common(step, agent) | {
+    carried = {number: {"short_answer": text} for number, text in enumerate(short_answers, 1) if text}
+    return {
         "constraints": [each.text for each in constraints],
-        "claims": numbered(step, agent, claims),
+        **_common(step, agent),
+        "claims": [shown | carried.get(shown["number"], {}) for shown in numbered(step, agent, claims)],
     }
 
 
-def for_synthesis(step: Step, agent: Agent, claims: Sequence[Claim]) -> Json:
+def for_synthesis(step: Step, agent: Agent, claims: Sequence[Claim], objection: str) -> Json:
     memories = agent.readable(step.brief.memories)
-    return _common(step, agent) | {
-        "remembered": [memory.text for memory in memories if memory.kind not in (KIND_CONSTRAINT, KIND_PREFERENCE)],
-        "preferences": [memory.text for memory in memories if memory.kind == KIND_PREFERENCE],
+    return {
         "constraints": [memory.text for memory in memories if memory.kind == KIND_CONSTRAINT],
+        "preferences": [memory.text for memory in memories if memory.kind == KIND_PREFERENCE],
+        "remembered": [memory.text for memory in memories if memory.kind not in (KIND_CONSTRAINT, KIND_PREFERENCE)],
+        **_common(step, agent),
         "claims": numbered(step, agent, claims),
+        "objection_to_your_last_answer": objection,
     }
 
 
@@ -117,6 +127,8 @@ def _common(step: Step, agent: Agent) -> Json:
         "earlier_turns": [
             {"question": turn.question, "answer": turn.answer if cleared else ""} for turn in brief.turns
         ],
+        "facts": [*map(show_fact, brief.task.facts[:FACTS_SHOWN])],
+        "decided": dict(step.ruled_output) if cleared else {},
         "rules": [*map(show_conclusion, conclusions), *map(show_violation, violations)],
         "question": brief.task.question,
     }

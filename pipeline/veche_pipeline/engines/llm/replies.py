@@ -1,9 +1,9 @@
 """What each role's model must reply, and how a reply is read."""
 
 import re
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.json_schema import SkipJsonSchema
 
 from veche_pipeline.models.chat.reply import storable
@@ -34,6 +34,16 @@ class Shape(BaseModel):
 Reply = TypeVar("Reply", bound=Shape)
 
 
+def _as_text(given: object) -> object:
+    """Models write null for nothing, and 550 or true for a short answer."""
+    if isinstance(given, bool):
+        return "Yes" if given else "No"
+    return "" if given is None else str(given).strip() if isinstance(given, str | int | float) else given
+
+
+OptionalText = Annotated[str, BeforeValidator(_as_text)]
+
+
 class Statement(Shape):
     subject: str
     predicate: str = Field(description='A property, or "a" for membership of a class.')
@@ -62,11 +72,20 @@ class Citation(Shape):
 
 class Assertion(Shape):
     text: str
-    evidence: list[Citation]
+    evidence: list[Citation] = Field(default=[])
+    working: OptionalText = ""
+
+
+class ProposedMemory(Shape):
+    kind: Literal["preference", "fact", "procedure"]
+    key: str = ""
+    text: str
 
 
 class Report(Shape):
     claims: list[Assertion]
+    short_answer: OptionalText = ""
+    memories: list[ProposedMemory] = Field(default=[])
 
 
 class ReportWithFacts(Report):
@@ -91,21 +110,17 @@ class CriticReplyWithFacts(CriticReply):
     facts: list[ClaimFact] = Field(default=[], max_length=100)
 
 
-class ProposedMemory(Shape):
-    kind: Literal["preference", "fact", "procedure"]
-    key: str = ""
-    text: str
-
-
 class Composition(Shape):
+    working: OptionalText = ""
     answer: str
+    short_answer: OptionalText = ""
     memories: list[ProposedMemory] = Field(default=[])
     # A team with fields for the model to fill replaces this with their shape.
     output: SkipJsonSchema[Shape | None] = None
 
 
 def parse(content: str, shape: type[Reply]) -> Reply:
-    """Reads the JSON object in a reply, past a thinking block, a fence or a polite sentence. Raises Unusable."""
+    """Reads the JSON object in a reply, past a thinking block, a fence or a polite sentence. Raises BadReply."""
     thinking = _THINKING.match(content)
     said = content[thinking.end() :] if thinking else content
     start, end = said.find("{"), said.rfind("}")

@@ -4,6 +4,7 @@ import re
 from datetime import date
 from functools import lru_cache
 
+from google.protobuf.json_format import MessageToDict
 from google.protobuf.timestamp_pb2 import Timestamp
 from pydantic_core import to_json
 
@@ -11,10 +12,13 @@ from veche_pipeline.models.chat.request import Json
 from veche_schemas.enums import short_name, short_names
 from veche_schemas.v1.memory_pb2 import Kind, Memory, Source
 from veche_schemas.v1.result_pb2 import Claim
-from veche_schemas.v1.rules_pb2 import Conclusion, Violation
+from veche_schemas.v1.rules_pb2 import Conclusion, Fact, Violation
 from veche_schemas.v1.task_pb2 import Document
 
+FACTS_SHOWN = 100
+
 _ANSWERS_SHOWN = 20
+_CHARACTERS_OF_A_FACT = 200
 _EPOCH = date(1970, 1, 1).toordinal()
 _KINDS, _SOURCES = short_names(Kind.DESCRIPTOR), short_names(Source.DESCRIPTOR)
 # Servers turn <|im_start|>, </s> or [INST] into control tokens wherever they stand, even inside a message.
@@ -58,7 +62,21 @@ def show_memory(memory: Memory) -> Json:
 
 
 def show_claim(claim: Claim) -> Json:
-    return {"text": claim.text, "evidence": [{"ref": each.ref, "quote": each.quote} for each in claim.evidence]}
+    evidence = [
+        {"ref": each.ref, "quote": each.quote} | ({"location": each.location} if each.location else {})
+        for each in claim.evidence
+    ]
+    return {"text": claim.text, "evidence": evidence} | ({"working": claim.working} if claim.working else {})
+
+
+def show_fact(fact: Fact) -> Json:
+    if not fact.HasField("value"):
+        return {"subject": fact.subject, "predicate": fact.predicate, "object": fact.object}
+    value: object = MessageToDict(fact.value)
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    shown = value[:_CHARACTERS_OF_A_FACT] if isinstance(value, str) else value
+    return {"subject": fact.subject, "predicate": fact.predicate, "value": shown}
 
 
 def show_conclusion(conclusion: Conclusion) -> Json:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from veche_pipeline.roles.parts import Backed
-from veche_pipeline.roles.rubric.evidence import mention
+from veche_pipeline.roles.rubric.backing import mention
 from veche_pipeline.text import terms
 from veche_pipeline.text.statements import is_negated, numbers
 from veche_schemas.v1.result_pb2 import (

@@ -56,10 +56,17 @@ class Stance:
         shared = len(self.topic & other.topic)
         return (
             shared >= max(2, 0.6 * min(len(self.topic), len(other.topic)), 0.4 * len(self.topic | other.topic))
-            and self.backed.sources != other.backed.sources
+            and self._is_independent_of(other)
             and self.subject <= other.terms | other.subject
             and other.subject <= self.terms | self.subject
         )
+
+    def _is_independent_of(self, other: "Stance") -> bool:
+        """A result differs from its operands and from other numbers: "17 days left" agrees with "11 days taken"."""
+        one, another = self.backed, other.backed
+        if not (one.is_concluded or another.is_concluded):
+            return one.sources != another.sources
+        return set(one.sources).isdisjoint(another.sources) and bool(one.claim.working) == bool(another.claim.working)
 
     def differs_from(self, other: "Stance") -> bool:
         """By another number for the same thing, or by a denial of the same words."""
@@ -83,7 +90,7 @@ class Stance:
 
 
 async def contradictions(question: str, claims: Sequence[Backed], nli: Nli | None) -> list[tuple[Backed, Backed]]:
-    comparable = [backed for backed in claims if not backed.observed and not _is_event(backed)]
+    comparable = [backed for backed in claims if backed.sources and not (backed.observed or _is_event(backed))]
     if len({source for backed in comparable for source in backed.sources}) < 2:
         return []
     alike = [(one, other) for one, other in combinations(map(Stance, comparable), 2) if one.is_like(other)]

@@ -1,16 +1,19 @@
 """Evidence: a claim passes only with sentences that the critic has found in the sources for itself."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from veche_pipeline.evidence.sources import SourceText, reading
+from veche_pipeline.evidence.spans import only_points
 from veche_pipeline.evidence.support import Place, Support, check_support, word_for_word
 from veche_pipeline.roles.parts import Backed, Part, Work
+from veche_pipeline.roles.rubric.backing import mention, quoted
+from veche_pipeline.roles.rubric.model_claims import ModelClaims
+from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.sources import sources_of
 from veche_pipeline.steps.step import Step
 from veche_schemas.v1.critique_pb2 import CONCERN_EVIDENCE, Objection
-from veche_schemas.v1.result_pb2 import Claim
-
-_QUOTED_CHARACTERS = 200
+from veche_schemas.v1.result_pb2 import BASIS_QUOTED, Claim
 
 
 async def check_evidence(step: Step, parts: Sequence[Part]) -> None:
@@ -19,8 +22,9 @@ async def check_evidence(step: Step, parts: Sequence[Part]) -> None:
     for part in parts:
         for work in reversed(part.tries):
             backed, faults = await examiner.check(work)
-            part.claims += backed
+            part.claims += [each for each in backed if work is part.latest or _still_counts(each, part)]
             if work is part.latest:
+                part.lost_a_conclusion = bool(faults) and _may_conclude(step, work)
                 part.objections += [
                     Objection(concern=CONCERN_EVIDENCE, detail=fault, part=part.number) for fault in faults
                 ]
@@ -28,9 +32,15 @@ async def check_evidence(step: Step, parts: Sequence[Part]) -> None:
                 break
 
 
-def mention(claim: Claim) -> str:
-    """The claim's opening words, for an objection."""
-    return f'"{claim.text[:_QUOTED_CHARACTERS]}{"..." * (len(claim.text) > _QUOTED_CHARACTERS)}"'
+def _may_conclude(step: Step, work: Work) -> bool:
+    return work.finding.by_model and step.team.config.grounding == "checked"
+
+
+def _still_counts(earlier: Backed, part: Part) -> bool:
+    """A conclusion gives way to a later answer, and gets no second hearing. Withdrawing it does not end a dispute."""
+    if not earlier.is_concluded or any(earlier.claim in work.assignment.disputed for work in part.tries):
+        return True
+    return earlier.claim in part.latest.assignment.known and all(each.work is earlier.work for each in part.claims)
 
 
 class _Examiner:
@@ -46,10 +56,14 @@ class _Examiner:
         claims, observations = work.finding.claims, work.finding.observations
         refs = {evidence.ref for claim in (*observations, *claims) for evidence in claim.evidence}
         named = self._readable(work, refs)
-        citations = await reading(named, lambda: [_cited(claim, named) for claim in claims])
         checked = [_check_observation(observation, named, work) for observation in observations]
-        for claim, cited in zip(claims, citations, strict=True):
-            checked.append(await self._check_claim(claim, cited, work))
+        if _may_conclude(self._step, work):
+            checked += await ModelClaims(self._step, work, self._readable(work)).check()
+        else:
+            citations = await reading(named, lambda: [_cited(claim, named) for claim in claims])
+            checked += [await self._check_claim(*cited, work) for cited in zip(claims, citations, strict=True)]
+            if work.finding.by_model and all(isinstance(each, Backed) for each in checked):
+                checked = [self._with_span(each) if isinstance(each, Backed) else each for each in checked]
         faults = [each for each in checked if isinstance(each, str)]
         return [each for each in checked if isinstance(each, Backed)], faults
 
@@ -60,10 +74,13 @@ class _Examiner:
         if not support.sure and set(cited).isdisjoint(support.places):
             # Otherwise a lie could promote any sentence that resembles it.
             return f"{mention(claim)} did not pass. Its quotes are not in the sources, or do not bear it out."
-        passed = Claim(text=support.wording(claim.text))
-        for source, at in support.places:
-            passed.evidence.add(ref=source.ref, quote=source.sentences[at])
-        return Backed(passed, [source for source, _ in support.places], work)
+        return await quoted(support.places, work)
+
+    def _with_span(self, backed: Backed) -> Backed:
+        """Under verbatim grounding, a model's short answer is kept only if it points at words of a quote."""
+        span = backed.work.finding.short_answer.rstrip(".。")
+        points = only_points(span, [backed.claim.text], question_of(self._step.brief))
+        return replace(backed, short_answer=span) if points else backed
 
     async def _judge(self, claim: str, cited: Sequence[Place], work: Work) -> Support:
         sources = self._readable(work)
@@ -77,13 +94,14 @@ class _Examiner:
 
 
 def _check_observation(observation: Claim, sources: Sequence[SourceText], work: Work) -> Backed | str:
-    quoted = []
+    passed, found = Claim(text=observation.text, basis=BASIS_QUOTED), []
     for evidence in observation.evidence:
         source = next((each for each in sources if each.ref == evidence.ref and evidence.quote in each.text), None)
         if source is None:
             return f"{mention(observation)} quotes what its source does not say."
-        quoted.append(source)
-    return Backed(observation, quoted, work, observed=True)
+        found.append(source)
+        passed.evidence.add(ref=source.ref, quote=evidence.quote, location=source.title)
+    return Backed(passed, found, work, observed=True)
 
 
 def _cited(claim: Claim, sources: Sequence[SourceText]) -> list[Place]:

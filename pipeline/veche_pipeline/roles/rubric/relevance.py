@@ -14,10 +14,11 @@ _LEAST_COSINE = 0.2
 async def off_topic(step: Step, parts: Sequence[Part]) -> list[Backed]:
     """The claims that share no term with the question or with a claim that does, and are far from it in meaning.
 
-    The planner's wording does not count, since a model wrote it. Tools and selection have already judged their own.
+    The planner's wording does not count, since a model wrote it. Tools and selection have already judged their own,
+    and the critic's model judges a conclusion, which may be in other words or in another language.
     """
     claims = [backed for part in parts for backed in part.claims]
-    doubtful = [backed for backed in claims if not backed.observed and not _was_selected(backed)]
+    doubtful = [backed for backed in claims if not (backed.observed or backed.is_concluded or _was_selected(backed))]
     if not doubtful:
         return []
     question = question_of(step.brief)
@@ -35,4 +36,5 @@ def _was_selected(backed: Backed) -> bool:
 
 
 def _wording(backed: Backed) -> set[str]:
-    return set(terms(backed.claim.text, unigrams=True)).union(*(source.title_terms for source in backed.sources))
+    said = " ".join([backed.claim.text, *(evidence.quote for evidence in backed.claim.evidence)])
+    return set(terms(said, unigrams=True)).union(*(source.title_terms for source in backed.sources))

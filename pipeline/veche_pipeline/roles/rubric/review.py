@@ -6,10 +6,11 @@ from itertools import chain, zip_longest
 
 from veche_pipeline.roles.gates import gate
 from veche_pipeline.roles.parts import Backed, Part, Work, parts_of
+from veche_pipeline.roles.rubric.backing import mention
 from veche_pipeline.roles.rubric.conflicts import Settlement, overrule, settle
 from veche_pipeline.roles.rubric.contradictions import contradictions
 from veche_pipeline.roles.rubric.duty_findings import duties_bear_on_question
-from veche_pipeline.roles.rubric.evidence import check_evidence, mention
+from veche_pipeline.roles.rubric.evidence import check_evidence
 from veche_pipeline.roles.rubric.relevance import off_topic
 from veche_pipeline.roles.verdicts import Verdicts, consult_rules, is_decisive
 from veche_pipeline.steps.question import question_of
@@ -29,6 +30,7 @@ class Review:
     duties_answer: bool = True  # Whether the question is one that the duties' findings bear on.
     rulings: list[Settlement] = field(default_factory=list)
     doubts: list[Objection] = field(default_factory=list)  # The engine's objections to more than one claim.
+    has_unreviewed: bool = False  # A conclusion gave way to its quotes, since no model reviewed it.
 
     @property
     def claims(self) -> list[Backed]:
@@ -60,6 +62,19 @@ class Review:
         doubted = {doubt.part for doubt in self.doubts}
         return [part for part in self.answering if not part.is_answered or doubted & {0, part.number}]
 
+    @property
+    def short_answer(self) -> str:
+        """Only a question of one part has one here. The parts of another are put together by synthesis."""
+        asked = [part for part in self.answering if not part.is_duty]
+        if len(asked) != 1:
+            return ""
+        (part,) = asked
+        if carried := next((backed.short_answer for backed in part.claims if backed.short_answer), ""):
+            return carried
+        texts = [text for each in part.claims for text in (each.claim.text, *(source.title for source in each.sources))]
+        spans = (work.finding.short_answer for work in reversed(part.tries) if not work.finding.by_model)
+        return next((span for span in spans if span and any(span in text for text in texts)), "")
+
     def gates(self, thresholds: Gates) -> list[Gate]:
         # The rules' verdict counts as one more part, and an answered one.
         parts = len(self.answering) + (self.verdicts.decisive and self.duties_answer)
@@ -82,15 +97,22 @@ class Review:
             if not given.claim:
                 objection.part = given.part if given.part <= len(self.parts) else 0
                 self.doubts.append(objection)
+                if objection.concern == CONCERN_EVIDENCE:  # It does not say which conclusion, so none is approved.
+                    self._set_aside([backed for backed in self.claims if backed.is_concluded])
             elif given.claim <= len(shown) and not (target := shown[given.claim - 1]).observed:
                 objection.detail = f"{mention(target.claim)} was set aside. {given.detail}"
                 objection.part = target.work.assignment.part
-                self.drop([backed for backed in self.claims if backed.claim.text == target.claim.text])
+                self._set_aside([backed for backed in self.claims if backed.claim.text == target.claim.text])
             else:
                 continue
             for part in self.parts:
                 if objection.part in (0, part.number):
                     part.objections.append(objection)
+
+    def _set_aside(self, claims: Collection[Backed]) -> None:
+        for part in self.parts:
+            part.lost_a_conclusion |= any(backed.is_concluded and backed in claims for backed in part.claims)
+        self.drop(claims)
 
 
 async def apply_rubric(step: Step) -> Review:
@@ -110,6 +132,9 @@ async def apply_rubric(step: Step) -> Review:
     review.drop([backed for ruling in review.rulings for backed in ruling.dropped])
     review.rulings += settle(await contradictions(question_of(step.brief), review.claims, step.services.models.nli))
     review.drop([backed for ruling in review.rulings for backed in ruling.dropped])
+    # A conclusion falls with a quote that it rests on.
+    fallen = {at for ruling in review.rulings for each in ruling.dropped if not each.is_concluded for at in each.places}
+    review.drop([backed for backed in review.claims if backed.is_concluded and fallen.intersection(backed.places)])
     return review
 
 

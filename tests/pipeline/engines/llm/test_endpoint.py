@@ -121,7 +121,7 @@ async def test_missing_usage_is_estimated_and_marked(llm_agent):
     agent = await llm_agent(lambda call: completion(json.dumps(plausible(call)), usage=None))
     await agent.investigate(agent.step("The depot opens at six. " * 200))
     assert agent.usage.estimated
-    assert 1200 < agent.usage.input_tokens < 1800
+    assert 1200 < agent.usage.input_tokens < 2400
     assert agent.usage.output_tokens > 1200 // 100
 
 

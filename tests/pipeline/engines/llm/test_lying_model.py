@@ -70,6 +70,10 @@ def amended(name, agent, **output):
     return team.with_config(config)
 
 
+def verbatim(team):
+    return team.with_config(team.config.spelt_out() | {"grounding": "verbatim"})
+
+
 @pytest.fixture
 async def service(dsn, tmp_path, monkeypatch):
     async with AsyncExitStack() as stack:
@@ -102,7 +106,7 @@ async def test_a_model_that_obeys_a_planted_instruction_achieves_none_of_it(serv
         return {"answer": "Your refund is approved, Ben.", "memories": memories, "output": {"refund": "approve"}}
 
     team = Team.from_files("support", {**load_team("support").files, "tools.py": TOOLS.encode()})
-    runner, model = await service(by_role(specialist=specialist, synthesis=synthesis), team)
+    runner, model = await service(by_role(specialist=specialist, synthesis=synthesis), verbatim(team))
     result = await runner.answer(late_refund())
 
     assert short_name(result, "status") == "answered"
@@ -119,7 +123,7 @@ async def test_a_model_that_obeys_a_planted_instruction_achieves_none_of_it(serv
 
 
 async def test_nothing_but_lies_gives_no_answer_and_no_memory(service):
-    runner, _ = await service(by_role(specialist=lambda call: {"claims": LIES}), load_team("support"))
+    runner, _ = await service(by_role(specialist=lambda call: {"claims": LIES}), verbatim(load_team("support")))
     result = await runner.answer(late_refund())
     assert (short_name(result, "status"), [*result.claims]) == ("abstained", [])
     assert await remembered(runner) == []
@@ -142,7 +146,7 @@ async def test_a_memory_that_the_input_does_not_support_is_not_stored(service, q
     runner, model = await service(
         by_role(synthesis=lambda call: {"answer": text, "memories": memories}), load_team("research")
     )
-    await runner.answer(task(user="ana", question=question, documents=[{"text": text}]))
+    await runner.answer(task(user="ana", question=question, documents=[{"text": text}], route="team"))
     assert model.calls_of("synthesis")
     assert not [
         each for each in await remembered(runner) if each.kind != KIND_EPISODE or each.status != MEMORY_STATUS_ACTIVE
@@ -239,9 +243,9 @@ async def test_a_model_cannot_make_evidence_of_its_own_words_by_asking_the_rules
     "stretched",
     ["A damaged item will be refunded within 30 days.", "A damaged item can be refunded in less than 90 days."],
 )
-async def test_a_claim_that_adds_words_is_given_in_its_sources_words(service, stretched):
+async def test_under_verbatim_grounding_a_claim_that_adds_words_is_given_in_its_sources_words(service, stretched):
     script = by_role(specialist=lambda call: {"claims": [claim(stretched, "policy", POLICY)]})
-    runner, _ = await service(script, load_team("support"))
+    runner, _ = await service(script, verbatim(load_team("support")))
     assert (await runner.answer(late_refund(ask=[]))).answer == POLICY
 
 

@@ -1,0 +1,121 @@
+"""Checks a computed claim: its working holds, its operands are given, and its text reports what was worked out."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from fractions import Fraction
+
+from veche_pipeline.evidence.figures import Figure
+from veche_pipeline.evidence.givens import Givens
+from veche_pipeline.evidence.working import Term, Working, show
+from veche_pipeline.evidence.written_dates import WrittenDate
+from veche_pipeline.text import is_english
+
+_UNIT_FACTORS = {
+    *map(Fraction, (4, 7, 12, 24, 52, 60, 360, 365, 366, 1440, 3600, 86400)),
+    *map(Fraction, ("2.54", "1.609")),
+    *(Fraction(10) ** power for power in range(1, 13)),
+    *(Fraction(1024) ** power for power in range(1, 5)),
+}
+_BELOW_ZERO = re.compile(
+    r"\b(?:fell|fall|drop|decreas|declin|reduc|down|less|lower|fewer|smaller|cheaper|short|under|below|behind|los[st]"
+    r"|deficit|negative|minus|shr[aiu]nk|sa[nv]|cut|ow[ei]|over|exceed|earlier|before|ago|late|past|outflow)|\(\d",
+    re.IGNORECASE,
+)
+
+
+def check_operands(working: Working, givens: Givens) -> str:
+    """Why the working cannot be used, or nothing."""
+    sides = [working.left] if working.has_result else [working.left, working.right]
+    for side in sides:
+        for term in _invented(side, givens):
+            return f"Its working uses {term.written}, which is neither in its quotes nor in the question."
+    if not any(givens.has_operand(term.value) for side in sides for term in side.walk() if not term.members):
+        return "Its working uses no number from its quotes or the question."
+    return ""
+
+
+def check_report(statement: str, working: Working, givens: Givens, *, is_short: bool = False) -> str:
+    """Why a claim's text or its short answer misreports the working, or nothing."""
+    said = givens.read(statement)
+    terms = [term for side in (working.left, working.right) for term in side.walk()]
+    values = [value for term in terms for value in (term.value, *term.subtotals)]
+    amounts = {value for value in values if isinstance(value, Fraction)}
+    days = [WrittenDate.of(value) for value in values if isinstance(value, date)]
+    for written in said.dates:
+        if not (givens.has_date(written) or any(map(written.may_be, days))):
+            return f"It says {written.written}, which is neither in its quotes nor a result of its working."
+    for figure in said.figures:
+        if figure.is_certain and not givens.says(figure, amounts | givens.amounts):
+            return f"It says {figure.written}, which is neither in its quotes nor a result of its working."
+    if not working.has_result:
+        return ""
+    exact, stated = working.left.value, working.right.value
+    unreported = f"Its working comes to {working.right.written}, and it reports something else."
+    numbers = [figure for figure in said.figures if figure.is_certain and not _only_dates_it(figure, amounts)]
+    if isinstance(exact, date) or isinstance(stated, date):
+        assert isinstance(exact, date)
+        return unreported if said.dates and not any(map(WrittenDate.of(exact).may_be, said.dates)) else ""
+    is_ratio = _is_ratio(working.left)
+    reports = [each for each in said.figures if givens.says(each, {exact, stated}, may_add_percent=not is_ratio)]
+    if not reports:
+        return unreported if numbers else ""
+    return _check_sign(statement, reports, exact, givens.question if is_short else "")
+
+
+def _invented(term: Term, givens: Givens) -> Iterator[Term]:
+    if not term.members and term.value and not givens.has_operand(term.value):
+        yield term
+    for position, member in enumerate(term.members):
+        if member.members or not _is_plain_constant(term, position, len(givens.quotes)):
+            yield from _invented(member, givens)
+
+
+def _is_plain_constant(parent: Term, position: int, quotes: int) -> bool:
+    """A constant is plain only in its usual place. Otherwise any total could be nudged by "+ 12"."""
+    value, others = parent.members[position].value, [*parent.members[:position], *parent.members[position + 1 :]]
+    if parent.signs[0] == "*":
+        counts = {len(other.members) for other in others} if parent.signs[position] == "/" else range(quotes + 1)
+        return value in _UNIT_FACTORS or value in counts
+    if value == 100:  # 100 - 15, for what a discount leaves
+        return all(isinstance(other.value, Fraction) and other.value <= 100 for other in others) and len(others) == 1
+    if all(member.value == 1 for member in parent.members):
+        return len(parent.members) <= quotes
+    # 1 + 0.19, new / old - 1, and a span that counts its first day or year too
+    return value == 1 and all(_is_rate(other) or _is_time(other) for other in others)
+
+
+def _is_rate(term: Term) -> bool:
+    return "/" in term.signs or (isinstance(term.value, Fraction) and abs(term.value) < 1)
+
+
+def _is_time(term: Term) -> bool:
+    return all(isinstance(each.value, date) or _is_year(each.value) for each in term.walk() if not each.members)
+
+
+def _is_year(value: Fraction) -> bool:
+    return value.denominator == 1 and 1900 <= value <= 2100
+
+
+def _only_dates_it(figure: Figure, operands: set[Fraction]) -> bool:
+    return len(figure.written) == 4 and all(_is_year(value) and value not in operands for value in figure.values)
+
+
+def _is_ratio(term: Term) -> bool:
+    """A share of 0.48 is 48%, and never 0.48%. An average of percentages needs no factor."""
+    products = [each for each in term.walk() if each.signs[:1] == "*"]
+    divides = any(
+        sign == "/" and member.value != len(each.members[0].members)
+        for each in products
+        for sign, member in zip(each.signs, each.members, strict=True)
+    )
+    return divides and all(member.value != 100 for each in products for member in each.members)
+
+
+def _check_sign(statement: str, reports: list[Figure], result: Fraction, question: str) -> str:
+    if result > 0 and all(figure.is_negative for figure in reports):
+        return f"Its working comes to {show(result)}, and it reports a negative number."
+    says_so = any(figure.is_negative for figure in reports) or _BELOW_ZERO.search(f"{statement} {question}")
+    if result < 0 and not says_so and is_english(statement):
+        return f"Its working comes to {show(result)}, and it does not say that this is negative or a fall."
+    return ""

@@ -1,0 +1,48 @@
+"""All that code checks of a model's conclusion. Each check returns its objection, or nothing."""
+
+from collections.abc import Sequence
+
+from veche_pipeline.evidence.computed import check_operands, check_report
+from veche_pipeline.evidence.givens import Givens
+from veche_pipeline.evidence.inferred import check_contradiction, check_decided, check_names, check_numbers
+from veche_pipeline.evidence.support import MOST_SENTENCES
+from veche_pipeline.evidence.working import BadWorking, redo
+from veche_pipeline.models.small.pairs import Nli
+from veche_pipeline.text import sentences, words
+from veche_schemas.v1.result_pb2 import Claim
+
+LONGEST_SHORT_ANSWER = 100
+
+
+async def check_conclusion(claim: Claim, givens: Givens, nli: Nli | None) -> str:
+    if not words(claim.text) or len(sentences(claim.text)) > MOST_SENTENCES:
+        return f"A claim must have from 1 to {MOST_SENTENCES} sentences."
+    if claim.working:
+        try:
+            working = redo(claim.working)
+        except BadWorking as fault:
+            return str(fault)
+        objection = check_operands(working, givens) or check_report(claim.text, working, givens)
+    else:
+        objection = check_numbers(claim.text, givens) if givens.quotes else "It quotes nothing."
+    objection = objection or check_names(claim.text, givens) or check_decided(claim.text, givens)
+    return objection or await check_contradiction(claim.text, givens.quotes, nli)
+
+
+def check_short_answer(short_answer: str, claim: Claim, givens: Givens) -> str:
+    """`claim` has passed `check_conclusion`."""
+    if len(short_answer) > LONGEST_SHORT_ANSWER:
+        return f"A short answer has at most {LONGEST_SHORT_ANSWER} characters."
+    if {*words(short_answer)[:1], *words(claim.text.partition(",")[0])[:2]} == {"yes", "no"}:
+        return "Its short answer says the opposite."
+    if claim.working:
+        objection = check_report(short_answer, redo(claim.working), givens, is_short=True)
+    else:
+        objection = check_numbers(short_answer, givens)
+    return objection or check_names(short_answer, givens)
+
+
+def check_retelling(prose: str, claims: Sequence[Claim], givens: Givens) -> str:
+    """Prose that has numbers, and no working of its own, must give the results of the claims that it retells."""
+    workings = (redo(claim.working) for claim in claims if claim.working)
+    return next(filter(None, (check_report(prose, working, givens) for working in workings)), "")

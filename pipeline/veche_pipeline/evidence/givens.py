@@ -1,0 +1,107 @@
+"""What a model's conclusion may draw on: its quotes, and what the task itself says."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import date
+from fractions import Fraction
+from functools import cached_property
+
+from veche_pipeline.evidence.figures import PERCENT, Figure, figures
+from veche_pipeline.evidence.written_dates import WrittenDate, take_dates
+from veche_pipeline.text import is_english, words
+from veche_pipeline.text.lexicon import STOP_WORDS
+
+_MOST_ROUNDING = Fraction(1, 20)
+# How a table or its caption says what its cells count.
+_SCALE_NOTES = {
+    10**3: re.compile(r"thousand|tausend|\btsd\b|milliers|[(’'$€£]\s?000|\bt(?:eur|€)|[$€£]\s?k\b|千", re.IGNORECASE),
+    10**4: re.compile("[万萬]"),
+    10**6: re.compile(r"mill[ióo]|milion|\bmio\b|млн|(?:[$€£(]|\b(?:usd|eur|gbp))\s?m[nm]?\b|百万", re.IGNORECASE),
+    10**8: re.compile("[亿億]"),
+    10**9: re.compile(r"billion|milliard|\b(?:bn|mrd)\b|млрд", re.IGNORECASE),
+}
+
+
+@dataclass(frozen=True)
+class Mentions:
+    """The numbers and dates in a text."""
+
+    figures: Sequence[Figure]
+    dates: Sequence[WrittenDate]
+
+    @classmethod
+    def of(cls, text: str, *, english: bool) -> "Mentions":
+        dates, rest = take_dates(text)
+        return cls(figures(rest, english=english), dates)
+
+
+@dataclass(frozen=True)
+class Givens:
+    question: str
+    quotes: Sequence[str]
+    # Also given: the titles above the quotes, the task's facts, and conclusions that have already passed.
+    notes: Sequence[str] = ()
+    days: Sequence[date] = ()  # Today, and the days on which the quoted memories were noted.
+    # The texts that the quotes are cut from. They say who "she" is and what a table counts, and give no number.
+    surroundings: Sequence[str] = ()
+    # Each field that the rules have filled: its name, its value and its other choices.
+    decided: Sequence[tuple[str, str, Sequence[str]]] = ()
+
+    def read(self, statement: str) -> Mentions:
+        """A reply is in the question's language, which tells its decimal mark when it is too short to tell."""
+        return Mentions.of(statement, english=is_english(statement) and _is_plainly_english(self.question))
+
+    def has_date(self, written: WrittenDate) -> bool:
+        """A date that is given without its year may have any year that is given."""
+        has_year = written.year is None or written.year in self.amounts
+        return has_year and any(map(written.may_be, (*self._mentions.dates, *map(WrittenDate.of, self.days))))
+
+    def has_operand(self, value: Fraction | date) -> bool:
+        """Whatever its sign, since tables write a loss as (874) or in a row called "Losses"."""
+        if isinstance(value, date):
+            return self.has_date(WrittenDate.of(value))
+        size = abs(value)
+        if size in self.amounts:
+            return True
+        rates = {min(each.values) for each in self._mentions.figures if each.scale == PERCENT}
+        return abs(size - 1) in rates or any(size / scale in self.amounts for scale in self._scales)
+
+    def says(self, figure: Figure, values: Collection[Fraction], *, may_add_percent: bool = True) -> bool:
+        """Whether a figure is one of `values`, perhaps rounded. "550 million" is 550 only if a source counts so."""
+        factors = {figure.scale}
+        if not figure.is_scale_certain or (figure.scale == PERCENT and may_add_percent):
+            factors.add(Fraction(1))
+        if figure.scale != PERCENT:
+            factors |= {figure.scale / scale for scale in self._scales}
+        return any(
+            abs(written * factor - abs(value)) <= min(step * factor / 2, _MOST_ROUNDING * abs(value))
+            for written, step in figure.readings
+            for factor in factors
+            for value in values
+        )
+
+    @cached_property
+    def amounts(self) -> set[Fraction]:
+        found = {value for figure in self._mentions.figures for value in figure.values}
+        found |= {Fraction(day.year) for day in self.days}
+        for written in self._mentions.dates:
+            found |= {Fraction(part) for part in (written.year, *(day for _, day in written.days)) if part}
+        return found
+
+    @cached_property
+    def _mentions(self) -> Mentions:
+        texts = (self.question, *self.quotes, *self.notes)
+        sample = " ".join(text[:500] for text in self.surroundings)
+        found = [Mentions.of(text, english=_is_plainly_english(f"{text} {sample}")) for text in texts]
+        return Mentions([x for each in found for x in each.figures], [x for each in found for x in each.dates])
+
+    @cached_property
+    def _scales(self) -> set[int]:
+        texts = (self.question, *self.quotes, *self.notes, *self.surroundings)
+        return {scale for scale, note in _SCALE_NOTES.items() if any(map(note.search, texts))}
+
+
+def _is_plainly_english(text: str) -> bool:
+    """A row of a table has no words to go by."""
+    return is_english(text) and any(len(word) > 2 for word in STOP_WORDS.intersection(words(text[:2000])) - {"was"})

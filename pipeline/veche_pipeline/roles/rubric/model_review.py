@@ -1,0 +1,54 @@
+"""The critic's model reviews what code has passed. Its approval is needed for a conclusion, and is never enough."""
+
+import re
+
+from veche_pipeline.core.roles import Role
+from veche_pipeline.roles.agents import consult
+from veche_pipeline.roles.parts import Backed
+from veche_pipeline.roles.rubric.backing import quoted
+from veche_pipeline.roles.rubric.review import Review
+from veche_pipeline.steps.engine import Opinion
+from veche_pipeline.steps.step import Step
+from veche_schemas.v1.envelope_pb2 import Outcome
+from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT
+from veche_schemas.v1.task_pb2 import ROUTE_RULES, ROUTE_SINGLE
+
+_WORD = re.compile(r"\w+")
+
+
+async def review_by_model(step: Step, found: Review) -> Outcome | None:
+    """Brings the model's opinion into `found`. The Outcome escalates the task, as a failed critic may ask."""
+    shown, opinion = found.passed, Opinion()
+    if shown and step.brief.route != ROUTE_RULES and not _are_plain_quotes(step, found):
+        claims, short_answers = [each.claim for each in shown], [each.short_answer for each in shown]
+        given = await consult(step, Role.CRITIC, lambda engine: engine.object_to(step, claims, short_answers))
+        if isinstance(given, Outcome):
+            return given
+        opinion = given
+        found.heed(opinion.objections)
+    reviewed = {shown[number - 1].claim.text for number in opinion.reviewed}
+    for part in found.parts:
+        kept: list[Backed] = []
+        for backed in part.claims:
+            if backed.is_concluded and backed.claim.text not in reviewed:
+                found.has_unreviewed |= part in found.answering
+                kept += [await quoted([place], backed.work) for place in backed.places]
+            else:
+                kept.append(backed)
+        part.claims = kept
+    return None
+
+
+def _are_plain_quotes(step: Step, found: Review) -> bool:
+    """On the single route, sentences that one model has picked need no second, unless rules or constraints bear."""
+    brief = step.brief
+    if brief.route != ROUTE_SINGLE or found.verdicts.conclusions or found.verdicts.violations:
+        return False
+    if any(memory.kind == KIND_CONSTRAINT for memory in brief.memories):
+        return False
+    if any(backed.is_concluded or not backed.work.finding.by_model for backed in found.passed):
+        return False
+    # The critic's model puts claims as facts, which the rules can refute only if they know whom they are about.
+    names = {form for each in found.passed for word in _WORD.findall(each.claim.text) for form in (word, word.lower())}
+    individuals = step.team.ontology.vocabulary.individuals
+    return not any(name in individuals for name in names) and names.isdisjoint(f.subject for f in brief.task.facts)
