@@ -58,6 +58,7 @@ async def test_traces_are_explained_as_before(upgraded):
 async def test_a_replay_takes_the_models_replies_from_the_old_journal(upgraded):
     done = await upgraded.command("replay", "parcel-41", "--tenant", TENANT, "--json")
     assert "Eidsvik depot" in json.loads(done.stdout)["result"]["answer"], done.stdout
+    assert "decided by an earlier release" in json.loads(done.stdout)["obstacle"]
 
 
 async def test_every_team_version_loads(upgraded):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
+from veche_pipeline.core.release import this_release
 from veche_pipeline.learning.experience import Experience
 from veche_pipeline.ledger.tasks import Acceptance, Tasks
 from veche_pipeline.memory.memories import Memories
@@ -22,7 +23,7 @@ from veche_schemas.v1.task_pb2 import ROUTE_RULES, Task
 
 def begin(task: Task, team: Team, *, sent_at: datetime, now: datetime) -> Brief:
     """The part of a brief that needs only a valid task. Secrets are redacted here, before anything is stored."""
-    brief = Brief(task=task, digest=digest(task), team_version=team.version)
+    brief = Brief(task=task, digest=digest(task), team_version=team.version, release=this_release())
     brief.sent_at.FromDatetime(sent_at)
     brief.accepted_at.FromDatetime(now)
     if task.HasField("deadline"):

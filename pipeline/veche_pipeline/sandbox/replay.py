@@ -6,6 +6,7 @@ from datetime import UTC
 from functools import partial
 from typing import NamedTuple
 
+from veche_pipeline.core.release import this_release
 from veche_pipeline.ledger.tasks import Acceptance
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.store.scopes import scopes_open_to
@@ -26,6 +27,8 @@ from veche_schemas.v1.result_pb2 import STATUS_CANCELLED, STATUS_ERASED, STATUS_
 from veche_schemas.v1.rules_pb2 import Conclusion
 from veche_schemas.v1.trace_pb2 import Trace
 
+_ERASED = "Memories in its scope have been erased since, and the rules may have read them."
+
 
 class Run(NamedTuple):
     result: Result
@@ -40,6 +43,7 @@ class Replay:
     differences: Sequence[Difference] = ()
     # Why it could not be replayed, or not exactly.
     obstacle: str = ""
+    is_blurred: bool = False  # It differs, and an erasure may be why.
 
     @property
     def identical(self) -> bool:
@@ -58,9 +62,12 @@ class Replayer:
             return Replay(recorded, obstacle=obstacle)
         replayed = (await self.as_it_was(trace)).result
         found = differences(trace.result, replayed)
-        if found and await self._lost_memories(trace.brief):
-            obstacle = "Memories in its scope have been erased since, and the rules may have read them."
-        return Replay(recorded, replayed, found, obstacle)
+        is_blurred = bool(found) and await self._lost_memories(trace.brief)
+        causes = [_ERASED] * is_blurred
+        if found and trace.brief.release != this_release():
+            release = f"release {trace.brief.release}" if trace.brief.release else "an earlier release"
+            causes.append(f"It was decided by {release} of Veche, and a replay runs the code of this one.")
+        return Replay(recorded, replayed, found, " ".join(causes), is_blurred)
 
     async def as_it_was(self, trace: Trace) -> Run:
         brief = trace.brief

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from google.protobuf.json_format import MessageToDict
 
+from veche_pipeline.core.release import this_release
 from veche_pipeline.sandbox.replay import Replayer, Run
 from veche_pipeline.teams.output import output_asks
 from veche_pipeline.teams.team import Team
@@ -37,11 +38,13 @@ class _Decision(NamedTuple):
 async def what_if(replayer: Replayer, trace: Trace, candidate: Team) -> ChangedDecision | None:
     """None if the decision stays. Raises Unanswered when the candidate needs a model, and there is none."""
     after = await replayer.under(candidate, trace)
-    pairs = zip(_Decision._fields, _decision(trace.result), _decision(after.result), strict=True)
+    # Otherwise all that a new release words differently would be put down to the candidate.
+    was = trace.result if trace.brief.release == this_release() else (await replayer.as_it_was(trace)).result
+    pairs = zip(_Decision._fields, _decision(was), _decision(after.result), strict=True)
     if not (aspects := [name for name, one, other in pairs if one != other]):
         return None
     task, team = trace.brief.task, await replayer.teams.get(trace.brief.team_version)
-    before = Run(trace.result, (await replayer.as_it_was(trace)).conclusions if team.config.output else {})
+    before = Run(was, (await replayer.as_it_was(trace)).conclusions if team.config.output else {})
     return ChangedDecision(_with_all_proofs(before, team, task), _with_all_proofs(after, candidate, task), aspects)
 
 

@@ -47,6 +47,7 @@ class Brief(_message.Message):
     CAVEATS_FIELD_NUMBER: _builtins.int
     ACCEPTED_AT_FIELD_NUMBER: _builtins.int
     ADVICE_FIELD_NUMBER: _builtins.int
+    RELEASE_FIELD_NUMBER: _builtins.int
     route: _task_pb2.Route.ValueType
     """The route taken."""
     route_reason: _builtins.str
@@ -55,6 +56,8 @@ class Brief(_message.Message):
     """The version of the team that the task keeps to its end."""
     digest: _builtins.bytes
     """The task's digest before redaction. The same id with another digest is a reuse."""
+    release: _builtins.str
+    """The release of Veche that accepted the task. Empty in tasks from before this was recorded."""
     @_builtins.property
     def task(self) -> _task_pb2.Task:
         """The task, with secrets redacted."""
@@ -117,10 +120,11 @@ class Brief(_message.Message):
         caveats: _abc.Iterable[_builtins.str] | None = ...,
         accepted_at: _timestamp_pb2.Timestamp | None = ...,
         advice: _learning_pb2.Advice | None = ...,
+        release: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "advice", b"advice", "context", b"context", "deadline", b"deadline", "sent_at", b"sent_at", "task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "advice", b"advice", "caveats", b"caveats", "conclusions", b"conclusions", "context", b"context", "deadline", b"deadline", "digest", b"digest", "memories", b"memories", "route", b"route", "route_reason", b"route_reason", "sent_at", b"sent_at", "task", b"task", "team_version", b"team_version", "turns", b"turns", "violations", b"violations"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "advice", b"advice", "caveats", b"caveats", "conclusions", b"conclusions", "context", b"context", "deadline", b"deadline", "digest", b"digest", "memories", b"memories", "release", b"release", "route", b"route", "route_reason", b"route_reason", "sent_at", b"sent_at", "task", b"task", "team_version", b"team_version", "turns", b"turns", "violations", b"violations"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -509,11 +513,8 @@ class Outcome(_message.Message):
     CONSULTED_FIELD_NUMBER: _builtins.int
     PROCEDURE_FIELD_NUMBER: _builtins.int
     ENDPOINTS_FIELD_NUMBER: _builtins.int
-    RELEASE_FIELD_NUMBER: _builtins.int
     CAVEATS_FIELD_NUMBER: _builtins.int
     FAILURE_FIELD_NUMBER: _builtins.int
-    release: _builtins.str
-    """The version of Veche that ran the step. Empty in steps that were stored before this field existed."""
     @_builtins.property
     def envelopes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Envelope]:
         """Work for other roles."""
@@ -565,13 +566,12 @@ class Outcome(_message.Message):
         consulted: _abc.Iterable[_builtins.str] | None = ...,
         procedure: _learning_pb2.Procedure | None = ...,
         endpoints: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
-        release: _builtins.str = ...,
         caveats: _abc.Iterable[_builtins.str] | None = ...,
         failure: _error_pb2.Error | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["critique", b"critique", "failure", b"failure", "procedure", b"procedure", "result", b"result", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["caveats", b"caveats", "consulted", b"consulted", "critique", b"critique", "endpoints", b"endpoints", "envelopes", b"envelopes", "failure", b"failure", "procedure", b"procedure", "receipts", b"receipts", "release", b"release", "result", b"result", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["caveats", b"caveats", "consulted", b"consulted", "critique", b"critique", "endpoints", b"endpoints", "envelopes", b"envelopes", "failure", b"failure", "procedure", b"procedure", "receipts", b"receipts", "result", b"result", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

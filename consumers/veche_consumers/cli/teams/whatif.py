@@ -77,7 +77,7 @@ async def _examine(replayer: Replayer, trace: Trace, candidate: Team) -> Changed
         return _UNANSWERED
     if change is None:
         return _SAME
-    return _BLURRED if (await replayer.replay(trace)).obstacle else change
+    return _BLURRED if (await replayer.replay(trace)).is_blurred else change
 
 
 def _show(change: ChangedDecision, question: str, *, as_json: bool) -> None:
