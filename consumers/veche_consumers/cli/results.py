@@ -12,7 +12,7 @@ from rich.text import Text
 from veche_consumers.cli.output import describe, plain
 from veche_ontology.proofs import as_tree
 from veche_schemas.enums import short_name
-from veche_schemas.v1.result_pb2 import Claim, Result
+from veche_schemas.v1.result_pb2 import BASIS_COMPUTED, BASIS_INFERRED, Claim, Evidence, Result
 from veche_schemas.v1.rules_pb2 import Conclusion, ProofStep
 from veche_schemas.v1.task_pb2 import ROUTE_RULES
 
@@ -45,25 +45,57 @@ def draw_result(result: Result, question: str = "") -> Panel:
 
 
 def draw_claims(claims: Sequence[Claim]) -> Group:
-    lines = []
-    for claim in claims:
-        if [claim.text] != [evidence.quote for evidence in claim.evidence][:1]:
-            lines.append(plain(claim.text))
-        lines += [Text.assemble(plain(f"“{e.quote}” ", "italic"), plain(f"[{e.ref}]", "cyan")) for e in claim.evidence]
-    return Group(*lines)
+    return Group(*(line for claim in claims for line in _claim_lines(claim)))
+
+
+def _claim_lines(claim: Claim, *, with_text: bool = True) -> Iterator[Text]:
+    if with_text and claim.text != " ".join(evidence.quote for evidence in claim.evidence):
+        yield plain(claim.text)
+    if claim.working:
+        yield plain(claim.working, "bold cyan")
+    yield from map(_quote, claim.evidence)
+
+
+def _quote(evidence: Evidence) -> Text:
+    source = f"{evidence.ref}: {evidence.location}" if evidence.location not in ("", evidence.ref) else evidence.ref
+    return Text.assemble(plain(f"“{evidence.quote}” ", "italic"), plain(f"[{source}]", "cyan"))
+
+
+def _answer(result: Result) -> Text:
+    """The short answer leads, in bold. It has a line of its own unless the answer opens with it."""
+    short, answer = result.short_answer, result.answer
+    if not short:
+        return plain(answer, "bold")
+    if answer.startswith(short) and not answer[len(short) : len(short) + 1].isalnum():
+        return Text.assemble(plain(short, "bold"), plain(answer[len(short) :]))
+    return Text.assemble(plain(short, "bold"), "\n", plain(answer))
+
+
+def _evidence(result: Result) -> Iterator[tuple[str, RenderableType]]:
+    """Each claim under its basis. A quote that stands under a conclusion is not repeated as a claim."""
+    shown: set[str] = set()
+    last = ""
+    for claim in result.claims:
+        if claim.text not in shown:
+            label = short_name(claim, "basis").capitalize() if claim.basis else "Evidence"
+            is_new = label != last or claim.basis in (BASIS_COMPUTED, BASIS_INFERRED)
+            yield label * is_new, Group(*_claim_lines(claim, with_text=claim.text != result.answer))
+            shown.update(evidence.quote for evidence in claim.evidence)
+            last = label
+    if result.nearest:
+        yield "Nearest", Group(Text("These come nearest, but do not answer it.", "dim"), *map(_quote, result.nearest))
 
 
 def _rows(result: Result, question: str) -> Iterator[tuple[str, RenderableType]]:
     if question:
         yield "Question", plain(question)
     if result.answer:
-        yield "Answer", plain(result.answer, "bold")
+        yield "Answer", _answer(result)
     if result.HasField("error") and result.error.message != result.answer:
         yield "Error", plain(describe(result.error), "red")
     if output := {name: value for name, value in sorted(MessageToDict(result.output).items()) if value is not None}:
         yield "Output", plain("  ".join(f"{name} = {_value(value)}" for name, value in output.items()), "cyan")
-    if result.claims:
-        yield "Evidence", draw_claims(result.claims)
+    yield from _evidence(result)
     yield from _reasoning(result)
     for conflict in result.conflicts:
         yield "Conflict", plain(conflict.detail, "yellow")

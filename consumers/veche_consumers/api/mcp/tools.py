@@ -48,9 +48,10 @@ async def _get_result(backend: Backend, caller: Caller, wanted: Result) -> Messa
 
 TOOLS = {
     "ask": McpTool(
-        "Have the team answer a question from memory, the given documents and the rules. The result quotes its "
-        "evidence, and its status says when there is no answer. A reply without a status means that the task is "
-        "still running: pass its task_id to get_result.",
+        "Have the team answer a question from memory, the given documents and the rules. The result has a "
+        "short_answer, an answer, and claims with their quotes. A claim's basis says whether it is quoted, proved, "
+        "computed or inferred. The status says when there is no answer, and `nearest` passages are none. A reply "
+        "without a status means that the task is still running: pass its task_id to get_result.",
         RIGHT_ASK,
         Task,
         ("question",),

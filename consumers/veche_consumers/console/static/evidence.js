@@ -16,15 +16,39 @@ export function sourcesOf({ brief, steps }) {
   ]);
 }
 
+const BASES = {
+  quoted: "A source says it in these words.",
+  proved: "The rules prove it.",
+  computed: "A model calculated it. Code redid the working, and the critic's model agreed.",
+  inferred: "A model concluded it from the quotes. Code found nothing against it, and the critic's model agreed.",
+};
+
+function citation({ ref, quote, location }, sources) {
+  return h("span.cite", { title: `${location || sources.get(ref)?.title || ref}: ${quote}` }, ref);
+}
+
 export function claimList(claims, sources) {
-  const citation = ({ ref, quote }) => h("span.cite", { title: `${sources.get(ref)?.title || ref}: ${quote}` }, ref);
-  return (
-    claims.length &&
-    h(
-      "ol.claims",
-      claims.map((claim) => h("li", claim.text, " ", claim.evidence.map(citation))),
-    )
-  );
+  function item({ text, basis, working, evidence }) {
+    const name = word(basis);
+    return h(
+      "li",
+      name in BASES && [h("span.badge.plain", { title: BASES[name] }, name), " "],
+      text,
+      " ",
+      working && [h("code.working", working), " "],
+      [...Map.groupBy(evidence, ({ ref }) => ref).values()].map((quotes) =>
+        citation({ ...quotes[0], quote: quotes.map(({ quote }) => quote).join(" ") }, sources),
+      ),
+    );
+  }
+  return claims.length && h("ol.claims", claims.map(item));
+}
+
+/** What an abstention has in place of claims. */
+export function nearestList(nearest, sources) {
+  const item = (evidence) => h("li", evidence.quote, " ", citation(evidence, sources));
+  const lead = h("p.muted", "These passages come nearest, but do not answer it.");
+  return nearest.length && [lead, h("ul.claims", nearest.map(item))];
 }
 
 /** The quotes of the answer's claims, and of those in conflict. The first of a settled conflict stands, unless the rules do. */
@@ -42,7 +66,8 @@ export function sourcesCard(sources, result) {
   const figures = [...Map.groupBy(quotesOf(result), ({ ref }) => ref)].map(([ref, quotes]) => {
     const { title, source, text = quotes.map(({ quote }) => quote).join(" … ") } = sources.get(ref) ?? {};
     const badges = [source && word(source), quotes.some(({ overruled }) => overruled) && "overruled"].filter(Boolean);
-    const caption = h("figcaption.tags", h("span.cite", ref), title && h("b", title), badges.map(badge));
+    const place = [...new Set(quotes.map(({ location }) => location).filter(Boolean))].join("; ") || title;
+    const caption = h("figcaption.tags", h("span.cite", ref), place && h("b", place), badges.map(badge));
     return h("figure.source", caption, h("blockquote", highlighted(text, quotes)));
   });
   return figures.length && card("Evidence", figures);

@@ -2,7 +2,7 @@
 
 import { changes, get, may, path, post } from "./api.js";
 import { badge, card, count, field, form, h, moment, problem, taskPage, word } from "./dom.js";
-import { claimList, contextCard, sourcesCard, sourcesOf } from "./evidence.js";
+import { claimList, contextCard, nearestList, sourcesCard, sourcesOf } from "./evidence.js";
 import { criticCard, flowCard, timelineCard } from "./flow.js";
 import { rulesCard } from "./proofs.js";
 
@@ -87,10 +87,12 @@ function answerCard(id, result, sources) {
   );
   return card(
     "Answer",
+    result.short_answer && h("p.short-answer", result.short_answer),
     h("p.answer", status === "erased" ? "The content of this task was erased." : result.answer),
     result.error && result.error.message !== result.answer && problem(result.error),
     output.length && h("dl.output", output),
     claimList(result.claims, sources),
+    nearestList(result.nearest, sources),
     result.caveats.map((caveat) => h("p.caveat", caveat)),
     status === "answered" && may("feedback") && feedbackForm(id),
     status === "escalated" && may("review") && rulingForm(id),
