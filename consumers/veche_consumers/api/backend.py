@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from limits import RateLimitItemPerMinute
 from limits.aio.storage import MemoryStorage
@@ -12,6 +12,7 @@ from limits.aio.strategies import FixedWindowRateLimiter
 
 from veche_consumers.api.background import Background
 from veche_consumers.api.couriers import EmbeddedCourier, KafkaCourier
+from veche_consumers.api.turns import Turns
 from veche_consumers.api_settings import ApiSettings
 from veche_consumers.runtime import Runtime
 from veche_pipeline.access.keys import Keys
@@ -21,6 +22,9 @@ from veche_pipeline.access.refusals import Busy
 from veche_pipeline.access.tasks import TaskAccess
 from veche_schemas.client import Client
 from veche_schemas.v1.api_pb2 import ApiKey
+
+# Each is read in a process of its own, which may take much memory.
+_DOCUMENTS_AT_ONCE = 2
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class Backend:
     memory: MemoryAccess
     courier: EmbeddedCourier | KafkaCourier
     rate: FixedWindowRateLimiter
+    document_turns: Turns = field(default_factory=lambda: Turns(_DOCUMENTS_AT_ONCE))
 
     async def count_request(self, key: ApiKey) -> None:
         """Raises Busy when the key has used up its minute."""

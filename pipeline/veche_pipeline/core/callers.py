@@ -26,6 +26,7 @@ EVERY_RIGHT = frozenset(Right.values()[1:])
 
 _RIGHT_FOR = {
     "add": RIGHT_REMEMBER,
+    "edition": RIGHT_REMEMBER,
     "consent": RIGHT_REMEMBER,
     "feedback": RIGHT_FEEDBACK,
     "erase": RIGHT_ERASE,
@@ -81,6 +82,9 @@ class Caller:
         for n, memory in enumerate(command.add.memories):
             memory.tenant, memory.user = self.tenant, self.speak_for(memory.user, f"add.memories[{n}].user")
             self.check_source(memory.source, f"add.memories[{n}].source")
+        if action == "edition":
+            command.edition.user = self.speak_for(command.edition.user, "edition.user")
+            self.check_source(command.edition.source, "edition.source")
         if action == "consent":
             command.consent.user = self.speak_for(command.consent.user, "consent.user")
         if command.erase.user:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -59,10 +59,10 @@ def read_passages(text: str, *, plain_headings: bool = True) -> list[Passage]:
     return passages
 
 
-def location_of(title: str, passage: Passage, *details: str) -> str:
+def location_of(title: str, headings: Sequence[str], *details: str, page: int) -> str:
     """Such as "Handbook › Travel › Taxis (edition 2, page 14)"."""
-    path = SEPARATOR.join(dict.fromkeys(filter(None, [title[:200], *passage.headings])))
-    detail = ", ".join(filter(None, [*details, f"page {passage.page}" * bool(passage.page)]))
+    path = SEPARATOR.join(dict.fromkeys(filter(None, [title[:200], *headings])))
+    detail = ", ".join(filter(None, [*details, f"page {page}" * bool(page)]))
     return f"{path} ({detail})" if path and detail else path or detail
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from threading import RLock
 from typing import TypeVar
+from urllib.parse import unquote
 
 from veche_pipeline.documents.passages import Passage, location_of, read_passages
 from veche_pipeline.text import sentences, terms
@@ -50,7 +51,11 @@ class SourceText:
         """The title and the headings above a sentence, and its page where known."""
         start = self.text.find(self.sentences[position])
         passage = self.passages[max(bisect_right(self.passages, start, key=lambda each: each.start) - 1, 0)]
-        return location_of("" if self.memory else self.title, passage)
+        if not self.memory:
+            return location_of(self.title, passage.headings, page=passage.page)
+        origin = self.memory.origin
+        name = unquote(origin.document.rpartition("/")[2]) if origin.document.startswith("file://") else origin.document
+        return location_of("", passage.headings, name, origin.edition and f"edition {origin.edition}", page=origin.page)
 
     def sentences_around(self, quote: str) -> list[int]:
         """The positions of the whole sentences that `quote` is cut from. Empty when it is not verbatim."""

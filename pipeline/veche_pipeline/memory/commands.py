@@ -18,6 +18,7 @@ from veche_pipeline.memory.store.log import POLICY, Edit, Log
 from veche_pipeline.memory.store.scopes import digest
 from veche_pipeline.memory.write.admission import LONGEST_REFERENCE, MOST_ITEMS, check_name
 from veche_pipeline.memory.write.conflicts import AUDITOR, ConflictResolver
+from veche_pipeline.memory.write.editions import put_in_force
 from veche_pipeline.memory.write.writer import Writer
 from veche_pipeline.text.secrets import redact
 from veche_schemas.errors import Failure, Invalid
@@ -94,6 +95,7 @@ class Commands:
             "consent": lambda edit: _consent(edit, command),
             "revert": lambda edit: history.revert(edit, command),
             "erase": erasure,
+            "edition": lambda edit: put_in_force(edit, command, team.config.memory),
         }
         return actions[command.WhichOneof("action")]
 

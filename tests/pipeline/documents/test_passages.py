@@ -131,7 +131,9 @@ def test_a_header_may_take_several_rows_and_rows_may_be_grouped():
 
 def test_a_form_feed_ends_a_page():
     passages = read_passages("# Pool\n\nIt is warm.\n\f\nIt is deep.\n\n\fIt is blue.")
-    assert [location_of("Guide", each) for each in passages] == [f"Guide › Pool (page {n})" for n in (1, 2, 3)]
+    assert [location_of("Guide", each.headings, page=each.page) for each in passages] == [
+        f"Guide › Pool (page {n})" for n in (1, 2, 3)
+    ]
 
 
 def test_an_excerpt_read_again_has_the_same_structure():

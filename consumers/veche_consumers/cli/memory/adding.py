@@ -3,22 +3,19 @@
 import secrets
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 from veche_consumers.cli.memory import display
+from veche_consumers.cli.memory.documents import add_documents, documents_at, is_document
 from veche_consumers.cli.memory.files import Read, read_memories
-from veche_consumers.cli.memory.prose import is_prose
-from veche_consumers.cli.memory.session import Session, TeamName, User, open_session, raise_failure
-from veche_consumers.cli.output import AsJson, InputFile, describe, err, out, print_json, progress
-from veche_pipeline.memory.store.log import is_open
-from veche_pipeline.memory.store.scopes import plain as plain_words
+from veche_consumers.cli.memory.session import Session, TeamName, User, open_session
+from veche_consumers.cli.output import AsJson, InputFile, describe, err, out, plain, print_json, progress
 from veche_pipeline.memory.write.batch import refusal
 from veche_pipeline.teams.memory_policy import KindName, SourceName
 from veche_schemas.errors import CannotStart
-from veche_schemas.v1.memory_command_pb2 import MemoryCommand, Retraction
+from veche_schemas.json_form import from_dict
 from veche_schemas.v1.memory_pb2 import (
     MEMORY_STATUS_ACTIVE,
-    MEMORY_STATUS_DUPLICATE,
-    MEMORY_STATUS_RETRACTED,
     Memory,
     Receipt,
 )
@@ -36,6 +33,8 @@ async def add(
     project: User = None,
     kind: KindName | None = None,
     source: SourceName | None = None,
+    name: User = None,
+    edition: User = None,
     team: TeamName = None,
     json: AsJson = False,
 ) -> int:
@@ -44,8 +43,8 @@ async def add(
     Parameters
     ----------
     file
-        JSON Lines (`-` for standard input), CSV, or a text or Markdown file or a folder of them. Adding those again
-        brings their memories up to date.
+        JSON Lines (`-` for standard input), CSV, a document (Markdown, text, HTML, Word or PDF) or a folder of
+        documents. Adding a document again withdraws what it no longer says.
     tenant
         For records that name none.
     user
@@ -53,26 +52,47 @@ async def add(
     project
         For records that name none.
     kind
-        For records that name none. For text files it is `fact`.
+        For records that name none. For documents it is `fact`.
     source
-        For records that name none. For text files it is `operator`.
+        For records that name none. For documents it is `operator`.
+    name
+        The document's name, so that a new edition replaces the old from any path. By default, its path.
+    edition
+        What to call this edition of the document. By default they are numbered.
     """
     given = {"tenant": tenant, "user": user, "project": project, "kind": kind, "source": source}
-    if is_prose(file) and not tenant:
-        raise CannotStart("Text files do not say whose they are. Add --tenant.")
-    records = read_memories(file, {name: value for name, value in given.items() if value})
-    place = file.resolve().as_uri()
-    async with open_session(team) as session:
-        scope = Memory(tenant=tenant or "", user=user or "", project=project or "")
-        earlier = await _from_these_files(session, place, scope) if is_prose(file) else {}
-        _reuse_ids(records, earlier)
-        # Old passages go first, or a passage that moved to another file would count as a repeat of one of them.
-        gone = [] if any(record.error for record in records) else list(filter(is_open, earlier.values()))
-        await _retire(session, gone)
-        receipts = await _write(session, records, as_json=json)
-    if not json:
-        _draw(receipts, len(gone))
+    defaults = {field: value for field, value in given.items() if value}
+    if is_document(file):
+        receipts = await _add_documents(file, defaults, team=team, name=name, edition=edition or "", as_json=json)
+    elif name or edition:
+        raise CannotStart(f"--name and --edition are for documents, and {file} is a file of records.")
+    else:
+        records = read_memories(file, defaults)
+        async with open_session(team) as session:
+            receipts = await _write(session, records, as_json=json)
+        if not json:
+            _draw(receipts, 0)
     return int(any(receipt.HasField("error") for receipt in receipts))
+
+
+async def _add_documents(
+    path: Path, defaults: dict[str, str], *, team: str | None, name: str | None, edition: str, as_json: bool
+) -> list[Receipt]:
+    if "tenant" not in defaults:
+        raise CannotStart("Documents do not say whose they are. Add --tenant.")
+    template, files = from_dict({"kind": "fact", "source": "operator"} | defaults, Memory), documents_at(path)
+    documents = []
+    async with open_session(team) as session:
+        async for document in add_documents(session, path, files, template, name=name, edition=edition):
+            documents.append(document)
+            for receipt in document.receipts if as_json else ():
+                print_json(receipt)
+    receipts = [receipt for document in documents for receipt in document.receipts]
+    if not as_json:
+        _draw(receipts, sum(document.withdrawn for document in documents))
+    if not as_json and files == [path] and documents[0].edition:
+        out.print(plain(f"Edition {documents[0].edition} of {name or path.name} is in force."))
+    return receipts
 
 
 async def _write(session: Session, records: Sequence[Read], *, as_json: bool) -> list[Receipt]:
@@ -99,42 +119,6 @@ def _as_sent(memory: Memory) -> Memory:
     memory.id = memory.id or secrets.token_hex(6)
     memory.ClearField("task_id")
     return memory
-
-
-async def _from_these_files(session: Session, place: str, scope: Memory) -> dict[tuple[str, str], Memory]:
-    """What an earlier run took from under this URI, by file and words.
-
-    Beside the open passages it has those that a person retracted or corrected, which the file must not bring back.
-    """
-    taken = [
-        memory
-        async for memory in session.memories.history.memories(scope.tenant, user=scope.user)
-        if (memory.project, memory.session) == (scope.project, "")
-        and (memory.source_ref == place or memory.source_ref.startswith(f"{place}/"))
-        and memory.status != MEMORY_STATUS_DUPLICATE
-    ]
-    corrected = {memory.standing.version_of for memory in taken}
-    return {
-        (memory.source_ref, plain_words(memory.text)): memory
-        for memory in sorted(taken, key=is_open)
-        if not memory.standing.version_of
-        and (is_open(memory) or memory.status == MEMORY_STATUS_RETRACTED or memory.id in corrected)
-    }
-
-
-def _reuse_ids(records: Sequence[Read], earlier: dict[tuple[str, str], Memory]) -> None:
-    """Takes the passages that are unchanged out of `earlier`, so that sending them again has no effect."""
-    for memory in (record.memory for record in records):
-        name = memory.source_ref, plain_words(memory.text)
-        before = earlier.get(name)
-        if before and (before.text, before.kind, before.source) == (memory.text, memory.kind, memory.source):
-            memory.id = earlier.pop(name).id
-
-
-async def _retire(session: Session, passages: Sequence[Memory]) -> None:
-    for memory in passages:
-        command = MemoryCommand(tenant=memory.tenant, retract=Retraction(id=memory.id, outdated=True))
-        raise_failure(await session.execute(command, by=None, why="Its file no longer says this."))
 
 
 def _draw(receipts: Sequence[Receipt], outdated: int) -> None:

@@ -1,10 +1,9 @@
-"""Reads memories from JSON Lines, CSV, and text or Markdown files."""
+"""Reads memories from JSON Lines and CSV."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from veche_consumers.cli.memory.prose import is_prose, read_passages
 from veche_consumers.cli.memory.spreadsheets import SPREADSHEETS, read_rows
 from veche_schemas.errors import Invalid
 from veche_schemas.json_form import from_dict, id_of
@@ -24,11 +23,7 @@ class Read:
 
 def read_memories(path: Path, defaults: Mapping[str, str]) -> list[Read]:
     """`defaults` fill the fields that a record leaves out."""
-    records: Iterable[tuple[int, dict[str, object] | Error]]
-    if is_prose(path):
-        records, defaults = read_passages(path.resolve()), {"kind": "fact", "source": "operator", **defaults}
-    else:
-        records = read_rows(path) if path.suffix.lower() in SPREADSHEETS else read_objects(path)
+    records = read_rows(path) if path.suffix.lower() in SPREADSHEETS else read_objects(path)
     fallback = from_dict(defaults, Memory)
     return [_read(line, record, fallback) for line, record in records]
 

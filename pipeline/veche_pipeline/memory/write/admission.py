@@ -22,6 +22,7 @@ from veche_schemas.v1.memory_pb2 import (
     SENSITIVITY_PERSONAL,
     SENSITIVITY_PUBLIC,
     Memory,
+    PassageOrigin,
 )
 
 if TYPE_CHECKING:
@@ -84,6 +85,8 @@ def wording_of(memory: Memory) -> bytes:
     The same words in another conversation are another episode, and "tomorrow" on another day is another day.
     """
     occasion = [memory.thread, memory.author] if memory.kind == KIND_EPISODE and memory.thread else []
+    # Each document keeps its own passage, or a new edition of one would take it from the other.
+    occasion += [memory.origin.document] if memory.origin.document else []
     if relative_times(memory.text):
         occasion.append(memory.observed_at.ToDatetime().date().isoformat())
     return digest(scope_of(memory), str(memory.kind), plain(memory.text), *occasion)
@@ -115,12 +118,21 @@ def check(record: Memory) -> None:
     if not record.text.strip():
         raise Invalid("is required", field="text")
     _check_sizes(record)
+    if record.HasField("origin"):
+        check_origin(record.origin, "origin")
     for field in ("observed_at", "expires_at"):
         moment: Timestamp = getattr(record, field)
         if moment.seconds not in _SECONDS or not 0 <= moment.nanos < 10**9:
             raise Invalid("must lie between the years 2 and 9998", field=field)
     if record.HasField("certainty") and not 0 <= record.certainty <= 1:
         raise Invalid("must be from 0 to 1", field="certainty")
+
+
+def check_origin(origin: PassageOrigin, field: str) -> None:
+    """A document's name may be a path, so it may be longer than other names."""
+    if not origin.document.strip() or len(origin.document) > LONGEST_REFERENCE or "\0" in origin.document:
+        raise Invalid(f"must be a name of 1 to {LONGEST_REFERENCE:,} characters", field=f"{field}.document".lstrip("."))
+    check_name(origin.edition, f"{field}.edition".lstrip("."))
 
 
 def _check_sizes(record: Memory) -> None:

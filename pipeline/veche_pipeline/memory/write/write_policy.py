@@ -66,7 +66,8 @@ def judge(memory: Memory, policy: MemoryPolicy) -> WriteDecision:
 
 def secret_in(memory: Memory) -> str | None:
     """The reason to refuse it, if it holds one."""
-    secret = first_secret("\n".join([*contents(memory), memory.source_ref, memory.key, *memory.tags]))
+    origin = [memory.origin.document, memory.origin.edition] if memory.HasField("origin") else []
+    secret = first_secret("\n".join([*contents(memory), memory.source_ref, memory.key, *memory.tags, *origin]))
     return secret and f"It holds a secret ({secret})."
 
 

@@ -3,26 +3,11 @@ import os
 
 import pytest
 
+from veche_consumers.cli.memory.documents import documents_at
 from veche_consumers.cli.memory.files import read_memories
 from veche_schemas.errors import CannotStart
 
 DEFAULTS = {"tenant": "acme", "kind": "fact", "source": "operator"}
-GUIDE = """---
-title: Guide
----
-# Refunds
-
-They take ten days,
-or five by card.
-## Scripts
-```sh
-# not a heading
-
-refund --all
-```
-
-***
-"""
 
 
 def read(tmp_path, name, content, encoding="utf-8", newline="\n"):
@@ -65,7 +50,8 @@ def test_a_bad_row_names_its_line_and_the_others_go_on(tmp_path):
     ("content", "encoding", "cause"),
     [
         ("id,note\na,Tea\n", "utf-8", "`text` among"),
-        ("Notes of March\n\nid,text\na,Tea\n", "utf-8", "title above"),
+        ("text,usr\nTea,ana\n", "utf-8", "meant as `user`"),
+        ("text,Expiry date\nTea,2026-03-21\n", "utf-8", "meant as `expires_at`"),
         ('text\n"Tea\nCake\n', "utf-8", "line 2: a quote"),
         ("text\n", "utf-16", "UTF-8"),
     ],
@@ -75,24 +61,64 @@ def test_a_csv_file_that_cannot_be_read_says_why(tmp_path, content, encoding, ca
         read(tmp_path, "notes.csv", content, encoding=encoding)
 
 
-@pytest.mark.parametrize("saved", [{}, {"encoding": "utf-8-sig", "newline": "\r\n"}])
-def test_markdown_gives_each_passage_under_its_heading(tmp_path, saved):
-    assert [(row.line, row.memory.text) for row in read(tmp_path, "guide.md", GUIDE, **saved)] == [
-        (6, "Refunds\nThey take ten days,\nor five by card."),
-        (9, "Scripts\n```sh\n# not a heading\n\nrefund --all\n```"),
-    ]
+@pytest.mark.parametrize(
+    "content",
+    [
+        "sep=;\ntext;certainty\nTea.;0,8\n",
+        'Notes of March; by Ana; final\n,\ntext,certainty\nTea.,"0,8"\n',
+        ",text,,certainty,,\n0,Tea.,,80%\n",
+        "Text|Checked by|Certainty\nTea.|Ana|.8||\nText|Checked by|Certainty\n",
+    ],
+)
+def test_what_a_spreadsheet_adds_changes_nothing(tmp_path, content):
+    (row,) = read(tmp_path, "notes.csv", content)
+    assert (row.memory.text, row.memory.certainty) == ("Tea.", 0.8)
 
 
-def test_a_long_paragraph_is_cut_between_sentences_and_loses_none(tmp_path):
-    text = " ".join(f"Sentence {n} is here." for n in range(300))
-    passages = [row.memory.text for row in read(tmp_path, "long.txt", text)]
-    assert " ".join(passages) == text
-    assert max(map(len, passages)) <= 1001
+def test_a_column_that_is_not_read_is_named(tmp_path, capfd):
+    read(tmp_path, "notes.csv", "text,Checked by,\nTea.,Ana,\n")
+    assert "were not read: `Checked by`." in " ".join(capfd.readouterr().err.split())
 
 
-def test_an_underlined_heading_is_a_heading(tmp_path):
-    (passage,) = read(tmp_path, "travel.md", "Flights\n=======\n\nBook economy.\n")
-    assert passage.memory.text == "Flights\nBook economy."
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "21 March 2026",
+        "2026/03/21",
+        "Mar 21st, 2026",
+        "21/03/2026",
+        "3/21/2026",
+        "21.03.26",
+        "21-Mar-26",
+        "2026年3月21日",
+    ],
+)
+def test_a_date_may_be_written_in_any_clear_way(tmp_path, cell):
+    (row,) = read(tmp_path, "notes.csv", f"text;observed at\nTea.;{cell}\n")
+    assert row.memory.observed_at.ToJsonString() == "2026-03-21T00:00:00Z"
+
+
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        ("03/04/2026", "day or the month"),
+        ("21/03/26", "which number is the year"),
+        ("March 2026", "lacks its day"),
+        ("46102", "not a date"),
+        ("2026-21-03", "not a date"),
+        ("2026-03-21 09:00 IST", "not a date"),
+    ],
+)
+def test_an_unclear_date_is_refused(tmp_path, cell, cause):
+    (row,) = read(tmp_path, "notes.csv", f"text,expires_at\nTea.,{cell}\n")
+    assert (row.error.line, row.error.field) == (2, "expires_at")
+    assert cause in row.error.message
+
+
+@pytest.mark.parametrize(("other", "day"), [("21/04/2026", "2026-04-03"), ("04/21/2026", "2026-03-04")])
+def test_the_other_dates_of_a_column_tell_its_order(tmp_path, other, day):
+    row, _ = read(tmp_path, "notes.csv", f"text,observed_at\nTea.,03/04/2026 2:30 PM\nCake.,{other}\n")
+    assert row.memory.observed_at.ToJsonString() == f"{day}T14:30:00Z"
 
 
 def test_a_folder_that_cannot_be_listed_is_named_and_not_passed_over(tmp_path, monkeypatch):
@@ -107,4 +133,4 @@ def test_a_folder_that_cannot_be_listed_is_named_and_not_passed_over(tmp_path, m
 
     monkeypatch.setattr(os, "scandir", as_another_user)
     with pytest.raises(CannotStart, match="closed: Permission denied"):
-        read_memories(tmp_path, DEFAULTS)
+        documents_at(tmp_path)
