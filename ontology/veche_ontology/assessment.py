@@ -21,6 +21,8 @@ class Files:
     def __init__(self, files: Mapping[str, bytes]) -> None:
         """Raises CannotStart."""
         self.ontology, self._loaded = read_files(files)
+        if self._loaded and self.ontology.rule_names:
+            self._loaded.check_imports()
 
     def assess(self, goal: Mapping[str, bytes] | None = None) -> Assessment:
         """Raises CannotStart for a goal that cannot be read, and Failure at a limit or a call without a result."""

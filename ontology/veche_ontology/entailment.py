@@ -39,6 +39,7 @@ class Entailment:
         self._ontology.closure.meter.start(FILE_LIMITS, len(goal.facts) + len(goal.rules))
         failed = [
             *goal.unused,
+            *(why for _, why in goal.irregular),
             *self._unproven_facts(goal.facts),
             *(rule.name for rule in goal.rules if not self._rule_follows(rule)),
             *(part.axiom for part in goal.leftovers if not self._leftover_follows(part, goal)),

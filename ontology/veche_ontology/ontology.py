@@ -20,6 +20,7 @@ from veche_ontology.language.rules import THING, Given, Rule, Triple
 from veche_ontology.language.syntax import Misread, Parser, Sentence
 from veche_ontology.language.values import Term
 from veche_ontology.language.vocabulary import Vocabulary
+from veche_ontology.omissions import Omissions
 from veche_ontology.probes import TASK, VALUE
 from veche_ontology.proofs.explanation import Explainer
 from veche_ontology.proofs.hypotheses import Witnesses, may_be_same
@@ -42,7 +43,7 @@ class Ontology:
         nameless = Names((), {}, "")
         self.vocabulary = loaded.vocabulary if loaded else Vocabulary((), nameless, nameless)
         self.outside_profile: Sequence[str] = loaded.outside_profile() if loaded else ()
-        """The axioms that are used in part or not at all."""
+        """The axioms, statements and imports that are used in part or not at all."""
         self.undeclared: Sequence[str] = loaded.undeclared if loaded else ()
         """Classes and properties that a file uses in facts but never declares, which are often misspellings."""
         self.witnesses: Witnesses = loaded.witnesses() if loaded else {}
@@ -50,6 +51,9 @@ class Ontology:
         for name, content in rule_files.items():
             rules += _read_rules(name, content, self.vocabulary)
         rules = [_typed(rule, self.vocabulary) for rule in rules]
+        groups = loaded.translation.large_groups if loaded else []
+        rules += [rule for group in groups for rule in group.rules(rules)]
+        self._omissions = Omissions(loaded.translation.irregular if loaded else (), [group.axiom for group in groups])
         self.rule_names: Sequence[str] = list({rule.name: None for rule in rules if rule.place})
         """The team's SWRL rules. One without a name goes by its text."""
         self.wording = Wording(self.vocabulary, {name for name in self.rule_names if "->" not in name})
@@ -57,9 +61,10 @@ class Ontology:
         self._implied = implied_ranges(rules, self.vocabulary)
         self.reader = FactReader(self.vocabulary, self._implied)
         self.closure = Closure(Program([*rules, *identity_rules(self.vocabulary, rules)]))
+        self._omissions.check_rules(self.closure.program)
         facts = loaded.translation.facts if loaded else []
         self.size = len(facts)
-        self.clashes = self._close(facts)
+        self.clashes = self._close([*facts, *loaded.annotations] if loaded else [])
         in_rules = (atom for rule in rules for atom in (*rule.body.patterns(), rule.head) if atom)
         self.spellings = Spellings([("", [*facts, *in_rules])])
         self.rule_texts = RuleTexts(rules)
@@ -67,7 +72,9 @@ class Ontology:
     @classmethod
     def load(cls, files: Mapping[str, bytes]) -> "Ontology":
         """Reads the ontology and rule files among `files`, by name. Raises CannotStart, naming the place at fault."""
-        ontology, _ = read_files(files)
+        ontology, loaded = read_files(files)
+        if loaded:
+            loaded.check_imports()
         if ontology.clashes:
             clash = Explainer(ontology.closure).describe_clash(ontology.clashes[0])
             raise CannotStart(f"the ontology contradicts itself: {clash}")
@@ -112,6 +119,8 @@ class Ontology:
         if len(text) > MAX_ASK:
             raise ValueError(f"an ask may have at most {MAX_ASK:,} characters")
         ask = Parser(text, self.vocabulary).ask(given)
+        if self._omissions:
+            self._omissions.check_ask(ask.whole())
         if '"' in text:
             head = ask.head and as_facts_are_read(ask.head, self._implied)
             ask = ask._replace(body=as_facts_are_read(ask.body, self._implied), head=head)

@@ -74,6 +74,13 @@ def test_names_with_signs_still_read_as_names_beside_a_comparison():
     assert truth(ontology(rules=rules, **DECLARED).knowledge(), "Odd(t)", "count(t, 2) by(t, A-7/2)") == "true"
 
 
+@pytest.mark.parametrize("differ", ["?a != ?b", "not ?a = ?b"])
+def test_two_names_of_one_individual_do_not_differ(differ):
+    knowledge = ontology(rules=f"by(?t, ?a) ^ by(?t, ?b) ^ {differ} -> Big(?t)", **DECLARED).knowledge()
+    found = [truth(knowledge, "Big(t)", f"by(t, ana) by(t, anna) {more}") for more in ("", "sameAs(ana, anna)")]
+    assert found == ["true", "unknown"]
+
+
 def test_a_proof_shows_the_formula_with_its_values():
     rule = "tax: net(?c, ?n) ^ ?g = (?n - 5) * 1.19 ^ ?g > 100 -> gross(?c, ?g)"
     (answer,) = conclude(ontology(rules=rule, **DECLARED).knowledge(), "gross(c, ?g)", 'net(c, "105")').answers

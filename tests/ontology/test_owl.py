@@ -4,7 +4,7 @@ from tests.ontology.writing import PREFIXES, files, ontology, truth, values
 from tests.support.outside import program
 from veche_ontology.assessment import Files
 from veche_ontology.owl.hermit import hermit_verdict
-from veche_schemas.errors import CannotStart, Failure
+from veche_schemas.errors import CannotStart, Failure, Invalid
 
 DECLARED = {"classes": "A B C", "links": "p q", "values": "n"}
 ADULT = "[ a rdfs:Datatype ; owl:onDatatype xsd:integer ; owl:withRestrictions ( [ xsd:minInclusive 18 ] ) ]"
@@ -151,9 +151,20 @@ def test_loosely_written_axioms_and_literals_keep_their_meaning(turtle, consiste
 def test_a_huge_group_costs_no_fact_for_each_pair():
     members = " ".join(f":i{n}" for n in range(3000))
     loaded = ontology(f"[] a owl:AllDifferent ; owl:members ({members}) .")
-    assert loaded.size == 0
-    assert loaded.outside_profile[0].startswith("AllDifferent of 3,000 individuals")
+    assert loaded.size == 3000
     asks = ["differentFrom(i1, i2999)", "sameAs(i1, i2)", "sameAs(i1, other)"]
     assert [truth(loaded.knowledge(), ask) for ask in asks] == ["true", "false", "unknown"]
+    with pytest.raises(Invalid, match="only one named pair against the AllDifferent of 3,000"):
+        truth(loaded.knowledge(), "not differentFrom(i1, i2)")
     with pytest.raises(CannotStart, match="at most 1,000 terms disjoint"):
         ontology(f"[] a owl:AllDisjointClasses ; owl:members ({members}) .")
+
+
+def test_rules_see_who_differs_in_a_huge_group():
+    rules = """p(?t, ?a) ^ q(?t, ?b) ^ differentFrom(?a, ?b) -> A(?t)
+    p(?t, ?a) ^ q(?t, ?b) ^ not differentFrom(?a, ?b) -> B(?t)"""
+    members = " ".join(f":i{n}" for n in range(1001))
+    loaded = ontology(f"[] a owl:AllDifferent ; owl:members ({members}) .", rules, classes="A B", links="p q")
+    given = "p(two, i1) q(two, i9) p(one, i1) q(one, i1) p(open, i1) q(open, z) p(alias, i1) q(alias, y) sameAs(y, i5)"
+    found = [values(loaded.knowledge(), ask, given) for ask in ("A(?t)", "B(?t)")]
+    assert found == [["alias", "two"], ["one", "open"]]

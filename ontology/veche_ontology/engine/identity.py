@@ -1,9 +1,10 @@
 """The meaning of sameAs, differentFrom, owl:Thing and owl:Nothing, as rules."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from veche_ontology.engine.closure import Closure, Mark
 from veche_ontology.language.builtin.definition import check
+from veche_ontology.language.operands import says_different, scopes
 from veche_ontology.language.rules import (
     ALIAS,
     CLASH,
@@ -34,7 +35,7 @@ def identity_rules(vocabulary: Vocabulary, rules: Sequence[Rule]) -> Iterator[Ru
     yield Rule("nothing differs from itself", Body(((DIFFERENT_FROM, X, X),)), None)
     yield Rule("owl:Nothing has no members", Body(((NOTHING, X, None),)), None)
     yield Rule("sameAs", Body((_SAME,), calls=(Call(_SORTS_LATER, (X, Y)),)), (ALIAS, X, None))
-    read = {atom[0] for rule in rules for atom in (rule.body.patterns() if rule.place else rule.body.atoms)}
+    read = {atom[0] for rule in rules for atom in _read_by(rule)}
     if SAME_AS in read:
         yield Rule("Reflexive: sameAs", Body(((THING, X, None),)), (SAME_AS, X, X))
     for atom in _places(vocabulary):
@@ -58,6 +59,15 @@ def merge_values(closure: Closure, since: Mark, may_merge: Callable[[Term, Term]
             closure.give([same], (Rule(how[0].name, Body(how[0].body.atoms), same, links=True), *premises(how)))
         closure.settle()
     return clashes
+
+
+def _read_by(rule: Rule) -> Iterable[Triple]:
+    """The `not sameAs` that comes with `!=` is never about one name twice, so it needs no reflexive facts."""
+    if not rule.place:
+        return rule.body.atoms
+    calls = (call for body in scopes(rule.body) for call in body.calls)
+    implied = {(SAME_AS, *call.arguments) for call in calls if says_different(call)}
+    return (atom for atom in rule.body.patterns() if atom not in implied)
 
 
 def _places(vocabulary: Vocabulary) -> Iterator[Triple]:

@@ -24,7 +24,7 @@ class Program:
         self.writers: defaultdict[str, list[tuple[Rule, Triple]]] = defaultdict(list)
         self._written: dict[Rule, Rule] = {}
         self._sources: dict[str, CompiledTrigger] = {}
-        self._downstream: dict[Rule, set[str]] = {}
+        self._downstream: dict[str, set[str]] = {}
         strata = stratify(rules)
         for n, rule in enumerate(rules):
             if rule.head:
@@ -41,17 +41,17 @@ class Program:
     def as_written(self, rule: Rule) -> Rule:
         return self._written.get(rule, rule)
 
-    def downstream(self, rule: Rule) -> set[str]:
-        """The predicates whose facts can depend on what the rule concludes."""
-        if rule not in self._downstream:
-            reached = [rule.head[0]] if rule.head else []
-            found = self._downstream[rule] = set(reached)
-            for predicate in reached:
-                for reader, _ in (*self.readers[predicate], *self.deniers[predicate]):
+    def downstream(self, predicate: str) -> set[str]:
+        """The predicate, and those whose facts can depend on its facts."""
+        if predicate not in self._downstream:
+            reached = [predicate]
+            found = self._downstream[predicate] = {predicate}
+            for each in reached:
+                for reader, _ in (*self.readers[each], *self.deniers[each]):
                     if (head := self.as_written(reader).head) and head[0] not in found:
                         found.add(head[0])
                         reached.append(head[0])
-        return self._downstream[rule]
+        return self._downstream[predicate]
 
     def source(self, predicate: str) -> CompiledTrigger:
         """Compiled when a fact first needs it, so a large ontology loads quickly."""

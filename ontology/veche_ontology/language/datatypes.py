@@ -26,6 +26,7 @@ _CANONICAL: dict[str, Callable[[str], str]] = {
     "base64Binary": lambda lexical: "".join(lexical.split()),
     "XMLLiteral": lambda lexical: canonicalize(f"<x>{lexical}</x>").removeprefix("<x>").removesuffix("</x>"),
 }
+_DURATION_LACKS = {"yearMonthDuration": "rest", "dayTimeDuration": "months"}
 _EXAMPLES = {
     "number": "1200.5",
     "whole number": "1200",
@@ -34,6 +35,7 @@ _EXAMPLES = {
     "dateTime": "2027-03-01T09:00:00Z",
     "time": "09:00:00",
     "duration": "P1DT12H",
+    "yearMonthDuration": "P1Y6M",
 }
 
 
@@ -48,6 +50,8 @@ class Datatype:
         if isinstance(term, Literal):
             if self.name in _TEXT_FORMS:
                 return term.kind == "string" and bool(_TEXT_FORMS[self.name].fullmatch(term.value))
+            if term.kind == "duration" and self.name in _DURATION_LACKS:
+                return not getattr(term.value, _DURATION_LACKS[self.name])
             return self.kind in ("any", term.kind) or (self.kind == "text" and term.kind.startswith(("@", "string")))
         if isinstance(term, int) and self.kind == "whole number":
             return self.low <= term <= self.high
@@ -79,7 +83,7 @@ class Datatype:
     def _refusal(self, shown: str) -> ValueError:
         if (self.low, self.high) != (-inf, inf):
             return ValueError(f"{shown} is not a valid {self.name}, a whole number from {self.low} to {self.high}")
-        example = _EXAMPLES.get(self.kind)
+        example = _EXAMPLES.get(self.name) or _EXAMPLES.get(self.kind)
         return ValueError(f"{shown} is not a valid {self.name}" + (f", such as {example}" if example else ""))
 
 

@@ -2,7 +2,7 @@
 
 from veche_schemas.errors import CannotStart
 
-ONTOLOGY_SUFFIXES = (".ttl", ".owl", ".rdf", ".nt")
+ONTOLOGY_SUFFIXES = (".ttl", ".owl", ".owx", ".rdf", ".nt")
 RULE_SUFFIX = ".swrl"
 
 

@@ -9,10 +9,10 @@ from dataclasses import replace
 
 from veche_ontology.language.builtin.catalogue import BUILTINS
 from veche_ontology.language.builtin.comparison import ORDERINGS
-from veche_ontology.language.builtin.definition import check
+from veche_ontology.language.builtin.definition import Builtin, check
 from veche_ontology.language.builtin.formulas import QUANTITY
 from veche_ontology.language.datatypes import DATATYPES
-from veche_ontology.language.rules import Aggregate, Body, Call, Triple
+from veche_ontology.language.rules import SAME_AS, Aggregate, Body, Call, Triple
 from veche_ontology.language.values import Literal, Term, Variable, written
 from veche_ontology.language.vocabulary import Property, Vocabulary
 
@@ -49,7 +49,16 @@ def with_typed_operands(body: Body, vocabulary: Vocabulary, context: Body | None
             inner = typed._replace(calls=typed.calls[:-1])
             builtin = replace(builtin, body=inner, target=typed.calls[-1].arguments[0])
         calls.append(Call(builtin, tuple(arguments)))
-    return body._replace(calls=tuple(calls))
+    # Two names of one individual must not pass for two, as they would in a rule that asks for a second approver.
+    pairs = [call.arguments for call in calls if says_different(call)]
+    apart = [(SAME_AS, a, b) for a, b in pairs if _kind(a, kinds) == _kind(b, kinds) == _INDIVIDUAL]
+    return Body(body.atoms, (*body.absent, *apart), tuple(calls))
+
+
+def says_different(call: Call) -> bool:
+    """Whether it is `a != b` or `not a = b`. swrlb:notEqual, as SWRL defines it, compares only the names."""
+    builtin = call.builtin
+    return isinstance(builtin, Builtin) and bool(builtin.form) and builtin.name in ("swrlb:notEqual", "not swrlb:equal")
 
 
 def scopes(body: Body) -> Iterator[Body]:

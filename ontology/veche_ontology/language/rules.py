@@ -15,6 +15,8 @@ VIOLATION = "violation"
 ESCALATE = "escalate"
 THING = "owl:Thing"
 NOTHING = "owl:Nothing"
+AS_CLASS = " (class)"
+"""Ends the name of a class that is called the same as a property, which OWL 2 allows."""
 ALIAS = "a second name"
 """The class of each individual that is the same as one whose name sorts earlier."""
 CLASH = "a contradiction"
@@ -187,4 +189,6 @@ def statement(triple: Triple) -> str:
     predicate, subject, value = triple
     if predicate is CLASH:
         return CLASH
-    return f"{predicate}({written(subject)})" if value is None else f"{predicate}({written(subject)}, {written(value)})"
+    if value is None:
+        return f"{predicate.removesuffix(AS_CLASS)}({written(subject)})"
+    return f"{predicate}({written(subject)}, {written(value)})"

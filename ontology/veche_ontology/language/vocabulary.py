@@ -6,7 +6,7 @@ from typing import Literal
 
 from veche_ontology.language.datatypes import DATATYPES, Datatype
 from veche_ontology.language.names import Names, nearest
-from veche_ontology.language.rules import DIFFERENT_FROM, ESCALATE, NOTHING, SAME_AS, THING, VIOLATION
+from veche_ontology.language.rules import AS_CLASS, DIFFERENT_FROM, ESCALATE, NOTHING, SAME_AS, THING, VIOLATION
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,11 @@ _ALIASES = {
 
 
 class Vocabulary:
-    def __init__(self, terms: Iterable[Class | Property], names: Names, individuals: Names) -> None:
+    def __init__(
+        self, terms: Iterable[Class | Property], names: Names, individuals: Names, annotations: Iterable[str] = ()
+    ) -> None:
+        """`annotations` name properties such as rdfs:label, which can be asked for but take no part in axioms."""
+        self._annotations = {name: Property(name, "either") for name in annotations}
         declared = {term.name: term for term in terms}
         self.classes = {name: term for name, term in declared.items() if isinstance(term, Class)}
         self.properties = {name: term for name, term in declared.items() if isinstance(term, Property)}
@@ -63,13 +67,16 @@ class Vocabulary:
     def find(self, spelling: str) -> Class | Property | None:
         if term := self.terms.get(spelling) or self.terms.get(_ALIASES.get(spelling, "")):
             return term
-        return self.terms.get(self.names.resolve(spelling))
+        name = self.names.resolve(spelling)
+        return self.terms.get(name) or self._annotations.get(name)
 
     def a_class(self, spelling: str) -> Class:
         """Raises ValueError, offering the nearest name."""
         term = self.find(spelling)
         if isinstance(term, Class):
             return term
+        if term and term.name + AS_CLASS in self.classes:
+            return self.classes[term.name + AS_CLASS]
         if term:
             raise ValueError(f"{spelling} is a property, not a class")
         raise ValueError(f"the ontology declares no class {spelling}{nearest(spelling, self.classes)}")
@@ -81,5 +88,5 @@ class Vocabulary:
             return term
         if term:
             raise ValueError(f"{spelling} is a class, not a property")
-        known = (name for name, other in self.terms.items() if isinstance(other, Property))
+        known = [*self._annotations, *(name for name, other in self.terms.items() if isinstance(other, Property))]
         raise ValueError(f"the ontology declares no property {spelling}{nearest(spelling, known)}")

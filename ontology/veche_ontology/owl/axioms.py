@@ -4,13 +4,13 @@ import itertools
 from collections.abc import Callable, Iterable
 
 from veche_ontology.language.builtin.comparison import DISTINCT
-from veche_ontology.language.builtin.definition import check
 from veche_ontology.language.names import Names
 from veche_ontology.language.rules import DIFFERENT_FROM, SAME_AS, THING, Body, Call, Triple, statement
 from veche_ontology.language.values import Variable, written
-from veche_ontology.owl.documents import Node, is_blank
+from veche_ontology.owl.documents import Malformed, Node, is_blank
 from veche_ontology.owl.expressions import Compound, Expression, ExpressionReader, Link, Restriction, Unreadable
 from veche_ontology.owl.graph import PROPERTIES, EntityKind, Graph
+from veche_ontology.owl.groups import LargeGroup
 from veche_ontology.owl.translation import Translation
 from veche_schemas.errors import CannotStart
 
@@ -75,14 +75,20 @@ class Axioms:
         name = {iri: self._names.of(iri) for iri in self._graph.terms()}
         term = {node: self._read.term(node) for node in self._graph.documents.file_of}
         kinds = self._graph.kinds
+        classes = name | {iri: self._read.class_name(iri) for iri in self._graph.puns}
         for subject, predicate, value in self._graph.assertions:
-            typed, individual = predicate == "rdf:type", isinstance(value, str)
-            wrong = EntityKind.DATA_PROPERTY if individual else EntityKind.OBJECT_PROPERTY
-            fact = (name[value if typed else predicate], term.get(subject, subject), term.get(value, value))
-            if kinds[value] is not EntityKind.CLASS if typed else kinds[predicate] in (wrong, EntityKind.CLASS):
-                kind = kinds[value if typed else predicate].value
-                raise CannotStart(f"{self._graph.file_of(subject)}: {statement(fact)} does not suit an {kind}")
-            yield (fact[0], fact[1], None) if typed else fact
+            if predicate == "rdf:type" and value in classes:
+                yield classes[value], term.get(subject, subject), None
+                continue
+            fact = (name.get(predicate, str(predicate)), term.get(subject, subject), term.get(value, value))
+            wrong = EntityKind.DATA_PROPERTY if isinstance(value, str) else EntityKind.OBJECT_PROPERTY
+            if type(value) is Malformed:
+                self.translation.irregular.append((fact, f"{value.message}, in the {fact[0]} of {written(fact[1])}"))
+            elif kinds.get(predicate, wrong) is wrong:
+                cause = f"does not suit an {wrong.value}" if predicate in kinds else "has a value in place of a class"
+                self.translation.irregular.append((fact, f"{self._graph.file_of(subject)}: {statement(fact)} {cause}"))
+            else:
+                yield fact
 
     def _typed(self, subject: Node, kind: Node) -> None:
         if is_blank(kind) or kind == "owl:Nothing":
@@ -200,10 +206,9 @@ class Axioms:
         if len(members) <= _MAX_GROUP:
             self.translation.facts += [(DIFFERENT_FROM, a, b) for a, b in itertools.combinations(members, 2)]
             return
-        axiom, group = f"AllDifferent of {len(members):,} individuals", frozenset(members)
-        listed = Call(check("AllDifferent", lambda a, b: a != b and a in group and b in group), (X, Y))
-        self.translation.rule(axiom, Body(((SAME_AS, X, Y),), calls=(listed,)), None)
-        self.translation.unused.append(f"{axiom}, too many to give rules a differentFrom for each pair")
+        groups = self.translation.large_groups
+        groups.append(LargeGroup(f"AllDifferent of {len(members):,} individuals", f"place in list {len(groups) + 1}"))
+        self.translation.facts += groups[-1].facts(members)
 
     def _denied(self, node: Node, source: Node) -> None:
         value = self._graph.value

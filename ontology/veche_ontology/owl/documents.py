@@ -7,6 +7,8 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
+from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import ErrorString
 from xml.sax import InputSource, SAXParseException
 from xml.sax.expatreader import ExpatParser
 
@@ -18,7 +20,9 @@ from rdflib.store import Store
 
 from veche_ontology.language.datatypes import standard_datatype
 from veche_ontology.language.files import decoded
+from veche_ontology.language.names import local_name
 from veche_ontology.language.values import Literal, Term, text
+from veche_ontology.owl.owlxml import OwlXmlReader
 from veche_schemas.errors import CannotStart
 
 BASE = "http://veche.invalid/ontology"
@@ -34,7 +38,8 @@ STANDARD = {
 }
 _PREFIX_OF = {namespace: prefix for prefix, namespace in STANDARD.items()}
 _XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:[?!]|[\w:]+\s)").match
-_OTHER_SYNTAX = re.compile(rb"<Ontology[\s>]|^(?:Prefix|Ontology)[(:]", re.MULTILINE).search
+_FIRST_ELEMENT = re.compile(rb"(?s)<!--.*?-->|<(?:\w+:)?(\w+)[\s>]").finditer
+_OTHER_SYNTAX = re.compile(rb"^(?:Prefix|Ontology)[(:]", re.MULTILINE).search
 
 # We read literals ourselves: rdflib would round some, and would log a traceback for each that it cannot read.
 rdflib.NORMALIZE_LITERALS = False
@@ -63,6 +68,8 @@ class Documents:
     prefixes: dict[str, str] = field(default_factory=dict)
     file_of: dict[Node, str] = field(default_factory=dict)
     """Where each IRI or blank node first appears."""
+    remarks: list[str] = field(default_factory=list)
+    """Faults of form that leave the meaning clear."""
 
 
 def is_blank(node: Node) -> bool:
@@ -80,12 +87,14 @@ def parse(name: str, content: bytes, store: Store | str = "default") -> rdflib.G
     """Raises CannotStart with the file, line and column."""
     graph = rdflib.Graph(store, bind_namespaces="none")
     if _OTHER_SYNTAX(content[:2000]) and b"rdf:RDF" not in content[:2000] and not name.lower().endswith(".ttl"):
-        raise CannotStart(f"{name}: this OWL syntax is not supported; save the ontology as RDF/XML or Turtle")
+        raise CannotStart(f"{name}: this OWL syntax is not supported; save the ontology as Turtle, RDF/XML or OWL/XML")
     try:
         return _parse_by_form(name, content, graph)
     except SAXParseException as error:
         place = f"{name}:{error.getLineNumber()}:{(error.getColumnNumber() or 0) + 1}"
         raise CannotStart(f"{place}: {error.getMessage()}") from None
+    except ParseError as error:
+        raise CannotStart(f"{name}:{error.position[0]}:{error.position[1] + 1}: {ErrorString(error.code)}") from None
     except BadSyntax as error:
         before = error._str.decode().rstrip()[: error._i if error._i >= 0 else None].split("\n")
         raise CannotStart(f"{name}:{len(before)}:{len(before[-1]) + 1}: {error._why}") from None
@@ -96,10 +105,12 @@ def parse(name: str, content: bytes, store: Store | str = "default") -> rdflib.G
     except AttributeError:  # What rdflib makes of a variable in Turtle.
         raise CannotStart(f"{name}: Turtle has no ?variables. Rules belong in a .swrl file.") from None
     except (AssertionError, LookupError, ValueError) as error:
-        raise CannotStart(f"{name}: not valid RDF: {str(error)[:200]}") from None
+        raise CannotStart(f"{name}: not a valid ontology: {str(error)[:200]}") from None
 
 
 def _parse_by_form(name: str, content: bytes, graph: rdflib.Graph) -> rdflib.Graph:
+    if _XML(content) and _is_owl_xml(content):
+        return OwlXmlReader(content, graph, BASE).read()
     if _XML(content):
         return _XmlParser(namespaceHandling=1).read(content, graph)
     source = decoded(name, content)
@@ -111,6 +122,24 @@ def _parse_by_form(name: str, content: bytes, graph: rdflib.Graph) -> rdflib.Gra
     return graph.parse(data=source + "\n", format="turtle", publicID=BASE)
 
 
+def _is_owl_xml(content: bytes) -> bool:
+    """RDF/XML may also start with an Ontology element, and then says what that is about."""
+    root = next((found for found in _FIRST_ELEMENT(content) if found[1]), None)
+    return root is not None and root[1] == b"Ontology" and b":about=" not in content[root.start() :].partition(b">")[0]
+
+
+class _Ids(dict[str, int]):
+    """Lets an rdf:ID come twice, as it does where two files were pasted into one. rdflib would refuse the file."""
+
+    def __init__(self) -> None:
+        self.repeated: list[str] = []
+
+    def __contains__(self, iri: object) -> bool:
+        if super().__contains__(iri):
+            self.repeated.append(str(iri))
+        return False
+
+
 class _XmlParser(ExpatParser):
     """Hands text over in large pieces. rdflib copies a literal for each piece: by default, each line."""
 
@@ -118,8 +147,12 @@ class _XmlParser(ExpatParser):
         source = InputSource()
         source.setPublicId(BASE)
         source.setByteStream(io.BytesIO(content))
-        self.setContentHandler(RDFXMLHandler(graph))  # type: ignore[arg-type]
+        handler = RDFXMLHandler(graph)
+        handler.ids = ids = _Ids()
+        self.setContentHandler(handler)  # type: ignore[arg-type]
         self.parse(source)
+        if isinstance(graph.store, _Sink):
+            graph.store.remark_on_repeated(ids.repeated)
         return graph
 
     def reset(self) -> None:
@@ -143,6 +176,11 @@ class _Sink(Store):
 
     def bind(self, prefix: str, namespace: rdflib.URIRef, override: bool = True) -> None:
         self._documents.prefixes.setdefault(prefix, str(namespace))
+
+    def remark_on_repeated(self, ids: list[str]) -> None:
+        self._documents.remarks += [
+            f"{self._file}: the rdf:ID {local_name(iri)} is given twice, so both describe one thing" for iri in ids
+        ]
 
     def _node(self, node: rdflib.term.Identifier) -> Node:
         if isinstance(node, rdflib.Literal):

@@ -10,7 +10,7 @@ from veche_ontology.language.builtin.strings import pattern
 from veche_ontology.language.datatypes import Datatype, standard_datatype
 from veche_ontology.language.limits import MAX_NESTING
 from veche_ontology.language.names import Names
-from veche_ontology.language.rules import NOTHING, THING, Triple
+from veche_ontology.language.rules import AS_CLASS, NOTHING, THING, Triple
 from veche_ontology.language.values import TRUE, Term, plain, written
 from veche_ontology.owl.documents import Node, Standard, is_blank
 from veche_ontology.owl.graph import EntityKind, Graph
@@ -111,6 +111,9 @@ class ExpressionReader:
     def term(self, node: Node) -> Term:
         return self._individuals.of(str(node)) if isinstance(node, str) else node
 
+    def class_name(self, node: Node) -> str:
+        return self._names.of(node) + (AS_CLASS if node in self._graph.puns else "")
+
     def link(self, node: Node) -> Link:
         inverse = self._graph.value(node, "owl:inverseOf") if is_blank(node) else None
         if type(inverse or node) is not str or is_blank(inverse or node):
@@ -129,7 +132,7 @@ class ExpressionReader:
             raise Unreadable(f"{written(node)} as a class")
         if self._graph.kinds.get(node) is EntityKind.DATATYPE and not is_blank(node):
             return self._defined_datatype(node, depth)
-        return self.definition(node, depth) if is_blank(node) else self._names.of(node)
+        return self.definition(node, depth) if is_blank(node) else self.class_name(node)
 
     def definition(self, node: Node, depth: int = 0) -> Expression:
         """What the node's own triples say that it is."""

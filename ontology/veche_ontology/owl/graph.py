@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from enum import Enum
+from typing import NamedTuple
 
 from veche_ontology.language.names import Names, local_name
 from veche_ontology.owl.documents import BASE, STANDARD, Documents, Malformed, Node, Standard, is_blank
@@ -26,7 +27,7 @@ _DECLARATIONS = {kind.value: kind for kind in EntityKind} | {
     "rdfs:Class": EntityKind.CLASS,
     "owl:Restriction": EntityKind.CLASS,
 }
-_ANNOTATIONS = {
+STANDARD_ANNOTATIONS = {
     *["rdfs:label", "rdfs:comment", "rdfs:seeAlso", "rdfs:isDefinedBy", "owl:versionInfo", "owl:deprecated"],
     *["owl:priorVersion", "owl:backwardCompatibleWith", "owl:incompatibleWith"],
 }
@@ -43,6 +44,15 @@ _USES: dict[str, tuple[EntityKind | None, EntityKind | None]] = {
     "owl:hasKey": (_CLASS, _PROPERTY),
 }
 _EDITOR_VOCABULARIES = ("http://swrl.stanford.edu/", "http://sqwrl.stanford.edu/", "http://www.w3.org/2003/11/swrl")
+_VAGUE = (EntityKind.PROPERTY, EntityKind.ANNOTATION, EntityKind.ONTOLOGY)
+_LICENCES = ("http://purl.org/dc/terms/license", "http://creativecommons.org/ns#license")
+
+
+class MissingImport(NamedTuple):
+    file: str
+    iri: str
+    published: bool
+    """The importing file states a licence, so it is someone else's, and the import holds none of the team's facts."""
 
 
 class Graph:
@@ -55,11 +65,15 @@ class Graph:
         self.annotations: list[tuple[Node, Node, Node]] = []
         self.undeclared: list[Node] = []
         """Classes and properties that only assertions mention."""
+        self.puns: set[Node] = set()
+        """Properties that are also classes."""
+        self.two_sided: list[Node] = []
+        """Properties that are declared both for individuals and for values."""
         self._about: defaultdict[Node, dict[Node, list[Node]]] = defaultdict(dict)
         others = []
         for triple in dict.fromkeys(documents.triples):
             subject, predicate, value = triple
-            if predicate in _ANNOTATIONS:
+            if predicate in STANDARD_ANNOTATIONS:
                 self.annotations.append(triple)
             elif type(predicate) is Standard and (
                 predicate != "rdf:type" or type(value) is Standard or is_blank(value)
@@ -107,17 +121,15 @@ class Graph:
         individuals = (node for node in self.documents.file_of if _is_iri(node) and node not in self.kinds)
         return Names(terms, prefixes, home), Names(individuals, prefixes, home)
 
-    def check_imports(self) -> None:
+    def missing_imports(self) -> Iterator[MissingImport]:
         present = [node for node, kind in self.kinds.items() if kind is EntityKind.ONTOLOGY]
         present += [value for _, predicate, value in self.schema if predicate == "owl:versionIRI"]
         given = {str(iri).rstrip("#/") for iri in (*present, *STANDARD.values())}
+        licensed = {self.file_of(node) for node, link, _ in self.annotations if link in _LICENCES and node in present}
         for subject, predicate, value in self.schema:
             iri = str(value).rstrip("#/")
             if predicate == "owl:imports" and iri not in given and not iri.startswith(_EDITOR_VOCABULARIES):
-                raise CannotStart(
-                    f"{self.file_of(subject)}: it imports <{value}>, which is not among the files. "
-                    "Imports are never fetched: add that ontology's file, or remove the import."
-                )
+                yield MissingImport(self.file_of(subject), str(value), self.file_of(subject) in licensed)
 
     def _find_kinds(self) -> None:
         for subject, predicate, value in self.schema:
@@ -126,19 +138,23 @@ class Graph:
         for subject, predicate, value in self.schema:
             for node, kind in self._uses(subject, predicate, value):
                 if kind and _is_iri(node):
-                    self.kinds.setdefault(node, kind)
+                    self._note_kind(node, kind)
 
     def _declare(self, node: Node, kind: EntityKind) -> None:
-        earlier = self.kinds.setdefault(node, kind)
-        if EntityKind.CLASS in (earlier, kind) and (earlier in PROPERTIES or kind in PROPERTIES):
-            raise CannotStart(f"{self.file_of(node)}: <{node}> is declared both as a class and as a property")
+        self._note_kind(node, kind)
+        earlier = self.kinds[node]
         if {earlier, kind} == {EntityKind.OBJECT_PROPERTY, EntityKind.DATA_PROPERTY}:
-            raise CannotStart(f"{self.file_of(node)}: <{node}> is declared both as an object and as a data property")
-        if (
-            earlier in (EntityKind.PROPERTY, EntityKind.ANNOTATION, EntityKind.ONTOLOGY)
-            and kind is not EntityKind.PROPERTY
-        ):
+            self.kinds[node] = EntityKind.PROPERTY
+            self.two_sided.append(node)
+        elif earlier in _VAGUE and kind is not _PROPERTY and not (kind is _CLASS and node in self.puns):
             self.kinds[node] = kind
+
+    def _note_kind(self, node: Node, kind: EntityKind) -> None:
+        """Gives the node this kind if it has none, and both kinds if one is a class and the other a property."""
+        earlier = self.kinds.setdefault(node, kind)
+        if _CLASS in (earlier, kind) and (earlier in PROPERTIES or kind in PROPERTIES):
+            self.puns.add(node)
+            self.kinds[node] = kind if earlier is _CLASS else earlier
 
     def _uses(self, subject: Node, predicate: Node, value: Node) -> Iterator[tuple[Node, EntityKind | None]]:
         if predicate == "rdf:type" and value.endswith("Property"):
@@ -155,7 +171,8 @@ class Graph:
     def _sort(self, subject: Node, predicate: Node, value: Node) -> None:
         term, kind = (value, EntityKind.CLASS) if predicate == "rdf:type" else (predicate, EntityKind.PROPERTY)
         if not _is_iri(term):
-            raise CannotStart(f"{self.file_of(subject)}: the type of <{subject}> must be a class, not a value")
+            self.assertions.append((subject, predicate, value))
+            return
         known = self.kinds.get(term)
         if known is None and subject not in self.kinds and not self._describes_schema(subject):
             self.kinds[term] = kind
@@ -163,7 +180,10 @@ class Graph:
         elif known is not EntityKind.CLASS and known not in PROPERTIES:
             self.annotations.append((subject, predicate, value))
             return
-        self.assertions.append((subject, predicate, well_formed(value)))
+        elif (known is EntityKind.CLASS) != (kind is EntityKind.CLASS) and term not in self.puns:
+            self._note_kind(term, kind)
+            self.undeclared.append(term)
+        self.assertions.append((subject, predicate, value))
 
     def _describes_schema(self, node: Node) -> bool:
         types = self.values(node, "rdf:type")

@@ -8,7 +8,7 @@ import contextlib
 import io
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import owlready2
 import rdflib
@@ -30,6 +30,13 @@ _TAKES: dict[EntityKind, Literal["individual", "value", "either"]] = {
 }
 
 
+class _Entity(NamedTuple):
+    """One IRI may name both a class and a property."""
+
+    iri: str
+    is_class: bool
+
+
 @contextlib.contextmanager
 def world_of(graph: rdflib.Graph) -> Iterator[Any]:
     for predicate in set(graph.predicates()):
@@ -49,12 +56,13 @@ def world_of(graph: rdflib.Graph) -> Iterator[Any]:
 
 
 def model(graph: Graph, expressions: ExpressionReader, names: Names) -> list[Class | Property]:
-    terms = graph.terms()
-    stand_ins = {iri: rdflib.URIRef(f"{BASE}#term{n}") for n, iri in enumerate(terms)}
-    iris = {str(stand_in): iri for iri, stand_in in stand_ins.items()}
+    terms = {_Entity(iri, kind is EntityKind.CLASS): kind for iri, kind in graph.terms().items()}
+    terms |= {_Entity(iri, is_class=True): EntityKind.CLASS for iri in sorted(graph.puns)}
+    stand_ins = {term: rdflib.URIRef(f"{BASE}#term{n}") for n, term in enumerate(terms)}
+    iris = {str(stand_in): term.iri for term, stand_in in stand_ins.items()}
 
-    def named(entities: list[Any]) -> tuple[str, ...]:
-        return tuple(sorted(names.of(iris[entity.iri]) for entity in entities if entity.iri in iris))
+    def named(classes: list[Any]) -> tuple[str, ...]:
+        return tuple(sorted(expressions.class_name(iris[each.iri]) for each in classes if each.iri in iris))
 
     labels: defaultdict[Node, list[str]] = defaultdict(list)
     for subject, predicate, value in graph.annotations:
@@ -62,11 +70,12 @@ def model(graph: Graph, expressions: ExpressionReader, names: Names) -> list[Cla
             labels[subject].append(str(value.value))
     found: list[Class | Property] = []
     with world_of(_outline(graph, stand_ins)) as world:
-        for iri, kind in terms.items():
-            entity = world[str(stand_ins[iri])]
+        for term, kind in terms.items():
+            iri, entity = term.iri, world[str(stand_ins[term])]
             label, comment = _english(entity.label), _english(entity.comment)
-            name, synonyms = names.of(iri), tuple(other for other in labels[iri] if other != label)
-            if kind is EntityKind.CLASS:
+            name = expressions.class_name(iri) if term.is_class else names.of(iri)
+            synonyms = tuple(other for other in labels[iri] if other != label)
+            if term.is_class:
                 found.append(Class(name, label, comment, named(entity.is_a), synonyms))
                 continue
             lineage = sorted(iris[each.iri] for each in entity.ancestors() if getattr(each, "iri", "") in iris)
@@ -77,21 +86,21 @@ def model(graph: Graph, expressions: ExpressionReader, names: Names) -> list[Cla
     return found
 
 
-def _outline(graph: Graph, stand_ins: dict[Node, rdflib.URIRef]) -> rdflib.Graph:
+def _outline(graph: Graph, stand_ins: dict[_Entity, rdflib.URIRef]) -> rdflib.Graph:
     """The named terms with their hierarchy, under plain IRIs, since owlready2 splits only some forms of IRI."""
     outline = rdflib.Graph()
-    for iri, stand_in in stand_ins.items():
-        is_class = graph.kinds[iri] is EntityKind.CLASS
+    for (iri, is_class), stand_in in stand_ins.items():
         outline.add((stand_in, rdflib.RDF.type, rdflib.OWL.Class if is_class else rdflib.OWL.ObjectProperty))
         for predicate in ("rdfs:subClassOf",) if is_class else ("rdfs:subPropertyOf", "rdfs:domain", "rdfs:range"):
             wants_class = predicate != "rdfs:subPropertyOf"
             for other in graph.values(iri, predicate):
-                if other != iri and other in stand_ins and (graph.kinds[other] is EntityKind.CLASS) == wants_class:
-                    outline.add((stand_in, _iri(predicate), stand_ins[other]))
+                if (target := stand_ins.get(_Entity(other, wants_class), stand_in)) != stand_in:
+                    outline.add((stand_in, _iri(predicate), target))
     for subject, predicate, value in graph.annotations:
-        if subject in stand_ins and predicate in ("rdfs:label", "rdfs:comment") and isinstance(value, Value):
+        if predicate in ("rdfs:label", "rdfs:comment") and isinstance(value, Value):
             language = value.kind[1:] if value.kind.startswith("@") else None
-            outline.add((stand_ins[subject], _iri(predicate), rdflib.Literal(str(value.value), lang=language)))
+            for term in stand_ins.keys() & {_Entity(subject, is_class) for is_class in (True, False)}:
+                outline.add((stand_ins[term], _iri(predicate), rdflib.Literal(str(value.value), lang=language)))
     return outline
 
 

@@ -11,6 +11,7 @@ from veche_ontology.language.rules import NOTHING, SAME_AS, THING, Body, Call, R
 from veche_ontology.language.safety import made_safe
 from veche_ontology.language.values import Term, Variable
 from veche_ontology.owl.expressions import Compound, Expression, Link, OneOf, Restriction, Unreadable, Values
+from veche_ontology.owl.groups import LargeGroup
 
 _MAX_ALTERNATIVES = 4096
 
@@ -31,6 +32,9 @@ class Translation:
     leftovers: list[Leftover] = field(default_factory=list)
     unused: list[str] = field(default_factory=list)
     """Axioms of which some part could not be translated at all."""
+    irregular: list[tuple[Triple, str]] = field(default_factory=list)
+    """Statements that were left out, each with the reason."""
+    large_groups: list[LargeGroup] = field(default_factory=list)
     _variables: int = 0
 
     def variable(self) -> Variable:

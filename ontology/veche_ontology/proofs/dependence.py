@@ -26,7 +26,7 @@ class Dependence:
         self._note_all = note_all
         self._closure = closure
         self._doubtful = doubtful
-        self._affected = set().union(*map(closure.program.downstream, doubtful))
+        self._affected = set().union(*(closure.program.downstream(rule.head[0]) for rule in doubtful if rule.head))
         self._patterns: list[Triple] = []
         self._seen: set[Triple] = set()
         self.aggregated: dict[str, None] = {}

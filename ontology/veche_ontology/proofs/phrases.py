@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from veche_ontology.language.builtin.formulas import COMPARISONS
-from veche_ontology.language.rules import DIFFERENT_FROM, SAME_AS, VIOLATION, Aggregate, Body, Call, Triple
+from veche_ontology.language.rules import AS_CLASS, DIFFERENT_FROM, SAME_AS, VIOLATION, Aggregate, Body, Call, Triple
 from veche_ontology.language.values import FALSE, TRUE, Term, Variable, is_intermediate, plain
 from veche_ontology.language.vocabulary import Class, Property, Vocabulary
 
@@ -30,7 +30,7 @@ _AGGREGATED = {"sum": "sum of", "count": "number of", "min": "least", "max": "gr
 
 def called(term: Class | Property) -> str:
     """Its label, or else its name as words: `VipCustomer` is "vip customer"."""
-    words = _WORD.findall(re.split(r"[#/:]", term.name.rstrip(">"))[-1])
+    words = _WORD.findall(re.split(r"[#/:]", term.name.removesuffix(AS_CLASS).rstrip(">"))[-1])
     return term.label or " ".join(word if word.isupper() else word.lower() for word in words) or term.name
 
 
