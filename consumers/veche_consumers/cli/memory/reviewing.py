@@ -92,19 +92,27 @@ async def approve(
 
 
 async def retract(
-    *ids: str, tenant: Tenant, outdated: bool = False, by: By = None, why: Why = "", json: AsJson = False
+    *ids: str,
+    tenant: Tenant,
+    outdated: bool = False,
+    by: By = None,
+    why: Why = "",
+    team: TeamName = None,
+    json: AsJson = False,
 ) -> int:
     """Turn down pending memories or mark active ones wrong, with all that was derived from them.
+
+    What they had replaced comes back.
 
     Parameters
     ----------
     ids
         The memories' ids.
     outdated
-        They were right once, so their writer is not to blame.
+        They were right once, so their writer is not to blame, and nothing comes back.
     """
     commands = [MemoryCommand(tenant=tenant, retract=Retraction(id=id_, outdated=outdated)) for id_ in ids]
-    return await _carry_out(commands, by=by, why=why, as_json=json)
+    return await _carry_out(commands, by=by, why=why, team=team, as_json=json)
 
 
 async def correct(
