@@ -1,6 +1,6 @@
 """A result, drawn for people."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 
 from google.protobuf.json_format import MessageToDict
@@ -48,12 +48,12 @@ def draw_claims(claims: Sequence[Claim]) -> Group:
     return Group(*(line for claim in claims for line in _claim_lines(claim)))
 
 
-def _claim_lines(claim: Claim, *, with_text: bool = True) -> Iterator[Text]:
+def _claim_lines(claim: Claim, *, with_text: bool = True, shown: Container[str] = ()) -> Iterator[Text]:
     if with_text and claim.text != " ".join(evidence.quote for evidence in claim.evidence):
         yield plain(claim.text)
     if claim.working:
         yield plain(claim.working, "bold cyan")
-    yield from map(_quote, claim.evidence)
+    yield from (_quote(evidence) for evidence in claim.evidence if evidence.quote not in shown)
 
 
 def _quote(evidence: Evidence) -> Text:
@@ -72,14 +72,14 @@ def _answer(result: Result) -> Text:
 
 
 def _evidence(result: Result) -> Iterator[tuple[str, RenderableType]]:
-    """Each claim under its basis. A quote that stands under a conclusion is not repeated as a claim."""
+    """Each claim under its basis. A quote is shown once, under the first claim that has it."""
     shown: set[str] = set()
     last = ""
     for claim in result.claims:
-        if claim.text not in shown:
+        if claim.text not in shown or claim.working:
             label = short_name(claim, "basis").capitalize() if claim.basis else "Evidence"
             is_new = label != last or claim.basis in (BASIS_COMPUTED, BASIS_INFERRED)
-            yield label * is_new, Group(*_claim_lines(claim, with_text=claim.text != result.answer))
+            yield label * is_new, Group(*_claim_lines(claim, with_text=claim.text != result.answer, shown=shown))
             shown.update(evidence.quote for evidence in claim.evidence)
             last = label
     if result.nearest:

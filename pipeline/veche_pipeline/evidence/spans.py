@@ -12,6 +12,7 @@ _WEIGHS = re.compile(
     r"|(?:is|are|was|were) \w+er|(?!rest|test|guest|request|interest|west)\w{2,}est)\b",
     re.IGNORECASE,
 )
+_CLAUSE_END = re.compile(r"; |, (?=not |but |and not )")
 _SPACED_LETTER = rf"[^\W{UNSPACED}]"
 
 
@@ -28,6 +29,7 @@ def only_points(short_answer: str, quotes: Sequence[str], question: str) -> bool
     holding = [quote for quote in quotes if holds_span(quote, short_answer)]
     if not holding or words(short_answer)[0] in ("yes", "no") or holds_span(question, short_answer):
         return False
-    if any(is_negated(quote) != is_negated(short_answer) for quote in holding):
+    clauses = [clause for quote in holding for clause in _CLAUSE_END.split(quote) if holds_span(clause, short_answer)]
+    if any(is_negated(clause) != is_negated(short_answer) for clause in clauses or holding):
         return False
     return not _WEIGHS.search(question) if is_english(question) else len(quotes) == 1

@@ -1,7 +1,9 @@
 """Puts the claims that passed into the words of an answer."""
 
+import re
 from collections.abc import Sequence
 
+from veche_pipeline.evidence.givens import Mentions
 from veche_pipeline.evidence.sources import SourceText
 from veche_pipeline.evidence.spans import holds_span
 from veche_pipeline.evidence.support import CONNECTIVES, check_support
@@ -28,11 +30,21 @@ def in_prose(claims: Sequence[Claim], short_answer: str) -> str:
 
 
 def led_by(short_answer: str, prose: str) -> str:
-    """Opens with the short answer, unless the prose says it already. A "no" in mid-sentence is not a verdict."""
-    opening = words(short_answer)
-    is_verdict = opening[:1] in (["yes"], ["no"])
-    is_said = words(prose)[:1] == opening[:1] if is_verdict else holds_span(prose, short_answer)
-    return prose if is_said or not opening else f"{short_answer}. {prose}"
+    """Opens with the short answer, unless the prose says it already."""
+    if not words(short_answer) or _says(prose, short_answer):
+        return prose
+    return f"{short_answer}. {prose}"
+
+
+def _says(prose: str, short_answer: str) -> bool:
+    if (first := words(short_answer)[0]) in ("yes", "no"):  # The "no" of "no receipt" is not a verdict.
+        return bool(re.search(rf"\b{first}[,.:;!]", prose, re.IGNORECASE))
+    if holds_span(prose, short_answer):
+        return True
+    short, long = (Mentions.of(text, english=False).figures for text in (short_answer, prose))
+    wording = {term for term in terms(short_answer, unigrams=True) if term.isalpha()}
+    has_numbers = all(any(figure.values & other.values for other in long) for figure in short)
+    return bool(short or wording) and has_numbers and wording <= set(terms(prose, unigrams=True))
 
 
 def admissions(caveats: Sequence[str], claims: Sequence[Claim]) -> list[str]:

@@ -10,7 +10,7 @@ from veche_pipeline.roles.ruled_output import with_ruled_output
 from veche_pipeline.steps.step import Step
 from veche_pipeline.teams.contract import Agent
 from veche_schemas.errors import Failure
-from veche_schemas.v1.envelope_pb2 import Envelope, Finding, Outcome
+from veche_schemas.v1.envelope_pb2 import Assignment, Envelope, Finding, Outcome
 
 
 async def investigate(step: Step) -> Outcome:
@@ -48,7 +48,9 @@ async def _gather(step: Step, agent: Agent, finding: Finding) -> None:
         if asked and uses_model(step, agent):
             # Until every duty is done, the rules lack facts, and their output would mislead.
             told = step if agents_on_duty(step.team) else await with_ruled_output(step, ())
-            finding.MergeFrom(await LlmEngine(agent).investigate(told, step.envelope.assignment))
+            assignment = Assignment(known=finding.observations)
+            assignment.MergeFrom(step.envelope.assignment)
+            finding.MergeFrom(await LlmEngine(agent).investigate(told, assignment))
 
     try:
         await in_time(agent, inspect_and_ask())

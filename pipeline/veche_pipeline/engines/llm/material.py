@@ -124,6 +124,7 @@ def _common(step: Step, agent: Agent) -> Json:
     violations = [each for each in brief.violations[:_VIOLATIONS_SHOWN] if may_see([each.proof])]
     return {
         "today": day_of(brief.sent_at),
+        "asker": brief.task.user,
         "earlier_turns": [
             {"question": turn.question, "answer": turn.answer if cleared else ""} for turn in brief.turns
         ],

@@ -48,7 +48,7 @@ def _build(team: Team, agent: Agent) -> Briefing:
     schema = shape.model_json_schema()
     paragraphs = [
         f"You are the {agent.role} {agent.name!r} of a team. {agent.objective}".strip(),
-        *instructions_for(agent.role, team.config),
+        *instructions_for(agent, team.config),
         *notes,
         vocabulary if "ask_rules" in tools or "facts" in shape.model_fields else "",
         ON_DATA,

@@ -18,7 +18,7 @@ from veche_schemas.v1.result_pb2 import BASIS_QUOTED, Claim
 
 async def check_evidence(step: Step, parts: Sequence[Part]) -> None:
     """Gives each part the claims that hold, latest first, and an objection for each that its latest try got wrong."""
-    examiner = _Examiner(step)
+    examiner = _Examiner(step, is_one_question=sum(not part.is_duty for part in parts) <= 1)
     for part in parts:
         for work in reversed(part.tries):
             backed, faults = await examiner.check(work)
@@ -46,8 +46,9 @@ def _still_counts(earlier: Backed, part: Part) -> bool:
 class _Examiner:
     """Splits each source, and judges each claim, once in a review, however many specialists bring it."""
 
-    def __init__(self, step: Step) -> None:
+    def __init__(self, step: Step, *, is_one_question: bool) -> None:
         self._step = step
+        self._is_one_question = is_one_question
         self._sources: dict[tuple[str, str], SourceText] = {}
         self._judged: dict[tuple[str, tuple[SourceText, ...], tuple[Place, ...]], Support] = {}
 
@@ -58,7 +59,7 @@ class _Examiner:
         named = self._readable(work, refs)
         checked = [_check_observation(observation, named, work) for observation in observations]
         if _may_conclude(self._step, work):
-            checked += await ModelClaims(self._step, work, self._readable(work)).check()
+            checked += await ModelClaims(self._step, work, self._readable(work), self._is_one_question).check()
         else:
             citations = await reading(named, lambda: [_cited(claim, named) for claim in claims])
             checked += [await self._check_claim(*cited, work) for cited in zip(claims, citations, strict=True)]

@@ -30,12 +30,13 @@ class ModelClaims:
     step: Step
     work: Work
     sources: Sequence[SourceText]  # All that its agent could read.
+    is_whole_question: bool  # A short answer to one part of several would answer nobody.
 
     async def check(self) -> list[Backed | str]:
         """Each claim, or what is wrong with it. One of those that hold may carry the short answer."""
         checked = [await self._check(claim) for claim in self.work.finding.claims]
         short_answer = self.work.finding.short_answer.strip().rstrip(".。")
-        if not (short_answer and checked and isinstance(checked[0], Backed)):
+        if not (self.is_whole_question and short_answer and checked and isinstance(checked[0], Backed)):
             return checked
         held = [each for each in checked if isinstance(each, Backed)]
         if concluded := [backed for backed in held if backed.is_concluded]:

@@ -19,7 +19,7 @@ _WORD = re.compile(r"\w+")
 async def review_by_model(step: Step, found: Review) -> Outcome | None:
     """Brings the model's opinion into `found`. The Outcome escalates the task, as a failed critic may ask."""
     shown, opinion = found.passed, Opinion()
-    if shown and step.brief.route != ROUTE_RULES and not _are_plain_quotes(step, found):
+    if shown and step.brief.route != ROUTE_RULES and _needs_a_model(step, found):
         claims, short_answers = [each.claim for each in shown], [each.short_answer for each in shown]
         given = await consult(step, Role.CRITIC, lambda engine: engine.object_to(step, claims, short_answers))
         if isinstance(given, Outcome):
@@ -39,16 +39,18 @@ async def review_by_model(step: Step, found: Review) -> Outcome | None:
     return None
 
 
-def _are_plain_quotes(step: Step, found: Review) -> bool:
-    """On the single route, sentences that one model has picked need no second, unless rules or constraints bear."""
+def _needs_a_model(step: Step, found: Review) -> bool:
+    """Not for what tools observed, nor on the single route for sentences that one model has picked already."""
     brief = step.brief
-    if brief.route != ROUTE_SINGLE or found.verdicts.conclusions or found.verdicts.violations:
-        return False
     if any(memory.kind == KIND_CONSTRAINT for memory in brief.memories):
+        return True
+    if not (claims := [backed for backed in found.passed if not backed.observed]):
         return False
-    if any(backed.is_concluded or not backed.work.finding.by_model for backed in found.passed):
-        return False
+    if brief.route != ROUTE_SINGLE or found.verdicts.conclusions or found.verdicts.violations:
+        return True
+    if any(backed.is_concluded or not backed.work.finding.by_model for backed in claims):
+        return True
     # The critic's model puts claims as facts, which the rules can refute only if they know whom they are about.
-    names = {form for each in found.passed for word in _WORD.findall(each.claim.text) for form in (word, word.lower())}
+    names = {form for each in claims for word in _WORD.findall(each.claim.text) for form in (word, word.lower())}
     individuals = step.team.ontology.vocabulary.individuals
-    return not any(name in individuals for name in names) and names.isdisjoint(f.subject for f in brief.task.facts)
+    return any(name in individuals for name in names) or any(fact.subject in names for fact in brief.task.facts)

@@ -38,14 +38,14 @@ class Review:
 
     @property
     def passed(self) -> list[Backed]:
-        """Each statement once: what tools observed, then the best claim of each part, then the second best...
+        """Each statement once: the short answer's claim, what tools observed, the best of each part, the second best...
 
         What a duty found in the task's documents may follow the answer to another question, but never stands alone.
         """
         parts = self.answering
         observed = (backed for part in parts for backed in part.claims if backed.observed)
         ranks = zip_longest(*([backed for backed in part.claims if not backed.observed] for part in parts))
-        answer = [*observed, *filter(None, chain(*ranks))]
+        answer = [*filter(None, [self._lead]), *observed, *filter(None, chain(*ranks))]
         asides = (backed for part in self.parts if part not in parts for backed in part.claims if backed.sources)
         distinct: dict[str, Backed] = {}
         for backed in chain(answer, asides) if answer else ():
@@ -65,15 +65,24 @@ class Review:
     @property
     def short_answer(self) -> str:
         """Only a question of one part has one here. The parts of another are put together by synthesis."""
+        if lead := self._lead:
+            return lead.short_answer
         asked = [part for part in self.answering if not part.is_duty]
         if len(asked) != 1:
             return ""
         (part,) = asked
-        if carried := next((backed.short_answer for backed in part.claims if backed.short_answer), ""):
-            return carried
         texts = [text for each in part.claims for text in (each.claim.text, *(source.title for source in each.sources))]
         spans = (work.finding.short_answer for work in reversed(part.tries) if not work.finding.by_model)
         return next((span for span in spans if span and any(span in text for text in texts)), "")
+
+    @property
+    def _lead(self) -> Backed | None:
+        """The claim that carries a model's short answer. Where there are only duties, one of them may have it."""
+        asked = [part for part in self.answering if not part.is_duty]
+        if len(asked) == 1:
+            return next((backed for backed in asked[0].claims if backed.short_answer), None)
+        carriers = [each for part in self.answering for each in part.claims if each.short_answer and each.is_concluded]
+        return carriers[0] if len(carriers) == 1 and not asked else None
 
     def gates(self, thresholds: Gates) -> list[Gate]:
         # The rules' verdict counts as one more part, and an answered one.

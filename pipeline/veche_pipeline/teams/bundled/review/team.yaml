@@ -23,8 +23,9 @@ agents:
     tools: [python_tests]
     fallback: true
     on_failure: escalate
-  # The tools and the rules give the verdict, so a model has nothing to judge or to word.
-  critic: {engine: extractive}
+  # Asked only when a specialist's model says more than the tools found.
+  critic: {fallback: true}
+  # The tools and the rules give the verdict, so a model has nothing to word.
   synthesis: {engine: extractive}
 
 output:
