@@ -1,6 +1,7 @@
 """The client that other services use. It loads aiokafka and the messages, and none of the workers' dependencies."""
 
 import asyncio
+import logging
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -8,7 +9,7 @@ from contextlib import AsyncExitStack, contextmanager
 from typing import Self
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
-from aiokafka.errors import KafkaError
+from aiokafka.errors import KafkaError, TopicAuthorizationFailedError
 from google.protobuf.message import Message
 
 from veche_schemas.errors import CannotStart, Invalid
@@ -23,6 +24,8 @@ from veche_schemas.v1.task_pb2 import Task
 DEFAULT_TIMEOUT_SECONDS = 900
 
 _Waiter = tuple[bytes, asyncio.Future[bytes]]
+
+log = logging.getLogger(__name__)
 
 
 class Client:
@@ -136,15 +139,29 @@ class Client:
             consumer.seek(partition, end)
 
     async def _listen(self, consumer: AIOKafkaConsumer) -> None:
+        """Waits out an outage, and says so once. A refusal would not pass, so the waiting calls raise it."""
+        failing = False
         while True:
             try:
                 fetched = await consumer.getmany(timeout_ms=1000)
-            except KafkaError:
+            except KafkaError as error:
+                if isinstance(error, TopicAuthorizationFailedError):
+                    self._fail_waiting(CannotStart(f"Kafka refuses to let this user read the answers: {error}"))
+                if not failing:
+                    log.warning("cannot read answers from Kafka (%s), and will keep trying", type(error).__name__)
+                failing = True
                 await asyncio.sleep(1)
                 continue
+            failing = False
             for records in fetched.values():
                 for record in records:
                     self._hand_over(record)
+
+    def _fail_waiting(self, error: Exception) -> None:
+        for waiters in self._waiting.values():
+            for _, answer in waiters:
+                if not answer.done():
+                    answer.set_exception(error)
 
     def _hand_over(self, record: ConsumerRecord) -> None:
         headers = dict(record.headers)

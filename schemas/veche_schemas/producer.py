@@ -1,8 +1,9 @@
 """Producing to Kafka without losing a message and without hanging on the way out."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Awaitable, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import NamedTuple
 
 from aiokafka import AIOKafkaProducer
@@ -14,6 +15,8 @@ from veche_schemas.kafka import KafkaSettings
 
 _RETRY_SECONDS = 0.5
 _STOP_SECONDS = 3
+
+log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
@@ -34,8 +37,10 @@ async def open_producer(settings: KafkaSettings) -> AsyncIterator[AIOKafkaProduc
             raise CannotStart(f"VECHE_KAFKA: cannot connect to {settings.kafka}: {type(error).__name__}") from error
         yield producer
     finally:
-        with suppress(TimeoutError):
+        try:
             await asyncio.wait_for(producer.stop(), _STOP_SECONDS)
+        except TimeoutError:
+            log.warning("closed the producer without an answer from Kafka")
 
 
 class Outgoing(NamedTuple):
@@ -48,6 +53,7 @@ class Outgoing(NamedTuple):
 
 async def send(producer: AIOKafkaProducer, *messages: Outgoing) -> None:
     """Returns once every in-sync replica has the messages, waiting out an outage. That may send some twice."""
+    warned = False
     while True:
         try:
             await asyncio.gather(*[await _enqueue(producer, message) for message in messages])
@@ -55,6 +61,9 @@ async def send(producer: AIOKafkaProducer, *messages: Outgoing) -> None:
             if not (error.retriable or isinstance(error, KafkaTimeoutError | UnknownTopicOrPartitionError)):
                 topics = " or ".join(sorted({message.topic for message in messages}))
                 raise CannotStart(f"Kafka refuses to write to {topics}: {type(error).__name__}") from error
+            if not warned:
+                log.warning("cannot write to Kafka (%s), and will keep trying", type(error).__name__)
+            warned = True
             await asyncio.sleep(_RETRY_SECONDS)
         else:
             return

@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
+from veche_consumers.api.problems import log_fault
 from veche_pipeline.access.refusals import Busy
+from veche_schemas.errors import Failure
 
 T = TypeVar("T")
 
@@ -39,5 +41,7 @@ class Background:
 
     def _forget(self, task: asyncio.Task[Any]) -> None:
         self._counts[self._running.pop(task)] -= 1
-        if not task.cancelled():
-            task.exception()  # Its caller may be gone, and asyncio would then log the error with its words.
+        error = None if task.cancelled() else task.exception()
+        # The request may be over, and then only the log can tell. A Failure is a refusal, which is stored or replied.
+        if isinstance(error, Exception) and not isinstance(error, Failure):
+            log_fault(error)

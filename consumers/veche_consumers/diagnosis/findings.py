@@ -19,7 +19,7 @@ class CheckResult:
     detail: str
 
 
-class Unwise(Exception):
+class CheckWarning(Exception):
     """It works, but something deserves a look."""
 
 
@@ -28,8 +28,8 @@ async def examine(name: str, check: Callable[[], Awaitable[str]], *, seconds: fl
     try:
         async with asyncio.timeout(seconds):
             return CheckResult(name, "ok", await check())
-    except Unwise as doubt:
-        return CheckResult(name, "warning", str(doubt))
+    except CheckWarning as warning:
+        return CheckResult(name, "warning", str(warning))
     except (CannotStart, Failure, Unavailable) as error:
         return CheckResult(name, "failed", str(error))
     except TimeoutError as error:

@@ -1,12 +1,14 @@
 """Whether Kafka can be reached, has the topics, and has workers on them."""
 
 import asyncio
+from datetime import timedelta
 
 from aiokafka.conn import create_conn, get_ip_port_afi
 from aiokafka.errors import KafkaError
 from aiokafka.protocol.metadata import MetadataRequest
 
-from veche_consumers.diagnosis.findings import TIMEOUT_SECONDS, Unwise, advice
+from veche_consumers.diagnosis.findings import TIMEOUT_SECONDS, CheckWarning, advice
+from veche_consumers.kafka.topic_settings import kafka_retention, require_producers_times
 from veche_consumers.kafka.topics import admin_client, missing_topics, topic_names
 from veche_consumers.settings import Settings
 from veche_pipeline.core.roles import CONSUMING_ROLES
@@ -21,14 +23,24 @@ async def check_brokers(settings: Settings) -> str:
     await asyncio.gather(*(_greet(settings, server, "advertised.listeners") for server in advertised))
     seen = f"{', '.join(sorted(advertised))} over {connection['security_protocol']}"
     if connection["security_protocol"] == "SASL_PLAINTEXT":
-        raise Unwise(f"{seen}. Nothing is encrypted while VECHE_KAFKA_TLS is off.")
+        raise CheckWarning(f"{seen}. Nothing is encrypted while VECHE_KAFKA_TLS is off.")
     return seen
 
 
 async def check_topics(settings: Settings) -> str:
     if missing := await missing_topics(settings):
         raise CannotStart(f"Missing, or hidden from this user: {', '.join(missing)}. Run `veche setup`.")
-    return f"all {len(topic_names(settings))} exist"
+    await require_producers_times(settings)
+    retention = await kafka_retention(settings)
+    if retention.longest is None:
+        raise CheckWarning(f"{retention.caveat} An erasure's receipt can give no date.")
+    days = retention.longest / timedelta(days=1)
+    if days >= settings.retention_days:
+        raise CheckWarning(
+            f"A topic keeps messages for up to {days:,.0f} days, so an old task could run twice. "
+            "Raise VECHE_RETENTION_DAYS above that, or lower the topic's retention.ms."
+        )
+    return f"all {len(topic_names(settings))} exist, and keep messages for up to {days:,.0f} days"
 
 
 async def check_workers(settings: Settings) -> str:
@@ -37,9 +49,9 @@ async def check_workers(settings: Settings) -> str:
         known = [name for name, *_ in await admin.list_consumer_groups() if name in roles]
         # One at a time, since aiokafka misreads a reply that describes several groups.
         replies = [reply for name in known for reply in await admin.describe_consumer_groups([name])]
-    manned = {name for reply in replies for _, name, _, _, _, members, *_ in reply.groups if members}
-    if idle := [role for group, role in roles.items() if group not in manned]:
-        raise Unwise(f"None runs {', '.join(idle)}. Start `veche worker`.")
+    active = {name for reply in replies for _, name, _, _, _, members, *_ in reply.groups if members}
+    if idle := [role for group, role in roles.items() if group not in active]:
+        raise CheckWarning(f"None runs {', '.join(idle)}. Start `veche worker`.")
     return "every topic has one"
 
 

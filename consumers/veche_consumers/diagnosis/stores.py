@@ -2,7 +2,7 @@
 
 import asyncpg
 
-from veche_consumers.diagnosis.findings import Unwise, advice
+from veche_consumers.diagnosis.findings import CheckWarning, advice
 from veche_consumers.settings import Settings, read
 from veche_pipeline.database.embedded import embedded_postgres
 from veche_pipeline.database.migrate import MIGRATIONS
@@ -35,7 +35,7 @@ async def check_postgres(settings: Settings) -> str:
     if standby:
         raise CannotStart(f"{seen} is a read-only standby. Point VECHE_POSTGRES at the primary.")
     if missing := [path.stem for path in MIGRATIONS if path.stem not in applied]:
-        raise Unwise(f"{seen} lacks the migrations {', '.join(missing)}. Run `veche setup`.")
+        raise CheckWarning(f"{seen} lacks the migrations {', '.join(missing)}. Run `veche setup`.")
     return seen
 
 

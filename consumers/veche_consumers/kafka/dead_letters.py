@@ -9,6 +9,7 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPa
 from aiokafka.errors import KafkaError, OffsetOutOfRangeError
 from google.protobuf.message import DecodeError
 
+from veche_consumers.kafka.topic_settings import require_producers_times
 from veche_consumers.kafka.topics import require_topics
 from veche_consumers.settings import Settings
 from veche_pipeline.core.roles import ROLES_AFTER_RESULT
@@ -40,16 +41,11 @@ class DeadLetters:
         starts, ends = await self.consumer.beginning_offsets(partitions), await self.consumer.end_offsets(partitions)
         for at in partitions:
             async for record in self._read(at, starts[at], ends[at]):
-                try:
-                    yield StoredLetter(
-                        f"{at.partition}:{record.offset}", record.key, DeadLetter.FromString(record.value or b"")
-                    )
-                except DecodeError:
-                    continue
+                yield StoredLetter(f"{at.partition}:{record.offset}", record.key, _letter_in(record))
 
-    async def resend(self, buried: StoredLetter, tasks: Tasks) -> str:
+    async def resend(self, stored_letter: StoredLetter, tasks: Tasks) -> str:
         """Says what was sent. The original's time goes with it, so that an erasure since then still applies."""
-        letter = buried.letter
+        letter = stored_letter.letter
         if letter.malformed:
             raise Invalid("the message is malformed, so its producer must send a correct one")
         if letter.task_id and letter.role not in ROLES_AFTER_RESULT:
@@ -57,7 +53,7 @@ class DeadLetters:
         if letter.task_id:
             await tasks.reopen_writeback(letter.tenant, letter.task_id)
         value = await self._original(letter) if letter.truncated else letter.value
-        again = Outgoing(letter.topic, value, buried.key, timestamp_ms=letter.sent_at.ToMilliseconds())
+        again = Outgoing(letter.topic, value, stored_letter.key, timestamp_ms=letter.sent_at.ToMilliseconds())
         await send(self.producer, again)
         return f"sent to {letter.topic}"
 
@@ -76,14 +72,14 @@ class DeadLetters:
         return f"sent to {topic} as task {task.id}"
 
     async def _original(self, letter: DeadLetter) -> bytes:
+        at = TopicPartition(letter.topic, letter.partition)
+        gone = Invalid("it was too large to copy, and retention has removed the original")
         try:
-            async for record in self._read(
-                TopicPartition(letter.topic, letter.partition), letter.offset, letter.offset + 1
-            ):
+            async for record in self._read(at, letter.offset, letter.offset + 1):
                 return bytes(record.value)
-        except OffsetOutOfRangeError:
-            pass
-        raise Invalid("it was too large to copy, and retention has removed the original")
+        except OffsetOutOfRangeError as error:
+            raise gone from error
+        raise gone
 
     async def _read(self, at: TopicPartition, start: int, end: int) -> AsyncIterator[ConsumerRecord]:
         self.consumer.assign([at])
@@ -94,9 +90,21 @@ class DeadLetters:
                     yield record
 
 
+def _letter_in(record: ConsumerRecord) -> DeadLetter:
+    """A record that is no dead letter is listed as a malformed one, so that someone learns who writes to the topic."""
+    try:
+        return DeadLetter.FromString(record.value or b"")
+    except DecodeError:
+        letter = DeadLetter(topic=record.topic, partition=record.partition, offset=record.offset, malformed=True)
+        letter.cause = "This record is not a DeadLetter. Something other than Veche writes to this topic."
+        letter.sent_at.FromMilliseconds(max(record.timestamp, 0))
+        return letter
+
+
 @asynccontextmanager
 async def open_dead_letters(settings: Settings) -> AsyncIterator[DeadLetters]:
     await require_topics(settings)
+    await require_producers_times(settings)
     consumer = AIOKafkaConsumer(**settings.connection(), enable_auto_commit=False, auto_offset_reset="none")
     try:
         async with open_producer(settings) as producer, consumer:

@@ -13,7 +13,7 @@ import structlog
 from aiokafka import ConsumerRecord
 from google.protobuf.message import DecodeError
 
-from veche_consumers.kafka.lane import Handler
+from veche_consumers.kafka.consumer import Handler
 from veche_consumers.kafka.publisher import Publisher
 from veche_consumers.runtime import Runtime
 from veche_pipeline.access.targets import check_targets
@@ -35,12 +35,12 @@ from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
 from veche_schemas.v1.task_command_pb2 import TaskCommand
 from veche_schemas.v1.task_pb2 import Task
 
-_FLOOD_SECONDS = 60
+_DEAD_LETTER_WINDOW_SECONDS = 60
 
 log = structlog.get_logger()
 
 
-class Flood(Exception):
+class TooManyDeadLetters(Exception):
     """So many messages have failed that the fault is probably ours. Stop, and leave the rest where they are."""
 
 
@@ -54,8 +54,8 @@ class Handlers:
         self._callers = {
             topic: caller for caller in settings.tenant_topics for topic in self._topics.of(caller.tenant).public
         }
-        self._buried_at: deque[float] = deque(maxlen=settings.dead_letter_limit)
-        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._dead_letter_times: deque[float] = deque(maxlen=settings.dead_letter_limit)
+        self._tenant_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def of_tasks(self) -> Handler:
         return self._handler(Role.INTAKE, Task, self._task)
@@ -80,14 +80,14 @@ class Handlers:
             except Failure as failure:
                 # Garbage on a tenant's own topic is that tenant's fault, and must not halt the worker for the others.
                 if record.topic not in self._callers:
-                    self._watch_for_flood()
-                await self._bury(
+                    self._count_dead_letter()
+                await self._dead_letter(
                     record, DeadLetter(role=role, cause=str(failure), malformed=isinstance(failure, Invalid))
                 )
             except Exception as error:
                 _, cause = outcomes.crash(role, "", "", error)
-                self._watch_for_flood()
-                await self._bury(record, DeadLetter(role=role, cause=cause))
+                self._count_dead_letter()
+                await self._dead_letter(record, DeadLetter(role=role, cause=cause))
             else:
                 if dispatch:
                     await self._deliver(dispatch, record, role)
@@ -139,7 +139,7 @@ class Handlers:
             command.tenant = caller.tenant
         require_names(command, "tenant", "id")
         # Nothing above waits, and a lock serves in order of arrival, so a tenant's commands apply in partition order.
-        async with self._turns.setdefault(command.tenant, asyncio.Lock()):
+        async with self._tenant_locks.setdefault(command.tenant, asyncio.Lock()):
             try:
                 if caller:
                     caller.admit_command(command)
@@ -164,23 +164,26 @@ class Handlers:
         if not dispatch.fault:
             await self._publisher.publish(dispatch)
             return
-        # The failure is stored, and a redelivery would not know its cause. So a flood is declared only afterwards.
-        await self._bury(
+        # The failure is stored, and a redelivery would not know its cause. So the worker halts only afterwards.
+        await self._dead_letter(
             record, DeadLetter(role=role, cause=dispatch.fault, tenant=dispatch.tenant, task_id=dispatch.task_id)
         )
         await self._publisher.publish(dispatch)
         if not dispatch.resumed:
-            self._watch_for_flood()
+            self._count_dead_letter()
 
-    def _watch_for_flood(self) -> None:
-        """Counts one more dead letter, or raises Flood."""
+    def _count_dead_letter(self) -> None:
+        """Counts one more dead letter, or raises TooManyDeadLetters."""
         now = time.monotonic()
-        if len(self._buried_at) == self._buried_at.maxlen and now - self._buried_at[0] < _FLOOD_SECONDS:
-            raise Flood
-        self._buried_at.append(now)
+        if (
+            len(self._dead_letter_times) == self._dead_letter_times.maxlen
+            and now - self._dead_letter_times[0] < _DEAD_LETTER_WINDOW_SECONDS
+        ):
+            raise TooManyDeadLetters
+        self._dead_letter_times.append(now)
 
-    async def _bury(self, record: ConsumerRecord, letter: DeadLetter) -> None:
-        await self._publisher.bury(record, letter)
+    async def _dead_letter(self, record: ConsumerRecord, letter: DeadLetter) -> None:
+        await self._publisher.send_dead_letter(record, letter)
         metrics.DEAD_LETTERS.labels(letter.role).inc()
         log.error("dead letter", role=letter.role, topic=record.topic, partition=record.partition, offset=record.offset)
 

@@ -3,29 +3,32 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
+import structlog
 from aiohttp import web
 from aiokafka.errors import KafkaError
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from veche_consumers.kafka.lane import Lane
+from veche_consumers.kafka.consumer import RoleConsumer
 from veche_pipeline.core import metrics
 from veche_schemas.errors import CannotStart
 
 _LONGEST_PAUSE_SECONDS = 5
+
+log = structlog.get_logger()
 
 
 @dataclass
 class Health:
     stall_seconds: float
     is_working: Callable[[str], bool]
-    lanes: Sequence[Lane] = ()
+    consumers: Sequence[RoleConsumer] = ()
     started: bool = False
     halted: bool = False
     stopping: bool = False
-    _lag: dict[Lane, int] = field(default_factory=dict)
+    _lag: dict[RoleConsumer, int] = field(default_factory=dict)
 
     @property
     def stalled(self) -> list[str]:
@@ -33,7 +36,7 @@ class Health:
         if self.halted or self.stopping or not self.started:
             return []
         since = time.monotonic() - self.stall_seconds
-        return sorted({lane.role for lane in self.lanes if lane.progressed_at < since})
+        return sorted({consumer.role for consumer in self.consumers if consumer.progressed_at < since})
 
     @property
     def unready(self) -> str:
@@ -41,7 +44,7 @@ class Health:
         reasons = {
             "halted by a flood of dead letters": self.halted,
             "stopping": self.stopping,
-            "starting": not (self.started and all(lane.joined for lane in self.lanes)),
+            "starting": not (self.started and all(consumer.joined for consumer in self.consumers)),
             "stalled": bool(self.stalled),
         }
         return next((reason for reason, holds in reasons.items() if holds), "")
@@ -50,23 +53,26 @@ class Health:
         """Runs until it is cancelled."""
         pause = min(_LONGEST_PAUSE_SECONDS, self.stall_seconds / 4)
         while True:
-            await asyncio.gather(*(self._look_at(lane, pause) for lane in self.lanes))
+            await asyncio.gather(*(self._measure_lag(consumer, pause) for consumer in self.consumers))
             self._report()
             await asyncio.sleep(pause)
 
-    async def _look_at(self, lane: Lane, seconds: float) -> None:
-        with suppress(KafkaError, TimeoutError):
-            lag = self._lag[lane] = await asyncio.wait_for(lane.lag(), seconds)
-            # A long model call is no stall, and neither is waiting for the other roles to catch up.
-            if not lag or (lane.held_back and not lane.in_flight) or self.is_working(lane.role):
-                lane.progressed_at = time.monotonic()
+    async def _measure_lag(self, consumer: RoleConsumer, seconds: float) -> None:
+        try:
+            lag = self._lag[consumer] = await asyncio.wait_for(consumer.lag(), seconds)
+        except (KafkaError, TimeoutError) as error:
+            log.warning("the lag could not be measured", role=consumer.role, error=type(error).__name__)
+            return
+        # A long model call is no stall, and neither is waiting for the other roles to catch up.
+        if not lag or (consumer.held_back and not consumer.in_flight) or self.is_working(consumer.role):
+            consumer.progressed_at = time.monotonic()
 
     def _report(self) -> None:
         metrics.HALTED.set(self.halted)
-        for role in {lane.role for lane in self.lanes}:
-            own = [lane for lane in self.lanes if lane.role == role]
-            metrics.LAG.labels(role).set(sum(self._lag.get(lane, 0) for lane in own))
-            metrics.IN_FLIGHT.labels(role).set(sum(len(lane.in_flight) for lane in own))
+        for role in {consumer.role for consumer in self.consumers}:
+            own = [consumer for consumer in self.consumers if consumer.role == role]
+            metrics.LAG.labels(role).set(sum(self._lag.get(consumer, 0) for consumer in own))
+            metrics.IN_FLIGHT.labels(role).set(sum(len(consumer.in_flight) for consumer in own))
             metrics.STALLED.labels(role).set(role in self.stalled)
             metrics.DEAD_LETTERS.labels(role)
 

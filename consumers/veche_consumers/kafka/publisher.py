@@ -36,7 +36,7 @@ class Publisher:
         for topics in filter(None, (self._topics, self._own.get(event.tenant))):
             await send(self._producer, Outgoing(topics.memory_events, value, event.tenant.encode(), headers))
 
-    async def bury(self, record: ConsumerRecord, letter: DeadLetter) -> None:
+    async def send_dead_letter(self, record: ConsumerRecord, letter: DeadLetter) -> None:
         letter.topic, letter.partition, letter.offset = record.topic, record.partition, record.offset
         letter.sent_at.FromMilliseconds(max(record.timestamp, 0))
         letter.cause = letter.cause[:_LONGEST_CAUSE]
@@ -49,7 +49,7 @@ class Publisher:
     def _messages(self, dispatch: Dispatch) -> Iterator[Outgoing]:
         key = task_key(dispatch.tenant, dispatch.task_id)
         for envelope in dispatch.envelopes:
-            yield Outgoing(self._topics.role(envelope.receiver), self._travelling(envelope))
+            yield Outgoing(self._topics.role(envelope.receiver), self._serialized(envelope))
         if dispatch.critique is not None:
             own = self._own.get(dispatch.tenant)
             topics = own if own and dispatch.reply_topic == own.results else self._topics
@@ -60,7 +60,7 @@ class Publisher:
             topic = dispatch.reply_topic or self._topics.results
             yield Outgoing(topic, result, key=key, headers={DIGEST_HEADER: dispatch.digest})
 
-    def _travelling(self, envelope: Envelope) -> bytes:
+    def _serialized(self, envelope: Envelope) -> bytes:
         """A large payload stays in the ledger, where the receiver finds it by the envelope's address."""
         value = envelope.SerializeToString()
         if len(value) <= min(LARGEST_INLINE_PAYLOAD, self._limit):

@@ -11,6 +11,8 @@ from veche_consumers.settings import Settings
 from veche_pipeline.core.roles import STEP_ROLES
 from veche_schemas.errors import CannotStart
 
+TIMESTAMP_TYPE = "CreateTime"
+
 _USUAL_REPLICAS = 3
 _LOOKS = 40
 _MILLISECONDS_A_DAY = 86_400_000
@@ -46,6 +48,8 @@ async def create_topics(settings: Settings) -> list[str]:
             "retention.ms": str(int(settings.topic_retention_days * _MILLISECONDS_A_DAY)),
             # Retention removes whole segments, so a quiet topic would keep erased text for a week longer.
             "segment.ms": str(_MILLISECONDS_A_DAY),
+            # Whatever the broker's default is, since an erasure goes by the time at which a message was first sent.
+            "message.timestamp.type": TIMESTAMP_TYPE,
             "min.insync.replicas": str(max(1, replicas - 1)),
             "max.message.bytes": str(settings.kafka_message_bytes),
         }

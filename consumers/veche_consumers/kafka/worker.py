@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Collection, Coroutine, Iterator, Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from functools import partial
 from typing import Any
 
@@ -10,11 +10,12 @@ import structlog
 from faststream.kafka import KafkaBroker
 from faststream.security import BaseSecurity, SASLPlaintext, SASLScram256, SASLScram512
 
-from veche_consumers.kafka.admission import Admission
-from veche_consumers.kafka.handlers import Flood, Handlers
+from veche_consumers.kafka.backpressure import Backpressure
+from veche_consumers.kafka.consumer import UNIT_BYTES, Handler, MayTake, RoleConsumer
+from veche_consumers.kafka.handlers import Handlers, TooManyDeadLetters
 from veche_consumers.kafka.health import Health, serve_probes
-from veche_consumers.kafka.lane import UNIT_BYTES, Gate, Handler, Lane
 from veche_consumers.kafka.publisher import Publisher
+from veche_consumers.kafka.topic_settings import require_producers_times
 from veche_consumers.kafka.topics import require_topics
 from veche_consumers.runtime import Runtime
 from veche_consumers.settings import Settings
@@ -46,53 +47,64 @@ class Worker:
         """Returns after `stop`, with what is finished committed. Whatever is not will be redelivered."""
         settings = self._settings
         await require_topics(settings)
+        await require_producers_times(settings)
         async with AsyncExitStack() as stack:
             probes = serve_probes(self.health, settings.metrics_host, settings.metrics_port)
             self.metrics_port = await stack.enter_async_context(probes)
             await self._runtime.services.models.warm()
             publisher = Publisher(await stack.enter_async_context(open_producer(settings)), settings)
             broker = _broker(settings)
-            self.health.lanes = lanes = [*self._lanes(broker, publisher)]
+            self.health.consumers = consumers = [*self._consumers(broker, publisher)]
             stack.push_async_callback(_disconnect, broker)
             await broker.start()
-            for chore in (self.health.watch(), *(lane.tend() for lane in lanes), *self._chores(publisher)):
+            for chore in (
+                self.health.watch(),
+                *(consumer.commit_and_resume() for consumer in consumers),
+                *self._chores(publisher),
+            ):
                 stack.callback(self._in_background(chore).cancel)
             self.health.started = True
             log.info("started", roles=[*self._roles], metrics_port=self.metrics_port)
 
             await self._stop.wait()
             self.health.stopping = True
-            log.info("draining", in_flight=sum(len(lane.in_flight) for lane in lanes))
-            await asyncio.gather(*(lane.drain(settings.drain_seconds) for lane in lanes))
+            log.info("draining", in_flight=sum(len(consumer.in_flight) for consumer in consumers))
+            await asyncio.gather(*(consumer.drain(settings.drain_seconds) for consumer in consumers))
         if self._error:
             raise self._error
 
-    def _lanes(self, broker: KafkaBroker, publisher: Publisher) -> Iterator[Lane]:
+    def _consumers(self, broker: KafkaBroker, publisher: Publisher) -> Iterator[RoleConsumer]:
         settings, shared = self._settings, self._settings.topics
         handlers = Handlers(self._runtime, publisher, outbox_filled=self._outbox_filled)
         tenants = [caller.tenant for caller in settings.tenant_topics]
         families = [shared, *map(shared.of, tenants)]
 
-        def lane(role: str, topics: Sequence[str], handle: Handler, gate: Gate | None = None) -> Lane:
+        def consumer_for(
+            role: str, topics: Sequence[str], handle: Handler, may_take: MayTake | None = None
+        ) -> RoleConsumer:
             group = shared.role(role)
-            return Lane(role, topics, handle, group=group, broker=broker, settings=settings, fail=self._fail, gate=gate)
+            return RoleConsumer(
+                role, topics, handle, group=group, broker=broker, settings=settings, fail=self._fail, may_take=may_take
+            )
 
-        def admission(**whose: Any) -> Gate:
-            return Admission(
+        def backpressure(**whose: Any) -> MayTake:
+            return Backpressure(
                 partial(self._runtime.tasks.count_open, unit_bytes=UNIT_BYTES, **whose), settings.open_tasks
             )
 
         if Role.INTAKE in self._roles:
-            # A lane and a limit for each tenant's own topic, so that one tenant's flood holds up no other.
-            yield lane(Role.INTAKE, [shared.tasks], handlers.of_tasks(), admission(leaving_out=tenants))
+            # A consumer and a limit for each tenant's own topic, so that one tenant's backlog holds up no other.
+            yield consumer_for(Role.INTAKE, [shared.tasks], handlers.of_tasks(), backpressure(leaving_out=tenants))
             for tenant in tenants:
-                yield lane(Role.INTAKE, [shared.of(tenant).tasks], handlers.of_tasks(), admission(tenant=tenant))
-            yield lane("commands", [topics.task_commands for topics in families], handlers.of_task_commands())
+                yield consumer_for(
+                    Role.INTAKE, [shared.of(tenant).tasks], handlers.of_tasks(), backpressure(tenant=tenant)
+                )
+            yield consumer_for("commands", [topics.task_commands for topics in families], handlers.of_task_commands())
         if Role.MEMORY in self._roles:
-            yield lane("memory", [topics.memory_commands for topics in families], handlers.of_memory_commands())
+            yield consumer_for("memory", [topics.memory_commands for topics in families], handlers.of_memory_commands())
         for role in STEP_ROLES:
             if role in self._roles:
-                yield lane(role, [shared.role(role)], handlers.of_role(role))
+                yield consumer_for(role, [shared.role(role)], handlers.of_role(role))
 
     def _chores(self, publisher: Publisher) -> Iterator[Coroutine[Any, Any, None]]:
         runtime, memories, pause = self._runtime, self._runtime.services.memories, self._settings.sweep_seconds
@@ -118,15 +130,15 @@ class Worker:
         return task
 
     def _fail(self, error: BaseException | None) -> None:
-        if not isinstance(error, Flood):
+        if not isinstance(error, TooManyDeadLetters):
             self._error = self._error or error
             self.stop()
         elif not self.health.halted:
             # Exiting would bring a restart, and with it the next hundred dead letters.
-            log.error("halted by a flood of dead letters; restart the worker once the cause is fixed")
+            log.error("halted by too many dead letters; restart the worker once the cause is fixed")
             self.health.halted = True
-            for lane in self.health.lanes:
-                lane.stop_taking()
+            for consumer in self.health.consumers:
+                consumer.stop_taking()
 
 
 def _broker(settings: Settings) -> KafkaBroker:
@@ -150,7 +162,9 @@ def _broker(settings: Settings) -> KafkaBroker:
 
 async def _disconnect(broker: KafkaBroker) -> None:
     """Leaves the groups together, so that others take over at once. Without a broker, that would never end."""
-    with suppress(TimeoutError):
+    try:
         async with asyncio.timeout(_STOP_SECONDS):
             await asyncio.gather(*(subscriber.stop() for subscriber in broker.subscribers))
             await broker.stop()
+    except TimeoutError:
+        log.warning("stopped without leaving the groups, so others take over when the session ends")

@@ -61,7 +61,7 @@ class Stepper:
         outcomes.address(outcome, brief, sender=role, traceparent=traceparent)
         if role in ROLES_AFTER_RESULT and outcome.HasField("result"):
             # The task keeps the result that it has, so only a dead letter can tell of this failure.
-            outcome, fault = Outcome(), fault or outcome.result.error.message
+            outcome, fault = Outcome(failure=outcome.result.error), fault or outcome.result.error.message
         if brief.task.session or brief.task.follows:
             # Later tasks inherit these ids with this task's words, so that erasing what it wrote reaches them too.
             lease.read([memory.id for sent in outcome.envelopes for memory in sent.remembrance.memories])
@@ -84,8 +84,7 @@ class Stepper:
         observing.step_repeated(envelope.receiver)
         step = await self.steps.stored(envelope)
         # Its worker may have died between storing the failure and sending the dead letter.
-        failed = envelope.receiver in ROLES_AFTER_RESULT and not (step.outcome.receipts or step.gone)
-        return replace(Dispatch.of_step(envelope, step, fault="The writeback failed." if failed else ""), resumed=True)
+        return replace(Dispatch.of_step(envelope, step, fault=step.outcome.failure.message), resumed=True)
 
     async def _outcome(self, envelope: Envelope, lease: Lease) -> tuple[Outcome, str]:
         """The role's outcome, or one that ends the task. With the latter may come the cause of a dead letter."""

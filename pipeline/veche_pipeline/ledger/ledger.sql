@@ -67,8 +67,12 @@ FROM (VALUES (true)) AS always_a_row
 LEFT JOIN tasks t ON t.tenant = $1 AND id = $2
 LEFT JOIN steps s ON (s.tenant, task_id, role, round, part) = ($1, $2, $3, $4, $5)
 
+-- name: writeback_outcome
+SELECT outcome FROM steps JOIN tasks t ON (t.tenant, t.id) = (steps.tenant, task_id)
+WHERE t.tenant = $1 AND task_id = $2 AND role = 'writeback' AND NOT erased
+
 -- name: reopen_writeback
-DELETE FROM steps WHERE tenant = $1 AND task_id = $2 AND role = 'writeback' AND outcome = ''
+DELETE FROM steps WHERE tenant = $1 AND task_id = $2 AND role = 'writeback' AND outcome = $3
 
 -- name: take_due
 UPDATE tasks SET due_at = $2

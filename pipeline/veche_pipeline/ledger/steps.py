@@ -4,22 +4,26 @@ import asyncio
 import random
 import time
 from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from datetime import datetime
 from enum import Enum
 from typing import NamedTuple
 
+import structlog
+
 from veche_pipeline.core.retry import every
-from veche_pipeline.core.roles import ROLES_JOINING_PARTS, ROLES_READING_HISTORY
+from veche_pipeline.core.roles import ROLES_JOINING_PARTS, ROLES_READING_HISTORY, Role
 from veche_pipeline.database.eviction import evict_frozen
 from veche_pipeline.database.group_commit import GroupCommit
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.lease import Lease, LeaseTerms, StepKey
 from veche_pipeline.ledger.sql import SQL
-from veche_pipeline.ledger.tasks import Frozen, frozen_result
+from veche_pipeline.ledger.tasks import Frozen, frozen_result, writeback_outcome
 from veche_schemas.v1.envelope_pb2 import Brief, Envelope, Outcome
 
 _RELEASE_SECONDS = 2
+
+log = structlog.get_logger()
 
 
 class NoLease(Enum):
@@ -36,7 +40,6 @@ class Finished(NamedTuple):
     result: bytes | None  # Only from the step that ended the task.
     reply_topic: str
     digest: bytes | None
-    gone: bool = False  # The task has been erased or pruned since.
 
 
 def step_key(envelope: Envelope) -> StepKey:
@@ -93,10 +96,11 @@ class Steps:
 
     async def stored(self, envelope: Envelope) -> Finished:
         row = await self._stored(*step_key(envelope))
-        outcome = Outcome.FromString(row["outcome"] or b"")
+        is_writeback = envelope.receiver == Role.WRITEBACK and row["erased"] is False
+        outcome = (writeback_outcome if is_writeback else Outcome.FromString)(row["outcome"] or b"")
         result = frozen_result(row) if row["ended_task"] else None
         due = _due(outcome, row["finished"])
-        return Finished(outcome, due, result, row["reply_topic"] or "", row["digest"], row["erased"] is not False)
+        return Finished(outcome, due, result, row["reply_topic"] or "", row["digest"])
 
     def is_working(self, role: str) -> bool:
         """Whether a step of this role is running under a lease that PostgreSQL confirmed."""
@@ -114,8 +118,10 @@ class Steps:
         finally:
             for chore in chores:
                 chore.cancel()
-            with suppress(TimeoutError):
+            try:
                 await asyncio.wait_for(self._give_up_abandoned(), _RELEASE_SECONDS)
+            except TimeoutError:
+                log.warning("stopped without giving up leases, so their steps wait until they run out")
 
     def _forget(self, lease: Lease) -> bool:
         if held := self._held.get(lease.key) is lease:

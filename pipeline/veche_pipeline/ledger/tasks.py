@@ -12,6 +12,7 @@ from veche_pipeline.database.group_commit import GroupCommit
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.sql import SQL
 from veche_schemas.v1.envelope_pb2 import Brief, Outcome, Turn
+from veche_schemas.v1.error_pb2 import ERROR_CODE_INTERNAL, Error
 from veche_schemas.v1.result_pb2 import STATUS_ERASED, Result
 from veche_schemas.v1.task_pb2 import Task
 from veche_schemas.v1.trace_pb2 import Trace
@@ -52,6 +53,13 @@ class Frozen(NamedTuple):
 
     value: bytes | None
     status: int | None
+
+
+def writeback_outcome(stored: bytes) -> Outcome:
+    """Of a task that was not erased. Version 0.1.0 stored no bytes for a writeback that failed."""
+    if not stored:
+        return Outcome(failure=Error(code=ERROR_CODE_INTERNAL, message="The writeback failed."))
+    return Outcome.FromString(stored)
 
 
 def freeze(result: Result | None) -> Frozen:
@@ -136,7 +144,9 @@ class Tasks:
 
     async def reopen_writeback(self, tenant: str, task_id: str) -> None:
         """Forgets a writeback that failed, so that its message runs it again. Its memories still take effect once."""
-        await self._pool.execute(SQL["reopen_writeback"], tenant, task_id)
+        stored = await self._pool.fetchval(SQL["writeback_outcome"], tenant, task_id)
+        if stored is not None and writeback_outcome(stored).HasField("failure"):
+            await self._pool.execute(SQL["reopen_writeback"], tenant, task_id, stored)
 
     async def take_due(self, *, now: datetime, most: int) -> list[StoredTask]:
         """Tasks that need the sweeper. They come due again soon, in case this sweeper dies with them."""

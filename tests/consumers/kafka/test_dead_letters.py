@@ -99,8 +99,17 @@ async def test_every_task_that_a_flood_of_crashes_failed_has_its_letter(deployme
     monkeypatch.setitem(ROLES, "specialist", broken)
     await (await deployment.set_up(dead_letter_limit=2)).produce(deployment.topics.tasks, *map(question, "abcdefgh"))
     async with deployment.worker() as worker:
-        await until(lambda: worker.health.halted and not any(lane.in_flight for lane in worker.health.lanes))
+        await until(
+            lambda: worker.health.halted and not any(consumer.in_flight for consumer in worker.health.consumers)
+        )
         failed = await worker.runtime.pool.fetch("SELECT id FROM tasks WHERE ended_at IS NOT NULL")
     assert {each.task_id for each in await deployment.messages(deployment.topics.dead, DeadLetter)} == {
         row["id"] for row in failed
     }
+
+
+async def test_a_record_that_is_no_dead_letter_is_listed_as_such(deployment):
+    await (await deployment.set_up()).produce(deployment.topics.dead, b"\xff\xff")
+    async with open_dead_letters(deployment.settings()) as letters:
+        (found,) = [each async for each in letters.all()]
+    assert (found.id, found.letter.malformed, "not a DeadLetter" in found.letter.cause) == ("0:0", True, True)

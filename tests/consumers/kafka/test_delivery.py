@@ -20,16 +20,21 @@ def slow(id="t1"):
 async def test_a_step_that_outlasts_three_polls_and_its_lease_runs_once_in_a_stable_group(deployment, model):
     await deployment.set_up(poll_seconds=2, lease_seconds=2, in_flight=1)
     async with deployment.worker() as first, deployment.worker(["specialist"]) as second, deployment.client() as client:
-        lanes = [lane for worker in (first, second) for lane in worker.health.lanes if lane.role == "specialist"]
-        await until(lambda: all(len(lane.consumer.assignment()) == 1 for lane in lanes))
-        generations = [lane.consumer._coordinator.generation for lane in lanes]
+        consumers = [
+            consumer
+            for worker in (first, second)
+            for consumer in worker.health.consumers
+            if consumer.role == "specialist"
+        ]
+        await until(lambda: all(len(consumer.client.assignment()) == 1 for consumer in consumers))
+        generations = [consumer.client._coordinator.generation for consumer in consumers]
         answer = asyncio.create_task(client.submit(slow()))
         await until(lambda: model.calls_of("specialist"))
         await asyncio.sleep(6.5)  # Kafka's clock cannot be moved.
         model.go.set()
 
         assert "six" in (await answer).answer
-        assert [lane.consumer._coordinator.generation for lane in lanes] == generations
+        assert [consumer.client._coordinator.generation for consumer in consumers] == generations
     assert len(model.calls_of("specialist")) == 1
     assert len(await deployment.records(deployment.topics.results)) == 1
 
@@ -70,7 +75,7 @@ async def test_nothing_past_an_unsettled_offset_is_committed(deployment, model):
         seventh = asyncio.create_task(client.submit(slow("t7")))
         await until(lambda: len(model.calls_of("specialist")) == 8)
         await client.submit(question("t8", route="single"))
-        await asyncio.gather(*(lane.commit() for lane in worker.health.lanes))
+        await asyncio.gather(*(consumer.commit() for consumer in worker.health.consumers))
         assert await committed(7)
 
         model.go.set()
@@ -161,7 +166,7 @@ async def test_a_backlog_waits_on_the_tasks_topic_and_holds_up_no_tenant_with_it
             await deployment.produce(deployment.topics.tasks, slow(f"t{n}"))
         await until(lambda: len(model.calls_of("specialist")) == 4)
         await deployment.produce(deployment.topics.tasks, *(slow(f"t{n}") for n in range(4, 60)))
-        await until(lambda: any(lane.consumer.paused() for lane in worker.health.lanes))
+        await until(lambda: any(consumer.client.paused() for consumer in worker.health.consumers))
 
         assert "six" in (await client.submit(question())).answer
         assert await worker.runtime.tasks.count_open() < 30

@@ -126,10 +126,18 @@ async def test_a_failed_writeback_is_a_dead_letter_on_every_delivery(runtime, mo
     (good,), (bad,) = [await up_to(runtime, "writeback", question(name)) for name in ("good", "bad")]
     assert [(await runtime.stepper.advance(good)).fault for _delivery in range(2)] == ["", ""]
     monkeypatch.setitem(ROLES, "writeback", refused)
-    assert [(await runtime.stepper.advance(bad)).fault for _delivery in range(2)] == [
-        "Refused.",
-        "The writeback failed.",
-    ]
+    assert [(await runtime.stepper.advance(bad)).fault for _delivery in range(2)] == ["Refused.", "Refused."]
+
+
+async def test_a_writeback_that_failed_under_the_first_release_can_be_run_again(runtime):
+    (envelope,) = await up_to(runtime, "writeback", question())
+    await runtime.stepper.advance(envelope)
+    await runtime.pool.execute("UPDATE steps SET outcome = '' WHERE role = 'writeback'")
+    assert (await runtime.stepper.advance(envelope)).fault == "The writeback failed."
+    for reruns in (True, False):
+        await runtime.tasks.reopen_writeback(envelope.tenant, envelope.task_id)
+        again = await runtime.stepper.advance(envelope)
+        assert (again.fault, again.resumed) == ("", not reruns)
 
 
 async def test_an_embedded_run_finishes_the_task_of_another_that_ran_ahead_and_died(runtime, monkeypatch):

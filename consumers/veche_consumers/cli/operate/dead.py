@@ -21,14 +21,14 @@ async def list_letters(*, json: AsJson = False) -> int:
     """List the messages that could never be handled, with their causes."""
     table = Table("Id", "Sent (UTC)", "Topic", "Task", "Cause", box=None, header_style="dim")
     async with open_dead_letters(read(Settings)) as letters:
-        async for buried in letters.all():
-            letter = buried.letter
+        async for stored_letter in letters.all():
+            letter = stored_letter.letter
             if json:
-                print_json({"id": buried.id, **to_dict(letter)})
+                print_json({"id": stored_letter.id, **to_dict(letter)})
             else:
                 sent = f"{letter.sent_at.ToDatetime(UTC):%Y-%m-%d %H:%M}"
                 task = letter.task_id and f"{letter.tenant}/{letter.task_id}"
-                table.add_row(*map(plain, (buried.id, sent, letter.topic, task, letter.cause)))
+                table.add_row(*map(plain, (stored_letter.id, sent, letter.topic, task, letter.cause)))
     if not json:
         out.print(table if table.row_count else "There are no dead letters.")
     return 0

@@ -2,6 +2,7 @@
 
 from veche_consumers.cli.output import AsJson, out, print_json
 from veche_consumers.database import open_database
+from veche_consumers.kafka.topic_settings import require_producers_times
 from veche_consumers.kafka.topics import create_topics, topic_names
 from veche_consumers.settings import Settings, read
 
@@ -11,6 +12,8 @@ async def setup(*, json: AsJson = False) -> int:
     settings = read(Settings)
     async with open_database(settings):
         created = await create_topics(settings) if settings.kafka else []
+    if settings.kafka:
+        await require_producers_times(settings)
     if json:
         print_json({"created_topics": created})
         return 0

@@ -3,12 +3,16 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+import structlog
+
 from veche_pipeline.core.outages import is_outage
+
+log = structlog.get_logger()
 
 
 @dataclass
-class Admission:
-    """A gate for one intake lane. The limit is soft: each worker may pass it by what it takes between two counts."""
+class Backpressure:
+    """Whether intake may take more. The limit is soft: a worker may pass it by what it takes between two counts."""
 
     count_open: Callable[[], Awaitable[int]]
     limit: int
@@ -22,4 +26,5 @@ class Admission:
             except Exception as error:
                 if not is_outage(error):
                     raise
+                log.warning("intake waits, since the open tasks cannot be counted", error=type(error).__name__)
         return self._allowance > 0

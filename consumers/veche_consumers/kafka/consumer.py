@@ -23,7 +23,7 @@ from veche_consumers.settings import Settings
 
 # Started in each partition's order. The message is settled when it returns.
 Handler = Callable[[ConsumerRecord], Coroutine[Any, Any, None]]
-Gate = Callable[[int], Awaitable[bool]]
+MayTake = Callable[[int], Awaitable[bool]]
 
 # A message counts against the limits once, and once more for each of these.
 UNIT_BYTES = 32 * 1024
@@ -35,7 +35,7 @@ _TIMEOUT_SECONDS = 1.0
 log = structlog.get_logger()
 
 
-class Lane(ConsumerRebalanceListener):  # type: ignore[misc]
+class RoleConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
     def __init__(
         self,
         role: str,
@@ -46,15 +46,15 @@ class Lane(ConsumerRebalanceListener):  # type: ignore[misc]
         broker: KafkaBroker,
         settings: Settings,
         fail: Callable[[BaseException], None],
-        gate: Gate | None = None,
+        may_take: MayTake | None = None,
     ) -> None:
-        """`gate` hears how much was just taken, and says whether more may be. `fail` hears of errors."""
+        """`may_take` hears how much was just taken, and says whether more may be. `fail` hears of errors."""
         self.role = role
         self.in_flight: set[asyncio.Task[None]] = set()
         self.progressed_at = time.monotonic()
         self.joined = False
         self.held_back = False
-        self._handle, self._fail, self._gate = handle, fail, gate
+        self._handle, self._fail, self._may_take = handle, fail, may_take
         self._most, self._in_hand = settings.in_flight, 0
         self._partitions: dict[TopicPartition, Offsets] = {}
         self._taking = True
@@ -77,24 +77,24 @@ class Lane(ConsumerRebalanceListener):  # type: ignore[misc]
         self._subscriber(self._take)
 
     @property
-    def consumer(self) -> AIOKafkaConsumer:
+    def client(self) -> AIOKafkaConsumer:
         return self._subscriber.consumer
 
-    async def tend(self) -> None:
+    async def commit_and_resume(self) -> None:
         """Commits, and resumes fetching once there is room. Runs until it is cancelled."""
         while True:
             await asyncio.sleep(_COMMIT_SECONDS)
             await self.commit()
-            if (paused := self.consumer.paused()) and await self._has_room(0):
-                self.consumer.resume(*(paused & self.consumer.assignment()))
+            if (paused := self.client.paused()) and await self._has_room(0):
+                self.client.resume(*(paused & self.client.assignment()))
 
     async def commit(self) -> None:
-        owned = self.consumer.assignment()
+        owned = self.client.assignment()
         moved = {at: each for at, each in self._partitions.items() if at in owned and each.committable > each.committed}
         offsets = {at: each.committable for at, each in moved.items()}
         try:
             if offsets:
-                await asyncio.wait_for(self.consumer.commit(offsets), 5 * _TIMEOUT_SECONDS)
+                await asyncio.wait_for(self.client.commit(offsets), 5 * _TIMEOUT_SECONDS)
         except (KafkaError, TimeoutError) as error:
             log.warning("a commit failed, so its messages may come again", role=self.role, error=type(error).__name__)
             return
@@ -103,8 +103,8 @@ class Lane(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def lag(self) -> int:
         """Asks the broker how many messages on this worker's partitions are not settled."""
-        ends = await self.consumer.end_offsets(self.consumer.assignment())
-        unfetched = [max(0, end - await self.consumer.position(at)) for at, end in ends.items()]
+        ends = await self.client.end_offsets(self.client.assignment())
+        unfetched = [max(0, end - await self.client.position(at)) for at, end in ends.items()]
         return sum(unfetched) + len(self.in_flight)
 
     def stop_taking(self) -> None:
@@ -140,14 +140,15 @@ class Lane(ConsumerRebalanceListener):  # type: ignore[misc]
                     self._start(record)
                 if not await self._wait_for_room(sum(map(_weight, records))):
                     break
-                fetched = await self.consumer.getmany(max_records=min(_BATCH, max(1, self._most - self._in_hand)))
+                fetched = await self.client.getmany(max_records=min(_BATCH, max(1, self._most - self._in_hand)))
                 records = [*chain.from_iterable(fetched.values())]
-        except KafkaError:
+        except KafkaError as error:
+            log.warning("a fetch failed", role=self.role, error=type(error).__name__)
             return  # FastStream's next poll meets the same error, and waits.
         except Exception as error:
             self._fail(error)  # FastStream would swallow it.
         if records:
-            self.consumer.pause(*self.consumer.assignment())
+            self.client.pause(*self.client.assignment())
 
     async def _wait_for_room(self, taken: int) -> bool:
         """Pausing throws away what was prefetched, so first see whether room comes soon."""
@@ -160,7 +161,7 @@ class Lane(ConsumerRebalanceListener):  # type: ignore[misc]
         return True
 
     async def _has_room(self, taken: int) -> bool:
-        self.held_back = self._gate is not None and not await self._gate(taken)
+        self.held_back = self._may_take is not None and not await self._may_take(taken)
         return self._taking and not self.held_back and self._in_hand < self._most
 
     def _start(self, record: ConsumerRecord) -> None:
