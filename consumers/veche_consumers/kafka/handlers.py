@@ -15,6 +15,7 @@ from google.protobuf.message import DecodeError
 
 from veche_consumers.kafka.consumer import Handler
 from veche_consumers.kafka.publisher import Publisher
+from veche_consumers.kafka.topic_settings import kafka_retention
 from veche_consumers.runtime import Runtime
 from veche_pipeline.access.targets import check_targets
 from veche_pipeline.core import metrics
@@ -150,7 +151,8 @@ class Handlers:
                 )
                 return
             team, memories = await retry(self._runtime.teams.current), self._runtime.services.memories
-            sent_at, retention = self._sent_at(record), self._runtime.settings.kafka_retention
+            retention = await kafka_retention(self._runtime.settings) if command.HasField("erase") else None
+            sent_at = self._sent_at(record)
             await retry(lambda: memories.execute(command, team=team, sent_at=sent_at, kafka_retention=retention))
         self._outbox_filled.set()
 

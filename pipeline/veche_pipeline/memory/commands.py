@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from veche_pipeline.database.pool import statements
+from veche_pipeline.memory.erasure.kafka_retention import KafkaRetention
 from veche_pipeline.memory.erasure.purging import Purger
 from veche_pipeline.memory.erasure.removal import erase
 from veche_pipeline.memory.review import decisions as review
@@ -44,7 +45,7 @@ class Commands:
         self._purger = purger
 
     async def execute(
-        self, command: MemoryCommand, *, team: Team, sent_at: datetime, kafka_retention: timedelta | None
+        self, command: MemoryCommand, *, team: Team, sent_at: datetime, kafka_retention: KafkaRetention | None
     ) -> MemoryEvent:
         check_name(command.tenant, "tenant", required=True)
         check_name(command.id, "id", required=True)
@@ -58,9 +59,7 @@ class Commands:
         if event.HasField("erasure") and not event.erasure.checked:
             await self._purger.check(command.tenant, event.erasure)
             if kafka_retention:
-                event.erasure.kafka_copies_expire_at.FromDatetime(
-                    event.erasure.erased_at.ToDatetime(UTC) + kafka_retention
-                )
+                kafka_retention.add_to(event.erasure)
             await self._answers.complete(event)
         return event
 

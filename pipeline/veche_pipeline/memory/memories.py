@@ -12,6 +12,7 @@ from veche_pipeline.core import metrics
 from veche_pipeline.core.clock import Clock, system_clock
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.memory.commands import Commands
+from veche_pipeline.memory.erasure.kafka_retention import KafkaRetention
 from veche_pipeline.memory.erasure.purging import Purger
 from veche_pipeline.memory.reindex import Reindex
 from veche_pipeline.memory.review.auditor import Auditor
@@ -138,7 +139,7 @@ class Memories:
         return [episode for episode in episodes if episode.sensitivity <= team.config.memory.highest_sensitivity]
 
     async def execute(
-        self, command: MemoryCommand, *, team: Team, sent_at: datetime, kafka_retention: timedelta | None = None
+        self, command: MemoryCommand, *, team: Team, sent_at: datetime, kafka_retention: KafkaRetention | None = None
     ) -> MemoryEvent:
         """Takes effect once. The answer, failure included, is durable and in the outbox on return.
 

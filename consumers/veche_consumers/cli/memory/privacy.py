@@ -144,11 +144,13 @@ async def forget(
 
 
 def _draw(receipt: ErasureReceipt, title: str) -> Panel:
-    in_kafka = receipt.HasField("kafka_copies_expire_at")
+    in_kafka = receipt.kafka_caveat
+    if receipt.HasField("kafka_copies_expire_at"):
+        in_kafka = f"its copies age out by {receipt.kafka_copies_expire_at.ToDatetime(UTC):%Y-%m-%d}"
     rows = [
         ("Removed", f"{display.memories(receipt.memories)}, and the content of {display.count(receipt.tasks, 'task')}"),
         ("When", f"{display.when(receipt.erased_at)} UTC, revision {receipt.revision:,}"),
         ("Checked", f"nothing of it is left in: {', '.join(receipt.checked)}"),
-        ("Kafka", f"its copies age out by {receipt.kafka_copies_expire_at.ToDatetime(UTC):%Y-%m-%d}" * in_kafka),
+        ("Kafka", in_kafka),
     ]
     return Panel(display.fields(rows), title=plain(title), title_align="left", border_style="green", expand=False)

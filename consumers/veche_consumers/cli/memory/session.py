@@ -54,7 +54,11 @@ class Session:
 
     async def execute(self, command: MemoryCommand, *, by: str | None, why: str = "") -> MemoryEvent:
         command.id, command.actor, command.note = uuid.uuid4().hex, by or getpass.getuser(), why
-        retention = self.runtime.settings.kafka_retention
+        retention = None
+        if command.HasField("erase") and self.runtime.settings.kafka:
+            from veche_consumers.kafka.topic_settings import kafka_retention  # No other command needs Kafka's client.
+
+            retention = await kafka_retention(self.runtime.settings)
         return await self.memories.execute(
             command, team=self.team, sent_at=self.runtime.clock(), kafka_retention=retention
         )

@@ -174,10 +174,11 @@ function eraseUser(user, reload) {
   confirmation({ title: "Erase this user", verb: "Erase", danger: true, act }, warning);
 }
 
-function erased({ memories, tasks, checked, kafka_copies_expire_at: expiry }) {
+function erased({ memories, tasks, checked, kafka_copies_expire_at: expiry, kafka_caveat: caveat }) {
   const gone = `Erased ${memories.toLocaleString()} ${memories === 1 ? "memory" : "memories"} and ${count(tasks, "task")}.`;
   return [
     `${gone} Checked afterwards: ${checked.join(", ")}.`,
     expiry && [" Kafka's copies expire by ", moment(expiry), "."],
+    caveat && ` ${caveat}`,
   ];
 }
