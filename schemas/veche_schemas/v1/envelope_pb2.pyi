@@ -6,6 +6,7 @@ isort:skip_file
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf import struct_pb2 as _struct_pb2
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from veche_schemas.v1 import critique_pb2 as _critique_pb2
@@ -403,6 +404,7 @@ class Envelope(_message.Message):
     FINDING_FIELD_NUMBER: _builtins.int
     CRITIQUE_FIELD_NUMBER: _builtins.int
     REMEMBRANCE_FIELD_NUMBER: _builtins.int
+    RULED_OUTPUT_FIELD_NUMBER: _builtins.int
     tenant: _builtins.str
     """The task's tenant."""
     task_id: _builtins.str
@@ -449,6 +451,10 @@ class Envelope(_message.Message):
     def remembrance(self) -> Global___Remembrance:
         """For writeback."""
 
+    @_builtins.property
+    def ruled_output(self) -> _struct_pb2.Struct:
+        """From the critic of a team with `remember` rules: the typed output that its model was told the rules had given."""
+
     def __init__(
         self,
         *,
@@ -468,10 +474,11 @@ class Envelope(_message.Message):
         finding: Global___Finding | None = ...,
         critique: _critique_pb2.Critique | None = ...,
         remembrance: Global___Remembrance | None = ...,
+        ruled_output: _struct_pb2.Struct | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["assignment", b"assignment", "critique", b"critique", "deadline", b"deadline", "finding", b"finding", "payload", b"payload", "plan_request", b"plan_request", "remembrance", b"remembrance"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["assignment", b"assignment", "critique", b"critique", "deadline", b"deadline", "finding", b"finding", "payload", b"payload", "plan_request", b"plan_request", "remembrance", b"remembrance", "ruled_output", b"ruled_output"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignment", b"assignment", "critique", b"critique", "deadline", b"deadline", "finding", b"finding", "intent", b"intent", "memory_ids", b"memory_ids", "part", b"part", "parts", b"parts", "payload", b"payload", "plan_request", b"plan_request", "receiver", b"receiver", "remembrance", b"remembrance", "round", b"round", "sender", b"sender", "task_id", b"task_id", "tenant", b"tenant", "traceparent", b"traceparent"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignment", b"assignment", "critique", b"critique", "deadline", b"deadline", "finding", b"finding", "intent", b"intent", "memory_ids", b"memory_ids", "part", b"part", "parts", b"parts", "payload", b"payload", "plan_request", b"plan_request", "receiver", b"receiver", "remembrance", b"remembrance", "round", b"round", "ruled_output", b"ruled_output", "sender", b"sender", "task_id", b"task_id", "tenant", b"tenant", "traceparent", b"traceparent"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_payload: _TypeAlias = _typing.Literal["plan_request", "assignment", "finding", "critique", "remembrance"]  # noqa: Y015
     _WhichOneofArgType_payload: _TypeAlias = _typing.Literal["payload", b"payload"]  # noqa: Y015
@@ -515,6 +522,10 @@ class Outcome(_message.Message):
     ENDPOINTS_FIELD_NUMBER: _builtins.int
     CAVEATS_FIELD_NUMBER: _builtins.int
     FAILURE_FIELD_NUMBER: _builtins.int
+    RULES_REVISION_FIELD_NUMBER: _builtins.int
+    REMEMBERED_FIELD_NUMBER: _builtins.int
+    rules_revision: _builtins.int
+    """For a team with `remember` rules, the revision of memory that the rules read in this step. Otherwise zero."""
     @_builtins.property
     def envelopes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Envelope]:
         """Work for other roles."""
@@ -533,7 +544,7 @@ class Outcome(_message.Message):
 
     @_builtins.property
     def receipts(self) -> _containers.RepeatedCompositeFieldContainer[_memory_pb2.Receipt]:
-        """Set by writeback."""
+        """Set by writeback, and by a step whose result left facts for later tasks."""
 
     @_builtins.property
     def consulted(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -555,6 +566,10 @@ class Outcome(_message.Message):
     def failure(self) -> _error_pb2.Error:
         """Set when a step that follows the task's result has failed. The task keeps its result."""
 
+    @_builtins.property
+    def remembered(self) -> _containers.RepeatedCompositeFieldContainer[_memory_pb2.Memory]:
+        """What the result leaves for later tasks. When the step is stored, `receipts` take the place of these."""
+
     def __init__(
         self,
         *,
@@ -568,10 +583,12 @@ class Outcome(_message.Message):
         endpoints: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         caveats: _abc.Iterable[_builtins.str] | None = ...,
         failure: _error_pb2.Error | None = ...,
+        rules_revision: _builtins.int = ...,
+        remembered: _abc.Iterable[_memory_pb2.Memory] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["critique", b"critique", "failure", b"failure", "procedure", b"procedure", "result", b"result", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["caveats", b"caveats", "consulted", b"consulted", "critique", b"critique", "endpoints", b"endpoints", "envelopes", b"envelopes", "failure", b"failure", "procedure", b"procedure", "receipts", b"receipts", "result", b"result", "usage", b"usage"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["caveats", b"caveats", "consulted", b"consulted", "critique", b"critique", "endpoints", b"endpoints", "envelopes", b"envelopes", "failure", b"failure", "procedure", b"procedure", "receipts", b"receipts", "remembered", b"remembered", "result", b"result", "rules_revision", b"rules_revision", "usage", b"usage"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

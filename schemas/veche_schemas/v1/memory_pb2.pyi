@@ -238,6 +238,7 @@ class Memory(_message.Message):
     STANDING_FIELD_NUMBER: _builtins.int
     RAISED_FROM_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
+    DECISION_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique within the tenant. A repeated write with the same id takes effect once."""
     tenant: _builtins.str
@@ -302,6 +303,10 @@ class Memory(_message.Message):
     def origin(self) -> Global___PassageOrigin:
         """The document that it is a passage of. Absent for any other memory."""
 
+    @_builtins.property
+    def decision(self) -> Global___DecisionOrigin:
+        """Present when one of a team's `remember` rules left it. `task_id` names the task that was decided. Set by Veche."""
+
     def __init__(
         self,
         *,
@@ -329,16 +334,53 @@ class Memory(_message.Message):
         standing: Global___Change | None = ...,
         raised_from: Global___Sensitivity.ValueType = ...,
         origin: Global___PassageOrigin | None = ...,
+        decision: Global___DecisionOrigin | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_certainty", b"_certainty", "certainty", b"certainty", "expires_at", b"expires_at", "observed_at", b"observed_at", "origin", b"origin", "standing", b"standing"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_certainty", b"_certainty", "certainty", b"certainty", "decision", b"decision", "expires_at", b"expires_at", "observed_at", b"observed_at", "origin", b"origin", "standing", b"standing"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_certainty", b"_certainty", "author", b"author", "certainty", b"certainty", "derived_from", b"derived_from", "expires_at", b"expires_at", "facts", b"facts", "id", b"id", "key", b"key", "kind", b"kind", "observed_at", b"observed_at", "origin", b"origin", "project", b"project", "raised_from", b"raised_from", "sensitivity", b"sensitivity", "session", b"session", "source", b"source", "source_ref", b"source_ref", "standing", b"standing", "status", b"status", "tags", b"tags", "task_id", b"task_id", "tenant", b"tenant", "text", b"text", "thread", b"thread", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_certainty", b"_certainty", "author", b"author", "certainty", b"certainty", "decision", b"decision", "derived_from", b"derived_from", "expires_at", b"expires_at", "facts", b"facts", "id", b"id", "key", b"key", "kind", b"kind", "observed_at", b"observed_at", "origin", b"origin", "project", b"project", "raised_from", b"raised_from", "sensitivity", b"sensitivity", "session", b"session", "source", b"source", "source_ref", b"source_ref", "standing", b"standing", "status", b"status", "tags", b"tags", "task_id", b"task_id", "tenant", b"tenant", "text", b"text", "thread", b"thread", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__certainty: _TypeAlias = _typing.Literal["certainty"]  # noqa: Y015
     _WhichOneofArgType__certainty: _TypeAlias = _typing.Literal["_certainty", b"_certainty"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__certainty) -> _WhichOneofReturnType__certainty | None: ...
 
 Global___Memory: _TypeAlias = Memory  # noqa: Y015
+
+@_typing.final
+class DecisionOrigin(_message.Message):
+    """What a remembered fact keeps of its task, so that erasure still reaches it once retention has removed the task."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    USER_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    SESSION_FIELD_NUMBER: _builtins.int
+    MEMORY_IDS_FIELD_NUMBER: _builtins.int
+    user: _builtins.str
+    """The task's user. The rules of every task read the fact, and only proofs within the task's own scope show it."""
+    project: _builtins.str
+    """The task's project."""
+    session: _builtins.str
+    """The task's session."""
+    @_builtins.property
+    def memory_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The memories that the decision used. Erasing one of them erases the fact. Replacing one does not."""
+
+    def __init__(
+        self,
+        *,
+        user: _builtins.str = ...,
+        project: _builtins.str = ...,
+        session: _builtins.str = ...,
+        memory_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["memory_ids", b"memory_ids", "project", b"project", "session", b"session", "user", b"user"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DecisionOrigin: _TypeAlias = DecisionOrigin  # noqa: Y015
 
 @_typing.final
 class PassageOrigin(_message.Message):

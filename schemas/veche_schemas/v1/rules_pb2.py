@@ -26,7 +26,7 @@ from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 from veche_schemas.v1 import error_pb2 as veche_dot_v1_dot_error__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14veche/v1/rules.proto\x12\x08veche.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x14veche/v1/error.proto\"s\n\x04\x46\x61\x63t\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\x11\n\tpredicate\x18\x02 \x01(\t\x12\x0e\n\x06object\x18\x03 \x01(\t\x12%\n\x05value\x18\x04 \x01(\x0b\x32\x16.google.protobuf.Value\x12\x10\n\x08\x64\x61tatype\x18\x05 \x01(\t\"\xc2\x01\n\nConclusion\x12\x0b\n\x03\x61sk\x18\x01 \x01(\t\x12\x1e\n\x05truth\x18\x02 \x01(\x0e\x32\x0f.veche.v1.Truth\x12!\n\x07\x61nswers\x18\x03 \x03(\x0b\x32\x10.veche.v1.Answer\x12\'\n\nrefutation\x18\x04 \x03(\x0b\x32\x13.veche.v1.ProofStep\x12\x1b\n\x04gaps\x18\x05 \x03(\x0b\x32\r.veche.v1.Gap\x12\x1e\n\x05\x65rror\x18\x06 \x01(\x0b\x32\x0f.veche.v1.Error\"\x14\n\x03Gap\x12\r\n\x05\x66\x61\x63ts\x18\x01 \x03(\t\"\x8f\x01\n\x06\x41nswer\x12\x30\n\x08\x62indings\x18\x01 \x03(\x0b\x32\x1e.veche.v1.Answer.BindingsEntry\x12\"\n\x05proof\x18\x02 \x03(\x0b\x32\x13.veche.v1.ProofStep\x1a/\n\rBindingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"n\n\tProofStep\x12\x0c\n\x04\x66\x61\x63t\x18\x01 \x01(\t\x12\x0c\n\x04rule\x18\x02 \x01(\t\x12\x10\n\x08premises\x18\x03 \x03(\r\x12\x11\n\tmemory_id\x18\x04 \x01(\t\x12 \n\x06origin\x18\x05 \x01(\x0e\x32\x10.veche.v1.Origin\"P\n\tViolation\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\"\n\x05proof\x18\x03 \x03(\x0b\x32\x13.veche.v1.ProofStep\"\x93\x01\n\nAssessment\x12\x12\n\nconsistent\x18\x01 \x01(\x08\x12\x15\n\x08\x65ntailed\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\"\n\x05\x63lash\x18\x03 \x03(\x0b\x32\x13.veche.v1.ProofStep\x12\x10\n\x08unproven\x18\x04 \x03(\t\x12\x17\n\x0foutside_profile\x18\x05 \x03(\tB\x0b\n\t_entailed*R\n\x05Truth\x12\x15\n\x11TRUTH_UNSPECIFIED\x10\x00\x12\x0e\n\nTRUTH_TRUE\x10\x01\x12\x0f\n\x0bTRUTH_FALSE\x10\x02\x12\x11\n\rTRUTH_UNKNOWN\x10\x03*\xce\x01\n\x06Origin\x12\x16\n\x12ORIGIN_UNSPECIFIED\x10\x00\x12\x0f\n\x0bORIGIN_RULE\x10\x01\x12\x0f\n\x0bORIGIN_TASK\x10\x02\x12\x11\n\rORIGIN_MEMORY\x10\x03\x12\x13\n\x0fORIGIN_ONTOLOGY\x10\x04\x12\x10\n\x0cORIGIN_MODEL\x10\x05\x12\x12\n\x0eORIGIN_ABSENCE\x10\x06\x12\x12\n\x0eORIGIN_BUILTIN\x10\x07\x12\x15\n\x11ORIGIN_ASSUMPTION\x10\x08\x12\x11\n\rORIGIN_HIDDEN\x10\tB\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14veche/v1/rules.proto\x12\x08veche.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x14veche/v1/error.proto\"s\n\x04\x46\x61\x63t\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\x11\n\tpredicate\x18\x02 \x01(\t\x12\x0e\n\x06object\x18\x03 \x01(\t\x12%\n\x05value\x18\x04 \x01(\x0b\x32\x16.google.protobuf.Value\x12\x10\n\x08\x64\x61tatype\x18\x05 \x01(\t\"\xc2\x01\n\nConclusion\x12\x0b\n\x03\x61sk\x18\x01 \x01(\t\x12\x1e\n\x05truth\x18\x02 \x01(\x0e\x32\x0f.veche.v1.Truth\x12!\n\x07\x61nswers\x18\x03 \x03(\x0b\x32\x10.veche.v1.Answer\x12\'\n\nrefutation\x18\x04 \x03(\x0b\x32\x13.veche.v1.ProofStep\x12\x1b\n\x04gaps\x18\x05 \x03(\x0b\x32\r.veche.v1.Gap\x12\x1e\n\x05\x65rror\x18\x06 \x01(\x0b\x32\x0f.veche.v1.Error\"\x14\n\x03Gap\x12\r\n\x05\x66\x61\x63ts\x18\x01 \x03(\t\"\x8f\x01\n\x06\x41nswer\x12\x30\n\x08\x62indings\x18\x01 \x03(\x0b\x32\x1e.veche.v1.Answer.BindingsEntry\x12\"\n\x05proof\x18\x02 \x03(\x0b\x32\x13.veche.v1.ProofStep\x1a/\n\rBindingsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x7f\n\tProofStep\x12\x0c\n\x04\x66\x61\x63t\x18\x01 \x01(\t\x12\x0c\n\x04rule\x18\x02 \x01(\t\x12\x10\n\x08premises\x18\x03 \x03(\r\x12\x11\n\tmemory_id\x18\x04 \x01(\t\x12 \n\x06origin\x18\x05 \x01(\x0e\x32\x10.veche.v1.Origin\x12\x0f\n\x07task_id\x18\x06 \x01(\t\"P\n\tViolation\x12\x0f\n\x07subject\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\"\n\x05proof\x18\x03 \x03(\x0b\x32\x13.veche.v1.ProofStep\"\x93\x01\n\nAssessment\x12\x12\n\nconsistent\x18\x01 \x01(\x08\x12\x15\n\x08\x65ntailed\x18\x02 \x01(\x08H\x00\x88\x01\x01\x12\"\n\x05\x63lash\x18\x03 \x03(\x0b\x32\x13.veche.v1.ProofStep\x12\x10\n\x08unproven\x18\x04 \x03(\t\x12\x17\n\x0foutside_profile\x18\x05 \x03(\tB\x0b\n\t_entailed*R\n\x05Truth\x12\x15\n\x11TRUTH_UNSPECIFIED\x10\x00\x12\x0e\n\nTRUTH_TRUE\x10\x01\x12\x0f\n\x0bTRUTH_FALSE\x10\x02\x12\x11\n\rTRUTH_UNKNOWN\x10\x03*\xce\x01\n\x06Origin\x12\x16\n\x12ORIGIN_UNSPECIFIED\x10\x00\x12\x0f\n\x0bORIGIN_RULE\x10\x01\x12\x0f\n\x0bORIGIN_TASK\x10\x02\x12\x11\n\rORIGIN_MEMORY\x10\x03\x12\x13\n\x0fORIGIN_ONTOLOGY\x10\x04\x12\x10\n\x0cORIGIN_MODEL\x10\x05\x12\x12\n\x0eORIGIN_ABSENCE\x10\x06\x12\x12\n\x0eORIGIN_BUILTIN\x10\x07\x12\x15\n\x11ORIGIN_ASSUMPTION\x10\x08\x12\x11\n\rORIGIN_HIDDEN\x10\tB\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,10 +36,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'\n\014dev.veche.v1P\001'
   _globals['_ANSWER_BINDINGSENTRY']._loaded_options = None
   _globals['_ANSWER_BINDINGSENTRY']._serialized_options = b'8\001'
-  _globals['_TRUTH']._serialized_start=912
-  _globals['_TRUTH']._serialized_end=994
-  _globals['_ORIGIN']._serialized_start=997
-  _globals['_ORIGIN']._serialized_end=1203
+  _globals['_TRUTH']._serialized_start=929
+  _globals['_TRUTH']._serialized_end=1011
+  _globals['_ORIGIN']._serialized_start=1014
+  _globals['_ORIGIN']._serialized_end=1220
   _globals['_FACT']._serialized_start=86
   _globals['_FACT']._serialized_end=201
   _globals['_CONCLUSION']._serialized_start=204
@@ -51,9 +51,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ANSWER_BINDINGSENTRY']._serialized_start=519
   _globals['_ANSWER_BINDINGSENTRY']._serialized_end=566
   _globals['_PROOFSTEP']._serialized_start=568
-  _globals['_PROOFSTEP']._serialized_end=678
-  _globals['_VIOLATION']._serialized_start=680
-  _globals['_VIOLATION']._serialized_end=760
-  _globals['_ASSESSMENT']._serialized_start=763
-  _globals['_ASSESSMENT']._serialized_end=910
+  _globals['_PROOFSTEP']._serialized_end=695
+  _globals['_VIOLATION']._serialized_start=697
+  _globals['_VIOLATION']._serialized_end=777
+  _globals['_ASSESSMENT']._serialized_start=780
+  _globals['_ASSESSMENT']._serialized_end=927
 # @@protoc_insertion_point(module_scope)

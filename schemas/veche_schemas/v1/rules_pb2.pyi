@@ -272,6 +272,7 @@ class ProofStep(_message.Message):
     PREMISES_FIELD_NUMBER: _builtins.int
     MEMORY_ID_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
+    TASK_ID_FIELD_NUMBER: _builtins.int
     fact: _builtins.str
     """The fact, in the syntax of rules."""
     rule: _builtins.str
@@ -280,6 +281,8 @@ class ProofStep(_message.Message):
     """The memory that gave this fact, if one did."""
     origin: Global___Origin.ValueType
     """Where the fact comes from."""
+    task_id: _builtins.str
+    """The task whose decision left that memory, if one did."""
     @_builtins.property
     def premises(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """The positions in the proof of the steps that the rule used."""
@@ -292,10 +295,11 @@ class ProofStep(_message.Message):
         premises: _abc.Iterable[_builtins.int] | None = ...,
         memory_id: _builtins.str = ...,
         origin: Global___Origin.ValueType = ...,
+        task_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fact", b"fact", "memory_id", b"memory_id", "origin", b"origin", "premises", b"premises", "rule", b"rule"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fact", b"fact", "memory_id", b"memory_id", "origin", b"origin", "premises", b"premises", "rule", b"rule", "task_id", b"task_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
