@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import date
 from fractions import Fraction
 
-from veche_pipeline.evidence.figures import Figure
+from veche_pipeline.evidence.figures import PERCENT, Figure
 from veche_pipeline.evidence.givens import Givens
 from veche_pipeline.evidence.working import Term, Working, show
 from veche_pipeline.evidence.written_dates import WrittenDate
@@ -56,8 +56,8 @@ def check_report(statement: str, working: Working, givens: Givens, *, is_short: 
     if isinstance(exact, date) or isinstance(stated, date):
         assert isinstance(exact, date)
         return unreported if said.dates and not any(map(WrittenDate.of(exact).may_be, said.dates)) else ""
-    is_ratio = _is_ratio(working.left)
-    reports = [each for each in said.figures if givens.says(each, {exact, stated}, may_add_percent=not is_ratio)]
+    percents = _worth_of_a_percent(working.left)
+    reports = [each for each in said.figures if givens.says(each, {exact, stated}, percents=percents)]
     if not reports:
         return unreported if numbers else ""
     return _check_sign(statement, reports, exact, givens.question if is_short else "")
@@ -101,15 +101,16 @@ def _only_dates_it(figure: Figure, operands: set[Fraction]) -> bool:
     return len(figure.written) == 4 and all(_is_year(value) and value not in operands for value in figure.values)
 
 
-def _is_ratio(term: Term) -> bool:
-    """A share of 0.48 is 48%, and never 0.48%. An average of percentages needs no factor."""
+def _worth_of_a_percent(term: Term) -> list[Fraction]:
+    """A share of 0.48 is 48% and never 0.48%, unless it was multiplied by 100. An average of rates may be either."""
     products = [each for each in term.walk() if each.signs[:1] == "*"]
-    divides = any(
-        sign == "/" and member.value != len(each.members[0].members)
-        for each in products
-        for sign, member in zip(each.signs, each.members, strict=True)
-    )
-    return divides and all(member.value != 100 for each in products for member in each.members)
+    factors = [
+        (sign, member.value, each) for each in products for sign, member in zip(each.signs, each.members, strict=True)
+    ]
+    if any(sign == "*" and value == 100 for sign, value, _ in factors):
+        return [Fraction(1)]
+    is_share = any(sign == "/" and value not in (100, len(each.members[0].members)) for sign, value, each in factors)
+    return [PERCENT] if is_share else []
 
 
 def _check_sign(statement: str, reports: list[Figure], result: Fraction, question: str) -> str:

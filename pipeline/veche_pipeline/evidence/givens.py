@@ -67,13 +67,17 @@ class Givens:
         rates = {min(each.values) for each in self._mentions.figures if each.scale == PERCENT}
         return abs(size - 1) in rates or any(size / scale in self.amounts for scale in self._scales)
 
-    def says(self, figure: Figure, values: Collection[Fraction], *, may_add_percent: bool = True) -> bool:
-        """Whether a figure is one of `values`, perhaps rounded. "550 million" is 550 only if a source counts so."""
-        factors = {figure.scale}
-        if not figure.is_scale_certain or (figure.scale == PERCENT and may_add_percent):
+    def says(self, figure: Figure, values: Collection[Fraction], *, percents: Collection[Fraction] = ()) -> bool:
+        """Whether a figure is one of `values`, perhaps rounded. "550 million" is 550 only if a source counts so.
+
+        `percents` is what 1% may be worth. By default, 48% is both 48 and 0.48.
+        """
+        if figure.scale == PERCENT:
+            factors = set(percents) or {PERCENT, Fraction(1)}
+        else:
+            factors = {figure.scale / scale for scale in (1, *self._scales)}
+        if not figure.is_scale_certain:
             factors.add(Fraction(1))
-        if figure.scale != PERCENT:
-            factors |= {figure.scale / scale for scale in self._scales}
         return any(
             abs(written * factor - abs(value)) <= min(step * factor / 2, _MOST_ROUNDING * abs(value))
             for written, step in figure.readings
@@ -99,7 +103,8 @@ class Givens:
     @cached_property
     def _scales(self) -> set[int]:
         texts = (self.question, *self.quotes, *self.notes, *self.surroundings)
-        return {scale for scale, note in _SCALE_NOTES.items() if any(map(note.search, texts))}
+        written = {int(each.scale) for each in self._mentions.figures if each.scale > 1 and each.is_scale_certain}
+        return written | {scale for scale, note in _SCALE_NOTES.items() if any(map(note.search, texts))}
 
 
 def _is_plainly_english(text: str) -> bool:

@@ -1,0 +1,144 @@
+"""Code redoes a model's working, ties each operand to what was given, and holds the text to the result."""
+
+from datetime import date
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from veche_pipeline.evidence.conclusions import check_conclusion, check_short_answer
+from veche_pipeline.evidence.givens import Givens
+from veche_pipeline.evidence.working import BadWorking, redo
+from veche_schemas.v1.result_pb2 import Claim
+
+TRIP = "The train was 84 euros. / The hostel was 131 euros."
+TABLE = "Figures are in thousands. / | | 2031 | 2030 | / | Margin | (1,204) | $2,950 |"
+
+
+def givens(quotes, question="What is the answer to this?"):
+    return Givens(question, quotes.split(" / ") if quotes else [], days=[date(2031, 5, 20)])
+
+
+@pytest.mark.parametrize(
+    ("quotes", "working", "text"),
+    [
+        (TRIP, "84 + 131 = 215", "It came to 215 euros."),
+        (TRIP, "215 = 84 + 131", "Two hundred and fifteen euros: €84 and €131."),
+        (TRIP, "(84 + 131) / 2 = 107.5", "The two cost 107.50 euros on average."),
+        (TRIP, "84 ÷ (84 + 131) ≈ 0.39", "The train was 39% of the 215 euros."),
+        (TRIP, "84 / 131 * 100 = 64.12", "The train was about 64 per cent of the hostel."),
+        (TRIP, "84 - 131 = -47", "The train was 47 euros cheaper."),
+        (TRIP, "84 < 131", "The train cost less."),
+        (f"{TRIP} / The budget is 200.", "84 + 131 - 200 = 15", "At 215 euros it is 15 over the budget."),
+        (TABLE, "-1204 - 2950 = -4154", "The margin fell by $4.15 million in 2031."),
+        (TABLE, "(-1,204 + 2,950) / 2 = 873", "It averaged 873 thousand."),
+        (TABLE, "2950000 - 1204000 = 1746000", "Together they make $1.7m."),
+        ("Sales were 2.5 million. / Costs were 900k.", "2500000 - 900000 = 1600000", "The profit was 1.6 million."),
+        ("Sales were £2.5m. / Costs were £0.9m.", "2.5 - 0.9 = 1.6", "The profit was £1.6m."),
+        ("The net price is 250. / VAT is 19%.", "250 * 1.19 = 297.5", "It is 297.50 with VAT."),
+        ("The net price is 250. / VAT is 19%.", "250 * (1 + 19 / 100) = 297.5", "It is 297.50 with VAT."),
+        ("The price is 80. / Members get fifteen percent off.", "80 * (100 - 15) / 100 = 68", "Members pay 68."),
+        ("| Rate | 3.8% | 4.4% |", "(3.8 + 4.4) / 2 = 4.1", "It averaged 4.1%."),
+        ("| Rate | 3.8% | 4.4% |", "4.4 - 3.8 = 0.6", "It rose by 0.6 percentage points."),
+        ("| Staff | 150 | 120 |", "150 / 120 - 1 = 0.25", "It grew by 25%."),
+        ("Die Miete ist 1.200 Euro. / Der Strom ist 85,50 Euro.", "1200 + 85.5 = 1285.5", "Es sind 1.285,50 Euro."),
+        ("Le loyer est de 1\u202f200,50 € pour le mois.", "1200.5 * 12 = 14406", "Le loyer est de 14 406 € par an."),
+        ("Der Preis ist CHF 12'500.", "12500 / 4 = 3125", "Das sind CHF 3'125 im Quartal."),
+        ("The fee is ₹1,20,000. / The grant is 2 lakh.", "200000 - 120000 = 80000", "₹80,000 is left."),
+        ("预算是3.5万元。 / 已经花了八千元。", "35000 - 8000 = 27000", "还剩2.7万元。"),
+        ("Er hat fünfundzwanzig Tage. / Er nahm acht.", "25 - 8 = 17", "Er hat noch siebzehn Tage."),
+        ("The shift starts at 8:30. / It ends at 5 pm.", "17 - 8.5 = 8.5", "It lasts 8.5 hours."),
+        ("A box holds a dozen eggs. / We sold nine boxes.", "12 * 9 = 108", "We sold 108 eggs."),
+        ("It was sent on March 28, 2031. / Pay within 10 days.", "2031-03-28 + 10 = 2031-04-07", "Pay by 7 April."),
+        ("Sie kam am 28.03.2031.", "2031-05-20 - 2031-03-28 = 53", "Das ist 53 Tage her."),
+        ("Llegó el 3 de mayo de 2031. / Dura dos semanas.", "2031-05-03 + 2 weeks = 2031-05-17", "El 17 de mayo."),
+        ("Notice came on 30 November 2030. / It takes 3 months.", "2030-11-30 + 3 months = 2031-02-28", "2031-02-28."),
+        ("It runs from 3 June to 7 June 2031.", "2031-06-07 - 2031-06-03 + 1 = 5", "It lasts five days."),
+        ("It is due on 2031年5月2日.", "2031-05-20 > 2031-05-02", "Yes, it is overdue."),
+        ("Mo was born in 1990.", "2031 - 1990 = 41", "Mo turns 41 in 2031."),
+    ],
+)
+async def test_a_right_calculation_passes(quotes, working, text):
+    assert await check_conclusion(Claim(text=text, working=working), givens(quotes), None) == ""
+
+
+@pytest.mark.parametrize(
+    ("quotes", "working", "text", "reason"),
+    [
+        (TRIP, "84 + 131 = 225", "It came to 225 euros.", "215 on one side"),
+        (TRIP, "84 / 131 = 0.65", "It is 0.65.", "does not hold"),
+        (TRIP, "84 > 131", "The train cost more.", "does not hold"),
+        (TRIP, "84 + 131 + 20 = 235", "It came to 235 euros.", "uses 20"),
+        (TRIP, "84 + 131 + 1 = 216", "It came to 216 euros.", "uses 1,"),
+        (TRIP, "84 + 131 + 12 = 227", "It came to 227 euros.", "uses 12"),
+        (TRIP, "84 + 131 + 100 = 315", "It came to 315 euros.", "uses 100"),
+        (TRIP, "(84 + 131) / 3 = 71.67", "It is 71.67 each.", "uses 3"),
+        (TRIP, "84 + 13 = 97", "It came to 97 euros.", "uses 13"),
+        (TRIP, "84 < 90", "It is within the limit.", "uses 90"),
+        (TRIP, "999 = 999", "It came to 999 euros.", "uses 999"),
+        (TRIP, "100 * 12 = 1200", "It came to 1200 euros.", "no number from its quotes"),
+        (TRIP, "84 + 131 = 215", "It came to 251 euros.", "says 251"),
+        (TRIP, "84 + 131 = 215", "It came to two hundred and fifty euros.", "says 250"),
+        (TRIP, "84 + 131 = 215", "It came to 131 euros.", "reports something else"),
+        (TRIP, "84 + 131 = 215", "It came to 215 million euros.", "says 215 million"),
+        (TRIP, "84 + 131 = 215", "It came to 215 euros, plus 30 for meals.", "says 30"),
+        (TRIP, "84 + 131 = 215", "It came to -215 euros.", "negative"),
+        (TRIP, "84 - 131 = -47", "The train cost 47 euros more.", "negative"),
+        (TRIP, "84 / 131 = 0.64", "The train was 0.64% of the hostel.", "reports something else"),
+        (TRIP, "84 / 131 * 100 = 64.12", "The train was 6412% of the hostel.", "reports something else"),
+        ("The rent is 1,200 euros. / The fee is 3 euros.", "1.2 + 3 = 4.2", "It is 4.2 euros.", "uses 1.2"),
+        ("It was sent on 28 March 2031. / Pay in 10 days.", "2031-03-28 + 10 = 2031-04-08", "By 8 April.", "hold"),
+        ("It was sent on 28 March 2031. / Pay in 10 days.", "2031-03-27 + 10 = 2031-04-06", "By 6 April.", "03-27"),
+        ("It was sent on 28 March 2031. / Pay in 10 days.", "2031-03-28 + 10 = 2031-04-07", "By 7 May.", "7 May"),
+        ("It was sent on 28 March 2031. / Pay in 10 days.", "2031-03-28 + 10 = 2031-04-07", "By 28 March.", "else"),
+        (TRIP, "84 + 131 = 215", "It came to 215 euros at Hilton.", "Hilton"),
+    ],
+)
+async def test_a_slip_an_invented_operand_and_a_misreport_are_named(quotes, working, text, reason):
+    assert reason in await check_conclusion(Claim(text=text, working=working), givens(quotes), None)
+
+
+async def test_operands_may_all_come_from_the_question():
+    claim = Claim(text="It is 12.", working="80 * 0.15 = 12")
+    assert await check_conclusion(claim, givens("", "What is 15% of 80?"), None) == ""
+
+
+@pytest.mark.parametrize(("short", "passes"), [("215 euros", True), ("Yes", True), ("131", False), ("251", False)])
+def test_a_short_answer_with_a_number_gives_the_result(short, passes):
+    claim = Claim(text="It came to 215 euros: 84 and 131.", working="84 + 131 = 215")
+    assert (check_short_answer(short, claim, givens(TRIP)) == "") == passes
+
+
+@pytest.mark.parametrize(
+    "working",
+    [
+        "len('abc') = 3",
+        "9 ** 9 ** 9 = 1",
+        "1e3 = 1000",
+        "84 + 131",
+        "84 + 131 = 215 > 200",
+        "84 euros + 131 euros = 215 euros",
+        "84 / 0 = 0",
+        "2031-02-30 + 1 = 2031-03-01",
+        "2031-02-03 * 2 = 4",
+        "2031-02-03 + 2031-02-03 = 4",
+        "2031-02-03 + 99999999999999 = 2031-02-03",
+        "2031-02-03 < 5",
+        f"{'(' * 500}1{')' * 500} = 1",
+        "1 + " * 1000 + "1 = 1001",
+    ],
+    ids=lambda working: working[:30],
+)
+def test_what_is_no_working_is_refused(working):
+    with pytest.raises(BadWorking):
+        redo(working)
+
+
+PIECES = [*"0179+-*/()=<>., %$:", "2031-03-28", "1,200", " years", " million", "三十", "twelve", "٣", " May ", "pm"]
+ODD = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(quote=ODD, working=ODD | st.just("1 + 1 = 2"), text=ODD)
+async def test_any_reply_is_judged_without_a_crash(quote, working, text):
+    assert isinstance(await check_conclusion(Claim(text=text, working=working), givens(f"1 / {quote}"), None), str)
