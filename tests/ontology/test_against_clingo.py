@@ -1,10 +1,13 @@
 import random
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import product
 
 import pytest
 
 from tests.ontology import programs, tallying
 from tests.ontology.writing import facts
+from veche_schemas.errors import Failure
 from veche_schemas.v1.rules_pb2 import (
     ORIGIN_BUILTIN,
     ORIGIN_MEMORY,
@@ -76,3 +79,37 @@ def test_the_checker_refuses_a_wrong_aggregate(stated, premises):
     assert check("3", [0, 1]) == "3"
     with pytest.raises(AssertionError):
         check(stated, premises)
+
+
+@dataclass
+class DividingRule(programs.Rule):
+    """Its body divides by ?v. For clingo, a division by zero then counts as `guess` says."""
+
+    guess: bool = False
+
+    def conditions(self):
+        return ["6 / ?v > 1"]
+
+    def asp_conditions(self):
+        return ["Vv < 6", f"Vv {'>=' if self.guess else '>'} 0"]
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_a_verdict_that_is_given_holds_whatever_a_division_by_zero_is_taken_to_mean(seed):
+    rng = random.Random(seed)
+    heads = [programs.random_atom(rng, ["?x"], [0]) for _ in range(2)]
+    dividing = [DividingRule(f"d{n}", head, [("n0", "?x", "?v")], [], []) for n, head in enumerate(heads)]
+    rules = tallying.random_rules(rng)
+    knowledge = programs.load([*dividing, *rules], set()).knowledge()
+    standing = tallying.random_facts(rng, 5) | {("n0", "a", "0")}
+    knowledge.add("m", as_facts(standing))
+    task = programs.random_facts(rng, 3)
+    guessed = product(*([replace(rule, guess=guess) for guess in (False, True)] for rule in dividing))
+    models = [programs.clingo_model([*each, *rules], standing | task) for each in guessed]
+    given = 0
+    for atom in product(programs.CLASSES, programs.INDIVIDUALS):
+        with suppress(Failure):
+            (conclusion,) = knowledge.decide(as_facts(task), [programs.text(atom)]).conclusions
+            assert {atom in model for model in models} == {bool(conclusion.answers)}
+            given += 1
+    assert given
