@@ -11,7 +11,7 @@ from limits.aio.storage import MemoryStorage
 from limits.aio.strategies import FixedWindowRateLimiter
 
 from veche_consumers.api.background import Background
-from veche_consumers.api.couriers import EmbeddedCourier, KafkaCourier
+from veche_consumers.api.transports import EmbeddedTransport, KafkaTransport
 from veche_consumers.api.turns import Turns
 from veche_consumers.api_settings import ApiSettings
 from veche_consumers.runtime import Runtime
@@ -34,7 +34,7 @@ class Backend:
     keys: Keys
     tasks: TaskAccess
     memory: MemoryAccess
-    courier: EmbeddedCourier | KafkaCourier
+    transport: EmbeddedTransport | KafkaTransport
     rate: FixedWindowRateLimiter
     document_turns: Turns = field(default_factory=lambda: Turns(_DOCUMENTS_AT_ONCE))
 
@@ -52,16 +52,16 @@ async def open_backend(runtime: Runtime, limits: ApiSettings) -> AsyncIterator[B
     settings, pool, clock = runtime.settings, runtime.pool, runtime.clock
     background = Background(most_per_tenant=settings.open_tasks)
     async with AsyncExitStack() as stack:
-        courier: EmbeddedCourier | KafkaCourier
+        transport: EmbeddedTransport | KafkaTransport
         if settings.kafka:
             client = await stack.enter_async_context(Client(settings))
-            courier = KafkaCourier(runtime, background, client, QueuedTasks(pool, clock))
+            transport = KafkaTransport(runtime, background, client, QueuedTasks(pool, clock))
         else:
-            courier = EmbeddedCourier(runtime, background)
-            await courier.resume()
+            transport = EmbeddedTransport(runtime, background)
+            await transport.resume()
         stack.push_async_callback(background.stop)
-        memory = MemoryAccess(pool, runtime.services.memories, runtime.teams, courier)
-        tasks = TaskAccess(pool, runtime.tasks, runtime.teams, courier)
+        memory = MemoryAccess(pool, runtime.services.memories, runtime.teams, transport)
+        tasks = TaskAccess(pool, runtime.tasks, runtime.teams, transport)
         yield Backend(
-            runtime, limits, Keys(pool, clock), tasks, memory, courier, FixedWindowRateLimiter(MemoryStorage())
+            runtime, limits, Keys(pool, clock), tasks, memory, transport, FixedWindowRateLimiter(MemoryStorage())
         )

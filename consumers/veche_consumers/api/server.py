@@ -64,13 +64,13 @@ async def serving(backend: Backend, listener: socket.socket) -> AsyncIterator[No
             chores.cancel()
             await running
             if not settings.kafka:
-                await backend.courier.background.finish(until - time.monotonic())
+                await backend.transport.background.finish(until - time.monotonic())
 
 
 async def _do_chores(backend: Backend) -> None:
     """A chore that fails must not take the API with it, or one bad memory would keep it down through every restart."""
     try:
-        await backend.courier.do_chores()
+        await backend.transport.do_chores()
     except Exception as error:
         if is_transient(error):
             raise

@@ -45,8 +45,8 @@ async def submit_task(
     request: Request, backend: TheBackend, caller: TheCaller, wait: Wait = USUAL_WAIT_SECONDS
 ) -> Response:
     """The task goes on if the caller does not wait. The key gives its tenant, and an id is made if it has none."""
-    ticket = await backend.tasks.submit(caller, await read_message(request, Task))
-    return reply(await backend.tasks.outcome(ticket, wait_seconds=wait))
+    handle = await backend.tasks.submit(caller, await read_message(request, Task))
+    return reply(await backend.tasks.outcome(handle, wait_seconds=wait))
 
 
 @router.get("/tasks", **exchange(TaskPage))
@@ -104,8 +104,8 @@ async def decide_escalation(
     request: Request, backend: TheBackend, caller: TheCaller, id: Name, wait: Wait = USUAL_WAIT_SECONDS
 ) -> Response:
     """Runs the task again, as a new one that has the ruling. The result is the new task's."""
-    ticket = await backend.tasks.decide(caller, id, await read_message(request, Ruling))
-    return reply(await backend.tasks.outcome(ticket, wait_seconds=wait))
+    handle = await backend.tasks.decide(caller, id, await read_message(request, Ruling))
+    return reply(await backend.tasks.outcome(handle, wait_seconds=wait))
 
 
 async def _events(request: Request, updates: AsyncIterator[Result | Progress]) -> AsyncIterator[bytes]:

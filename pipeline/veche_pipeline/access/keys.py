@@ -29,6 +29,8 @@ def caller_of(key: ApiKey) -> Caller:
         user=key.user,
         rights=frozenset(key.rights),
         clearance=key.clearance,
+        projects=frozenset(key.projects),
+        sessions=frozenset(key.sessions),
         name=f"{key.name} (key {key.id})",
     )
 
@@ -37,7 +39,7 @@ def caller_of(key: ApiKey) -> Caller:
 class Keys:
     pool: Pool
     clock: Clock
-    _lent: dict[bytes, ApiKey] = field(default_factory=dict)
+    _temporary: dict[bytes, ApiKey] = field(default_factory=dict)
 
     async def create(self, key: ApiKey) -> str:
         """Completes and stores the key, and returns its secret, which cannot be had again. Raises Invalid."""
@@ -47,21 +49,22 @@ class Keys:
             *(key.id, _digest(secret), key.name, key.tenant, key.user, [*key.rights]),
             *(key.highest_source, key.clearance, key.may_assert_facts, key.created_at.ToDatetime(UTC)),
             key.expires_at.ToDatetime(UTC) if key.HasField("expires_at") else None,
+            *([*key.projects], [*key.sessions]),
         )
         return secret
 
-    def lend(self, key: ApiKey) -> str:
+    def create_temporary(self, key: ApiKey) -> str:
         """As `create`, for a key that only this process knows and that ends with it."""
         secret = self._issue(key)
-        self._lent[_digest(secret)] = key
+        self._temporary[_digest(secret)] = key
         return secret
 
     async def find(self, secret: str) -> ApiKey | None:
         """None for a key that is unknown, expired or revoked."""
         if not _SECRET.fullmatch(secret):
             return None
-        if lent := self._lent.get(digest := _digest(secret)):
-            return lent
+        if temporary := self._temporary.get(digest := _digest(secret)):
+            return temporary
         row = await self.pool.fetchrow(SQL["find_key"], digest, self.clock())
         return _key(row) if row else None
 
@@ -79,6 +82,11 @@ class Keys:
     def _issue(self, key: ApiKey) -> str:
         require_names(key, "name", "tenant")
         check_name(key.user, "user")
+        for grants, names in (("projects", key.projects), ("sessions", key.sessions)):
+            if names and not key.user:
+                raise Invalid("are granted only to a key for one user. Any other reaches them all.", field=grants)
+            for name in names:
+                check_name(name, grants)
         key.highest_source = key.highest_source or SOURCE_USER
         key.clearance = key.clearance or SENSITIVITY_INTERNAL
         if RIGHT_REVIEW in key.rights and key.highest_source != SOURCE_OPERATOR:

@@ -7,17 +7,17 @@ from functools import partial
 
 from asyncpg import Record
 
-from veche_pipeline.access.courier import Courier
 from veche_pipeline.access.refusals import NotFound
+from veche_pipeline.access.scopes import check_scope, visible_memories
 from veche_pipeline.access.screening import screen, screen_event
 from veche_pipeline.access.sql import SQL
 from veche_pipeline.access.targets import check_targets
+from veche_pipeline.access.transport import Transport
 from veche_pipeline.core.callers import Caller, Forbidden
 from veche_pipeline.core.names import require_names
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.memories import Memories
-from veche_pipeline.memory.store.history import stored_memories
 from veche_pipeline.memory.write.admission import check_name
 from veche_pipeline.roles.validation import validate
 from veche_schemas.errors import Failure, Invalid
@@ -45,7 +45,7 @@ class MemoryAccess:
     pool: Pool
     memories: Memories
     teams: TeamVersions
-    courier: Courier
+    transport: Transport
 
     async def remember(self, caller: Caller, memory: Memory) -> Receipt:
         """A refusal by the write policy is a receipt. A malformed memory raises Failure."""
@@ -67,10 +67,11 @@ class MemoryAccess:
         command.id, command.actor = caller.own_id(command.id or uuid.uuid4().hex), caller.name
         # As a worker checks it. There a bad one would be a dead letter, and enough of those halt the worker.
         require_names(command, "id")
+        await self._check_scopes(caller, command)
         await self._name_new_memories(caller, command)
         await self._name_targets(caller, command)
         await check_targets(self.pool, caller, command)
-        event = await self.courier.execute(command)
+        event = await self.transport.execute(command)
         await screen_event(self.pool, caller, command, event)
         if event.HasField("error"):
             raise Failure(event.error.code, event.error.message, field=event.error.field)
@@ -81,7 +82,7 @@ class MemoryAccess:
             raise Invalid("is required", field="question")
         if request.limit > MOST_RECALLED:
             raise Invalid(f"is above {MOST_RECALLED:,}", field="limit")
-        task = _as_task(caller, request, Task(question=request.question))
+        task = await self._as_task(caller, request, Task(question=request.question))
         selection = await self.memories.select(
             task, team=await self.teams.current(), limit=request.limit or None, clearance=caller.clearance
         )
@@ -92,7 +93,7 @@ class MemoryAccess:
     async def check(self, caller: Caller, request: CheckRequest) -> CheckReport:
         if not request.ask:
             raise Invalid("is required", field="ask")
-        task = _as_task(caller, request, Task(ask=request.ask, facts=request.facts))
+        task = await self._as_task(caller, request, Task(ask=request.ask, facts=request.facts))
         decision = await self.memories.decide(task, team=await self.teams.current(), clearance=caller.clearance)
         return CheckReport(conclusions=decision.verdict.conclusions, violations=decision.verdict.violations)
 
@@ -156,18 +157,25 @@ class MemoryAccess:
     async def _find(self, caller: Caller, id_: str, field: str) -> Memory:
         check_name(id_, field, required=True)
         names = caller.own_id(id_), id_
-        stored = await stored_memories(self.pool, caller.tenant, names)
+        visible = await visible_memories(self.pool, caller, names)
         for name in names:
-            if name in stored and caller.sees(stored[name]):
-                return stored[name]
+            if name in visible:
+                return visible[name]
         raise NotFound("memory", field=field)
 
+    async def _as_task(self, caller: Caller, scope: RecallRequest | CheckRequest, task: Task) -> Task:
+        task.MergeFrom(Task(id="unstored", user=scope.user, project=scope.project, session=scope.session))
+        caller.admit_task(task, RIGHT_READ)
+        validate(task)
+        await check_scope(self.pool, caller, task.project, task.session)
+        return task
 
-def _as_task(caller: Caller, scope: RecallRequest | CheckRequest, task: Task) -> Task:
-    task.MergeFrom(Task(id="unstored", user=scope.user, project=scope.project, session=scope.session))
-    caller.admit_task(task, RIGHT_READ)
-    validate(task)
-    return task
+    async def _check_scopes(self, caller: Caller, command: MemoryCommand) -> None:
+        """A receipt would tell of the shared memories that a new one repeats or contradicts."""
+        scopes = {(each.project, each.session): f"add.memories[{n}]." for n, each in enumerate(command.add.memories)}
+        scopes.setdefault((command.edition.project, ""), "edition.")
+        for (project, session), within in scopes.items():
+            await check_scope(self.pool, caller, project, session, within=within)
 
 
 async def _page(

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
+from veche_pipeline.access.scopes import visible_memories
 from veche_pipeline.core.callers import Caller
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.memory.store.history import stored_memories
@@ -81,4 +82,4 @@ async def _screen_candidates(pool: Pool, caller: Caller, contexts: Collection[Co
 
 
 async def _seen(pool: Pool, caller: Caller, ids: Collection[str]) -> set[str]:
-    return {id_ for id_, memory in (await stored_memories(pool, caller.tenant, ids)).items() if caller.sees(memory)}
+    return set(await visible_memories(pool, caller, ids))

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 from asyncpg import Record
 
-from veche_pipeline.access.courier import Courier
 from veche_pipeline.access.refusals import IdTaken, NotFound
+from veche_pipeline.access.scopes import check_scope
 from veche_pipeline.access.screening import screen
 from veche_pipeline.access.sql import SQL
+from veche_pipeline.access.transport import Transport
 from veche_pipeline.core.callers import Caller, Forbidden
 from veche_pipeline.core.names import LONGEST_NAME, check_name
 from veche_pipeline.core.retry import backoff
@@ -31,7 +32,7 @@ from veche_schemas.v1.trace_pb2 import Trace, TracedStep
 
 
 @dataclass(frozen=True)
-class Ticket:
+class TaskHandle:
     """A task that a caller has been found to have access to."""
 
     caller: Caller
@@ -46,9 +47,9 @@ class TaskAccess:
     pool: Pool
     tasks: Tasks
     teams: TeamVersions
-    courier: Courier
+    transport: Transport
 
-    async def submit(self, caller: Caller, task: Task) -> Ticket:
+    async def submit(self, caller: Caller, task: Task) -> TaskHandle:
         """On return the task is durable. The same task again gets the same result."""
         caller.check_tenant(task.tenant)
         caller.admit_task(task)
@@ -59,9 +60,10 @@ class TaskAccess:
         task.id = caller.own_id(task.id or uuid.uuid4().hex)
         if len(task.id) > LONGEST_NAME:
             raise Invalid(f"is longer than {LONGEST_NAME - len(caller.id_prefix)} characters", field="id")
+        await check_scope(self.pool, caller, task.project, task.session)
         return await self._send(caller, task)
 
-    async def decide(self, caller: Caller, task_id: str, ruling: Ruling) -> Ticket:
+    async def decide(self, caller: Caller, task_id: str, ruling: Ruling) -> TaskHandle:
         """Runs an escalated task again with a person's ruling. Of two different rulings, the first stands."""
         caller.admit_task(Task(facts=ruling.facts), RIGHT_REVIEW)
         if not ruling.text.strip():
@@ -80,91 +82,91 @@ class TaskAccess:
         except IdTaken:
             raise IdTaken(f"This task was already decided. See {task.id}.") from None
 
-    async def find(self, caller: Caller, task_id: str, *, field: str = "id") -> Ticket:
+    async def find(self, caller: Caller, task_id: str, *, field: str = "id") -> TaskHandle:
         caller.require(RIGHT_READ)
         return await self._find(caller, task_id, field)
 
-    async def cancel(self, caller: Caller, task_id: str) -> Ticket:
+    async def cancel(self, caller: Caller, task_id: str) -> TaskHandle:
         """Only a task that is known can be cancelled, so no caller can reserve an id."""
         caller.require(RIGHT_ASK)
-        ticket = await self._find(caller, task_id, "id")
-        await self.courier.command(TaskCommand(tenant=caller.tenant, task_id=ticket.task_id, cancel=Cancel()))
-        return ticket
+        handle = await self._find(caller, task_id, "id")
+        await self.transport.command(TaskCommand(tenant=caller.tenant, task_id=handle.task_id, cancel=Cancel()))
+        return handle
 
     async def give_feedback(self, caller: Caller, task_id: str, feedback: Feedback) -> None:
         """Checks all that a worker would, since there a bad command is a dead letter that its sender never sees."""
         caller.require(RIGHT_FEEDBACK)
-        ticket = await self._find(caller, task_id, "id")
+        handle = await self._find(caller, task_id, "id")
         if not feedback.HasField("correct"):
             raise Invalid("is required", field="correct")
-        if isinstance(await self.outcome(ticket, wait_seconds=0), Progress):
+        if isinstance(await self.outcome(handle, wait_seconds=0), Progress):
             raise Invalid("This task has no result yet.", field="id")
-        command = TaskCommand(task_id=ticket.task_id, feedback=feedback)
+        command = TaskCommand(task_id=handle.task_id, feedback=feedback)
         caller.admit_task_command(command)
-        await self.courier.command(command)
+        await self.transport.command(command)
 
-    async def outcome(self, ticket: Ticket, *, wait_seconds: float) -> Result | Progress:
+    async def outcome(self, handle: TaskHandle, *, wait_seconds: float) -> Result | Progress:
         """The result, as soon as there is one, or else how far the task has come when the time is up."""
-        if ticket.sending and ticket.sending.done() and (result := ticket.sending.result()):
-            return await self._screened(ticket.caller, result)
+        if handle.sending and handle.sending.done() and (result := handle.sending.result()):
+            return await self._screened(handle.caller, result)
         until = asyncio.get_running_loop().time() + wait_seconds
-        async for state in self._states(ticket, until):
+        async for state in self._states(handle, until):
             if state["ended"]:
-                return await self._result(ticket)
-        return await self._progress(ticket, state)
+                return await self._result(handle)
+        return await self._progress(handle, state)
 
-    async def follow(self, ticket: Ticket) -> AsyncIterator[Result | Progress]:
+    async def follow(self, handle: TaskHandle) -> AsyncIterator[Result | Progress]:
         """The progress, at least twice a second and changed or not, and last the result."""
-        async for state in self._states(ticket, float("inf")):
-            yield await (self._result(ticket) if state["ended"] else self._progress(ticket, state))
+        async for state in self._states(handle, float("inf")):
+            yield await (self._result(handle) if state["ended"] else self._progress(handle, state))
 
-    async def trace(self, ticket: Ticket) -> Trace:
+    async def trace(self, handle: TaskHandle) -> Trace:
         """Without the steps' journals, which are raw replies for a replay. Empty while the task is queued."""
-        trace = await self.tasks.trace(ticket.caller.tenant, ticket.task_id) or Trace()
-        await self._check_clearance(ticket.caller, trace.brief.team_version or trace.result.team_version)
-        if ticket.caller.user and trace.brief.HasField("advice"):
+        trace = await self.tasks.trace(handle.caller.tenant, handle.task_id) or Trace()
+        await self._check_clearance(handle.caller, trace.brief.team_version or trace.result.team_version)
+        if handle.caller.user and trace.brief.HasField("advice"):
             trace.brief.ClearField("advice")  # It is drawn from the tasks of every user.
         memories = [*trace.brief.memories]
         for step in trace.steps:
             step.ClearField("journal")
             memories += [memory for sent in step.outcome.envelopes for memory in sent.finding.memories]
-        await screen(self.pool, ticket.caller, contexts=[trace.brief.context, trace.result.context], memories=memories)
+        await screen(self.pool, handle.caller, contexts=[trace.brief.context, trace.result.context], memories=memories)
         return trace
 
-    async def _send(self, caller: Caller, task: Task) -> Ticket:
+    async def _send(self, caller: Caller, task: Task) -> TaskHandle:
         validate(task)
         _require_clearance(caller, await self.teams.current())
         content = digest(task)
         state = await self._state(caller, task.id)
         if state is None or state["queued"]:
-            return Ticket(caller, task.id, content, await self.courier.send(task))
+            return TaskHandle(caller, task.id, content, await self.transport.send(task))
         if state["digest"] not in (None, content):
             raise IdTaken
-        return Ticket(caller, task.id, content)
+        return TaskHandle(caller, task.id, content)
 
-    async def _find(self, caller: Caller, task_id: str, field: str) -> Ticket:
+    async def _find(self, caller: Caller, task_id: str, field: str) -> TaskHandle:
         check_name(task_id, field)
         own = caller.own_id(task_id)
         for name in dict.fromkeys((own, task_id)):
             state = await self._state(caller, name)
             # A queued or erased task has no user, so its id alone says whose it is.
             if state and (caller.owns(state["user_id"]) or (name == own and not state["user_id"])):
-                return Ticket(caller, name)
+                return TaskHandle(caller, name)
         raise NotFound("task", field=field)
 
-    async def _states(self, ticket: Ticket, until: float) -> AsyncIterator[Record]:
+    async def _states(self, handle: TaskHandle, until: float) -> AsyncIterator[Record]:
         """At least one, and the last is the first that has ended."""
-        loop, waits, sending = asyncio.get_running_loop(), backoff(0.04, 0.5), ticket.sending
+        loop, waits, sending = asyncio.get_running_loop(), backoff(0.04, 0.5), handle.sending
         while True:
             if sending and sending.done():
                 sending.result()
                 sending = None
-            state = await self._state(ticket.caller, ticket.task_id)
+            state = await self._state(handle.caller, handle.task_id)
             if state is None:
                 raise NotFound("task")
             if state["rejection"] and not sending:
                 raise Failure(state["rejection"], "Intake rejected this task. Send it again and wait, to see why.")
-            if ticket.digest and state["digest"] not in (None, ticket.digest):
+            if handle.digest and state["digest"] not in (None, handle.digest):
                 raise IdTaken
             yield state
             if state["ended"] or loop.time() >= until:
@@ -174,14 +176,14 @@ class TaskAccess:
     async def _state(self, caller: Caller, task_id: str) -> Record | None:
         return await self.pool.fetchrow(SQL["task_state"], caller.tenant, task_id)
 
-    async def _progress(self, ticket: Ticket, state: Record) -> Progress:
-        steps = await self.pool.fetch(SQL["task_steps"], ticket.caller.tenant, ticket.task_id)
-        return Progress(task_id=ticket.task_id, queued=state["queued"], steps=[TracedStep(**step) for step in steps])
+    async def _progress(self, handle: TaskHandle, state: Record) -> Progress:
+        steps = await self.pool.fetch(SQL["task_steps"], handle.caller.tenant, handle.task_id)
+        return Progress(task_id=handle.task_id, queued=state["queued"], steps=[TracedStep(**step) for step in steps])
 
-    async def _result(self, ticket: Ticket) -> Result:
-        if (result := await self.tasks.result(ticket.caller.tenant, ticket.task_id)) is None:
+    async def _result(self, handle: TaskHandle) -> Result:
+        if (result := await self.tasks.result(handle.caller.tenant, handle.task_id)) is None:
             raise NotFound("task")
-        return await self._screened(ticket.caller, result)
+        return await self._screened(handle.caller, result)
 
     async def _screened(self, caller: Caller, result: Result) -> Result:
         await self._check_clearance(caller, result.team_version)

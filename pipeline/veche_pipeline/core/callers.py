@@ -50,6 +50,9 @@ class Caller:
     rights: frozenset[Right.ValueType] = EVERY_RIGHT
     clearance: Sensitivity.ValueType = SENSITIVITY_RESTRICTED
     name: str = ""
+    # Where a caller with a user may read the shared memories. Any other caller may everywhere.
+    projects: frozenset[str] = frozenset()
+    sessions: frozenset[str] = frozenset()
 
     def require(self, right: Right.ValueType, *, field: str = "") -> None:
         if right not in self.rights:
@@ -126,7 +129,12 @@ class Caller:
     def sees(self, memory: Memory) -> bool:
         """Of the tenant's memories, a user sees their own, and those shared ones that a task of theirs could read."""
         shared = not memory.user and memory.status == MEMORY_STATUS_ACTIVE and not memory.task_id
-        return memory.sensitivity <= self.clearance and (shared or self.owns(memory.user))
+        is_open = shared and self.reaches(memory.project, memory.session)
+        return memory.sensitivity <= self.clearance and (is_open or self.owns(memory.user))
+
+    def reaches(self, project: str, session: str) -> bool:
+        is_granted = (not project or project in self.projects) and (not session or session in self.sessions)
+        return not self.user or is_granted
 
     def own_id(self, id_: str) -> str:
         """Each user chooses ids in a space of their own, so none can meet, take or probe for another's."""

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.server import DEPOT, DISPUTE, OUTAGE, fact, ok, refused, served
-from veche_consumers.api import couriers
+from veche_consumers.api import transports
 from veche_consumers.database import open_database
 from veche_schemas.errors import CannotStart
 from veche_schemas.json_form import from_dict
@@ -72,7 +72,7 @@ async def test_a_command_that_no_worker_answers_is_a_504_and_can_be_repeated(dep
     async with served(deployment.settings(data=deployment.folder / "api")) as tenant:
         ana, memory = await tenant.client(user="ana"), fact("Ana rows.", id="m1")
         with monkeypatch.context() as patch:
-            patch.setattr(couriers, "TIMEOUT_SECONDS", 0.5)
+            patch.setattr(transports, "TIMEOUT_SECONDS", 0.5)
             assert refused(await ana.post("/v1/memories", json=memory))[0] == 504
         async with deployment.worker(["memory"]):
             assert ok(await ana.post("/v1/memories", json=memory))["status"] == "MEMORY_STATUS_ACTIVE"

@@ -42,8 +42,8 @@ async def _ask(backend: Backend, caller: Caller, task: Task) -> Message:
 
 
 async def _get_result(backend: Backend, caller: Caller, wanted: Result) -> Message:
-    ticket = await backend.tasks.find(caller, wanted.task_id, field="task_id")
-    return await backend.tasks.outcome(ticket, wait_seconds=USUAL_WAIT_SECONDS)
+    handle = await backend.tasks.find(caller, wanted.task_id, field="task_id")
+    return await backend.tasks.outcome(handle, wait_seconds=USUAL_WAIT_SECONDS)
 
 
 TOOLS = {

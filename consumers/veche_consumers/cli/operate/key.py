@@ -29,6 +29,8 @@ async def create(
     *,
     tenant: str,
     user: str | None = None,
+    project: list[str] | None = None,
+    session: list[str] | None = None,
     rights: str = "read,ask,remember",
     source: Literal["operator", "tool", "user", "web"] = "user",
     facts: bool = False,
@@ -46,6 +48,10 @@ async def create(
         The tenant that it speaks for.
     user
         The one user that it speaks for. Without this, it speaks for any user of the tenant.
+    project
+        With --user: a project whose shared memories it may read. Repeat it for more.
+    session
+        With --user: a session whose shared memories it may read, beside the user's own sessions. Repeat it for more.
     rights
         With commas: read, ask, remember, feedback, review, erase.
     source
@@ -62,6 +68,7 @@ async def create(
         raise CannotStart("--user is empty. Leave it out for a key that speaks for any user of the tenant.")
     fields = {"name": name, "tenant": tenant, "user": user, "rights": rights.replace(",", " ").split()}
     key = from_dict(fields | {"highest_source": source, "clearance": clearance, "may_assert_facts": facts}, ApiKey)
+    key.projects[:], key.sessions[:] = project or (), session or ()
     if days:
         key.expires_at.FromDatetime(system_clock() + timedelta(days=days))
     async with _keys() as keys:
@@ -124,7 +131,9 @@ def _table(keys: list[ApiKey]) -> Table:
     for key in keys:
         allowed = ", ".join([*(rights[right] for right in key.rights), *["facts"] * key.may_assert_facts])
         limits = short_name(key, "highest_source"), short_name(key, "clearance"), _validity(key)
-        table.add_row(*map(plain, (key.id, key.name, key.tenant, key.user or "(any)", allowed, *limits)))
+        grants = [*(f"project {name}" for name in key.projects), *(f"session {name}" for name in key.sessions)]
+        user = "\n".join([key.user or "(any)", *grants])
+        table.add_row(*map(plain, (key.id, key.name, key.tenant, user, allowed, *limits)))
     return table
 
 

@@ -76,5 +76,5 @@ async def _sign_in_link(backend: Backend, url: str, tenant: str | None) -> str:
         may_assert_facts=True,
     )
     # A browser sends no fragment, so the key reaches no log.
-    link = f"{url}/#key={backend.keys.lend(key)}"
+    link = f"{url}/#key={backend.keys.create_temporary(key)}"
     return f"Sign in as an operator of the tenant {key.tenant}, with a key that lasts until this server stops:\n{link}"

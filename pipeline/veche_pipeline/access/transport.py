@@ -9,7 +9,7 @@ from veche_schemas.v1.task_command_pb2 import TaskCommand
 from veche_schemas.v1.task_pb2 import Task
 
 
-class Courier(Protocol):
+class Transport(Protocol):
     async def send(self, task: Task) -> asyncio.Future[Result | None]:
         """On return the task is durable, and goes on whatever becomes of the caller. Raises Failure if it is refused.
 

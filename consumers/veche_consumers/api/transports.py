@@ -24,7 +24,7 @@ TIMEOUT_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class EmbeddedCourier:
+class EmbeddedTransport:
     """Runs the roles in this process, and does what a worker does between messages."""
 
     runtime: Runtime
@@ -77,7 +77,7 @@ class EmbeddedCourier:
 
 
 @dataclass(frozen=True)
-class KafkaCourier:
+class KafkaTransport:
     runtime: Runtime
     background: Background
     client: Client
