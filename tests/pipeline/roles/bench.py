@@ -71,10 +71,10 @@ class Bench:
 
 @asynccontextmanager
 async def words_only_bench(**settings):
-    """For programs outside pytest. It has no reranker and no NLI. Without `postgres`, it embeds one in `data`."""
+    """For programs outside pytest. It has no reranker, reader or NLI. Without `postgres`, it embeds one in `data`."""
     async with (
         open_runtime(Settings(**settings)) as runtime,
-        SmallModels(SmallModelSettings(reranker=False, nli=False)) as models,
+        SmallModels(SmallModelSettings(reranker=False, reader=False, nli=False)) as models,
     ):
         yield Bench(runtime, models)
 

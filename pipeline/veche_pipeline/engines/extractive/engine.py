@@ -3,7 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from veche_pipeline.engines.extractive.search import find
+from veche_pipeline.engines.extractive.answering import Answer, answer
+from veche_pipeline.engines.extractive.index import TermIndex
+from veche_pipeline.engines.extractive.search import MOST_QUOTES
+from veche_pipeline.evidence.sources import reading
 from veche_pipeline.steps.engine import Draft, Opinion, recital
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.sources import sources_of
@@ -13,10 +16,11 @@ from veche_pipeline.text import sentences, terms, words
 from veche_pipeline.text.questions import is_question, questions
 from veche_schemas.v1.envelope_pb2 import Assignment, Finding
 from veche_schemas.v1.memory_pb2 import KIND_PREFERENCE, Memory
-from veche_schemas.v1.result_pb2 import Claim
+from veche_schemas.v1.result_pb2 import Claim, Evidence
 from veche_schemas.v1.task_pb2 import ROUTE_TEAM, Task
 
 _PREFERENCE = re.compile(r"(?:I|we)(?: always| would|'d)? (?:prefer|rather)\b", re.IGNORECASE)
+_DOUBT = "The question spans several passages, and the short answer is an unsure pick from them. Check the quotes."
 
 
 class ExtractiveEngine:
@@ -28,8 +32,11 @@ class ExtractiveEngine:
 
     async def investigate(self, step: Step, assignment: Assignment) -> Finding:
         recalled = await self._recall(step, assignment)
-        sources, reranker = sources_of(step.brief, self._agent, recalled), step.services.models.reranker
-        finding = await find(assignment, sources, reranker, with_leads=step.brief.route == ROUTE_TEAM)
+        sources = sources_of(step.brief, self._agent, recalled)
+        found = await answer(assignment, sources, step.services.models, with_leads=step.brief.route == ROUTE_TEAM)
+        if found.is_doubtful:
+            step.add_caveat(_DOUBT)
+        finding = await reading(sources, lambda: _as_finding(found))
         cited = {evidence.ref for claim in finding.claims for evidence in claim.evidence}
         finding.memories.extend(memory for memory in recalled.memories if memory.id in cited)
         return finding
@@ -71,3 +78,20 @@ class ExtractiveEngine:
         recalled = Finding.FromString(await step.journal.once(f"{self._agent.name}/recall", select))
         step.journal.read([memory.id for memory in recalled.memories])
         return recalled
+
+
+def _as_finding(found: Answer) -> Finding:
+    """At most MOST_QUOTES claims, each one sentence word for word."""
+    index = found.index
+    quotes = list(dict.fromkeys((index.places[row][0].ref, index.text(row)) for row in found.rows))[:MOST_QUOTES]
+    return Finding(
+        claims=[Claim(text=quote, evidence=[Evidence(ref=ref, quote=quote)]) for ref, quote in quotes],
+        short_answer=found.short,
+        nearest=[_located(index, row) for row in found.nearest],
+        leads=found.leads,
+    )
+
+
+def _located(index: TermIndex, row: int) -> Evidence:
+    source, position = index.places[row]
+    return Evidence(ref=source.ref, quote=source.sentences[position], location=source.location(position))

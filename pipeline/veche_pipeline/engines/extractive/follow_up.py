@@ -7,7 +7,8 @@ import numpy as np
 from veche_pipeline.engines.extractive.chains import Chains
 from veche_pipeline.engines.extractive.first_pass import first_scores
 from veche_pipeline.engines.extractive.index import TermIndex
-from veche_pipeline.engines.extractive.passages import phrase
+from veche_pipeline.engines.extractive.passages import Passage, phrase
+from veche_pipeline.engines.extractive.search import is_long
 from veche_pipeline.engines.extractive.weights import FITTED
 from veche_pipeline.text import terms
 from veche_pipeline.text.statements import names
@@ -16,7 +17,35 @@ from veche_schemas.v1.result_pb2 import Claim
 
 _MOST_LEADS = 12
 _LEAST_SHARE_OF_THE_BEST = 0.08
+_LEAST_SHARE_LACKED = 0.1
+_MOST_SEARCHED = 30
 _WITNESS_OVERLAP = 0.7
+
+
+def has_second_hop(index: TermIndex, row: int, *, on_team: bool) -> bool:
+    """Whether the answer may rest on a passage about something else, as well as on the passage of `row`.
+
+    A name must link the two. A team can follow up, so for it the other may just hold the rest of the question.
+    """
+    if not (on_team or is_long(index)):
+        return False
+    home = index.passage_of[row]
+    own = index.passages[home]
+    others = np.array([other is not own and not (own.name and other.name == own.name) for other in index.passages])
+    new = [name for name in map(phrase, names(index.text(row))) if name not in f"{phrase(index.question)}{own.name}"]
+    if on_team:
+        lacked = index.coverage(index.in_passage & ~index.in_passage[home])[others]
+        may_recall_more = own.source.memory and new and not index.in_passage[home].all()
+        if may_recall_more or (is_long(index) and (lacked > _LEAST_SHARE_LACKED).any()):
+            return True
+    closest = sorted(np.flatnonzero(others).tolist(), key=lambda number: -index.passage_coverage[number])
+    own_text = _wording(index, own)
+
+    def is_linked(other: Passage) -> bool:
+        text = _wording(index, other)
+        return bool(other.name and other.name in own_text) or any(name in text for name in [own.name, *new] if name)
+
+    return bool(index.asked_for[others].any()) or any(is_linked(index.passages[n]) for n in closest[:_MOST_SEARCHED])
 
 
 def leads_from(index: TermIndex, rows: Sequence[int]) -> list[str]:
@@ -63,3 +92,7 @@ def witnesses(index: TermIndex, disputed: Sequence[Claim]) -> list[int]:
         and index.titled_coverage[row] >= least
     ]
     return sorted(index.eligible(rows), key=lambda row: (index.places[row][0].ref, index.text(row)) in heard)
+
+
+def _wording(index: TermIndex, passage: Passage) -> str:
+    return phrase(" ".join(map(index.text, passage.rows)))

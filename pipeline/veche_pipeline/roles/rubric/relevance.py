@@ -9,6 +9,7 @@ from veche_pipeline.text import terms
 from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT
 
 _LEAST_COSINE = 0.2
+_SENTENCES_APART = 4
 
 
 async def off_topic(step: Step, parts: Sequence[Part]) -> list[Backed]:
@@ -28,7 +29,17 @@ async def off_topic(step: Step, parts: Sequence[Part]) -> list[Backed]:
     if not (unlinked := [backed for backed in doubtful if not wording[backed] & linked]):
         return []
     vectors = await step.services.models.embedder.embed([question, *(backed.claim.text for backed in unlinked)])
-    return [backed for backed, vector in zip(unlinked, vectors[1:], strict=True) if vector @ vectors[0] < _LEAST_COSINE]
+    far = [backed for backed, vector in zip(unlinked, vectors[1:], strict=True) if vector @ vectors[0] < _LEAST_COSINE]
+    return [backed for backed in far if not any(_completes(backed, other) for other in claims if other not in far)]
+
+
+def _completes(backed: Backed, other: Backed) -> bool:
+    """Whether code quoted it as a part of the other's passage, such as an exception or a next step."""
+    return not backed.work.finding.by_model and any(
+        source is other_source and abs(at - other_at) <= _SENTENCES_APART
+        for source, at in backed.places
+        for other_source, other_at in other.places
+    )
 
 
 def _was_selected(backed: Backed) -> bool:
