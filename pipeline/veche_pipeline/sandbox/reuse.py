@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from veche_pipeline.core.roles import Role
 from veche_pipeline.engines.llm.builtin_tools import ask_rules
+from veche_pipeline.engines.llm.instructions import instructions_for
 from veche_pipeline.models.chat.recorded import RecordedModelCall
 from veche_pipeline.sandbox.recording import Recording, stand_in
 from veche_pipeline.steps.step import Journal, Services
@@ -39,8 +40,12 @@ class Reuse:
 
     def __init__(self, recording: Recording, candidate: Team, services: Services) -> None:
         self._recording = recording
-        roster, endpoints = recording.team.config.roster, recording.endpoints
-        self._unchanged = {name for name, agent in candidate.config.roster.items() if roster.get(name) == agent}
+        before, after, endpoints = recording.team.config, candidate.config, recording.endpoints
+        self._unchanged = {
+            name
+            for name, agent in after.roster.items()
+            if before.roster.get(name) == agent and instructions_for(agent, before) == instructions_for(agent, after)
+        }
         # A task that ran without a model does so again, or the engine would be the change that shows.
         self._services = replace(services, chat=(services.chat or stand_in(endpoints)) if endpoints else None)
         self._begun: list[tuple[Envelope, _Reusing]] = []

@@ -58,7 +58,7 @@ async def test_work_moves_to_the_colleague_who_mended_it_for_that_type_and_tenan
 
 
 async def test_a_role_other_than_the_specialist_learns_whom_to_ask_first(dsn, tmp_path):
-    team = team_of("agents: {shaky: {role: synthesis}, sound: {role: synthesis}}")
+    team = team_of("{route: team, agents: {shaky: {role: synthesis}, sound: {role: synthesis}}}")
     async with open_office(
         dsn, tmp_path, team, lambda call: refusal(400) if agent_of(call) == "shaky" else None
     ) as office:
