@@ -16,7 +16,7 @@ from benchmarks.throughput.rig import Cost, Rig, open_rig, scripted
 from benchmarks.throughput.sides import open_peer, open_veche
 from benchmarks.throughput.work import CALLS_PER_TASK, Work
 
-LIKE_THE_PEER = {"reranker": False, "nli": False}
+LIKE_THE_PEER = {"reranker": False, "reader": False, "nli": False}
 LONE_TASKS = 60
 SLOW_CALLS = 500
 

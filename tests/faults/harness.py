@@ -32,6 +32,7 @@ _SETTINGS = {
     "tenant_topics": f"{BOUND_TENANT}:operator:facts",
     # The faults are in delivery, and these two would only make the run longer.
     "reranker": False,
+    "reader": False,
     "nli": False,
 }
 _BURST = 20

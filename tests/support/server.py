@@ -166,7 +166,8 @@ async def held(monkeypatch):
         await release.wait()
 
     async with scripted_model(script) as model:
-        for name, value in {"MODEL_URL": model.url, "MODEL": "scripted", "NLI": "false", "RERANKER": "false"}.items():
+        switched_off = dict.fromkeys(("NLI", "RERANKER", "READER"), "false")
+        for name, value in {"MODEL_URL": model.url, "MODEL": "scripted", **switched_off}.items():
             monkeypatch.setenv(f"VECHE_{name}", value)
         release.calls = model.calls
         yield release

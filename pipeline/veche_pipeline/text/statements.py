@@ -63,7 +63,8 @@ def subject(sentence: str) -> str:
         opening = joined[: auxiliary.start()].split()
     else:  # The verb is unknown, so only the first word is taken, with the names and numbers that follow it.
         opening = opening[1:] if opening[:1] in (["The"], ["the"], ["A"], ["An"]) else opening
-        opening = opening[:1] + list(takewhile(lambda word: not word.islower(), opening[1:]))
+        head = 2 if opening and opening[0].endswith(("'s", "’s")) else 1  # "Ana's hotel" is not "Ana's flight".
+        opening = opening[:head] + list(takewhile(lambda word: not word.islower(), opening[head:]))
     return "" if all(word.lower() in STOP_WORDS for word in opening) else " ".join(opening)
 
 

@@ -45,7 +45,7 @@ def test_a_port_in_use_is_named():
 
 
 async def test_the_sign_in_link_ends_with_its_server_and_logs_and_metrics_hold_no_content(server, tmp_path):
-    port, light = free_port(), {"nli": "false", "reranker": "false", "log_level": "debug"}
+    port, light = free_port(), {"nli": "false", "reranker": "false", "reader": "false", "log_level": "debug"}
     with serve_process(server.dsn, tmp_path, "--tenant=local", metrics_port=port, **light) as local:
         secret = local.link.partition("#key=")[2]
         async with tenant_of(local.url, local.dsn) as here, tenant_of(server.url, server.dsn) as there:

@@ -108,7 +108,7 @@ async def test_what_the_reader_cannot_judge_gets_the_governing_passage_and_no_ve
     ("question", "memories"),
     [
         ("Which is older, the mill or the bridge?", ["The mill was built in 1840.", "The bridge was built in 1790."]),
-        ("What did the trip cost in total?", ["Flights for the trip cost 210.", "The trip's hotel cost 330."]),
+        ("What did the trip cost in total?", ["The trip's flight cost 210.", "The trip's hotel cost 330."]),
         ("What does Ivy collect?", ["Ivy collects stamps.", "Ivy collects fossils."]),
     ],
 )
