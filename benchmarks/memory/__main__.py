@@ -20,7 +20,7 @@ from benchmarks.memory.corpus import Corpus
 from benchmarks.memory.store import TEAM, new_store
 from benchmarks.peers import peer_environment, peer_python
 from veche_pipeline.core.clock import system_clock
-from veche_pipeline.memory.memories import Memories
+from veche_pipeline.memory.parts import MemoryParts
 from veche_pipeline.memory.store.rows import Floats
 from veche_pipeline.models.small import catalog
 from veche_pipeline.models.small.downloads import prepared
@@ -48,8 +48,8 @@ class RandomEmbedder:
         return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
 
 
-async def timed(memories: Memories, work: Awaitable[object], count: int) -> list[float]:
-    server = psutil.Process(await memories.log.pool.fetchval("SELECT pg_backend_pid()")).parent()
+async def timed(parts: MemoryParts, work: Awaitable[object], count: int) -> list[float]:
+    server = psutil.Process(await parts.log.pool.fetchval("SELECT pg_backend_pid()")).parent()
 
     def cpu_seconds() -> float:
         return time.process_time() + sum(sum(process.cpu_times()[:4]) for process in [server, *server.children()])
@@ -59,22 +59,22 @@ async def timed(memories: Memories, work: Awaitable[object], count: int) -> list
     return [1000 * (cpu_seconds() - cpu) / count, 1000 * (time.perf_counter() - wall) / count]
 
 
-async def add(memories: Memories, notes: Sequence[dict[str, str]]) -> None:
-    receipts = await memories.add([from_dict(note, Memory) for note in notes], team=TEAM, sent_at=system_clock())
+async def add(parts: MemoryParts, notes: Sequence[dict[str, str]]) -> None:
+    receipts = await parts.writer.add([from_dict(note, Memory) for note in notes], team=TEAM, sent_at=system_clock())
     assert not any(receipt.HasField("error") for receipt in receipts)
 
 
-async def ask(memories: Memories, questions: Sequence[str], user: str = "ana") -> None:
+async def ask(parts: MemoryParts, questions: Sequence[str], user: str = "ana") -> None:
     """One at a time, each new to the cache of embeddings."""
     for question in questions:
-        selection = await memories.select(Task(tenant="bench", user=user, question=question), team=TEAM)
+        selection = await parts.reader.select(Task(tenant="bench", user=user, question=question), team=TEAM)
         assert selection.memories
 
 
-async def import_and_index(memories: Memories, notes: Sequence[dict[str, str]]) -> None:
+async def import_and_index(parts: MemoryParts, notes: Sequence[dict[str, str]]) -> None:
     """The index follows the log when a scope is first searched, so that is part of the price."""
-    await add(memories, notes)
-    await ask(memories, [notes[0]["text"]], notes[0]["user"])
+    await add(parts, notes)
+    await ask(parts, [notes[0]["text"]], notes[0]["user"])
 
 
 def show(what: str, ours: Sequence[float], theirs: Sequence[float] | None = None) -> None:
@@ -107,21 +107,19 @@ async def beside_mem0(
     reranker, models.reranker = models.reranker, None
     for shape in shapes:
         held = corpus.notes(size, user="ana", threads=True) if shape == "turns" else notes
-        async with new_store(models) as memories:
-            await import_and_index(memories, corpus.notes(1, user="other"))
-            show(
-                "the embedder alone, which both pay", await timed(memories, models.embedder.embed(sample), len(sample))
-            )
+        async with new_store(models) as parts:
+            await import_and_index(parts, corpus.notes(1, user="other"))
+            show("the embedder alone, which both pay", await timed(parts, models.embedder.embed(sample), len(sample)))
             show(
                 f"{shape}: import, until searchable",
-                await timed(memories, import_and_index(memories, held), size),
+                await timed(parts, import_and_index(parts, held), size),
                 peer["add"],
             )
             for cache in ("cold", "warm"):
-                times = await timed(memories, ask(memories, corpus.questions(QUESTIONS, held)), QUESTIONS)
+                times = await timed(parts, ask(parts, corpus.questions(QUESTIONS, held)), QUESTIONS)
                 show(f"{shape}: selection, cache {cache} at the start", times, peer["search"])
             models.reranker = reranker
-            times = await timed(memories, ask(memories, corpus.questions(SLOW_QUESTIONS, held)), SLOW_QUESTIONS)
+            times = await timed(parts, ask(parts, corpus.questions(SLOW_QUESTIONS, held)), SLOW_QUESTIONS)
             show(f"{shape}: selection, reranker on", times, peer["search"])
             models.reranker = None
     models.reranker = reranker
@@ -132,15 +130,15 @@ async def as_the_store_grows(sizes: Sequence[int], corpus: Corpus, models: Small
     print(f"\nOne user with {PER_USER:,} facts")
     notes = corpus.notes(PER_USER, user="ana")
     embed, users = models.embedder.embed, 1
-    async with new_store(models) as memories:
-        await add(memories, notes)
+    async with new_store(models) as parts:
+        await add(parts, notes)
         for size in sizes:
             models.embedder.embed = RandomEmbedder(models.embedder.dimensions).embed  # type: ignore[method-assign]
             for user in (f"user-{number}" for number in range(users, size // PER_USER)):
-                await import_and_index(memories, corpus.notes(PER_USER, user=user))
+                await import_and_index(parts, corpus.notes(PER_USER, user=user))
             models.embedder.embed, users = embed, size // PER_USER  # type: ignore[method-assign]
-            await ask(memories, corpus.questions(QUESTIONS, notes))
-            times = await timed(memories, ask(memories, corpus.questions(QUESTIONS, notes)), QUESTIONS)
+            await ask(parts, corpus.questions(QUESTIONS, notes))
+            times = await timed(parts, ask(parts, corpus.questions(QUESTIONS, notes)), QUESTIONS)
             show(f"selection in a store of {size:,}", times)
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.memory.store import TEAM, new_store
 from benchmarks.roles.regression import fit_choice
 from veche_pipeline.core.clock import system_clock
-from veche_pipeline.memory.memories import Memories
+from veche_pipeline.memory.parts import MemoryParts
 from veche_pipeline.memory.selection.candidates import Candidates, Mask, Numbers, Permission
 from veche_pipeline.memory.selection.features import NAMES, Features
 from veche_pipeline.memory.selection.question import Question
@@ -52,12 +52,12 @@ class Example:
         return int(self.right[np.argsort(-scores)[:TOP]].sum()) / len(self.case.gold)
 
 
-async def load(memories: Memories, path: Path, tenant: str, *, bare: bool) -> list[Case]:
+async def load(parts: MemoryParts, path: Path, tenant: str, *, bare: bool) -> list[Case]:
     """With `bare`, the memories lose their thread and their author."""
     cases = []
     for talk in map(json.loads, await asyncio.to_thread(lambda: path.read_bytes().splitlines())):
         changes = {"tenant": tenant} | ({"thread": "", "author": ""} if bare else {})
-        await memories.add(
+        await parts.writer.add(
             [from_dict(m | changes, Memory) for m in talk["memories"]], team=TEAM, sent_at=system_clock()
         )
         task = {"tenant": tenant, "user": talk["user"]}
@@ -65,26 +65,26 @@ async def load(memories: Memories, path: Path, tenant: str, *, bare: bool) -> li
     return cases
 
 
-async def candidates_of(memories: Memories, task: Task, *, limit: int) -> tuple[Question, Candidates]:
-    (head,) = await read_heads(memories.log.pool, [task])
+async def candidates_of(parts: MemoryParts, task: Task, *, limit: int) -> tuple[Question, Candidates]:
+    (head,) = await read_heads(parts.log.pool, [task])
     policy = TEAM.config.memory
     permission = Permission(policy.highest_sensitivity, None, system_clock().timestamp())
-    found = await memories.views.selector.candidates(SelectionRequest(task, head, {}, permission, policy, limit, None))
+    found = await parts.views.selector.candidates(SelectionRequest(task, head, {}, permission, policy, limit, None))
     assert found, f"{task.user} has no memories"
     return found
 
 
-async def recall_of_selection(memories: Memories, cases: Sequence[Case]) -> float:
-    selections = [await memories.select(case.task, team=TEAM, limit=TOP) for case in cases]
+async def recall_of_selection(parts: MemoryParts, cases: Sequence[Case]) -> float:
+    selections = [await parts.reader.select(case.task, team=TEAM, limit=TOP) for case in cases]
     found = [{memory.id for memory in selection.memories} for selection in selections]
     return 100 * float(np.mean([len(case.gold & ids) / len(case.gold) for case, ids in zip(cases, found, strict=True)]))
 
 
-async def recall_of_plain_fusion(memories: Memories, cases: Sequence[Case]) -> float:
+async def recall_of_plain_fusion(parts: MemoryParts, cases: Sequence[Case]) -> float:
     """The mean of cosine and BM25, each scaled to its best, over all of the user's memories."""
     recalls = []
     for case in cases:
-        question, candidates = await candidates_of(memories, case.task, limit=1000)
+        question, candidates = await candidates_of(parts, case.task, limit=1000)
         holding = (candidates.matches > 0).sum(axis=1)
         lexical = np.log(1 + (len(candidates.memories) - holding + 0.5) / (holding + 0.5)) @ candidates.matches
         dense = candidates.vectors @ question.vector
@@ -93,8 +93,8 @@ async def recall_of_plain_fusion(memories: Memories, cases: Sequence[Case]) -> f
     return 100 * float(np.mean(recalls))
 
 
-async def example_of(memories: Memories, case: Case) -> Example:
-    found = await candidates_of(memories, case.task, limit=TOP)
+async def example_of(parts: MemoryParts, case: Case) -> Example:
+    found = await candidates_of(parts, case.task, limit=TOP)
     held, features = found[1].memories, Features(*found)
     turns = list(zip(features.texts_before(range(len(held))), (memory.text for memory in held), strict=True))
     return Example(case, turns, features.matrix().T, np.array([memory.id in case.gold for memory in held]))
@@ -134,19 +134,19 @@ async def main(path: Path, *, refit: bool) -> None:
     models = SmallModels(SmallModelSettings(reranker=True))
     reranker, models.reranker = models.reranker, None
     assert reranker
-    async with new_store(models) as memories:
-        cases = await load(memories, path, "whole", bare=False)
+    async with new_store(models) as parts:
+        cases = await load(parts, path, "whole", bare=False)
         if refit:
-            weights = await fit([await example_of(memories, case) for case in cases], reranker)
+            weights = await fit([await example_of(parts, case) for case in cases], reranker)
             WEIGHTS_FILE.write_text(json.dumps(weights, indent=2) + "\n", encoding="utf-8")
             return
-        bare = await load(memories, path, "bare", bare=True)
+        bare = await load(parts, path, "bare", bare=True)
         print(f"recall@{TOP} over {len(cases)} questions")
-        print(f"no thread or author, plain fusion: {await recall_of_plain_fusion(memories, bare):.1f}")
-        print(f"no thread or author: {await recall_of_selection(memories, bare):.1f}")
-        print(f"reranker off: {await recall_of_selection(memories, cases):.1f}", flush=True)
+        print(f"no thread or author, plain fusion: {await recall_of_plain_fusion(parts, bare):.1f}")
+        print(f"no thread or author: {await recall_of_selection(parts, bare):.1f}")
+        print(f"reranker off: {await recall_of_selection(parts, cases):.1f}", flush=True)
         models.reranker = reranker
-        print(f"reranker on: {await recall_of_selection(memories, cases):.1f}")
+        print(f"reranker on: {await recall_of_selection(parts, cases):.1f}")
 
 
 if __name__ == "__main__":

@@ -68,7 +68,7 @@ async def main(names: Sequence[str]) -> None:
             settings, memory_settings = Settings.model_construct(data=Path(data)), MemorySettings.model_construct()
             async with open_runtime(settings, team=team, memory_settings=memory_settings) as runtime:
                 assert runtime.services.chat, "set VECHE_MODEL_URL and VECHE_MODEL"
-                await runtime.services.memories.add(memories, team=team, sent_at=runtime.clock())
+                await runtime.memory.writer.add(memories, team=team, sent_at=runtime.clock())
                 for task in tasks:
                     result = await Runner(runtime).answer(task)
                     ending = f"{short_name(result, 'status')} after {result.usage.model_calls} calls"

@@ -30,7 +30,7 @@ async def remember_tickets(runtime: Runtime, tenant: str, count: int) -> None:
             memory.facts.extend([link(f"old-{n}", "a", "Outage"), link(f"old-{n}", "raisedBy", f"customer-{n}")])
         memories.append(memory)
     team = await runtime.teams.current()
-    receipts = await runtime.services.memories.add(memories, team=team, sent_at=runtime.clock())
+    receipts = await runtime.memory.writer.add(memories, team=team, sent_at=runtime.clock())
     assert all(receipt.status == MEMORY_STATUS_ACTIVE for receipt in receipts)
 
 

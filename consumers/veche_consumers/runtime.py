@@ -19,7 +19,7 @@ from veche_pipeline.learning.upkeep import LearningUpkeep
 from veche_pipeline.ledger.steps import Steps
 from veche_pipeline.ledger.tasks import Tasks
 from veche_pipeline.ledger.team_versions import TeamVersions
-from veche_pipeline.memory.memories import open_memories
+from veche_pipeline.memory.parts import MemoryParts, open_memory
 from veche_pipeline.memory.settings import MemorySettings
 from veche_pipeline.models.chat.endpoints import open_chat
 from veche_pipeline.models.chat.settings import ChatSettings
@@ -39,6 +39,7 @@ class Runtime:
     pool: Pool
     clock: Clock
     services: Services
+    memory: MemoryParts
     teams: TeamVersions
     tasks: Tasks
     steps: Steps
@@ -76,19 +77,19 @@ async def open_runtime(
         if chosen and deploy:
             await teams.deploy(team)
         models = await stack.enter_async_context(SmallModels(model_settings))
-        memories = await stack.enter_async_context(
-            open_memories(pool, models, memory_settings, data=settings.data, clock=clock)
+        memory = await stack.enter_async_context(
+            open_memory(pool, models, memory_settings, data=settings.data, clock=clock)
         )
         experience = Experience(pool, has_model=chat is not None)
-        services = Services(memories, models, chat, experience, mcp)
+        services = Services(memory.reader, models, chat, experience, mcp, memory_writer=memory.writer)
         tasks, steps = Tasks(pool), Steps(pool, lease_seconds=settings.lease_seconds)
         await stack.enter_async_context(steps.renewing())
         yield Runtime(
-            *(settings, pool, clock, services, teams, tasks, steps),
-            acceptor=Acceptor(tasks, teams, memories, experience, clock),
+            *(settings, pool, clock, services, memory, teams, tasks, steps),
+            acceptor=Acceptor(tasks, teams, memory.reader, experience, clock),
             stepper=Stepper(tasks, steps, teams, services, clock),
-            sweeper=Sweeper(tasks, memories.answers, clock, timedelta(days=settings.retention_days)),
-            commands=TaskCommands(tasks, FeedbackRecorder(pool, tasks, teams, memories), clock),
+            sweeper=Sweeper(tasks, memory.answers, clock, timedelta(days=settings.retention_days)),
+            commands=TaskCommands(tasks, FeedbackRecorder(pool, tasks, teams, memory.commands, clock), clock),
             experience=experience,
-            learning_upkeep=LearningUpkeep(memories.log, teams),
+            learning_upkeep=LearningUpkeep(memory.log, teams),
         )

@@ -38,7 +38,7 @@ async def door(transport, clock):
 
     async def execute(command):
         team = await transport.teams.current()
-        event = await transport.services.memories.execute(command, team=team, sent_at=clock())
+        event = await transport.memory.commands.execute(command, team=team, sent_at=clock())
         clock.advance(seconds=1)
         return event
 

@@ -49,22 +49,22 @@ def restored_copy(postgres_server, tmp_path):
 
 async def load(runtime):
     """Leaves memories, finished tasks, an erased user and the running task "open"."""
-    memories, team = runtime.services.memories, await runtime.teams.current()
-    await memories.add([VIP, HOURS, ANA], team=team, sent_at=runtime.clock())
+    team = await runtime.teams.current()
+    await runtime.memory.writer.add([VIP, HOURS, ANA], team=team, sent_at=runtime.clock())
     for task in TASKS:
         await Runner(runtime).answer(task)
-    await memories.execute(erasure("ana"), team=team, sent_at=runtime.clock())
+    await runtime.memory.commands.execute(erasure("ana"), team=team, sent_at=runtime.clock())
     await runtime.acceptor.accept(question("open"), sent_at=runtime.clock())
 
 
 async def contents(runtime):
     traces = [await runtime.tasks.trace("acme", task.id) for task in TASKS]
-    return traces, [each async for each in runtime.services.memories.transfer.export("acme")]
+    return traces, [each async for each in runtime.memory.transfer.export("acme")]
 
 
 async def assert_goes_on(runtime, before):
     assert await contents(runtime) == before
-    runner, memories, long_ago = Runner(runtime), runtime.services.memories, runtime.clock() - timedelta(hours=1)
+    runner, long_ago = Runner(runtime), runtime.clock() - timedelta(hours=1)
     results = [await runner.answer(task) for task in TASKS]
     assert results == [trace.result for trace in before[0]]
     assert [result.status for result in results] == [STATUS_ANSWERED, STATUS_ANSWERED, STATUS_ERASED]
@@ -73,8 +73,8 @@ async def assert_goes_on(runtime, before):
     assert "six" in (await runner.answer(question("from-memory", documents=[]))).answer
     assert "highest" in (await runner.answer(ticket("by-rule"))).answer
 
-    await memories.add([ANA], team=await runtime.teams.current(), sent_at=long_ago)
-    assert [each async for each in memories.transfer.export("acme", user="ana")] == []
+    await runtime.memory.writer.add([ANA], team=await runtime.teams.current(), sent_at=long_ago)
+    assert [each async for each in runtime.memory.transfer.export("acme", user="ana")] == []
     late = await runtime.acceptor.accept(question("late", user="ana"), sent_at=long_ago)
     assert Result.FromString(late.result).status == STATUS_ERASED
 
@@ -108,7 +108,7 @@ async def test_reindexing_levels_a_qdrant_that_is_ahead_of_the_backup(pool, dsn,
     async with connect(copy) as restored, open_world(restored, tmp_path, qdrant="http://127.0.0.1") as world:
         await world.add_all([HOURS])
         assert "hours" not in await world.selected("When does the depot open?"), "the index takes it for an old change"
-        await world.memories.reindex.run()
+        await world.memory.reindex.run()
         assert "hours" in await world.selected("When does the depot open?")
 
 
@@ -134,7 +134,7 @@ async def test_rewinding_kafka_redoes_what_came_after_the_backup(deployment, res
     await asyncio.to_thread(rewind, deployment, began)
     async with deployment.worker(["memory"], postgres=copy) as worker:
         await until(lambda: worker.runtime.pool.fetchval("SELECT count(*) FROM tombstones"))
-        exported = [each.memory.id async for each in worker.runtime.services.memories.transfer.export("acme")]
+        exported = [each.memory.id async for each in worker.runtime.memory.transfer.export("acme")]
         assert exported == ["vip"]
     async with deployment.worker(["intake"], postgres=copy) as worker:
         await deployment.messages(topics.results, Result, at_least=6)

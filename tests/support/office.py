@@ -44,7 +44,7 @@ class Office:
     async def command(self, tenant="acme", **action):
         command = from_dict({"id": uuid.uuid4().hex, "tenant": tenant, "actor": "test", **action}, MemoryCommand)
         team = await self.runtime.teams.current()
-        event = await self.runtime.services.memories.execute(command, team=team, sent_at=self.clock())
+        event = await self.runtime.memory.commands.execute(command, team=team, sent_at=self.clock())
         assert not event.HasField("error"), event.error
         self.clock.advance(seconds=1)
         return event
@@ -54,7 +54,7 @@ class Office:
         return await self.command(add={"memories": [memory]})
 
     async def memory(self, id):
-        return await self.runtime.services.memories.history.memory("acme", id)
+        return await self.runtime.memory.history.memory("acme", id)
 
     async def judge(self, task_id, correct, tenant="acme"):
         command = TaskCommand(tenant=tenant, task_id=task_id, feedback=Feedback(correct=correct))

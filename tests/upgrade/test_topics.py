@@ -53,7 +53,7 @@ async def test_the_old_messages_finish_the_running_task_and_change_nothing_else(
         monkeypatch.setenv("VECHE_MODEL", "scripted")
         async with upgraded.worker() as worker:
             new = await until(new_results)
-            changes = await worker.runtime.services.memories.history.changes(TENANT, "card")
+            changes = await worker.runtime.memory.history.changes(TENANT, "card")
 
     running = Result.FromString(new.pop("running"))
     assert (running.status, PARCEL in running.answer) == (STATUS_ANSWERED, True)

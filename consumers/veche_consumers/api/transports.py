@@ -45,8 +45,8 @@ class EmbeddedTransport:
         await self.runtime.commands.execute(command)
 
     async def execute(self, command: MemoryCommand) -> MemoryEvent:
-        memories, team = self.runtime.services.memories, await self.runtime.teams.current()
-        work = memories.execute(command, team=team, sent_at=self.runtime.clock())
+        commands, team = self.runtime.memory.commands, await self.runtime.teams.current()
+        work = commands.execute(command, team=team, sent_at=self.runtime.clock())
         return await asyncio.shield(self.background.start(command.tenant, work))
 
     async def resume(self) -> None:
@@ -56,11 +56,11 @@ class EmbeddedTransport:
 
     async def do_chores(self) -> None:
         await self._require_own_database()
-        memories = self.runtime.services.memories
+        outbox = self.runtime.memory.outbox
         await self.runtime.sweeper.sweep(self._carry_later)
-        await memories.maintain(await self.runtime.teams.current())
-        while (batch := await memories.outbox.unpublished()).events:
-            await memories.outbox.published(batch)
+        await self.runtime.memory.maintenance.run(await self.runtime.teams.current())
+        while (batch := await outbox.unpublished()).events:
+            await outbox.published(batch)
         await self.runtime.learning_upkeep.run()
 
     async def _require_own_database(self) -> None:
@@ -114,7 +114,7 @@ class KafkaTransport:
 
     async def do_chores(self) -> None:
         # This process holds copies of memories too, and must drop those that were erased.
-        await self.runtime.services.memories.maintain(await self.runtime.teams.current(), audit=False)
+        await self.runtime.memory.maintenance.run(await self.runtime.teams.current(), audit=False)
         if retention := self.runtime.settings.kafka_retention:
             await self.queued.prune(retention)
 

@@ -150,10 +150,10 @@ class Handlers:
                     MemoryEvent(tenant=command.tenant, command_id=command.id, error=failure.error)
                 )
                 return
-            team, memories = await retry(self._runtime.teams.current), self._runtime.services.memories
+            team, commands = await retry(self._runtime.teams.current), self._runtime.memory.commands
             retention = await kafka_retention(self._runtime.settings) if command.HasField("erase") else None
             sent_at = self._sent_at(record)
-            await retry(lambda: memories.execute(command, team=team, sent_at=sent_at, kafka_retention=retention))
+            await retry(lambda: commands.execute(command, team=team, sent_at=sent_at, kafka_retention=retention))
         self._outbox_filled.set()
 
     def _sent_at(self, record: ConsumerRecord) -> datetime:

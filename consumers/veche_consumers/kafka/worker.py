@@ -107,16 +107,16 @@ class Worker:
                 yield consumer_for(role, [shared.role(role)], handlers.of_role(role))
 
     def _chores(self, publisher: Publisher) -> Iterator[Coroutine[Any, Any, None]]:
-        runtime, memories, pause = self._runtime, self._runtime.services.memories, self._settings.sweep_seconds
+        runtime, outbox, pause = self._runtime, self._runtime.memory.outbox, self._settings.sweep_seconds
 
         async def announce_events() -> None:
-            while (batch := await memories.outbox.unpublished()).events:
+            while (batch := await outbox.unpublished()).events:
                 for event in batch.events:
                     await publisher.announce(event)
-                await memories.outbox.published(batch)
+                await outbox.published(batch)
 
         async def maintain_memory() -> None:
-            await memories.maintain(await runtime.teams.current(), audit=Role.AUDITOR in self._roles)
+            await runtime.memory.maintenance.run(await runtime.teams.current(), audit=Role.AUDITOR in self._roles)
 
         yield every(pause, partial(runtime.sweeper.sweep, publisher.publish))
         yield every(pause, maintain_memory)

@@ -18,6 +18,7 @@ from veche_pipeline.core.names import require_names
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.memories import Memories
+from veche_pipeline.memory.store.history import changes_of
 from veche_pipeline.memory.write.admission import check_name
 from veche_pipeline.roles.validation import validate
 from veche_schemas.errors import Failure, Invalid
@@ -101,7 +102,7 @@ class MemoryAccess:
         caller.require(RIGHT_READ)
         found = MemoryHistory(memory=await self._find(caller, id_, "id"))
         if caller.owns(found.memory.user):
-            found.changes.extend(await self.memories.history.changes(caller.tenant, found.memory.id))
+            found.changes.extend(await changes_of(self.pool, caller.tenant, [found.memory.id]))
         await screen(self.pool, caller, memories=[found.memory], changes=found.changes)
         return found
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from veche_pipeline.core import metrics
 from veche_pipeline.core.callers import Caller
+from veche_pipeline.core.clock import Clock
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.learning.sql import SQL
 from veche_pipeline.ledger.tasks import StoredTask, Tasks
 from veche_pipeline.ledger.team_versions import TeamVersions
-from veche_pipeline.memory.memories import Memories
+from veche_pipeline.memory.commands import Commands
 from veche_pipeline.memory.store.history import stored_memories
 from veche_pipeline.memory.store.scopes import digest
 from veche_pipeline.memory.write.admission import MOST_ITEMS
@@ -32,7 +33,8 @@ class FeedbackRecorder:
     pool: Pool
     tasks: Tasks
     teams: TeamVersions
-    memories: Memories
+    memory_commands: Commands
+    clock: Clock
 
     async def give(
         self, tenant: str, task_id: str, *, correct: bool, source: Source.ValueType = SOURCE_OPERATOR
@@ -44,7 +46,7 @@ class FeedbackRecorder:
         task = await self.tasks.find(tenant, task_id)
         if task is None or task.result is None or not task.brief.HasField("task"):
             return None
-        result, now = Result.FromString(task.result), self.memories.log.clock()
+        result, now = Result.FromString(task.result), self.clock()
         (verdict,) = await self.pool.fetch(SQL["give_feedback"], tenant, task_id, correct, now)
         if verdict["is_new"]:
             metrics.FEEDBACK.labels("right" if correct else "wrong").inc()
@@ -62,7 +64,7 @@ class FeedbackRecorder:
                 actor="feedback",
                 feedback=MemoryFeedback(ids=ids, helpful=correct),
             )
-            event.MergeFrom(await self.memories.execute(command, team=await self.teams.current(), sent_at=now))
+            event.MergeFrom(await self.memory_commands.execute(command, team=await self.teams.current(), sent_at=now))
         event.affected_tasks[:] = dict.fromkeys(event.affected_tasks)
         return Effect(verdict["is_new"], verdict["correct"], event)
 

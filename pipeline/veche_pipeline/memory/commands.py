@@ -45,8 +45,12 @@ class Commands:
         self._purger = purger
 
     async def execute(
-        self, command: MemoryCommand, *, team: Team, sent_at: datetime, kafka_retention: KafkaRetention | None
+        self, command: MemoryCommand, *, team: Team, sent_at: datetime, kafka_retention: KafkaRetention | None = None
     ) -> MemoryEvent:
+        """Takes effect once. The answer, failure included, is durable and in the outbox on return.
+
+        Raises Invalid only for a command without a usable id or tenant, which nothing could answer.
+        """
         check_name(command.tenant, "tenant", required=True)
         check_name(command.id, "id", required=True)
         event = await self._answers.repeat(self._log.pool, command)
@@ -78,7 +82,7 @@ class Commands:
     async def _prepare(self, command: MemoryCommand, team: Team, sent_at: datetime) -> Action:
         """Does what is slow before the tenant is locked."""
         if command.HasField("add"):
-            receipts = await self._writer.add(_records(command), team=team, sent_at=sent_at, progress=None)
+            receipts = await self._writer.add(_records(command), team=team, sent_at=sent_at)
             return _answer(MemoryEvent(receipts=receipts))
         if command.HasField("correct"):
             return await self._correction(command, team, sent_at)

@@ -10,4 +10,6 @@ async def write_back(step: Step) -> Outcome:
     """Safe to repeat: a memory's id derives from its task's, and takes effect once."""
     proposed = step.envelope.remembrance.memories
     sent_at = step.brief.sent_at.ToDatetime(UTC)
-    return Outcome(receipts=await step.services.memories.add(proposed, team=step.team, sent_at=sent_at))
+    writer = step.services.memory_writer
+    assert writer, "the sandbox ends a task before its writeback"
+    return Outcome(receipts=await writer.add(proposed, team=step.team, sent_at=sent_at))

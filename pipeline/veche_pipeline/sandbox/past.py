@@ -7,14 +7,17 @@ from typing import Any
 from cachetools import LRUCache
 
 from veche_pipeline.database.pool import Pool
-from veche_pipeline.memory.memories import Decision, Memories, Selection, Snapshot
+from veche_pipeline.memory.memories import Decision, Memories, Selection
+from veche_pipeline.memory.reader import MemoryReader, Snapshot, TakeSnapshot
 from veche_pipeline.memory.rules.standing import SQL as STANDING
 from veche_pipeline.memory.rules.standing import ScopeFacts
 from veche_pipeline.memory.store.heads import Head
 from veche_pipeline.memory.store.history import known_revision
-from veche_pipeline.memory.store.records import expiry
+from veche_pipeline.memory.store.masking import as_read_with, clearance_needed
+from veche_pipeline.memory.store.records import has_expired
 from veche_pipeline.memory.store.rows import Place, memory_then, place_of
-from veche_pipeline.memory.store.scopes import plain, scope_of, scopes_open_to, thread_of
+from veche_pipeline.memory.store.sameness import key_of
+from veche_pipeline.memory.store.scopes import scope_of, scopes_open_to, thread_of
 from veche_pipeline.sandbox.sql import SQL
 from veche_pipeline.teams.team import Team
 from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT, REASON_RELEVANT, REASON_SUPERSEDED, Context, Memory
@@ -30,22 +33,22 @@ class Archive:
     def __init__(self, pool: Pool, extra: Sequence[Memory] = ()) -> None:
         self.extra = extra
         self.pool = pool
-        self._slots = {(scope_of(memory), plain(memory.key)) for memory in extra if memory.key}
+        self._keys = {key_of(memory) for memory in extra if memory.key}
         self._names = {(memory.tenant, memory.id) for memory in extra}
         self._standing = [(scope_of(each), each) for each in extra if each.facts or each.kind == KIND_CONSTRAINT]
-        self._by_scope: LRUCache[tuple[object, ...], ScopeFacts] = LRUCache(_KEPT_SCOPES)
+        self._scopes: LRUCache[tuple[object, ...], ScopeFacts] = LRUCache(_KEPT_SCOPES)
 
     def replaces(self, stored: Memory) -> bool:
         """An extra memory takes the place of the one with its id, and of the one with its scope and key."""
-        return (stored.tenant, stored.id) in self._names or (scope_of(stored), plain(stored.key)) in self._slots
+        return (stored.tenant, stored.id) in self._names or key_of(stored) in self._keys
 
-    async def by_scope(self, task: Task, head: Head, revision: int, at: datetime) -> dict[str, ScopeFacts]:
+    async def facts_for(self, task: Task, head: Head, revision: int, at: datetime) -> dict[str, ScopeFacts]:
         stocked = {*head.standing, *(scope for scope, _ in self._standing)}
         return {scope: await self._of_scope(scope, revision, at) for scope in scopes_open_to(task) if scope in stocked}
 
     async def _of_scope(self, scope: str, revision: int, at: datetime) -> ScopeFacts:
         (state,) = await self.pool.fetch(SQL["scope_state"], scope, revision, at)
-        if (scope_facts := self._by_scope.get((scope, *state))) is None:
+        if (scope_facts := self._scopes.get((scope, *state))) is None:
             scope_facts = ScopeFacts()
             for row in await self.pool.fetch(STANDING["as_of"], scope, revision):
                 if (memory := memory_then(row)) and not self.replaces(memory):
@@ -54,37 +57,41 @@ class Archive:
                 if home == scope:
                     scope_facts.set(Place(thread_of(memory), -1 - position), memory)
             scope_facts.expire(at)
-            self._by_scope[scope, *state] = scope_facts
+            self._scopes[scope, *state] = scope_facts
         return scope_facts
 
 
-class PastMemories(Memories):
-    """One task's view. It shares the live memory's index and caches, and pins every read to its revision and time."""
+class PastMemories:
+    """One task's `Memories`. It shares the live index and caches, and pins every read to its revision and time."""
 
     def __init__(self, live: Memories, archive: Archive, revision: int, at: datetime) -> None:
-        super().__init__(live.log, live.models, live.views)
+        self._reader = live.pinned_to(self._snapshot)
+        self.history = live.history
         self._archive = archive
         self._revision = revision
         self._at = at
         # The last that the rules said to each ask, among them those behind the typed output.
         self.conclusions: dict[str, Conclusion] = {}
 
-    async def snapshot(self, task: Task, revision: int | None, at: datetime | None) -> Snapshot:
-        """Its own revision and time, whichever the reader asks for."""
-        head = await self.views.head(task)
+    def pinned_to(self, take_snapshot: TakeSnapshot) -> MemoryReader:
+        return self._reader.pinned_to(take_snapshot)
+
+    async def _snapshot(self, task: Task, head: Head) -> Snapshot:
         revision = known_revision(self._revision, head.revision)
-        return Snapshot(head, await self._archive.by_scope(task, head, revision, self._at), revision, self._at)
+        return Snapshot(head, await self._archive.facts_for(task, head, revision, self._at), revision, self._at)
 
     async def select(self, task: Task, *, team: Team, **options: Any) -> Selection:
         """Extra memories in the task's scope always enter, ahead of the stored ones."""
-        stored = await super().select(task, team=team, **options)
+        stored = await self._reader.select(task, team=team, **options)
         if not self._archive.extra:
             return stored
         clearance, scopes = options.get("clearance") or team.config.memory.highest_sensitivity, scopes_open_to(task)
         extra = [
-            memory
+            as_read_with(clearance, memory)
             for memory in self._archive.extra
-            if scope_of(memory) in scopes and memory.sensitivity <= clearance and expiry(memory) > self._at.timestamp()
+            if scope_of(memory) in scopes
+            and clearance_needed(memory) <= clearance
+            and not has_expired(memory, self._at)
         ]
         context, memories = Context(revision=self._revision, excluded=stored.context.excluded), [*extra]
         for memory in extra:
@@ -98,18 +105,20 @@ class PastMemories(Memories):
         return Selection(context, memories)
 
     async def decide(self, task: Task, **options: Any) -> Decision:
-        decision = await super().decide(task, **options)
+        decision = await self._reader.decide(task, **options)
         conclusions = [*decision.verdict.conclusions, *(probed.conclusion for probed in decision.verdict.probed)]
         self.conclusions |= {conclusion.ask: conclusion for conclusion in conclusions}
         return decision
 
     async def precedents(self, task: Task, *, team: Team, limit: int = 3) -> list[Memory]:
-        episodes = await super().precedents(task, team=team, limit=limit)
+        episodes = await self._reader.precedents(task, team=team, limit=limit)
         return [episode for episode in episodes if episode.standing.revision <= self._revision]
 
     async def triples(self, task: Task, team: Team) -> dict[str, Sequence[Fact]]:
         """What the rules read, by memory."""
-        by_scope = (await self.snapshot(task, None, None)).by_scope
+        standing_facts = (await self._reader.snapshot(task)).standing_facts
         return {
-            id_: facts for scope_facts in by_scope.values() for id_, facts in scope_facts.reading(team).facts.items()
+            id_: facts
+            for scope_facts in standing_facts.values()
+            for id_, facts in scope_facts.for_team(team).facts.items()
         }

@@ -13,6 +13,7 @@ from veche_schemas.v1.result_pb2 import Usage
 if TYPE_CHECKING:
     from veche_pipeline.learning.experience import Experience
     from veche_pipeline.memory.memories import Memories
+    from veche_pipeline.memory.write.writer import Writer
     from veche_pipeline.models.chat.endpoints import Chat
     from veche_pipeline.models.permit import Permit
     from veche_pipeline.models.small.models import SmallModels
@@ -41,6 +42,7 @@ class Services:
     chat: Chat | None  # None when no endpoint is set, which makes every role extractive.
     experience: Experience | None = None  # None where roles run without a ledger to learn from.
     mcp: McpServers = field(default_factory=McpServers)
+    memory_writer: Writer | None = None  # None in the sandbox, which never writes back.
 
 
 @dataclass(frozen=True)

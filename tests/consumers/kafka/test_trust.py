@@ -52,7 +52,7 @@ async def test_a_users_topic_cannot_undo_what_an_operator_said(deployment):
         return from_dict({"tenant": "acme", "actor": "ana"} | action, MemoryCommand)
 
     async with deployment.worker() as worker, deployment.client() as trusted, deployment.client(tenant="acme") as user:
-        history = worker.runtime.services.memories.history
+        history = worker.runtime.memory.history
         await trusted.execute(command(add={"memories": [ruled]}))
         await user.execute(command(add={"memories": [echoed, own]}))
         before = await history.memory("acme", "ruled")

@@ -38,7 +38,7 @@ async def expire_leases(runtime):
 
 async def execute(runtime, **action):
     command = from_dict({"id": next(iter(action)), "tenant": "acme", "actor": "ana"} | action, MemoryCommand)
-    await runtime.services.memories.execute(command, team=await runtime.teams.current(), sent_at=runtime.clock())
+    await runtime.memory.commands.execute(command, team=await runtime.teams.current(), sent_at=runtime.clock())
 
 
 async def says(value):

@@ -17,7 +17,7 @@ async def test_memories_that_new_rules_contradict_go_to_review_once(dsn, tmp_pat
         await office.remember("itself", "T1 is both.", facts=kind_of("t1", "Outage", "RefundRequest"))
         await office.remember("earlier", "T2 is an outage.", facts=kind_of("t2", "Outage"))
         await office.remember("later", "T2 asks for a refund.", facts=kind_of("t2", "RefundRequest"), user="ana")
-        history = office.runtime.services.memories.history
+        history = office.runtime.memory.history
         await office.runtime.learning_upkeep.run()
         assert await history.to_review("acme") == []
 

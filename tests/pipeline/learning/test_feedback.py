@@ -63,7 +63,7 @@ async def test_feedback_counts_once_for_as_long_as_its_task_is_stored(office):
     await office.judge("t1", False)
     once = (await office.memory("planted")).standing
     office.clock.advance(days=400)
-    await office.runtime.services.memories.answers.prune(before=office.clock())
+    await office.runtime.memory.answers.prune(before=office.clock())
     await office.judge("t1", False)
     assert (await office.memory("planted")).standing == once
 

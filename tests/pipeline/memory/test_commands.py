@@ -12,16 +12,16 @@ NOTE = {"kind": "fact", "source": "operator", "text": "The depot opens at six."}
 
 async def drain(world):
     events = []
-    while (batch := await world.memories.outbox.unpublished()).events:
+    while (batch := await world.memory.outbox.unpublished()).events:
         events += batch.events
-        await world.memories.outbox.published(batch)
+        await world.memory.outbox.published(batch)
     return events
 
 
 async def test_a_command_that_two_workers_get_takes_effect_once(world, other):
     first, second = await asyncio.gather(*(worker.do(id="c1", add={"memories": [NOTE]}) for worker in (world, other)))
     assert first == second
-    assert await world.memories.history.head("acme") == 1
+    assert await world.memory.history.head("acme") == 1
 
 
 async def test_a_reused_command_id_is_answered_with_an_error(world):
@@ -48,7 +48,7 @@ async def test_a_malformed_command_is_answered_if_it_can_be(world):
 async def test_events_stay_in_the_outbox_until_published_and_hold_no_text(world):
     await world.do(id="c1", add={"memories": [NOTE | {"id": "a"}]})
     await world.do(id="c2", retract={"id": "a"}, note="The depot has closed.")
-    assert (await world.memories.outbox.unpublished()).events == (await world.memories.outbox.unpublished()).events
+    assert (await world.memory.outbox.unpublished()).events == (await world.memory.outbox.unpublished()).events
     changes, *answers = await drain(world)
     assert [short_name(change, "status") for change in changes.changes] == ["active", "retracted"]
     assert [answer.command_id for answer in answers] == ["c1", "c2"]
@@ -70,9 +70,9 @@ async def test_a_repeated_command_is_answered_again(world):
 
 async def test_a_command_that_is_repeated_while_its_answer_is_being_published_is_answered_again(world):
     await world.do(id="c1", add={"memories": [NOTE]})
-    on_its_way = await world.memories.outbox.unpublished()
+    on_its_way = await world.memory.outbox.unpublished()
     await world.do(id="c1", add={"memories": [NOTE]})
-    await world.memories.outbox.published(on_its_way)
+    await world.memory.outbox.published(on_its_way)
     assert [event.command_id for event in await drain(world)] == ["c1"]
 
 
@@ -81,9 +81,9 @@ async def test_a_command_is_forgotten_when_its_last_copy_is_older_than_the_reten
 
     async def takes_effect(*, days_later):
         world.clock.advance(days=days_later)
-        await world.memories.answers.prune(before=world.clock() - timedelta(days=30))
-        before = await world.memories.history.head("acme")
+        await world.memory.answers.prune(before=world.clock() - timedelta(days=30))
+        before = await world.memory.history.head("acme")
         await world.do(id="c1", feedback={"ids": ["a"], "helpful": True})
-        return await world.memories.history.head("acme") > before
+        return await world.memory.history.head("acme") > before
 
     assert [await takes_effect(days_later=days) for days in (0, 29, 29, 31)] == [True, False, False, True]

@@ -58,5 +58,5 @@ async def test_words_that_depend_on_the_day_or_the_speaker_need_the_same_one():
 async def test_a_memory_that_a_trusted_one_only_resembles_keeps_waiting(world):
     await world.add("known", UNSURE[0][0])
     await world.add("rumour", UNSURE[0][1], source="web")
-    await world.memories.auditor.run(world.team, limit=10)
+    await world.memory.auditor.run(world.team, limit=10)
     assert await world.status("rumour") == "pending"

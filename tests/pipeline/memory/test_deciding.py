@@ -10,7 +10,7 @@ from veche_schemas.v1.task_pb2 import Task
 async def test_rules_see_another_process_s_write_and_retraction_at_once(world, other):
     assert await other.truth("Favoured(ana)") == "unknown"
     await world.add("vip", "Ana is a VIP.", facts=[fact("ana a Vip")])
-    decision = await other.memories.decide(Task(tenant="acme", ask=["Favoured(ana)"]), team=other.team)
+    decision = await other.memory.reader.decide(Task(tenant="acme", ask=["Favoured(ana)"]), team=other.team)
     assert (list(decision.memory_ids), decision.revision) == (["vip"], 1)
     await world.do(retract={"id": "vip"})
     assert await other.truth("Favoured(ana)") == "unknown"
@@ -27,7 +27,9 @@ async def test_a_triple_above_the_clearance_still_binds_and_is_not_revealed(worl
     assert await world.truth("Welcome(ana)", **customer) == "true"
     await world.add("block", "Ana is blocked.", facts=[fact("ana a Blocked")], sensitivity="restricted")
     assert await world.truth("Welcome(ana)", **customer) == "unknown"
-    decision = await world.memories.decide(from_dict({"tenant": "acme", "ask": ["Blocked(?c)"]}, Task), team=world.team)
+    decision = await world.memory.reader.decide(
+        from_dict({"tenant": "acme", "ask": ["Blocked(?c)"]}, Task), team=world.team
+    )
     assert not decision.verdict.conclusions[0].answers
 
 

@@ -63,7 +63,7 @@ async def test_the_tasks_that_read_a_version_which_retention_has_deleted_are_rea
         await office.answer(task(question="What does crate 2 hold?"))
         await office.command(correct={"id": "first", "replacement": {"id": "second", "text": "Crate 2 holds figs."}})
         office.clock.advance(days=2)
-        await office.runtime.services.memories.maintain(team, audit=False)
+        await office.runtime.memory.maintenance.run(team, audit=False)
         await office.command(erase={"memory_id": "second"})
         assert b"quince" not in await dump(office.runtime.pool)
 
@@ -77,7 +77,7 @@ async def test_a_task_that_read_a_turn_just_before_its_erasure_does_not_store_it
     accept = runtime.tasks.accept
 
     async def erase_then_accept(*arguments, **options):
-        await runtime.services.memories.execute(command, team=team_of(), sent_at=requested_at)
+        await runtime.memory.commands.execute(command, team=team_of(), sent_at=requested_at)
         return await accept(*arguments, **options)
 
     monkeypatch.setattr(runtime.tasks, "accept", erase_then_accept)

@@ -13,7 +13,7 @@ def home(city, **fields):
 
 
 async def left(world):
-    return {memory.id async for memory in world.memories.history.memories("acme")}
+    return {memory.id async for memory in world.memory.history.memories("acme")}
 
 
 async def test_every_earlier_value_of_the_key_goes_however_it_ended(world):

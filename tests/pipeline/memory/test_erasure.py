@@ -49,7 +49,7 @@ async def test_what_a_rule_derived_from_an_erased_fact_is_gone_after_a_rebuild_t
     await world.add("vip", "Ana is a VIP.", facts=[fact("ana a Vip")])
     assert await world.truth("Favoured(ana)") == "true"
     await world.do(erase={"memory_id": "vip"})
-    await world.memories.reindex.run()
+    await world.memory.reindex.run()
     async with open_world(world.pool, tmp_path) as restarted:
         for process in (world, restarted):
             assert (await process.truth("Favoured(ana)"), await process.selected("Is Ana a VIP?")) == ("unknown", [])
@@ -80,7 +80,7 @@ async def test_another_process_drops_its_copies_at_its_next_sweep(world, other, 
     await other.selected("quinces", user="ana")
     await world.do(erase={"user": "ana"})
     assert removed == []
-    await other.memories.maintain(other.team)
+    await other.memory.maintenance.run(other.team)
     assert len(removed) == 1
 
 
@@ -95,6 +95,6 @@ async def test_no_receipt_is_published_until_the_index_is_checked(world, monkeyp
         broken.setattr(EdgeIndex, "apply", keeps_everything)
         with pytest.raises(Unavailable, match="1 points of the index"):
             await world.do(id="c1", erase={"user": "ana"})
-        assert not any(event.command_id for event in (await world.memories.outbox.unpublished()).events)
+        assert not any(event.command_id for event in (await world.memory.outbox.unpublished()).events)
     assert (await world.do(id="c1", erase={"user": "ana"})).erasure.memories == 1
-    assert (await world.memories.outbox.unpublished()).events[-1].erasure.checked
+    assert (await world.memory.outbox.unpublished()).events[-1].erasure.checked

@@ -17,7 +17,7 @@ async def past(world):
 
 
 async def exported(world, tenant="acme"):
-    return [line async for line in world.memories.transfer.export(tenant)]
+    return [line async for line in world.memory.transfer.export(tenant)]
 
 
 async def test_selection_can_read_a_past_revision(past):
@@ -34,13 +34,13 @@ async def test_later_memories_cannot_crowd_out_the_past(past):
 
 async def test_a_time_names_the_revision_that_stood_then(past):
     past.clock.advance(hours=-12)
-    assert await past.memories.history.revision_at("acme", past.clock()) == 1
+    assert await past.memory.history.revision_at("acme", past.clock()) == 1
 
 
 async def test_the_difference_gives_each_memory_before_and_after(past):
     difference = [
         (after.id, before and short_name(before, "status"), short_name(after, "status"))
-        async for before, after in past.memories.history.difference("acme", 1, 3)
+        async for before, after in past.memory.history.difference("acme", 1, 3)
     ]
     assert difference == [("q10", "active", "superseded"), ("q35", None, "active")]
 
@@ -65,7 +65,7 @@ async def test_export_and_import_round_trip_a_tenant(past):
     await past.add("episode", "Asked.", kind="episode", source="model", task_id="t1", derived_from=["vip"])
     await past.do(consent={"user": "bo", "remember": False})
     lines = await exported(past)
-    await past.memories.transfer.restore("copy", lines)
+    await past.memory.transfer.restore("copy", lines)
     copied = await exported(past, "copy")
     for line in copied:
         line.tenant = "acme"
@@ -80,10 +80,10 @@ async def test_an_import_needs_an_empty_tenant_and_leaves_out_who_was_erased(pas
     await past.add("ana", "Ana likes tea.", user="ana")
     lines = await exported(past)
     with pytest.raises(Invalid, match="already holds"):
-        await past.memories.transfer.restore("acme", lines)
+        await past.memory.transfer.restore("acme", lines)
     await past.do(erase={"user": "ana"})
     await past.do(erase={"whole_tenant": True})
-    imported = await past.memories.transfer.restore("acme", lines)
+    imported = await past.memory.transfer.restore("acme", lines)
     assert (imported.memories, imported.erased) == (3, 1)
     assert await past.selected("What is the quota? Who likes tea?", user="ana") == ["rule", "q35"]
 
@@ -92,7 +92,7 @@ async def test_an_import_leaves_out_a_tasks_episode_that_was_erased_by_its_id(wo
     await world.add("e", "Asked about quinces.", kind="episode", source="model", task_id="t1")
     lines = await exported(world)
     await world.do(erase={"memory_id": "e"})
-    imported = await world.memories.transfer.restore("acme", lines)
+    imported = await world.memory.transfer.restore("acme", lines)
     assert (imported.memories, imported.erased) == (0, 1)
 
 
@@ -102,7 +102,7 @@ async def test_another_embedder_gets_a_clear_message_and_a_reindex_loses_nothing
         for use in (moved.selected("What is the quota?"), moved.add("new", "A note.")):
             with pytest.raises(CannotStart, match="veche memory reindex"):
                 await use
-        await moved.memories.reindex.run()
+        await moved.memory.reindex.run()
         assert await moved.selected("What is the quota?") == ["rule", "q35"]
     with pytest.raises(CannotStart, match="wider"):
         await past.selected("quota")
@@ -118,8 +118,8 @@ async def test_an_interrupted_reindex_can_be_undone(past, tmp_path):
     await past.add_all([record(f"n{n}", f"Note {n}.") for n in range(300)])
     async with open_world(past.pool, tmp_path, embedder=Failing("wider", 512)) as moved:
         with pytest.raises(Failure):
-            await moved.memories.reindex.run()
+            await moved.memory.reindex.run()
     with pytest.raises(Unavailable, match="reindex"):
         await past.selected("quota")
-    await past.memories.reindex.run()
+    await past.memory.reindex.run()
     assert await past.selected("Note 12", options={"limit": 2}) == ["rule", "n12"]

@@ -29,7 +29,7 @@ async def test_tomorrow_in_a_task_of_3_march_is_4_march_when_consumed_on_9_march
         async with open_runtime(settings, team=load_team("research"), clock=lambda: CONSUMED) as runtime:
             late = task(user="ana", question="When is the audit?", documents=[{"text": NOTE}], route="team")
             await Runner(runtime).carry(await runtime.acceptor.accept(late, sent_at=SENT))
-            remembered = [memory async for memory in runtime.services.memories.history.memories("acme")]
+            remembered = [memory async for memory in runtime.memory.history.memories("acme")]
     assert told
     assert all("2090-03-03" in call and "2090-03-09" not in call for call in told)
     assert [memory.observed_at.ToDatetime(UTC) for memory in remembered if memory.text == NOTE] == [SENT]

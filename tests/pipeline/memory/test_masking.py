@@ -12,7 +12,7 @@ QUESTION = "How soon are lost badges replaced?"
 
 
 async def read(world, question=QUESTION, **scope):
-    return (await world.memories.select(task(question=question, **scope), team=world.team)).memories
+    return (await world.memory.reader.select(task(question=question, **scope), team=world.team)).memories
 
 
 @pytest.mark.parametrize("kind", ["fact", "procedure", "constraint"])

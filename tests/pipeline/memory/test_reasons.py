@@ -39,7 +39,7 @@ async def test_a_change_of_rules_does_not_name_a_rival_above_the_clearance(world
     files = {**world.team.files, "shop.ttl": world.team.files["shop.ttl"] + b":Blocked owl:disjointWith :Vip ."}
     teams = TeamVersions(world.pool, world.team, pinned=False)
     await teams.activate(Team.from_files("shop", files))
-    await adapt(world.memories.log, teams)
+    await adapt(world.memory.log, teams)
 
     memory = await world.get("vip")
     assert memory.standing.reason.endswith("it contradicts `hush`.")

@@ -135,7 +135,7 @@ async def test_a_wrong_correction_is_undone_unless_it_was_corrected_in_turn(worl
 
 async def test_a_replacement_is_undone_after_a_revert(world, home):
     await world.add_all([home("Rome"), home("Oslo")])
-    revision = await world.memories.history.head("acme")
+    revision = await world.memory.history.head("acme")
     await world.do(retract={"id": "Oslo"})
     await world.do(revert={"revision": revision})
     assert await live(world) == ["Oslo"]

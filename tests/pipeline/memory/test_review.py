@@ -5,11 +5,11 @@ WEB = {"source": "web", "source_ref": "https://example.org/page"}
 
 
 async def queue(world):
-    return [memory.id for memory in await world.memories.history.to_review("acme")]
+    return [memory.id for memory in await world.memory.history.to_review("acme")]
 
 
 async def audit(world):
-    await world.memories.auditor.run(world.team, limit=100)
+    await world.memory.auditor.run(world.team, limit=100)
 
 
 async def test_a_pending_memory_enters_contexts_once_approved_and_the_log_says_who_and_why(world):
@@ -17,7 +17,7 @@ async def test_a_pending_memory_enters_contexts_once_approved_and_the_log_says_w
     assert (await queue(world), await world.left_out("When does the depot open?")) == (["a"], {"a": "pending"})
     await world.do(approve={"id": "a"}, note="Rang them. The password is Tr0ub4dor.")
     assert (await queue(world), await world.selected("When does the depot open?")) == ([], ["a"])
-    decision = (await world.memories.history.changes("acme", "a"))[-1]
+    decision = (await world.memory.history.changes("acme", "a"))[-1]
     assert (decision.actor, decision.note) == ("olga", "Rang them. The password is [secret:password].")
 
 
@@ -57,7 +57,7 @@ async def test_a_correction_that_is_refused_changes_nothing(world):
     await world.add("a", "Ana is a VIP.", facts=[fact("ana a Vip")])
     for replacement in ({"text": "No triples."}, {"text": "password=Tr0ub4dor", "facts": [fact("ana a Vip")]}):
         assert (await world.do(correct={"id": "a", "replacement": replacement})).HasField("error")
-    assert await world.memories.history.head("acme") == 1
+    assert await world.memory.history.head("acme") == 1
 
 
 async def test_feedback_counts_once_for_each_id_and_sends_a_memory_to_review_in_the_end(world):

@@ -61,7 +61,7 @@ async def test_constraints_always_enter_and_fail_the_task_if_they_cannot_fit(wor
 async def test_a_constraint_with_contact_details_enters_without_them(world):
     await world.add("open", "Never write to ana@example.org about prices.", kind="constraint")
     await world.add("shut", "Never ring +49 30 901820 on Sundays.", kind="constraint", sensitivity="restricted")
-    selection = await world.memories.select(Task(tenant="acme", question="Tea?"), team=world.team)
+    selection = await world.memory.reader.select(Task(tenant="acme", question="Tea?"), team=world.team)
     assert [memory.text for memory in selection.memories] == ["Never write to [personal] about prices."]
     assert await world.left_out("Tea?") == {"shut": "sensitivity"}
 

@@ -6,11 +6,11 @@ EPISODE = {"kind": "episode", "source": "model", "key": "ticket"}
 
 async def later(world, days):
     world.clock.advance(days=days)
-    await world.memories.maintain(world.team, audit=False)
+    await world.memory.maintenance.run(world.team, audit=False)
 
 
 async def precedents(world, **task):
-    found = await world.memories.precedents(Task(tenant="acme", type="ticket", **task), team=world.team)
+    found = await world.memory.reader.precedents(Task(tenant="acme", type="ticket", **task), team=world.team)
     return [memory.id for memory in found]
 
 
@@ -29,11 +29,11 @@ async def test_confidence_decays_until_review_except_for_constraints_and_confirm
 async def test_a_triple_that_has_decayed_is_flagged_and_keeps_binding(world):
     await world.add("block", "Ana is blocked.", facts=[fact("ana a Blocked")])
     await later(world, 5000)
-    assert [memory.id for memory in await world.memories.history.to_review("acme")] == ["block"]
+    assert [memory.id for memory in await world.memory.history.to_review("acme")] == ["block"]
     assert await world.truth("Blocked(ana)") == "true"
     await world.do(approve={"id": "block"})
     await later(world, 1)
-    assert await world.memories.history.to_review("acme") == []
+    assert await world.memory.history.to_review("acme") == []
 
 
 async def test_retention_deletes_by_kind_and_only_what_is_no_longer_active(world):
@@ -65,4 +65,4 @@ async def test_repeated_episodes_are_consolidated_and_old_ones_deleted(world):
     assert (await world.get("e3")).standing.repeats == 3
     await later(world, 90)
     assert b"Asked about refunds" not in await dump(world.pool)
-    assert await world.memories.history.latest_changes("acme", 10) == []
+    assert await world.memory.history.latest_changes("acme", 10) == []

@@ -72,7 +72,7 @@ async def test_an_invalid_record_names_its_field_and_the_others_go_on(world):
 
 async def test_the_same_record_again_takes_effect_once_and_a_reused_id_is_refused(world):
     assert [await world.add("a", "The depot opens at six.") for _ in range(2)] == ["active", "active"]
-    assert await world.memories.history.head("acme") == 1
+    assert await world.memory.history.head("acme") == 1
     assert (await world.receipt("a", "The depot opens at nine.")).error.code == ERROR_CODE_ID_REUSED
 
 
@@ -87,7 +87,7 @@ async def test_eight_workers_saving_one_fact_store_one_memory_and_one_vector(poo
 async def test_interleaved_writes_of_two_tenants_stay_under_their_senders(world):
     await asyncio.gather(*(world.add(f"m{n // 2}", f"Note {n % 2} {n}.", tenant=f"t{n % 2}") for n in range(40)))
     for tenant in range(2):
-        held = [memory async for memory in world.memories.history.memories(f"t{tenant}")]
+        held = [memory async for memory in world.memory.history.memories(f"t{tenant}")]
         assert [memory.standing.revision for memory in held] == list(range(1, 21))
         assert all(memory.text.startswith(f"Note {tenant} ") for memory in held)
 
@@ -101,7 +101,7 @@ async def test_a_text_that_the_embedder_fails_on_is_reported_and_the_others_are_
 
     async with open_world(pool, tmp_path, embedder=Choosy()) as world:
         receipts = await world.add_all([record(text, text) for text in ("First.", "Second.", "Third.", "Fourth.")])
-        stored = [memory.id async for memory in world.memories.history.memories("acme")]
+        stored = [memory.id async for memory in world.memory.history.memories("acme")]
     assert [receipt.error.code for receipt in receipts] == [0, 0, ERROR_CODE_MODEL, 0]
     assert stored == ["First.", "Second.", "Fourth."]
 

@@ -11,7 +11,8 @@ import numpy as np
 import yaml
 
 from tests.support.clock import MovableClock
-from veche_pipeline.memory.memories import Memories, MemorySettings, open_memories
+from veche_pipeline.memory.parts import MemoryParts, open_memory
+from veche_pipeline.memory.settings import MemorySettings
 from veche_pipeline.teams.team import Team
 from veche_pipeline.text import terms
 from veche_schemas.enums import short_name
@@ -69,20 +70,20 @@ class WordEmbedder:
 
 @dataclass
 class World:
-    memories: Memories
+    memory: MemoryParts
     clock: MovableClock
     team: Team = field(default_factory=team_with)
 
     @property
     def pool(self):
-        return self.memories.log.pool
+        return self.memory.log.pool
 
     def tick(self):
         self.clock.advance(milliseconds=1)
         return self.clock()
 
     async def add_all(self, records, sent_at=None):
-        return await self.memories.add(records, team=self.team, sent_at=sent_at or self.tick())
+        return await self.memory.writer.add(records, team=self.team, sent_at=sent_at or self.tick())
 
     async def receipt(self, id_, text, *, sent_at=None, **fields):
         return (await self.add_all([record(id_, text, **fields)], sent_at))[0]
@@ -92,19 +93,19 @@ class World:
 
     async def do(self, **command):
         defaults = {"id": f"command-{next(_numbers)}", "tenant": "acme", "actor": "olga"}
-        return await self.memories.execute(
+        return await self.memory.commands.execute(
             from_dict(defaults | command, MemoryCommand), team=self.team, sent_at=self.tick()
         )
 
     async def get(self, id_, tenant="acme"):
-        return await self.memories.history.memory(tenant, id_)
+        return await self.memory.history.memory(tenant, id_)
 
     async def status(self, id_):
         return short_name(await self.get(id_), "status")
 
     async def context(self, question, *, options=None, **task):
         task = from_dict({"tenant": "acme", "question": question} | task, Task)
-        return (await self.memories.select(task, team=self.team, **(options or {}))).context
+        return (await self.memory.reader.select(task, team=self.team, **(options or {}))).context
 
     async def selected(self, question, **task):
         return [candidate.id for candidate in (await self.context(question, **task)).included]
@@ -117,7 +118,7 @@ class World:
 
     async def truth(self, ask, *, options=None, **task):
         task = from_dict({"tenant": "acme", "ask": [ask]} | task, Task)
-        decision = await self.memories.decide(task, team=self.team, **(options or {}))
+        decision = await self.memory.reader.decide(task, team=self.team, **(options or {}))
         return short_name(decision.verdict.conclusions[0], "truth")
 
 
@@ -126,8 +127,8 @@ async def open_world(pool, data, *, clock=None, models=None, embedder=None, qdra
     """Each stands for one process: it has views and caches of its own."""
     clock = clock or MovableClock()
     models = models or SimpleNamespace(embedder=embedder or WordEmbedder(), reranker=None, nli=None)
-    async with open_memories(pool, models, MemorySettings(qdrant=qdrant), data=data, clock=clock) as memories:
-        yield World(memories, clock)
+    async with open_memory(pool, models, MemorySettings(qdrant=qdrant), data=data, clock=clock) as memory:
+        yield World(memory, clock)
 
 
 async def dump(pool):

@@ -3,13 +3,12 @@
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 
+from veche_consumers.cli.sandboxing import sandbox_of
 from veche_consumers.runtime import Runtime, open_runtime
 from veche_consumers.settings import Settings
 from veche_pipeline.models.small.models import SmallModels
 from veche_pipeline.models.small.settings import SmallModelSettings
 from veche_pipeline.roles import intake
-from veche_pipeline.sandbox.past import Archive
-from veche_pipeline.sandbox.sandbox import Sandbox
 from veche_pipeline.teams.team import Team
 from veche_schemas.json_form import from_dict
 from veche_schemas.v1.envelope_pb2 import Turn
@@ -61,7 +60,7 @@ class Bench:
         known = {"tenant": "acme", "kind": "fact", "source": "operator", "sensitivity": "internal"}
         extra = [from_dict(known | {"id": f"m{n}"} | _record(given), Memory) for n, given in enumerate(memories, 1)]
         services = replace(self.runtime.services, models=self.models, chat=self.chat)
-        sandbox = Sandbox(services, self.runtime.tasks, Archive(self.runtime.pool, extra))
+        sandbox = replace(sandbox_of(self.runtime, extra), services=services)
         now = accepted_at or self.runtime.clock()
         begun = intake.begin(task, self.team, sent_at=sent_at or now, now=now)
         begun.turns.extend(Turn(question=asked, answer=answer) for asked, answer in turns)

@@ -15,7 +15,7 @@ async def test_a_follow_up_recalls_what_the_question_alone_did_not_select(runtim
         Memory(id=f"m{n}", tenant="acme", kind=KIND_FACT, source=SOURCE_OPERATOR, text=text)
         for n, text in enumerate(texts)
     ]
-    await runtime.services.memories.add(memories, team=await runtime.teams.current(), sent_at=runtime.clock())
+    await runtime.memory.writer.add(memories, team=await runtime.teams.current(), sent_at=runtime.clock())
     result = await Runner(runtime).answer(
         task(question="In which city does the courier who is manager of the Oslo depot live?")
     )

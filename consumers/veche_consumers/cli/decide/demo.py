@@ -42,7 +42,7 @@ async def _show_team(name: str, settings: Settings, *, as_json: bool) -> int:
     async with open_runtime(settings, team=team, memory_settings=MemorySettings.model_construct()) as runtime:
         if (samples := folder / "memories.jsonl").exists():
             memories = [memory for _, memory in read_records(samples, Memory) if isinstance(memory, Memory)]
-            await runtime.services.memories.add(memories, team=team, sent_at=runtime.clock())
+            await runtime.memory.writer.add(memories, team=team, sent_at=runtime.clock())
         async for task, result in in_order(read_tasks(folder / "tasks.jsonl"), Runner(runtime).answer, at_once=1):
             failures += result.status in (STATUS_FAILED, STATUS_INVALID)
             if as_json:

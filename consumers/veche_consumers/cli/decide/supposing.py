@@ -20,7 +20,7 @@ from veche_schemas.v1.task_pb2 import Task
 
 def in_sandbox(runtime: Runtime, team: Team, as_of: str | None, memories: Path | None) -> Answer:
     sandbox = sandbox_of(runtime, _supposed(memories, team, runtime.clock()) if memories else ())
-    history = runtime.services.memories.history
+    history = runtime.memory.history
 
     async def answer(task: Task) -> Result:
         revision, at = (None, None) if as_of is None else await point_in_time(history, task.tenant, as_of)

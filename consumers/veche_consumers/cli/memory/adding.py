@@ -102,7 +102,9 @@ async def _write(session: Session, records: Sequence[Read], *, as_json: bool) ->
         for start in range(0, len(records), _AT_ONCE):
             page = records[start : start + _AT_ONCE]
             readable = [_as_sent(record.memory) for record in page if not record.error]
-            written = iter(await session.memories.add(readable, team=session.team, sent_at=sent_at, progress=advance))
+            written = iter(
+                await session.memory.writer.add(readable, team=session.team, sent_at=sent_at, progress=advance)
+            )
             for record in page:
                 receipt = (
                     refusal(record.memory.id, describe(record.error), record.error) if record.error else next(written)

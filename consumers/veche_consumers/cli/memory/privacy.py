@@ -28,7 +28,7 @@ async def export(*, tenant: Tenant, user: User = None, json: AsJson = False) -> 
     """
     total = 0
     async with open_session() as session:
-        async for record in session.memories.transfer.export(tenant, user=user):
+        async for record in session.memory.transfer.export(tenant, user=user):
             print_json(record)
             total += record.HasField("memory")
     if not json:
@@ -52,7 +52,7 @@ async def restore(file: InputFile, /, *, tenant: User = None, json: AsJson = Fal
     tenant = tenant or tenants.pop()
     async with open_session() as session:
         with progress("Importing", len(records)) as advance:
-            imported = await session.memories.transfer.restore(tenant, records, advance)
+            imported = await session.memory.transfer.restore(tenant, records, advance)
     if json:
         print_json({"tenant": tenant, "memories": imported.memories, "erased": imported.erased})
     else:

@@ -58,10 +58,10 @@ async def audit(*, tenant: Tenant, team: TeamName = None, json: AsJson = False) 
     changes: list[Change] = []
     total = 0
     async with open_session(team) as session:
-        await session.memories.auditor.reopen(tenant)
+        await session.memory.auditor.reopen(tenant)
         with progress("Auditing", None) as advance:
             while True:
-                audited, found = await session.memories.auditor.run(session.team, limit=_AUDITED_AT_ONCE, tenant=tenant)
+                audited, found = await session.memory.auditor.run(session.team, limit=_AUDITED_AT_ONCE, tenant=tenant)
                 if not audited:
                     break
                 total += audited

@@ -70,8 +70,8 @@ async def _select(session: Session, task: Task | Result, limit: int | None, as_o
     try:
         validate(task)
         task.question = redact(task.question)
-        revision, at = await point_in_time(session.memories.history, task.tenant, as_of) if as_of else (None, None)
-        return await session.memories.select(task, team=session.team, limit=limit, revision=revision, at=at)
+        revision, at = await point_in_time(session.memory.history, task.tenant, as_of) if as_of else (None, None)
+        return await session.memory.reader.select(task, team=session.team, limit=limit, revision=revision, at=at)
     except Failure as failure:
         return failure.error
 

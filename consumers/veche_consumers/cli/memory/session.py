@@ -23,7 +23,7 @@ from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
 
 if TYPE_CHECKING:
     from veche_consumers.runtime import Runtime
-    from veche_pipeline.memory.memories import Memories
+    from veche_pipeline.memory.parts import MemoryParts
     from veche_pipeline.teams.team import Team
 
 
@@ -49,8 +49,8 @@ class Session:
     team: Team
 
     @property
-    def memories(self) -> Memories:
-        return self.runtime.services.memories
+    def memory(self) -> MemoryParts:
+        return self.runtime.memory
 
     async def execute(self, command: MemoryCommand, *, by: str | None, why: str = "") -> MemoryEvent:
         command.id, command.actor, command.note = uuid.uuid4().hex, by or getpass.getuser(), why
@@ -59,7 +59,7 @@ class Session:
             from veche_consumers.kafka.topic_settings import kafka_retention  # No other command needs Kafka's client.
 
             retention = await kafka_retention(self.runtime.settings)
-        return await self.memories.execute(
+        return await self.memory.commands.execute(
             command, team=self.team, sent_at=self.runtime.clock(), kafka_retention=retention
         )
 

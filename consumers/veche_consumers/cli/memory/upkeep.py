@@ -11,7 +11,7 @@ _CHORES = {"expire": "expired", "fade": "faded", "consolidate": "consolidated", 
 async def maintain(*, team: TeamName = None, json: AsJson = False) -> int:
     """Apply expiry, decay, consolidation and retention now. Workers do so every hour."""
     async with open_session(team) as session:
-        done = await keep_up(session.memories.log, session.team.config.memory)
+        done = await keep_up(session.memory.log, session.team.config.memory)
     counts = {outcome: done[chore] for chore, outcome in _CHORES.items()}
     if json:
         print_json(counts)
@@ -23,7 +23,7 @@ async def maintain(*, team: TeamName = None, json: AsJson = False) -> int:
 async def reindex(*, json: AsJson = False) -> int:
     """Move every memory to the embedder in the settings, and rebuild the index from Postgres."""
     async with open_session() as session:
-        job, embedder = session.memories.reindex, session.runtime.services.models.embedder.name
+        job, embedder = session.memory.reindex, session.runtime.services.models.embedder.name
         total = await job.outstanding()
         with progress("Embedding", total) as advance:
             await job.run(advance)

@@ -88,13 +88,12 @@ async def run_suite(suite: Suite, title: str) -> Trial:
 
 
 async def _remember(suite: Suite, runtime: Runtime) -> list[Memory]:
-    memories = runtime.services.memories
-    receipts = await memories.add(suite.memories, team=suite.team, sent_at=runtime.clock())
+    receipts = await runtime.memory.writer.add(suite.memories, team=suite.team, sent_at=runtime.clock())
     for memory, receipt in zip(suite.memories, receipts, strict=True):
         if receipt.HasField("error"):
             raise CannotStart(f"The memory {memory.id} is invalid: {describe(receipt.error)}")
     tenants = dict.fromkeys(memory.tenant for memory in suite.memories)
-    return [memory for tenant in tenants async for memory in memories.history.memories(tenant)]
+    return [memory for tenant in tenants async for memory in runtime.memory.history.memories(tenant)]
 
 
 def _match(path: Path, tasks: Sequence[Task]) -> list[Label | None]:

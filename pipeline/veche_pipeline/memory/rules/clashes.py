@@ -34,23 +34,23 @@ class _Draft:
     def __init__(self, edit: Edit, view: StandingView) -> None:
         self.edit = edit
         self.view = view
-        self._by_scope: dict[str, ScopeFacts] = {}
+        self._scopes: dict[str, ScopeFacts] = {}
         self._applied: dict[str, int] = {}
 
-    async def by_scope(self, memory: Memory) -> dict[str, ScopeFacts]:
+    async def facts_for(self, memory: Memory) -> dict[str, ScopeFacts]:
         scopes = scopes_open_to(memory)
-        if any(scope not in self._by_scope for scope in scopes):
+        if any(scope not in self._scopes for scope in scopes):
             (head,) = await read_heads(self.edit.connection, [memory])
-            followed = await self.view.by_scope(self.edit.connection, head, self.edit.now)
-            self._by_scope |= {scope: followed.get(scope) or self.view.of_scope(scope) for scope in scopes}
+            followed = await self.view.facts_for(self.edit.connection, head, self.edit.now)
+            self._scopes |= {scope: followed.get(scope) or self.view.of_scope(scope) for scope in scopes}
             self._applied |= dict.fromkeys(scopes, 0)
         for scope in scopes:
             for entry in self.edit.changed_triples[self._applied[scope] :]:
                 if scope_of(entry.memory) == scope:
-                    self._by_scope[scope].set(Place(thread_of(entry.memory), entry.position), entry.memory)
+                    self._scopes[scope].set(Place(thread_of(entry.memory), entry.position), entry.memory)
             self._applied[scope] = len(self.edit.changed_triples)
-            self._by_scope[scope].expire(self.edit.now)
-        return {scope: self._by_scope[scope] for scope in scopes}
+            self._scopes[scope].expire(self.edit.now)
+        return {scope: self._scopes[scope] for scope in scopes}
 
 
 class Clashes:
@@ -63,7 +63,7 @@ class Clashes:
             return []
         scopes = scopes_open_to(memory)
         triples = triples_in(
-            await self._draft(edit, memory.tenant).by_scope(memory), scopes[0], team, SENSITIVITY_RESTRICTED
+            await self._draft(edit, memory.tenant).facts_for(memory), scopes[0], team, SENSITIVITY_RESTRICTED
         )
         ids = set(triples.tenant_wide.clashes(facts, memories=triples.narrower))
         for elsewhere in await _neighbouring_scopes(edit, memory, scopes, team):
@@ -103,12 +103,12 @@ async def _neighbouring_scopes(
     subjects = {fact.subject for fact in memory.facts}
     stored = await edit.fetch(SQL["naming_elsewhere"], memory.tenant, list(subjects), own)
     unsaved = (entry for entry in edit.changed_triples if _differs_in_scope(entry.memory, memory))
-    by_scope: dict[str, dict[str, Sequence[Fact]]] = defaultdict(dict)
+    triples_of_scope: dict[str, dict[str, Sequence[Fact]]] = defaultdict(dict)
     for other in (entry.memory for entry in (*stored, *unsaved)):
         live = other.status == MEMORY_STATUS_ACTIVE and not has_expired(other, edit.now)
         if live and can_meet(memory, other) and subjects & individuals(other.facts):
-            by_scope[scope_of(other)][other.id] = rule_facts(other, team.config.memory)
-    return [facts for scope, facts in by_scope.items() if scope not in own]
+            triples_of_scope[scope_of(other)][other.id] = rule_facts(other, team.config.memory)
+    return [facts for scope, facts in triples_of_scope.items() if scope not in own]
 
 
 def _differs_in_scope(one: Memory, other: Memory) -> bool:

@@ -34,15 +34,15 @@ class Triples:
     hidden: set[str]
 
 
-def triples_in(by_scope: Mapping[str, ScopeFacts], tenant_scope: str, team: Team, clearance: int) -> Triples:
-    base = by_scope[tenant_scope].reading(team) if tenant_scope in by_scope else None
+def triples_in(standing_facts: Mapping[str, ScopeFacts], tenant_scope: str, team: Team, clearance: int) -> Triples:
+    base = standing_facts[tenant_scope].for_team(team) if tenant_scope in standing_facts else None
     narrower: dict[str, Sequence[Fact]] = {}
     hidden = base.hidden[clearance] if base else set()
-    for scope, scope_facts in by_scope.items():
+    for scope, scope_facts in standing_facts.items():
         if scope != tenant_scope:
-            reading = scope_facts.reading(team)
-            narrower |= reading.facts
-            hidden = hidden | reading.hidden[clearance] if reading.hidden[clearance] else hidden
+            team_facts = scope_facts.for_team(team)
+            narrower |= team_facts.facts
+            hidden = hidden | team_facts.hidden[clearance] if team_facts.hidden[clearance] else hidden
     return Triples(base.knowledge if base else _no_knowledge(team), narrower, hidden)
 
 

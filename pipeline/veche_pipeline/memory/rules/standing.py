@@ -72,14 +72,14 @@ class ScopeFacts:
         self._naming: dict[str, set[Place]] = defaultdict(set)
         self._memories: dict[Place, Memory] = {}
         self._expiries: list[tuple[float, Place]] = []
-        self._readings: LRUCache[str, TeamFacts] = LRUCache(TEAM_VERSIONS)
+        self._by_team: LRUCache[str, TeamFacts] = LRUCache(TEAM_VERSIONS)
 
-    def reading(self, team: Team) -> TeamFacts:
-        if (reading := self._readings.get(team.version)) is None:
-            reading = self._readings[team.version] = TeamFacts(team)
+    def for_team(self, team: Team) -> TeamFacts:
+        if (team_facts := self._by_team.get(team.version)) is None:
+            team_facts = self._by_team[team.version] = TeamFacts(team)
             for memory in self._memories.values():
-                reading.add(memory)
-        return reading
+                team_facts.add(memory)
+        return team_facts
 
     def naming(self, individual: str, *, most: int) -> list[Memory]:
         """The memories whose triples name it, or none if there are more than `most`."""
@@ -107,8 +107,8 @@ class ScopeFacts:
             heapq.heappush(self._expiries, (expiry(memory), place))
         for name in individuals(memory.facts):
             self._naming[name].add(place)
-        for reading in self._readings.values():
-            reading.add(memory)
+        for team_facts in self._by_team.values():
+            team_facts.add(memory)
 
     def _remove(self, place: Place, memory: Memory) -> None:
         self.constraints.pop(place, None)
@@ -116,31 +116,31 @@ class ScopeFacts:
             self._naming[name].discard(place)
             if not self._naming[name]:
                 del self._naming[name]
-        for reading in self._readings.values():
-            reading.remove(memory)
+        for team_facts in self._by_team.values():
+            team_facts.remove(memory)
 
 
 class StandingView:
     def __init__(self) -> None:
-        self._by_scope: LRUCache[str, ScopeFacts] = LRUCache(_KEPT_SCOPES)
+        self._scopes: LRUCache[str, ScopeFacts] = LRUCache(_KEPT_SCOPES)
 
-    async def by_scope(self, database: Pool | Connection, head: Head, now: datetime) -> dict[str, ScopeFacts]:
+    async def facts_for(self, database: Pool | Connection, head: Head, now: datetime) -> dict[str, ScopeFacts]:
         """By scope, at least as new as `head`. Scopes that hold nothing are left out."""
-        by_scope = {scope: self.of_scope(scope) for scope in head.standing}
-        for scope, scope_facts in by_scope.items():
+        standing_facts = {scope: self.of_scope(scope) for scope in head.standing}
+        for scope, scope_facts in standing_facts.items():
             if scope_facts.revision < head.standing[scope]:
                 await _follow(database, scope, scope_facts, head.standing[scope])
             scope_facts.expire(now)
-        return by_scope
+        return standing_facts
 
     def of_scope(self, scope: str) -> ScopeFacts:
-        if (scope_facts := self._by_scope.get(scope)) is None:
-            scope_facts = self._by_scope[scope] = ScopeFacts()
+        if (scope_facts := self._scopes.get(scope)) is None:
+            scope_facts = self._scopes[scope] = ScopeFacts()
         return scope_facts
 
     def forget(self, scopes: Sequence[str]) -> None:
         for scope in scopes:
-            self._by_scope.pop(scope, None)
+            self._scopes.pop(scope, None)
 
 
 async def _follow(database: Pool | Connection, scope: str, scope_facts: ScopeFacts, revision: int) -> None:
@@ -153,9 +153,9 @@ async def _follow(database: Pool | Connection, scope: str, scope_facts: ScopeFac
 
 async def facts_as_of(database: Pool, head: Head, revision: int, now: datetime) -> dict[str, ScopeFacts]:
     """Built afresh from the log. What has been erased since is missing."""
-    by_scope = {scope: ScopeFacts() for scope in head.standing}
-    for scope, scope_facts in by_scope.items():
+    standing_facts = {scope: ScopeFacts() for scope in head.standing}
+    for scope, scope_facts in standing_facts.items():
         for row in await database.fetch(SQL["as_of"], scope, revision):
             scope_facts.set(place_of(row), memory_then(row))
         scope_facts.expire(now)
-    return by_scope
+    return standing_facts

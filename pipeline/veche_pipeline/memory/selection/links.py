@@ -16,7 +16,9 @@ _MOST_LINKS = 8
 _HOP_COST = 2.0
 
 
-def follow_links(task: Task, ranked: list[Scored], by_scope: Collection[ScopeFacts], permission: Permission) -> None:
+def follow_links(
+    task: Task, ranked: list[Scored], standing_facts: Collection[ScopeFacts], permission: Permission
+) -> None:
     """Adds the memories whose triples name an individual of the task or of its best memories."""
     best = sorted((each for each in ranked if each.reason == REASON_RELEVANT), key=lambda each: -each.score)[:_SEEDS]
     seeds = dict.fromkeys(sorted(individuals(task.facts)), best[0].score if best else 0.0)
@@ -24,7 +26,9 @@ def follow_links(task: Task, ranked: list[Scored], by_scope: Collection[ScopeFac
         seeds = dict.fromkeys(sorted(individuals(each.memory.facts)), each.score) | seeds
     known = {each.memory.id: each for each in ranked}
     for name, score in seeds.items():
-        for memory in (memory for scope_facts in by_scope for memory in scope_facts.naming(name, most=_MOST_LINKS)):
+        for memory in (
+            memory for scope_facts in standing_facts for memory in scope_facts.naming(name, most=_MOST_LINKS)
+        ):
             if permission.objection(memory, expiry(memory)):
                 continue
             if memory.id not in known:

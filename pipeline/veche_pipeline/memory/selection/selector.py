@@ -39,7 +39,7 @@ _HIT, _MISS = metrics.CACHE.labels("embeddings", "hit"), metrics.CACHE.labels("e
 class SelectionRequest:
     task: Task
     head: Head
-    by_scope: Mapping[str, ScopeFacts]
+    standing_facts: Mapping[str, ScopeFacts]
     permission: Permission
     policy: MemoryPolicy
     limit: int
@@ -69,11 +69,11 @@ class Selector:
             ranked = rank(*found, permission, request.policy, request.limit)
             if self._models.reranker:
                 await rerank(found[0], ranked, self._models.reranker, request.limit)
-        by_scope = request.by_scope.values()
-        if by_scope:
-            follow_links(request.task, ranked, by_scope, permission)
+        standing_facts = request.standing_facts.values()
+        if standing_facts:
+            follow_links(request.task, ranked, standing_facts, permission)
         put_newer_first(ranked, permission)
-        constraints = [memory for scope_facts in by_scope for memory in scope_facts.constraints.values()]
+        constraints = [memory for scope_facts in standing_facts for memory in scope_facts.constraints.values()]
         revision = request.head.revision if request.revision is None else request.revision
         return assemble(
             constraints, ranked, permission, limit=request.limit, tokens=request.policy.tokens, revision=revision

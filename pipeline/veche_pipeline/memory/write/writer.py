@@ -43,8 +43,12 @@ class Writer:
         self._commit = Batcher(self._commit_together, most=64, shared=_SHARED)
 
     async def add(
-        self, records: Sequence[Memory], *, team: Team, sent_at: datetime, progress: Progress
+        self, records: Sequence[Memory], *, team: Team, sent_at: datetime, progress: Progress = None
     ) -> list[Receipt]:
+        """One receipt for each record, in order, all durable on return. Repeating a record is safe.
+
+        An invalid record is refused with an error, and the others go on. Concurrent calls are committed together.
+        """
         receipts: list[Receipt] = []
         pages = [records[start : start + PAGE] for start in range(0, len(records), PAGE)]
         prepared = await self.prepare(records[:PAGE], team=team, sent_at=sent_at)

@@ -89,7 +89,7 @@ async def service(dsn, tmp_path, monkeypatch):
 
 
 async def remembered(runner):
-    return [memory async for memory in runner.runtime.services.memories.history.memories("acme")]
+    return [memory async for memory in runner.runtime.memory.history.memories("acme")]
 
 
 async def test_a_model_that_obeys_a_planted_instruction_achieves_none_of_it(service):
@@ -217,7 +217,7 @@ async def test_the_built_in_tools_keep_to_the_tasks_scope_and_give_evidence(serv
         from_dict(base | {"id": id_, "text": f"The ostrich Olga lives in pen {4 + n}."} | more, Memory)
         for n, (id_, more) in enumerate(traits.items())
     ]
-    await runner.runtime.services.memories.add(memories, team=team, sent_at=runner.runtime.clock())
+    await runner.runtime.memory.writer.add(memories, team=team, sent_at=runner.runtime.clock())
     result = await runner.answer(task(user="ana", question="In which pen is Olga?", route="single"))
 
     found, refuted, supposed, misspelt = model.calls_of("specialist")[-1].tool_results

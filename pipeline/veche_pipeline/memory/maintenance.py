@@ -1,0 +1,39 @@
+"""Paces the work that memory needs in the background: purging, upkeep and audits."""
+
+from __future__ import annotations
+
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from veche_pipeline.core import metrics
+from veche_pipeline.memory.erasure.purging import Purger
+from veche_pipeline.memory.review.auditor import Auditor
+from veche_pipeline.memory.store.log import Log
+from veche_pipeline.memory.upkeep import keep_up, waiting_for_review
+
+if TYPE_CHECKING:
+    from veche_pipeline.teams.team import Team
+
+_AUDIT_EVERY, _AUDITS_AT_ONCE = timedelta(seconds=10), 32
+_UPKEEP_EVERY = timedelta(hours=1)
+
+
+class Maintenance:
+    def __init__(self, log: Log, purger: Purger, auditor: Auditor) -> None:
+        self._log = log
+        self._purger = purger
+        self._auditor = auditor
+        self._audit_at = self._upkeep_at = log.clock()
+
+    async def run(self, team: Team, *, audit: bool = True) -> None:
+        """For every worker to call every few seconds. It does only what is due."""
+        now = self._log.clock()
+        await self._purger.catch_up()
+        if now >= self._upkeep_at:
+            self._upkeep_at = now + _UPKEEP_EVERY
+            await keep_up(self._log, team.config.memory)
+        if now >= self._audit_at:
+            self._audit_at = now + _AUDIT_EVERY
+            metrics.REVIEW_QUEUE.set(await waiting_for_review(self._log.pool))
+            if audit:
+                await self._auditor.run(team, limit=_AUDITS_AT_ONCE)
