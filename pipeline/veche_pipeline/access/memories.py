@@ -21,6 +21,7 @@ from veche_pipeline.memory.memories import Memories
 from veche_pipeline.memory.store.history import changes_of
 from veche_pipeline.memory.write.admission import check_name
 from veche_pipeline.roles.validation import validate
+from veche_pipeline.text.secrets import redact
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.v1.api_pb2 import (
     RIGHT_READ,
@@ -84,6 +85,7 @@ class MemoryAccess:
         if request.limit > MOST_RECALLED:
             raise Invalid(f"is above {MOST_RECALLED:,}", field="limit")
         task = await self._as_task(caller, request, Task(question=request.question))
+        task.question = redact(task.question)  # As intake does, since the embedder can be another company's.
         selection = await self.memories.select(
             task, team=await self.teams.current(), limit=request.limit or None, clearance=caller.clearance
         )

@@ -45,6 +45,10 @@ async def test_the_command_line_shows_why_there_is_no_date(deployment):
     await made_by_an_administrator(deployment, deployment.topics.results, {"cleanup.policy": "compact"})
     done = await deployment.command("memory", "forget", "--tenant", "acme", "--user", "ana", "--yes")
     assert ("compacted" in done.stdout, "age out" in done.stdout) == (True, False), done.stdout + done.stderr
+    done = await deployment.command(
+        "memory", "forget", "--tenant", "acme", "--user", "ben", "--yes", "--json", kafka=""
+    )
+    assert "VECHE_KAFKA is not set" in done.stdout
 
 
 async def test_an_erasure_does_not_wait_for_a_broker_that_is_away():

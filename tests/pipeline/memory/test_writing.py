@@ -50,6 +50,12 @@ async def test_a_secret_is_neither_stored_nor_sent_to_the_embedder(pool, tmp_pat
     assert b"Tr0ub4dor" not in await dump(pool)
 
 
+async def test_a_key_says_what_a_text_of_one_word_is(world):
+    assert short_name(await world.receipt("a", "Tr0ub4dor", key="wifi-password"), "status") == "refused"
+    await world.add("b", "C01X22T47", key="passport", user="ana")
+    assert (await world.get("b")).sensitivity == SENSITIVITY_PERSONAL
+
+
 async def test_contact_details_make_a_memory_personal(world):
     await world.add("a", "Write to ana@example.org.", sensitivity="public", user="ana")
     assert (await world.get("a")).sensitivity == SENSITIVITY_PERSONAL

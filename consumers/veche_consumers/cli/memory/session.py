@@ -17,6 +17,8 @@ from rich.prompt import Confirm
 from veche_consumers.cli.output import err, plain
 from veche_consumers.database import open_database
 from veche_consumers.settings import Settings, read
+from veche_pipeline.access.sql import SQL
+from veche_pipeline.memory.erasure.kafka_retention import KafkaRetention
 from veche_pipeline.memory.store.history import History
 from veche_schemas.errors import CannotStart, Failure, Invalid
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
@@ -54,14 +56,19 @@ class Session:
 
     async def execute(self, command: MemoryCommand, *, by: str | None, why: str = "") -> MemoryEvent:
         command.id, command.actor, command.note = uuid.uuid4().hex, by or getpass.getuser(), why
-        retention = None
-        if command.HasField("erase") and self.runtime.settings.kafka:
-            from veche_consumers.kafka.topic_settings import kafka_retention  # No other command needs Kafka's client.
-
-            retention = await kafka_retention(self.runtime.settings)
+        retention = await self._kafka_retention() if command.HasField("erase") else None
         return await self.memory.commands.execute(
             command, team=self.team, sent_at=self.runtime.clock(), kafka_retention=retention
         )
+
+    async def _kafka_retention(self) -> KafkaRetention | None:
+        if self.runtime.settings.kafka:
+            from veche_consumers.kafka.topic_settings import kafka_retention  # No other command needs Kafka's client.
+
+            return await kafka_retention(self.runtime.settings)
+        if await self.runtime.pool.fetchval(SQL["served_prefix"]):
+            return KafkaRetention(caveat="How long Kafka keeps its copies is unknown, because VECHE_KAFKA is not set.")
+        return None
 
 
 @asynccontextmanager

@@ -94,7 +94,8 @@ def wording_of(memory: Memory) -> bytes:
 
 def contents(memory: Memory) -> Iterator[str]:
     """What the memory says, in its text and in its triples."""
-    yield memory.text
+    # A text of one word, such as a password, says what it is only through its key.
+    yield f"{memory.key}: {memory.text}" if memory.key and " " not in memory.text else memory.text
     for fact in memory.facts:
         if fact.value.string_value:
             yield f"{fact.predicate}: {fact.value.string_value}"
