@@ -9,9 +9,9 @@ from fastapi import APIRouter, Query, Request, Response
 from veche_consumers.api.requests import Name, TheBackend, TheCaller, read_body
 from veche_consumers.api.responses import exchange, reply
 from veche_pipeline.access.documents import open_importer
+from veche_pipeline.core.names import check_name
 from veche_pipeline.documents.formats.conversion import Converter, format_of
 from veche_pipeline.documents.formats.converted import Converted, UnreadableFile
-from veche_pipeline.memory.write.admission import check_name
 from veche_pipeline.teams.memory_policy import KindName, SourceName
 from veche_schemas.errors import Invalid
 from veche_schemas.json_form import from_dict

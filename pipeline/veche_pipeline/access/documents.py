@@ -4,8 +4,8 @@ from functools import partial
 
 from veche_pipeline.access.memories import MemoryAccess
 from veche_pipeline.core.callers import Caller
+from veche_pipeline.core.names import check_name
 from veche_pipeline.memory.importing import Importer
-from veche_pipeline.memory.write.admission import check_name
 from veche_schemas.v1.api_pb2 import RIGHT_REMEMBER
 from veche_schemas.v1.memory_pb2 import Memory
 

@@ -14,12 +14,11 @@ from veche_pipeline.access.sql import SQL
 from veche_pipeline.access.targets import check_targets
 from veche_pipeline.access.transport import Transport
 from veche_pipeline.core.callers import Caller, Forbidden
-from veche_pipeline.core.names import require_names
+from veche_pipeline.core.names import check_name, require_names
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.memories import Memories
 from veche_pipeline.memory.store.history import changes_of
-from veche_pipeline.memory.write.admission import check_name
 from veche_pipeline.roles.validation import validate
 from veche_pipeline.text.secrets import redact
 from veche_schemas.errors import Failure, Invalid

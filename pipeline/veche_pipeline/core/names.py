@@ -13,12 +13,12 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 def require_names(message: Message, *fields: str) -> None:
     for field in fields:
-        check_name(getattr(message, field), field)
-        if not getattr(message, field):
-            raise Invalid("is required", field=field)
+        check_name(getattr(message, field), field, required=True)
 
 
-def check_name(name: str, field: str) -> None:
+def check_name(name: str, field: str, *, required: bool = False) -> None:
+    if required and not name.strip():
+        raise Invalid("is required", field=field)
     if len(name) > LONGEST_NAME:
         raise Invalid(f"is longer than {LONGEST_NAME} characters", field=field)
     if _CONTROL.search(name):

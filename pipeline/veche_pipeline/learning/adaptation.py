@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from veche_ontology import Knowledge
 from veche_pipeline.learning.sql import SQL
 from veche_pipeline.ledger.team_versions import TeamVersions
-from veche_pipeline.memory.review.decisions import doubt
+from veche_pipeline.memory.review.decisions import send_to_review
 from veche_pipeline.memory.rules.admitted import rule_facts
 from veche_pipeline.memory.store.log import Log
 from veche_pipeline.memory.store.reasons import Why, named
@@ -70,7 +70,7 @@ async def _send_to_review(log: Log, tenant: str, reasons: Mapping[str, Why]) -> 
         entries = await edit.find_all(tenant, reasons)
         fresh = [entry for entry in entries if entry.memory.status == ACTIVE and not entry.memory.standing.flagged]
         for entry in fresh:
-            doubt(edit, entry, reasons[entry.memory.id])
+            send_to_review(edit, entry, reasons[entry.memory.id])
     return len(fresh)
 
 

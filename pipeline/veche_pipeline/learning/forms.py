@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from string import Formatter
 from typing import NamedTuple
 
-from veche_pipeline.memory.store.scopes import digest, plain
+from veche_pipeline.memory.store.scopes import digest, folded
 from veche_pipeline.text import words
 from veche_pipeline.text.questions import questions
 from veche_schemas.v1.envelope_pb2 import Assignment
@@ -37,7 +37,7 @@ def forms_of(question: str) -> Iterator[Form]:
         yield Form(digest("questions", str(len(asked))), asked)
     particulars = list(dict.fromkeys(_PARTICULAR.findall(question)))
     frame = _template(question, particulars)
-    yield Form(digest("words", plain(frame)), particulars, frozenset(_words(frame)))
+    yield Form(digest("words", folded(frame)), particulars, frozenset(_words(frame)))
 
 
 def generalise(question: str, plan: Sequence[Assignment]) -> Procedure | None:

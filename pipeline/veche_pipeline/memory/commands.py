@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from veche_pipeline.core.names import check_name
 from veche_pipeline.database.pool import statements
 from veche_pipeline.memory.erasure.kafka_retention import KafkaRetention
 from veche_pipeline.memory.erasure.purging import Purger
@@ -17,7 +18,7 @@ from veche_pipeline.memory.store import history
 from veche_pipeline.memory.store.answers import Answers
 from veche_pipeline.memory.store.log import POLICY, Edit, Log
 from veche_pipeline.memory.store.scopes import digest
-from veche_pipeline.memory.write.admission import LONGEST_REFERENCE, MOST_ITEMS, check_name
+from veche_pipeline.memory.write.admission import LONGEST_REFERENCE, MOST_ITEMS
 from veche_pipeline.memory.write.conflicts import AUDITOR, ConflictResolver
 from veche_pipeline.memory.write.editions import put_in_force
 from veche_pipeline.memory.write.writer import Writer

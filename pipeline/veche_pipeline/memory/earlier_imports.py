@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from veche_pipeline.documents.excerpts import Excerpt
 from veche_pipeline.memory.store.log import is_open
-from veche_pipeline.memory.store.scopes import plain
+from veche_pipeline.memory.store.scopes import folded
 from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_RETRACTED, Memory
 
 
@@ -34,7 +34,7 @@ def earlier_copies(
         if _file_name(file) == _file_name(reference) and not passages[0].origin.document
         if not (same and any(map(is_open, passages)))
     }
-    said = {plain(line.strip("# ")) for line in text.split("\n")} if namesakes else set()
+    said = {folded(line.strip("# ")) for line in text.split("\n")} if namesakes else set()
     least = 0.5 if len(namesakes) == 1 and not name.startswith("file://") else 1
     return same | {file: passages for file, passages in namesakes.items() if _share_said(passages, said) >= least}
 
@@ -57,5 +57,5 @@ def _file_name(reference: str) -> str:
 
 def _share_said(passages: Sequence[Memory], said: set[str]) -> float:
     texts = [passage.text.split("\n") for passage in [*filter(is_open, passages)] or passages]
-    lines = [plain(line.strip("# ")) for text in texts for line in text]
+    lines = [folded(line.strip("# ")) for text in texts for line in text]
     return sum(line in said for line in lines) / (len(lines) or 1)

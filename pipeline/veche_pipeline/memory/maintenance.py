@@ -9,7 +9,7 @@ from veche_pipeline.core import metrics
 from veche_pipeline.memory.erasure.purging import Purger
 from veche_pipeline.memory.review.auditor import Auditor
 from veche_pipeline.memory.store.log import Log
-from veche_pipeline.memory.upkeep import keep_up, waiting_for_review
+from veche_pipeline.memory.upkeep import run_upkeep, waiting_for_review
 
 if TYPE_CHECKING:
     from veche_pipeline.teams.team import Team
@@ -31,7 +31,7 @@ class Maintenance:
         await self._purger.catch_up()
         if now >= self._upkeep_at:
             self._upkeep_at = now + _UPKEEP_EVERY
-            await keep_up(self._log, team.config.memory)
+            await run_upkeep(self._log, team.config.memory)
         if now >= self._audit_at:
             self._audit_at = now + _AUDIT_EVERY
             metrics.REVIEW_QUEUE.set(await waiting_for_review(self._log.pool))

@@ -8,14 +8,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from veche_pipeline.core.names import check_name
 from veche_pipeline.database.pool import Connection, statements
 from veche_pipeline.memory.store import confidence
 from veche_pipeline.memory.store.history import History
 from veche_pipeline.memory.store.log import Edit, Entry, Log
 from veche_pipeline.memory.store.records import is_task_episode
-from veche_pipeline.memory.store.rows import memory_then
-from veche_pipeline.memory.write.admission import check, check_name, wording_of
-from veche_pipeline.memory.write.batch import claim_store
+from veche_pipeline.memory.store.rows import memory_as_of
+from veche_pipeline.memory.write.admission import check, wording_of
+from veche_pipeline.memory.write.batch import claim_embedder
 from veche_pipeline.memory.write.write_policy import secret_in
 from veche_pipeline.memory.write.writer import PAGE, Progress, embed
 from veche_schemas.errors import Failure, Invalid
@@ -51,7 +52,7 @@ class Transfer:
         for row in await self.log.pool.fetch(SQL["opted_out"], tenant, user):
             yield ExportRecord(tenant=tenant, opted_out=row["user_id"])
         async for row in History(self.log.pool).rows(tenant, user=user, whole=True):
-            if memory := memory_then(row):
+            if memory := memory_as_of(row):
                 history = [Change.FromString(body) for body in row["history"]]
                 yield ExportRecord(
                     tenant=tenant,
@@ -71,7 +72,7 @@ class Transfer:
         entries = await self._entries(tenant, kept, progress)
         async with self.log.edit([tenant]) as edit:
             await _require_empty(edit.connection, tenant)
-            await claim_store(edit.connection, self.embedder.name)
+            await claim_embedder(edit.connection, self.embedder.name)
             await edit.connection.execute(SQL["opt_out"], tenant, [r.opted_out for r in records if r.opted_out])
             erased = await _erased_here(edit.connection, tenant, kept)
             wanted = [pair for pair in zip(entries, kept, strict=True) if pair[1].memory.id not in erased]
@@ -110,7 +111,7 @@ def check_record(record: ExportRecord) -> None:
     if secret := secret_in(memory):
         raise Invalid(secret, field="memory")
     if not record.history or record.history[-1] != memory.standing or memory.status != memory.standing.status:
-        raise Invalid("must end with the memory's standing", field="history")
+        raise Invalid("must end with the memory's latest change", field="history")
     if memory.status in _NEVER_STORED or any(c.id != memory.id or not 0 < c.revision < 2**62 for c in record.history):
         raise Invalid("is not this memory's", field="history")
     if record.position >= 2**31 - 2**16:
@@ -131,9 +132,9 @@ async def _require_empty(connection: Connection, tenant: str) -> None:
 async def _erased_here(connection: Connection, tenant: str, records: Sequence[ExportRecord]) -> set[str]:
     users: dict[str, datetime] = {}
     ids: dict[str, datetime] = {}
-    for stone in await connection.fetch(SQL["erasures"], tenant):
-        users[stone["user_id"]] = stone["erased_at"]
-        ids |= dict.fromkeys(stone["memory_ids"], stone["erased_at"])
+    for tombstone in await connection.fetch(SQL["erasures"], tenant):
+        users[tombstone["user_id"]] = tombstone["erased_at"]
+        ids |= dict.fromkeys(tombstone["memory_ids"], tombstone["erased_at"])
     return {
         record.memory.id
         for record in records

@@ -9,7 +9,7 @@ from asyncpg import Record
 
 from veche_pipeline.database.pool import Connection, Pool, statements
 from veche_pipeline.memory.erasure.removal import remove
-from veche_pipeline.memory.review.decisions import doubt
+from veche_pipeline.memory.review.decisions import send_to_review
 from veche_pipeline.memory.store import confidence
 from veche_pipeline.memory.store.log import POLICY, Edit, Log
 from veche_pipeline.memory.store.reasons import named
@@ -24,7 +24,7 @@ _PAGE = 500
 _CONSOLIDATE_AFTER = timedelta(days=1)
 
 
-async def keep_up(log: Log, policy: MemoryPolicy) -> Counter[str]:
+async def run_upkeep(log: Log, policy: MemoryPolicy) -> Counter[str]:
     """Returns how many memories each chore took: expire, fade, delete and consolidate."""
     done: Counter[str] = Counter()
     while due := await _due(log.pool, log, policy):
@@ -78,7 +78,7 @@ async def _do(edit: Edit, tenant: str, due: list[Record]) -> None:
         elif entry.memory.kind == KIND_EPISODE and not entry.memory.facts:
             edit.record(entry, MEMORY_STATUS_ARCHIVED, "It faded.")
         else:
-            doubt(edit, entry, "It has not been confirmed for a long time.")
+            send_to_review(edit, entry, "It has not been confirmed for a long time.")
 
 
 async def _consolidate(edit: Edit, tenant: str, ids: list[str]) -> int:

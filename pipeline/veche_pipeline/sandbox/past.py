@@ -15,7 +15,7 @@ from veche_pipeline.memory.store.heads import Head
 from veche_pipeline.memory.store.history import known_revision
 from veche_pipeline.memory.store.masking import as_read_with, clearance_needed
 from veche_pipeline.memory.store.records import has_expired
-from veche_pipeline.memory.store.rows import Place, memory_then, place_of
+from veche_pipeline.memory.store.rows import Place, memory_as_of, place_of
 from veche_pipeline.memory.store.sameness import key_of
 from veche_pipeline.memory.store.scopes import scope_of, scopes_open_to, thread_of
 from veche_pipeline.sandbox.sql import SQL
@@ -51,7 +51,7 @@ class Archive:
         if (scope_facts := self._scopes.get((scope, *state))) is None:
             scope_facts = ScopeFacts()
             for row in await self.pool.fetch(STANDING["as_of"], scope, revision):
-                if (memory := memory_then(row)) and not self.replaces(memory):
+                if (memory := memory_as_of(row)) and not self.replaces(memory):
                     scope_facts.set(place_of(row), memory)
             for position, (home, memory) in enumerate(self._standing):
                 if home == scope:

@@ -52,8 +52,8 @@ async def list_memories(
         now = (at or system_clock()).timestamp()
         async for memory in history.memories(tenant, user=user, revision=revision):
             expired = memory.status == MEMORY_STATUS_ACTIVE and expiry(memory) <= now
-            standing = "archived" if expired else short_name(memory, "status")
-            if kind in (None, short_name(memory, "kind")) and status in ("all", standing):
+            shown = "archived" if expired else short_name(memory, "status")
+            if kind in (None, short_name(memory, "kind")) and status in ("all", shown):
                 total += 1
                 (print_json if json else latest.append)(memory)
     if not json:
@@ -86,12 +86,12 @@ async def show(id: str, /, *, tenant: Tenant, json: AsJson = False) -> int:
     if json:
         print_json(ExportRecord(tenant=tenant, memory=memory, history=changes))
         return 0
-    standing = memory.standing
+    latest = memory.standing
     source = " · ".join(filter(None, [short_name(memory, "source"), memory.author, memory.source_ref]))
     rows: list[tuple[str, Text | str]] = [
         ("Text", plain(memory.text, "bold")),
         ("Triples", "\n".join(map(display.triple, memory.facts))),
-        ("Status", display.status(memory) + Text(", flagged for review" * standing.flagged, "yellow")),
+        ("Status", display.status(memory) + Text(", flagged for review" * latest.flagged, "yellow")),
         ("Kind", short_name(memory, "kind")),
         ("Key", memory.key),
         ("Scope", display.scope(memory)),
@@ -100,12 +100,12 @@ async def show(id: str, /, *, tenant: Tenant, json: AsJson = False) -> int:
         ("Thread", memory.thread),
         ("Task", memory.task_id),
         ("Derived from", ", ".join(memory.derived_from)),
-        ("Version of", standing.version_of),
-        ("May contradict", ", ".join(standing.conflicts_with)),
+        ("Version of", latest.version_of),
+        ("May contradict", ", ".join(latest.conflicts_with)),
         ("Tags", ", ".join(memory.tags)),
         ("Observed", display.when(memory.observed_at)),
         ("Expires", display.when(memory.expires_at) if memory.HasField("expires_at") else ""),
-        ("Confidence", f"{standing.confidence:.2f} on {standing.confirmed_at.ToDatetime(UTC):%Y-%m-%d}"),
+        ("Confidence", f"{latest.confidence:.2f} on {latest.confirmed_at.ToDatetime(UTC):%Y-%m-%d}"),
     ]
     out.print(Panel(display.fields(rows), title=plain(f"{tenant} · {id}"), title_align="left", border_style="dim"))
     out.print(display.changes_table(changes, with_ids=False))

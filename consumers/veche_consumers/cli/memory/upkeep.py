@@ -3,7 +3,7 @@
 from veche_consumers.cli.memory import display
 from veche_consumers.cli.memory.session import TeamName, open_session
 from veche_consumers.cli.output import AsJson, out, plain, print_json, progress
-from veche_pipeline.memory.upkeep import keep_up
+from veche_pipeline.memory.upkeep import run_upkeep
 
 _CHORES = {"expire": "expired", "fade": "faded", "consolidate": "consolidated", "delete": "deleted"}
 
@@ -11,7 +11,7 @@ _CHORES = {"expire": "expired", "fade": "faded", "consolidate": "consolidated", 
 async def maintain(*, team: TeamName = None, json: AsJson = False) -> int:
     """Apply expiry, decay, consolidation and retention now. Workers do so every hour."""
     async with open_session(team) as session:
-        done = await keep_up(session.memory.log, session.team.config.memory)
+        done = await run_upkeep(session.memory.log, session.team.config.memory)
     counts = {outcome: done[chore] for chore, outcome in _CHORES.items()}
     if json:
         print_json(counts)

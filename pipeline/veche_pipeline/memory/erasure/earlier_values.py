@@ -7,7 +7,7 @@ from veche_pipeline.memory.store.history import changes_of, rows_superseded_by
 from veche_pipeline.memory.store.reasons import superseded_by
 from veche_pipeline.memory.store.records import last_observed
 from veche_pipeline.memory.store.sameness import is_value_of_the_same, normal_form, share_key
-from veche_pipeline.memory.store.scopes import plain, scope_of, slot_of
+from veche_pipeline.memory.store.scopes import folded, scope_of, slot_of
 from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE, MEMORY_STATUS_RETRACTED, Memory
 
 SQL = statements(Path(__file__).with_suffix(".sql"))
@@ -30,7 +30,7 @@ def _gave_way(old: Memory, new: Memory) -> bool:
     if scope_of(old) != scope_of(new):
         return False
     # Release 0.1.0 replaced values under keys that differed only in case.
-    had_its_key = bool(old.key) and plain(old.key) == plain(new.key)
+    had_its_key = bool(old.key) and folded(old.key) == folded(new.key)
     return had_its_key or normal_form(old.text) == normal_form(new.text) or is_value_of_the_same(old, new)
 
 

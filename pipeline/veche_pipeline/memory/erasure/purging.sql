@@ -3,11 +3,11 @@
 SELECT
     (SELECT count(*) FROM memories
      WHERE tenant = $1 AND revision < $2 AND id IS NOT NULL
-       AND (whole_tenant OR user_id = stone.user_id OR id IN (SELECT unnest(stone.memory_ids)))) AS memories,
+       AND (whole_tenant OR user_id = tombstone.user_id OR id IN (SELECT unnest(tombstone.memory_ids)))) AS memories,
     (SELECT count(*) FROM tasks
-     WHERE tenant = $1 AND NOT erased AND accepted_at < stone.requested_at
-       AND (whole_tenant OR user_id = stone.user_id)) AS tasks
-FROM tombstones AS stone WHERE tenant = $1 AND revision = $2;
+     WHERE tenant = $1 AND NOT erased AND accepted_at < tombstone.requested_at
+       AND (whole_tenant OR user_id = tombstone.user_id)) AS tasks
+FROM tombstones AS tombstone WHERE tenant = $1 AND revision = $2;
 
 -- name: erased_rows
 SELECT scope, thread, position, revision FROM memories AS erased

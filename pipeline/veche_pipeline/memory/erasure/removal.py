@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
+from veche_pipeline.core.names import check_name
 from veche_pipeline.database.pool import statements
 from veche_pipeline.ledger.erasure import erase_tasks
 from veche_pipeline.memory.erasure.earlier_values import earlier_values
 from veche_pipeline.memory.store.log import Edit, Entry
-from veche_pipeline.memory.write.admission import check_name
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.memory_command_pb2 import Erase, ErasureReceipt
 from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ERASED, Change
@@ -29,7 +29,7 @@ async def erase(edit: Edit, tenant: str, target: Erase, *, actor: str, requested
     await remove(edit, tenant, sorted(ids), reason="It was erased.", actor=actor)
     edit.revisions[tenant] = revision = edit.revisions[tenant] + 1
     await edit.connection.execute(
-        SQL["bury"], tenant, revision, target.whole_tenant, target.user or None, ids, edit.now, requested_at
+        SQL["add_tombstone"], tenant, revision, target.whole_tenant, target.user or None, ids, edit.now, requested_at
     )
     return ErasureReceipt(memories=len(ids), tasks=len(tasks), revision=revision, erased_at=edit.stamp)
 

@@ -9,7 +9,7 @@ UNION
 SELECT id FROM memories WHERE tenant = $1 AND task_id IN (SELECT unnest($3::text[]));
 
 -- name: remove
--- No view holds a task episode, so it needs no erased.
+-- No view holds a task episode, so its row can be deleted outright.
 WITH gone AS (
     SELECT * FROM unnest($2::text[], $3::bigint[]) AS gone (id, revision)
 ), unlogged AS (
@@ -30,10 +30,10 @@ FROM (
 ) AS latest
 WHERE memory_scopes.scope = latest.scope;
 
--- name: bury
+-- name: add_tombstone
 WITH advanced AS (
     UPDATE memory_tenants SET revision = $2 WHERE tenant = $1
-), silenced AS (
+), errors_blanked AS (
     UPDATE memory_commands SET event = wordless, wordless = NULL WHERE tenant = $1 AND wordless IS NOT NULL
 )
 INSERT INTO tombstones (tenant, revision, whole_tenant, user_id, memory_ids, erased_at, requested_at)

@@ -1,4 +1,4 @@
-"""Keeps the index level with the log, one scope at a time and only when that scope is wanted."""
+"""Keeps the index up to date with the log, one scope at a time and only when that scope is wanted."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -29,7 +29,7 @@ class IndexView:
         self._open: tuple[UUID, Index] | None = None
         self._following: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def level_with(self, generation: UUID, scopes: Mapping[str, int]) -> Index:
+    async def caught_up(self, generation: UUID, scopes: Mapping[str, int]) -> Index:
         """The index, holding each scope up to at least the given revision."""
         index = await self._index(generation)
         for scope, revision in scopes.items():
@@ -40,12 +40,12 @@ class IndexView:
         return index
 
     async def purge(self, generation: UUID, scopes: Mapping[str, int]) -> Index | None:
-        """Like `level_with`, but it loads no scope that the index does not hold yet. None if there is no index."""
+        """Like `caught_up`, but it loads no scope that the index does not hold yet. None if there is no index."""
         if not self._open and not self._settings.qdrant:
             return None
         index = await self._index(generation)
         held = {scope: revision for scope, revision in scopes.items() if await index.revision(scope)}
-        return await self.level_with(generation, held)
+        return await self.caught_up(generation, held)
 
     async def drop(self, generation: UUID) -> None:
         await (await self._index(generation)).drop()

@@ -10,7 +10,7 @@ from veche_pipeline.memory.store.reasons import Why, named, superseded_by
 from veche_pipeline.memory.store.records import is_task_episode, last_observed
 from veche_pipeline.memory.write import write_policy
 from veche_pipeline.memory.write.admission import Proposal, contents, wording_of
-from veche_pipeline.memory.write.batch import Positions, bars, claim_store
+from veche_pipeline.memory.write.batch import Positions, claim_embedder, prohibitions
 from veche_pipeline.memory.write.conflicts import ConflictResolver
 from veche_pipeline.memory.write.write_policy import ACTIVE, PENDING
 from veche_pipeline.teams.memory_policy import MemoryPolicy
@@ -98,7 +98,7 @@ async def correct(
     edit, memory = conflicts.edit, proposal.memory
     old = await _open_entry(edit, command.tenant, command.correct.id)
     await _check_correction(edit, proposal)
-    await claim_store(edit.connection, embedder)
+    await claim_embedder(edit.connection, embedder)
     status = old.memory.status
     edit.retire(
         old,
@@ -144,7 +144,7 @@ async def feedback(edit: Edit, command: MemoryCommand, policy: MemoryPolicy) -> 
         latest.confirmed_at.CopyFrom(edit.stamp)
         reason = f"Feedback {command.id} found it {'helpful' if helpful else 'unhelpful'}."
         if latest.confidence < policy.review_below:
-            doubt(edit, entry, reason, actor=command.actor, note=command.note)
+            send_to_review(edit, entry, reason, actor=command.actor, note=command.note)
         else:
             edit.record(entry, ACTIVE, reason, actor=command.actor, note=command.note)
     doubted = [each.memory.id for each in entries if each.memory.status != ACTIVE or each.memory.standing.flagged]
@@ -159,7 +159,7 @@ def vouch(memory: Memory, policy: MemoryPolicy, now: datetime, *, by: float) -> 
     latest.flagged = False
 
 
-def doubt(edit: Edit, entry: Entry, reason: Why, *, actor: str = POLICY, note: str = "") -> None:
+def send_to_review(edit: Edit, entry: Entry, reason: Why, *, actor: str = POLICY, note: str = "") -> None:
     """Sends an active memory to review. One that rules depend on stays active, or a `not` would flip."""
     memory = entry.memory
     memory.standing.flagged = memory.kind == KIND_CONSTRAINT or bool(memory.facts) or is_task_episode(memory)
@@ -181,8 +181,8 @@ async def _check_correction(edit: Edit, proposal: Proposal) -> None:
     memory = proposal.memory
     if await edit.find(memory.tenant, memory.id):
         raise Invalid("belongs to another memory", field="correct.replacement.id")
-    (bar,) = await bars(edit.connection, [memory], [proposal.sent_at])
-    if reason := bar or write_policy.secret_in(memory):
+    (prohibition,) = await prohibitions(edit.connection, [memory], [proposal.sent_at])
+    if reason := prohibition or write_policy.secret_in(memory):
         raise Invalid(reason, field="correct.replacement")
 
 

@@ -17,7 +17,7 @@ from veche_pipeline.database.pool import Connection, Pool, statements
 from veche_pipeline.memory.rules.admitted import rule_facts
 from veche_pipeline.memory.store.heads import Head
 from veche_pipeline.memory.store.records import expiry, individuals
-from veche_pipeline.memory.store.rows import Place, memory_then, place_of
+from veche_pipeline.memory.store.rows import Place, memory_as_of, place_of
 from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT, MEMORY_STATUS_ACTIVE, Memory, Sensitivity
 from veche_schemas.v1.rules_pb2 import Fact
 
@@ -156,6 +156,6 @@ async def facts_as_of(database: Pool, head: Head, revision: int, now: datetime) 
     standing_facts = {scope: ScopeFacts() for scope in head.standing}
     for scope, scope_facts in standing_facts.items():
         for row in await database.fetch(SQL["as_of"], scope, revision):
-            scope_facts.set(place_of(row), memory_then(row))
+            scope_facts.set(place_of(row), memory_as_of(row))
         scope_facts.expire(now)
     return standing_facts

@@ -16,7 +16,7 @@ from veche_pipeline.database.pool import Pool, statements
 from veche_pipeline.memory.index.contract import term_weights
 from veche_pipeline.memory.index.view import searchable_text
 from veche_pipeline.memory.selection.traits import WIDTH, author_number, traits_of
-from veche_pipeline.memory.store.rows import Place, memory_then, place_of, unpack
+from veche_pipeline.memory.store.rows import Place, memory_as_of, place_of, unpack
 from veche_pipeline.text import terms
 from veche_schemas.v1.memory_pb2 import Memory
 
@@ -85,7 +85,7 @@ class HotMemories:
     async def changed_since(self, scopes: Sequence[str], revision: int) -> dict[Place, Memory | None]:
         """How each memory that changed after the revision stood at it."""
         return {
-            place_of(row): memory_then(row) for row in await self._pool.fetch(SQL["changed_since"], scopes, revision)
+            place_of(row): memory_as_of(row) for row in await self._pool.fetch(SQL["changed_since"], scopes, revision)
         }
 
     def forget(self, scopes: Collection[str]) -> None:
@@ -102,7 +102,7 @@ class HotMemories:
         for at, run in itertools.groupby(rows, key=lambda row: row["at"]):
             found = list(run)
             stored = (row for row in found if row["vector"])
-            read = ((Memory.FromString(row["body"]) if revision is None else memory_then(row), row) for row in stored)
+            read = ((Memory.FromString(row["body"]) if revision is None else memory_as_of(row), row) for row in stored)
             held = [(memory, row) for memory, row in read if memory]
             blocks[starts[at - 1]] = Block(starts[at - 1], found[0]["scope"], held)
         return blocks

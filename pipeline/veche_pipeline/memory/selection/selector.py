@@ -111,7 +111,7 @@ class Selector:
 
     async def _search(self, request: SelectionRequest, question: Question) -> list[Place]:
         head, permission = request.head, request.permission
-        index = await self._index.level_with(head.store.generation, head.scopes)
+        index = await self._index.caught_up(head.store.generation, head.scopes)
         changed = {} if request.past is None else await self._hot.changed_since(list(head.scopes), request.past)
         allowed = {place for place, then in changed.items() if then and not permission.objection(then, expiry(then))}
         salt = salt_of(request.task.tenant)

@@ -15,7 +15,7 @@ from veche_schemas.v1.task_pb2 import Task
 SQL = statements(Path(__file__).with_suffix(".sql"))
 
 
-class Store(NamedTuple):
+class VectorStore(NamedTuple):
     generation: UUID
     embedder: str | None
     reindexing: bool
@@ -33,7 +33,7 @@ class Store(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Head:
-    store: Store
+    store: VectorStore
     revision: int
     tenant_scope: str
     # The revision of each scope that is open to the reader and has ever held a memory.
@@ -47,7 +47,7 @@ async def read_heads(database: Pool | Connection, readers: Sequence[Task | Memor
     opened = [scopes_open_to(reader) for reader in readers]
     tenants = list({reader.tenant for reader in readers})
     (row,) = await database.fetch(SQL["heads"], tenants, list({scope for scopes in opened for scope in scopes}))
-    store = Store(row["generation"], row["embedder"], row["reindexing"])
+    store = VectorStore(row["generation"], row["embedder"], row["reindexing"])
     revisions = dict(zip(row["tenants"] or (), row["tenant_revisions"] or (), strict=True))
     latest = dict(zip(row["scopes"] or (), row["revisions"] or (), strict=True))
     standing = dict(zip(row["scopes"] or (), row["standing"] or (), strict=True))
@@ -63,6 +63,6 @@ async def read_heads(database: Pool | Connection, readers: Sequence[Task | Memor
     ]
 
 
-async def read_store(database: Pool | Connection) -> Store:
+async def read_store(database: Pool | Connection) -> VectorStore:
     (row,) = await database.fetch(SQL["store"])
-    return Store(*row)
+    return VectorStore(*row)

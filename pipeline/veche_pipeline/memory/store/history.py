@@ -10,7 +10,7 @@ from asyncpg import Record
 from veche_pipeline.database.pool import Connection, Pool, statements
 from veche_pipeline.memory.store.log import Edit, is_open
 from veche_pipeline.memory.store.reasons import superseded_by
-from veche_pipeline.memory.store.rows import memory_then
+from veche_pipeline.memory.store.rows import memory_as_of
 from veche_pipeline.memory.store.scopes import scopes_open_to, slot_of
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
@@ -52,7 +52,7 @@ class History:
     ) -> AsyncIterator[Memory]:
         """In every status, as of one revision, by their last change. With `user`, only those narrowed to that user."""
         async for row in self.rows(tenant, user=user, revision=revision):
-            if memory := memory_then(row):
+            if memory := memory_as_of(row):
                 yield memory
 
     async def difference(self, tenant: str, earlier: int, later: int) -> AsyncIterator[tuple[Change | None, Memory]]:
@@ -60,7 +60,7 @@ class History:
         if earlier > later:
             raise Invalid(f"revision {earlier:,} comes after {later:,}")
         async for row in self.rows(tenant, revision=later, after=earlier):
-            if memory := memory_then(row):
+            if memory := memory_as_of(row):
                 yield _change(row["before"]), memory
 
     async def to_review(self, tenant: str, limit: int | None = None) -> list[Memory]:

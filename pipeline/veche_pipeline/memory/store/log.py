@@ -170,14 +170,14 @@ class Edit:
 
     async def _retire_children(self) -> list[Entry]:
         by_tenant: dict[str, dict[str, tuple[Memory, str]]] = defaultdict(dict)
-        for parent, heir in self._retired:
-            by_tenant[parent.tenant][parent.id] = parent, heir
+        for parent, successor in self._retired:
+            by_tenant[parent.tenant][parent.id] = parent, successor
         self._retired = []
         retired = []
         for tenant, parents in by_tenant.items():
             for child in await self.fetch(SQL["children"], tenant, list(parents)):
                 causes = (parents[id_] for id_ in child.memory.derived_from if id_ in parents)
-                cause = next((parent for parent, heir in causes if heir != child.memory.id), None)
+                cause = next((parent for parent, successor in causes if successor != child.memory.id), None)
                 if cause and is_open(child.memory):
                     self.retire(child, cause.status, because_of(cause), by=cause.id)
                     retired.append(child)

@@ -27,6 +27,8 @@ def as_read_with(clearance: int, memory: Memory) -> Memory:
     for field in ("text", "key", "source_ref", "author", "thread"):
         setattr(copy, field, masked(getattr(memory, field)))
     copy.tags[:] = map(masked, memory.tags)
+    if memory.HasField("origin"):
+        copy.origin.document = masked(memory.origin.document)
     # A triple cannot be masked in part, and a reviewer's note may repeat the detail.
     copy.ClearField("facts")
     copy.standing.ClearField("note")

@@ -23,7 +23,7 @@ def place_of(row: Record) -> Place:
     return Place(row["thread"], row["position"])
 
 
-def memory_then(row: Record) -> Memory | None:
+def memory_as_of(row: Record) -> Memory | None:
     """The row's memory as its `change` left it. None if it did not exist then."""
     if row["change"] is None:
         return None

@@ -46,14 +46,14 @@ def can_meet(one: Memory, other: Memory) -> bool:
     return all(len({getattr(one, part), getattr(other, part)} - {""}) < 2 for part in NARROWINGS)
 
 
-def plain(text: str) -> str:
+def folded(text: str) -> str:
     """Without case, width, spacing and a closing full stop. Stored digests rest on it, so it must never change."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".。! ")
 
 
 def slot_of(scope: str, key: str) -> bytes:
     """Finds the memories that may share the key. `sameness.key_of` tells whether they do."""
-    return digest(scope, plain(key))
+    return digest(scope, folded(key))
 
 
 def thread_of(memory: Memory) -> int:

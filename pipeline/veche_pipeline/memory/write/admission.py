@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from veche_pipeline.core import names as name_rules
+from veche_pipeline.core.names import check_name
 from veche_pipeline.memory.store.masking import is_shared_by_operator
-from veche_pipeline.memory.store.scopes import digest, fingerprint_of, plain, scope_of
+from veche_pipeline.memory.store.scopes import digest, fingerprint_of, folded, scope_of
 from veche_pipeline.text.dates import relative_times
 from veche_pipeline.text.personal import is_personal
 from veche_schemas.enums import short_names
@@ -89,7 +89,7 @@ def wording_of(memory: Memory) -> bytes:
     occasion += [memory.origin.document] if memory.origin.document else []
     if relative_times(memory.text):
         occasion.append(memory.observed_at.ToDatetime().date().isoformat())
-    return digest(scope_of(memory), str(memory.kind), plain(memory.text), *occasion)
+    return digest(scope_of(memory), str(memory.kind), folded(memory.text), *occasion)
 
 
 def contents(memory: Memory) -> Iterator[str]:
@@ -99,13 +99,6 @@ def contents(memory: Memory) -> Iterator[str]:
     for fact in memory.facts:
         if fact.value.string_value:
             yield f"{fact.predicate}: {fact.value.string_value}"
-
-
-def check_name(name: str, field: str, *, required: bool = False) -> None:
-    if required and not name.strip():
-        raise Invalid("is required", field=field)
-    if name:
-        name_rules.check_name(name, field)
 
 
 def check(record: Memory) -> None:

@@ -32,7 +32,7 @@ from veche_schemas.v1.memory_pb2 import (
 
 SQL = statements(Path(__file__).with_suffix(".sql"))
 _MOST_WITNESSES = 32
-_BARS = {
+_PROHIBITIONS = {
     "erasure": "It was sent before an erasure that covers it.",
     "consent": "The user has opted out of being remembered.",
 }
@@ -47,18 +47,23 @@ def failed(id_: str, failure: Failure) -> Receipt:
     return refusal(id_, str(failure), failure.error)
 
 
-async def claim_store(connection: Connection, embedder: str) -> None:
+async def claim_embedder(connection: Connection, embedder: str) -> None:
     """Raises unless this embedder's vectors may be stored."""
     if (store := await read_store(connection)).embedder is None:
-        await connection.execute(SQL["claim_store"], embedder)
+        await connection.execute(SQL["claim_embedder"], embedder)
         store = await read_store(connection)
     store.require(embedder)
 
 
-async def bars(connection: Connection, memories: Sequence[Memory], sent_at: Sequence[datetime]) -> list[str | None]:
+async def prohibitions(
+    connection: Connection, memories: Sequence[Memory], sent_at: Sequence[datetime]
+) -> list[str | None]:
     """For each memory, the reason why an erasure or its user's wish forbids it."""
     sent = [(memory.tenant, memory.user, memory.id, memory.task_id) for memory in memories]
-    return [_BARS.get(row["bar"]) for row in await connection.fetch(SQL["bars"], *zip(*sent, strict=True), sent_at)]
+    return [
+        _PROHIBITIONS.get(row["prohibition"])
+        for row in await connection.fetch(SQL["prohibitions"], *zip(*sent, strict=True), sent_at)
+    ]
 
 
 class Positions:
@@ -88,7 +93,7 @@ class WriteBatch:
         self._policy = conflicts.team.config.memory
         self._embedder = embedder
         self._positions = Positions()
-        self._records: dict[str, tuple[int, int]] = {}
+        self._writer_records: dict[str, tuple[int, int]] = {}
 
     async def apply(self, proposals: Sequence[Proposal]) -> list[Receipt]:
         """The proposals are left as they are, so a failed transaction can be tried again."""
@@ -96,8 +101,10 @@ class WriteBatch:
         await self._edit.load((m.tenant, id_) for m in memories for id_ in (m.id, *m.derived_from))
         entries = self._with_inheritance(proposals)
         await self._prepare([entry for entry in entries if not is_task_episode(entry.memory)])
-        barred = await bars(self._edit.connection, [e.memory for e in entries], [p.sent_at for p in proposals])
-        return [await self._write(entry, bar) for entry, bar in zip(entries, barred, strict=True)]
+        prohibited = await prohibitions(
+            self._edit.connection, [e.memory for e in entries], [p.sent_at for p in proposals]
+        )
+        return [await self._write(entry, prohibition) for entry, prohibition in zip(entries, prohibited, strict=True)]
 
     def _with_inheritance(self, proposals: Sequence[Proposal]) -> list[Entry]:
         known = {name: entry.memory for name, entry in self._edit.entries.items()}
@@ -116,13 +123,13 @@ class WriteBatch:
         if not entries:
             return
         connection = self._edit.connection
-        await claim_store(connection, self._embedder)
+        await claim_embedder(connection, self._embedder)
         await self._conflicts.load(entries)
         await self._positions.load(connection, (entry.memory for entry in entries))
-        rows = await connection.fetch(SQL["records"], {confidence.writer_of(entry.memory) for entry in entries})
-        self._records = {row["writer"]: (row["written"], row["wrong"]) for row in rows}
+        rows = await connection.fetch(SQL["writer_records"], {confidence.writer_of(entry.memory) for entry in entries})
+        self._writer_records = {row["writer"]: (row["written"], row["wrong"]) for row in rows}
 
-    async def _write(self, entry: Entry, bar: str | None) -> Receipt:
+    async def _write(self, entry: Entry, prohibition: str | None) -> Receipt:
         memory = entry.memory
         if stored := self._edit.entries.get((memory.tenant, memory.id)):
             if stored.fingerprint == entry.fingerprint:
@@ -130,7 +137,7 @@ class WriteBatch:
             return failed(
                 memory.id, Failure(ERROR_CODE_ID_REUSED, "belongs to a memory with other content", field="id")
             )
-        verdict = WriteDecision(REFUSED, bar) if bar else self._judge(memory)
+        verdict = WriteDecision(REFUSED, prohibition) if prohibition else self._judge(memory)
         if verdict.status == REFUSED:
             return refusal(memory.id, verdict.reason)
         try:
@@ -142,12 +149,12 @@ class WriteBatch:
     def _judge(self, memory: Memory) -> WriteDecision:
         verdict = write_policy.judge(memory, self._policy)
         writer = confidence.writer_of(memory)
-        written, wrong = self._records.get(writer, (0, 0))
+        written, wrong = self._writer_records.get(writer, (0, 0))
         latest = memory.standing
         latest.confidence = confidence.initial(memory, written=written, wrong=wrong)
         latest.confirmed_at.CopyFrom(self._edit.stamp)
         latest.last_observed_at.CopyFrom(memory.observed_at)
-        latest.witnesses.append(_pass_of(memory) if _is_learned_procedure(memory) else writer)
+        latest.witnesses.append(_task_digest(memory) if _is_learned_procedure(memory) else writer)
         if verdict.status == ACTIVE and latest.confidence < self._policy.review_below and not is_task_episode(memory):
             verdict = WriteDecision(PENDING, f"Its confidence is low ({latest.confidence:.2f}).")
         if verdict.status == REFUSED:
@@ -233,5 +240,5 @@ def _is_learned_procedure(memory: Memory) -> bool:
     return memory.kind == KIND_PROCEDURE and memory.source == SOURCE_MODEL and bool(memory.task_id)
 
 
-def _pass_of(memory: Memory) -> str:
+def _task_digest(memory: Memory) -> str:
     return digest(memory.task_id).hex()[:16]

@@ -1,4 +1,4 @@
--- name: bars
+-- name: prohibitions
 -- What forbids each write, if anything does.
 SELECT CASE
     WHEN EXISTS (
@@ -9,17 +9,17 @@ SELECT CASE
     ) THEN 'erasure'
     WHEN sent.task_id <> '' AND (SELECT erased FROM tasks WHERE tenant = sent.tenant AND id = sent.task_id) THEN 'erasure'
     WHEN (SELECT true FROM memory_opt_outs WHERE tenant = sent.tenant AND user_id = sent.user_id) THEN 'consent'
-END AS bar
+END AS prohibition
 FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::timestamptz[])
     WITH ORDINALITY AS sent (tenant, user_id, id, task_id, sent_at, at)
 ORDER BY sent.at;
 
--- name: records
+-- name: writer_records
 SELECT * FROM memory_writers WHERE writer = ANY($1::text[]);
 
 -- name: thread_ends
 SELECT thread, (SELECT max(position) FROM memories WHERE thread = wanted.thread AND NOT task_episode) AS position
 FROM unnest($1::bigint[]) AS wanted (thread);
 
--- name: claim_store
+-- name: claim_embedder
 UPDATE memory_store SET embedder = coalesce(embedder, $1);

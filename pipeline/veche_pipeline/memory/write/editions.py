@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 
 from veche_pipeline.core.callers import Forbidden
+from veche_pipeline.core.names import check_name
 from veche_pipeline.core.trust import may_claim
 from veche_pipeline.memory.store.log import Edit, is_open
 from veche_pipeline.memory.store.passages import entries_of_document
+from veche_pipeline.memory.store.reasons import stored_reason
 from veche_pipeline.memory.write import write_policy
-from veche_pipeline.memory.write.admission import check_name, check_origin
+from veche_pipeline.memory.write.admission import check_origin
 from veche_pipeline.memory.write.write_policy import ACTIVE, PENDING
 from veche_pipeline.teams.memory_policy import MemoryPolicy
 from veche_schemas.errors import Invalid
@@ -36,8 +38,9 @@ async def put_in_force(edit: Edit, command: MemoryCommand, policy: MemoryPolicy)
         elif (origin.edition, origin.page) != (edition.label, pages[memory.id]):
             origin.edition, origin.page = edition.label, pages[memory.id]
             # A reviewer must still see why a pending passage waits.
-            why = memory.standing.reason if memory.status == PENDING else "The next edition of its document has it too."
-            edit.record(entry, memory.status, why, actor=command.actor, note=command.note)
+            waiting = stored_reason(memory.standing.reason, memory.standing.mentions)
+            reason = waiting if memory.status == PENDING else "The next edition of its document has it too."
+            edit.record(entry, memory.status, reason, actor=command.actor, note=command.note)
     return MemoryEvent()
 
 
