@@ -60,11 +60,12 @@ class Spellings:
                 if not self._variants[form]:
                     del self._variants[form]
 
-    def with_form(self, form: str) -> Iterator[tuple[str, Collection[str]]]:
-        """Each name that folds to `form`, with its memories."""
-        for name in (form, *self._variants.get(form, ())):
-            if name in self._naming:
-                yield name, self._naming[name]
+    def others(self, name: str, form: str) -> list[tuple[str, Collection[str]]]:
+        """Each other name that folds to the name's `form`, with its memories."""
+        if name == form and form not in self._variants:
+            return []
+        alike = (form, *self._variants.get(form, ()))
+        return [(other, self._naming[other]) for other in alike if other != name and other in self._naming]
 
 
 def near_names(names: Iterable[str], known: Sequence[Spellings], hidden: Set[str]) -> Iterator[tuple[str, str]]:
@@ -75,10 +76,12 @@ def near_names(names: Iterable[str], known: Sequence[Spellings], hidden: Set[str
         if (earlier := first_spelling.setdefault(form, name)) != name:
             yield _two_individuals(earlier, name), ""
             continue
-        others = (pair for each in known for pair in each.with_form(form) if pair[0] != name)
-        if not (found := min(others, key=lambda pair: pair[0], default=None)):
+        others = []
+        for each in known:
+            others += each.others(name, form)
+        if not others:
             continue
-        other, memory_ids = found
+        other, memory_ids = min(others, key=lambda pair: pair[0])
         visible = min((memory_id for memory_id in memory_ids if memory_id not in hidden), default=None)
         if visible is None:
             yield _two_individuals(name, "a name in a memory above this clearance"), min(memory_ids)

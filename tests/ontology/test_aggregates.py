@@ -101,6 +101,17 @@ def test_gaps_say_what_an_aggregate_lacks():
     ]
 
 
+def test_a_gap_does_not_offer_a_total_that_would_fail_its_test():
+    knowledge = shop(f"{TOTAL}\ntotal(?o, ?t) ^ ?t > 500 -> Large(?o)")
+    assert [list(gap.facts) for gap in conclude(knowledge, "Large(o)").gaps] == [["total(o, ?t)", "?t > 500"]]
+
+
+def test_a_proof_shows_a_summed_formula_as_it_was_written():
+    ask = "?t = sum(?q * ?c : qty(?i, ?q) ^ cost(?i, ?c))"
+    (answer,) = conclude(shop(), ask, "qty(a, 3) cost(a, 1.1)").answers
+    assert [step.fact for step in answer.proof[-2:]] == ["3.3 = 3 * 1.1", ask.replace("?t", "3.3")]
+
+
 def test_a_count_over_the_class_that_its_conclusion_repeats_survives_a_retraction():
     knowledge = shop("buyer(?o, ?b) -> Order(?o)\nOrder(?o) ^ ?n = count(?p : Order(?p)) -> total(?o, ?n)")
     knowledge.add("m1", facts("Order(a) Order(b)"))

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 from veche_ontology.language.builtin.definition import FIRST, REST, Builtin
-from veche_ontology.language.values import Term, Variable, written
+from veche_ontology.language.values import Term, Variable, is_intermediate, written
 from veche_schemas.v1.rules_pb2 import Origin
 
 SAME_AS = "sameAs"
@@ -115,8 +115,12 @@ class Aggregate:
 
     def applied_to(self, arguments: Sequence[Term]) -> str:
         group = self.group(arguments[REST])
-        target = group.get(self.target, self.target)
-        return f"{written(arguments[0])} = {self.name}({written(target)} : {self.body.grounded(group)})"
+        body, target = self.body.grounded(group), written(group.get(self.target, self.target))
+        if is_intermediate(self.target):
+            (formula,) = (call for call in body.calls if self.target in call.outputs)
+            body = body._replace(calls=tuple(call for call in body.calls if call is not formula))
+            target = str(formula).partition(" = ")[2]
+        return f"{written(arguments[0])} = {self.name}({target} : {body})"
 
 
 @dataclass(frozen=True, eq=False)

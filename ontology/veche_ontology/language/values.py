@@ -99,6 +99,8 @@ def written(term: Term) -> str:
     """A term in the syntax of rules."""
     if type(term) is str:
         return term if (term.isidentifier() and term not in _BOOLEANS) or _READS_AS_NAME(term) else f"<{term}>"
+    if type(term) is int or type(term) is Variable:
+        return str(term)
     if not isinstance(term, Literal) or term.kind == "boolean":
         return plain(term)
     quoted = encode_basestring(plain(term))

@@ -145,7 +145,7 @@ class Explainer:
                     step.memory_id = self.facts[fact] = reason.memory_id
             else:
                 rule, used = reason[0], [*map(positions.__getitem__, premises(reason))]
-                masked = bool(veiled) and not veiled.isdisjoint(premises(reason))
+                masked = not veiled.isdisjoint(premises(reason)) if veiled else False
                 if len(reason) > len(used) + 1:
                     self._note(fact, reason)
                     for condition in conditions(reason, masked=masked):

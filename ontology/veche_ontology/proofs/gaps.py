@@ -51,7 +51,9 @@ class Gaps:
             if rule in path or not (rule.place or (len(rule.body.atoms) > 1 and not rule.restates and not path)):
                 continue
             pairs = list(zip(head[1:], atom[1:], strict=True))
-            if any(wanted in shared and type(given) is not Variable for given, wanted in pairs):
+            # A constant or an aggregate's result cannot be chosen to suit the atoms beside this one.
+            totals = [call.arguments[0] for call in rule.body.calls if isinstance(call.builtin, Aggregate)]
+            if any(wanted in shared and (type(given) is not Variable or given in totals) for given, wanted in pairs):
                 continue
             kept = [
                 (given, wanted) for given, wanted in pairs if type(given) is Variable or type(wanted) is not Variable

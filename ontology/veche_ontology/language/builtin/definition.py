@@ -63,7 +63,11 @@ class Builtin:
             if Unknown in map(type, inputs):
                 return []
             raise _undefined(error, inputs) from None
-        size = sum([len(t.value) for row in (inputs, *rows) for t in row if type(t) is Literal and t.kind == "string"])
+        size = 0
+        for row in (inputs, *rows):
+            for term in row:
+                if type(term) is Literal and term.kind == "string":
+                    size += len(term.value)
         meter.spend(_STEPS_PER_CALL + len(rows) + size // _CHARACTERS_PER_STEP)
         return rows
 
@@ -103,7 +107,7 @@ def negation(builtin: Builtin) -> Builtin:
 
 
 def as_number(term: Term) -> Number:
-    if not isinstance(term, int | Decimal):
+    if not isinstance(term, (int, Decimal)):
         raise TypeError(term)
     return term
 
