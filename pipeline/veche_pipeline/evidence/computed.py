@@ -1,5 +1,6 @@
 """Checks a computed claim: its working holds, its operands are given, and its text reports what was worked out."""
 
+import math
 import re
 from collections.abc import Iterator
 from datetime import date
@@ -7,19 +8,20 @@ from fractions import Fraction
 
 from veche_pipeline.evidence.figures import PERCENT, Figure
 from veche_pipeline.evidence.givens import Givens
-from veche_pipeline.evidence.working import Term, Working, show
+from veche_pipeline.evidence.working import Term, Value, Working, show
 from veche_pipeline.evidence.written_dates import WrittenDate
 from veche_pipeline.text import is_english
 
 _UNIT_FACTORS = {
-    *map(Fraction, (4, 7, 12, 24, 52, 60, 360, 365, 366, 1440, 3600, 86400)),
+    *map(Fraction, (2, 4, 7, 12, 24, 52, 60, 360, 365, 366, 1440, 3600, 86400)),
     *map(Fraction, ("2.54", "1.609")),
     *(Fraction(10) ** power for power in range(1, 13)),
     *(Fraction(1024) ** power for power in range(1, 5)),
 }
+_ADVICE = "Quote it, or show in the working how it follows from what is quoted, as in 5 * 1000."
 _BELOW_ZERO = re.compile(
     r"\b(?:fell|fall|drop|decreas|declin|reduc|down|less|lower|fewer|smaller|cheaper|short|under|below|behind|los[st]"
-    r"|deficit|negative|minus|shr[aiu]nk|sa[nv]|cut|ow[ei]|over|exceed|earlier|before|ago|late|past|outflow)|\(\d",
+    r"|deficit|negative|minus|shr[aiu]nk|sa[nv]|cut|ow[ei]|over|exceed|earlier|before|ago|late|past|outflow|differ|gap)|\(\d",
     re.IGNORECASE,
 )
 
@@ -29,7 +31,7 @@ def check_operands(working: Working, givens: Givens) -> str:
     sides = [working.left] if working.has_result else [working.left, working.right]
     for side in sides:
         for term in _invented(side, givens):
-            return f"Its working uses {term.written}, which is neither in its quotes nor in the question."
+            return f"Its working uses {term.written}, which is neither in its quotes nor in the question. {_ADVICE}"
     if not any(givens.has_operand(term.value) for side in sides for term in side.walk() if not term.members):
         return "Its working uses no number from its quotes or the question."
     return ""
@@ -41,12 +43,13 @@ def check_report(statement: str, working: Working, givens: Givens, *, is_short: 
     terms = [term for side in (working.left, working.right) for term in side.walk()]
     values = [value for term in terms for value in (term.value, *term.subtotals)]
     amounts = {value for value in values if isinstance(value, Fraction)}
+    wholes = _wholes_around(working.left.value)
     days = [WrittenDate.of(value) for value in values if isinstance(value, date)]
     for written in said.dates:
         if not (givens.has_date(written) or any(map(written.may_be, days))):
             return f"It says {written.written}, which is neither in its quotes nor a result of its working."
     for figure in said.figures:
-        if figure.is_certain and not givens.says(figure, amounts | givens.amounts):
+        if figure.is_certain and not givens.says(figure, amounts | wholes | givens.amounts):
             return f"It says {figure.written}, which is neither in its quotes nor a result of its working."
     if not working.has_result:
         return ""
@@ -58,9 +61,18 @@ def check_report(statement: str, working: Working, givens: Givens, *, is_short: 
         return unreported if said.dates and not any(map(WrittenDate.of(exact).may_be, said.dates)) else ""
     percents = _worth_of_a_percent(working.left)
     reports = [each for each in said.figures if givens.says(each, {exact, stated}, percents=percents)]
+    if is_short:
+        reports += [each for each in said.figures if each.is_whole and each.values & wholes]
     if not reports:
         return unreported if numbers else ""
     return _check_sign(statement, reports, exact, givens.question if is_short else "")
+
+
+def _wholes_around(result: Value) -> set[Fraction]:
+    """4.17 boxes are 5 to buy, or 4 that are full. A claim that says so must give the 4.17 too."""
+    if isinstance(result, date) or result < 1:
+        return set()
+    return {Fraction(math.floor(result)), Fraction(math.ceil(result))}
 
 
 def _invented(term: Term, givens: Givens) -> Iterator[Term]:

@@ -1,6 +1,7 @@
 """All that code checks of a model's conclusion. Each check returns its objection, or nothing."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from veche_pipeline.evidence.computed import check_operands, check_report
 from veche_pipeline.evidence.givens import Givens
@@ -39,7 +40,7 @@ def check_short_answer(short_answer: str, claim: Claim, givens: Givens) -> str:
         objection = check_report(short_answer, redo(claim.working), givens, is_short=True)
     else:
         objection = check_numbers(short_answer, givens)
-    return objection or check_names(short_answer, givens)
+    return objection or check_names(short_answer, replace(givens, surroundings=[*givens.surroundings, claim.text]))
 
 
 def check_retelling(prose: str, claims: Sequence[Claim], givens: Givens) -> str:

@@ -42,6 +42,9 @@ _IMPLYING = {
     r"quarters?|quarterly|¼": (4, 3, Fraction(1, 4)),
     r"dozen": (12,),
     r"fortnight": (14,),
+    r"a week": (7,),
+    r"a year": (12, 52, 365),
+    r"an hour": (60,),
 }
 _HAN_NUMBER = re.compile(r"[零一二两三四五六七八九十百千万]{1,20}(?P<measure>(?=[天日个年元人次件岁倍周]))?")
 
@@ -94,6 +97,7 @@ def _read(match: re.Match[str], *, english: bool) -> Iterator[Figure]:
         # In hours, in minutes, and as 6.30.
         times = [each for h in hours for each in (h + Fraction(minute, 60), 60 * h + minute, h + minute * PERCENT)]
         yield Figure(written, _exactly(*times))
+        yield Figure(written, _exactly(*hours, minute), is_certain=False)
         return
     digits = "".join(str(unicodedata.decimal(each, each)) for each in match["digits"] if each not in _GROUP_MARKS)
     if not (readings := _readings(digits, english=english)):  # A list, a version or an address.

@@ -21,7 +21,6 @@ _NO_NAMES = frozenset(
 )
 _GERMAN = frozenset(words("der die das den dem und ist nicht ein eine im um mit von für sie ja nein"))
 _VERDICT = re.compile(r"^(?:yes|no)\s*[,.:;!–—-]\s*", re.IGNORECASE)
-_CLAUSE_END = re.compile(r"[,;:()]|\b(?:but|and|or|unless|if|except|although|while|because|so)\b", re.IGNORECASE)
 _OF_A_DENIAL = frozenset(words("not no never cannot can t do does did don doesn didn isn aren wasn weren won"))
 
 
@@ -50,8 +49,10 @@ def check_names(statement: str, givens: Givens) -> str:
         own = set(words(statement))
         if own & _GERMAN or 2 * len(own.intersection(words(quoted))) < len(own):
             return ""
-    # By their first letters, so that "Italy" meets "Italian".
-    known = {word[:4] for word in words(" ".join([givens.question, quoted, *givens.notes, *givens.surroundings]))}
+    # By their first letters, so that "Italy" meets "Italian", and "CFO" "chief financial officer".
+    given = words(" ".join([givens.question, quoted, *givens.notes, *givens.surroundings]))
+    known, initials = {word[:4] for word in given}, "".join(word[0] for word in given)
+    names = [name for name in names if not (name.upper() in statement and name in initials)]
     new = next((name for name in names if name[:4] not in known and name.removesuffix("s")[:4] not in known), "")
     return f"It names {new.title()}, which its sources and the question do not." if new else ""
 
@@ -87,12 +88,14 @@ async def check_contradiction(statement: str, quotes: Sequence[str], nli: Nli | 
 
 
 def _denies(sentence: str, quote: str) -> bool | None:
-    """Whether it has only the words of one clause of the quote, with a denial added or taken away. None if neither."""
-    own = set(words(sentence)) - _OF_A_DENIAL
-    clauses = [clause for clause in _CLAUSE_END.split(quote) if own <= set(words(clause))]
-    if len(own - STOP_WORDS) < 2 or not clauses:
+    """Whether it is the quote with a denial added or taken away. None if it says anything more or less.
+
+    Leaving a condition out is no denial: what "can be returned within 30 days" "cannot be returned" after 41.
+    """
+    own, quoted = (set(words(text)) - _OF_A_DENIAL for text in (sentence, quote))
+    if len(own - STOP_WORDS) < 2 or not quoted - STOP_WORDS <= own <= quoted:
         return None
-    return all(is_negated(clause) != is_negated(sentence) for clause in clauses)
+    return is_negated(quote) != is_negated(sentence)
 
 
 def _nearly_repeats(sentence: str, quote: str) -> bool:

@@ -6,6 +6,7 @@ import pytest
 from playwright.async_api import async_playwright, expect
 
 from tests.support.outside import program
+from tests.support.scripted_model import claim, scripted_model
 from tests.support.server import DEPOT, DISPUTE, OPERATOR, fact, ok, served
 from veche_consumers.settings import Settings
 
@@ -182,3 +183,21 @@ async def test_a_running_task_can_be_cancelled_or_watched_to_its_end(held, dsn, 
         await paste_a_task()
         held.set()
         await shows(page.locator(".heading"), "answered", "model calls")
+
+
+async def test_a_computed_answer_shows_its_short_answer_basis_and_working(dsn, tmp_path, monkeypatch, page):
+    fares = "The train was 84 euros. The hostel was 131 euros."
+    total = claim(f"It cost 215 euros. {marked('sum').replace('(1)', '')}", "d1", fares) | {"working": "84 + 131 = 215"}
+    reply = {"claims": [total], "short_answer": "215 euros", "objections": []}
+    task = {"id": "t1", "question": "What did the journey cost?", "documents": [{"title": "Fares", "text": fares}]}
+    async with scripted_model(lambda call: reply) as model:
+        for name, value in {"MODEL_URL": model.url, "MODEL": "scripted"}.items():
+            monkeypatch.setenv(f"VECHE_{name}", value)
+        async with served(Settings(postgres=dsn, data=tmp_path)) as tenant:
+            result = ok(await (await tenant.operator()).post("/v1/tasks", json=task))
+            assert (result["short_answer"], result["claims"][0]["basis"]) == ("215 euros", "BASIS_COMPUTED")
+            await sign_in(page, tenant, **OPERATOR)
+            await page.get_by_role("link", name="Tasks").click()
+            await page.get_by_text(task["question"]).click()
+            await shows(page.locator(".short-answer"), "215 euros")
+            await shows(card(page, "Answer").locator(".claims"), "computed", "84 + 131 = 215", total["text"])

@@ -55,6 +55,10 @@ def givens(quotes, question="What is the answer to this?"):
         ("Notice came on 30 November 2030. / It takes 3 months.", "2030-11-30 + 3 months = 2031-02-28", "2031-02-28."),
         ("It runs from 3 June to 7 June 2031.", "2031-06-07 - 2031-06-03 + 1 = 5", "It lasts five days."),
         ("It is due on 2031年5月2日.", "2031-05-20 > 2031-05-02", "Yes, it is overdue."),
+        ("It starts at 9:15. / It ends at 11:00.", "11 * 60 - (9 * 60 + 15) = 105", "It lasts 105 minutes."),
+        ("It is due within a week. / It took 9 days.", "9 - 7 = 2", "It was 2 days late."),
+        ("A box holds 12 jars. / We have 50.", "50 / 12 = 4.17", "That makes 4.17, so you need 5 boxes."),
+        ("A lamp can be returned within 30 days. / It came 41 days ago.", "41 > 30", "A lamp cannot be returned."),
         ("Mo was born in 1990.", "2031 - 1990 = 41", "Mo turns 41 in 2031."),
     ],
 )
@@ -79,6 +83,7 @@ async def test_a_right_calculation_passes(quotes, working, text):
         (TRIP, "100 * 12 = 1200", "It came to 1200 euros.", "no number from its quotes"),
         (TRIP, "84 + 131 = 215", "It came to 251 euros.", "says 251"),
         (TRIP, "84 + 131 = 215", "It came to two hundred and fifty euros.", "says 250"),
+        (TRIP, "131 / 84 = 1.56", "It was 1 times as much, or 2.", "reports something else"),
         (TRIP, "84 + 131 = 215", "It came to 131 euros.", "reports something else"),
         (TRIP, "84 + 131 = 215", "It came to 215 million euros.", "says 215 million"),
         (TRIP, "84 + 131 = 215", "It came to 215 euros, plus 30 for meals.", "says 30"),

@@ -34,6 +34,8 @@ SOUND = [
     ("Is my bike insured?", ["Bikes are not excluded from the cover."], "Yes, it is insured.", "Yes"),
     ("Can I cancel?", ["Orders can be cancelled before dispatch."], "Orders cannot be cancelled after dispatch.", ""),
     ("Are dogs allowed?", ["Cats are not allowed, but dogs are allowed."], "Yes, dogs are allowed.", "Yes"),
+    ("Is it open on Sunday?", ["The shop is open on weekdays."], "No, the shop is not open.", "No"),
+    ("Who signs?", ["The chief financial officer approves it."], "It needs the CFO to sign.", "The CFO"),
     ("Who ran faster?", ["Ola ran it in 52 s.", "Per ran it in 49 s."], "Per ran faster than Ola.", "Per"),
     ("How many colours are there?", ["It comes in red, teal, grey and white."], "There are four colours.", "4"),
     ("¿Cuándo cierra la tienda?", ["The shop closes at 8 pm."], "La tienda cierra a las 20:00.", "A las 20:00"),

@@ -41,8 +41,8 @@ _WORKING = (
     "A number or a date that you work out needs `working`: one comparison (= < <= > >=) of sums with + - * / ( ) over "
     "plain decimals and ISO dates, with no words or units, such as 240 + 310 = 550, 80 * 0.15 = 12, 41 > 30, "
     "2031-03-03 + 14 = 2031-03-17 or 2031-03-03 + 2 years = 2033-03-03. A date less a date is days. Start from the "
-    "numbers in the quotes, the question, `facts` or `today`, and state the result in the text. Code redoes it. "
-    "Leave it empty when nothing is worked out."
+    "numbers in the quotes, the question, `facts` or `today`, write out any change of unit, and state the result "
+    "in the text. Code redoes it. Leave it empty when nothing is worked out."
 )
 _REVIEW = (
     "Review each claim by its own quotes, the question and `facts`, and not by what you know. Code has checked that "
