@@ -29,7 +29,8 @@ async def cpu_ms(work: Callable[[], Awaitable[Any]]) -> float:
 
 
 async def time_models() -> None:
-    async with SmallModels(SmallModelSettings(embedder="english", reranker=True, nli=True)) as models:
+    async with SmallModels(SmallModelSettings(embedder="english", reranker=True, reader=True, nli=True)) as models:
+        assert models.reader
         assert models.reranker
         assert models.nli
         await models.warm()
@@ -37,6 +38,8 @@ async def time_models() -> None:
             "Embed a question": partial(models.embedder.embed, [QUESTION]),
             "Embed a sentence": partial(models.embedder.embed, [SENTENCE]),
             "Rerank a pair": partial(models.reranker.score, QUESTION, [SENTENCE]),
+            "Read that sentence for the answer": partial(models.reader.read, QUESTION, SENTENCE),
+            "Read 1,100 characters for the answer": partial(models.reader.read, QUESTION, FILLER * 15 + SENTENCE),
             "Judge a pair by NLI": partial(models.nli.judge, [(SENTENCE, "The depot opens at six.")]),
         }
         for name, call in calls.items():

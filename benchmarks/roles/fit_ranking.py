@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.roles.records import read_lines
 from benchmarks.roles.regression import FOLDS, fit_choice, fit_logistic
 from veche_pipeline.engines.extractive import first_pass
 from veche_pipeline.engines.extractive.chains import Chains
@@ -84,7 +85,7 @@ def _same(ours: str, gold: str) -> bool:
 
 
 def main(path: Path) -> None:
-    records = [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
+    records = read_lines(path)
     examples = [Example(record, titled=titled) for record in records for titled in (True, False)]
     recalls: dict[bool, list[tuple[float, float]]] = {True: [], False: []}
     for fold in range(FOLDS):

@@ -20,7 +20,7 @@ from veche_pipeline.models.small.models import SmallModels
 from veche_pipeline.models.small.pairs import CONTRADICTION, ENTAILMENT
 from veche_pipeline.models.small.settings import SmallModelSettings
 
-_FALSE_ACCEPTS = 8  # Percent.
+_FALSE_ACCEPTS = 7  # Percent.
 
 
 async def main(files: dict[str, list[dict[str, str]]]) -> None:

@@ -13,7 +13,7 @@ from veche_schemas.v1.result_pb2 import VERDICT_CONTRADICTED, VERDICT_SUPPORTED,
 
 # `python -m benchmarks.roles.fit_support` prints these two.
 WEIGHTS = {"entailment": 0.36, "contradiction": -0.3, "overlap": 0.9, "unknown name": -0.76, "candidates": -0.28}
-LEAST_SCORE = 0.24
+LEAST_SCORE = 0.39
 
 LEAST_OVERLAP = 0.15  # Below it NLI is not asked, since it calls half of all unrelated pairs contradictions.
 _SURE = 0.9

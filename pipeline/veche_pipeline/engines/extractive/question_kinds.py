@@ -20,7 +20,7 @@ _WANTS_AN_ACCOUNT = re.compile(
     r"\bhow (?:to|(?:do|can|should|would) (?:I|we|you|one))\b"
     r"|\bwhat (?:to|(?:do|can|should|must) (?:I|we|you))(?: need to| have to)? (?:do|know)\b"
     r"|\bwhat happens (?:if|when)\b"
-    r"|\bwhat(?:['’]s| is| are) (?:the|our|your) (?:\w+ ){0,2}(?:policy|rules|procedure|process|steps)\b",
+    r"|\bwhat(?:['’]s| is| are) (?:the|our|your) (?:\w+ ){0,2}(?:policy|rules|procedure|process|steps|state of)\b",
     re.I,
 )
 # Asked which of two is older, the reader does no better than a coin.
