@@ -20,7 +20,7 @@ from veche_pipeline.teams.memory_policy import MemoryPolicy
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.api_pb2 import DocumentReceipt
 from veche_schemas.v1.memory_command_pb2 import AddMemories, Edition, MemoryCommand, MemoryEvent
-from veche_schemas.v1.memory_pb2 import Memory, PassageOrigin, Receipt, Source
+from veche_schemas.v1.memory_pb2 import SENSITIVITY_UNSPECIFIED, Memory, PassageOrigin, Receipt, Source
 
 _MOST_IN_A_COMMAND = 1000
 
@@ -51,7 +51,7 @@ class Importer:
         require_authority(filter(is_live, [*earlier, *inherited]), self.authority, self.policy)
         passages = await asyncio.to_thread(self._passages, content.text, name, reference, [*earlier, *inherited])
         known = {_likeness(passage): passage for passage in decided_by_people([*earlier, *inherited])}
-        known |= {_likeness(passage): passage for passage in earlier if is_live(passage) and passage.origin.document}
+        known |= {_likeness(passage): passage for passage in earlier if self._can_stay(passage)}
         new = [passage for passage in passages if _likeness(passage) not in known]
         staying = {known[key].id for key in map(_likeness, passages) if key in known}
         left_out = [passage for passage in earlier if is_live(passage) and passage.id not in staying]
@@ -83,6 +83,14 @@ class Importer:
         for name in filter(counts.get, counts):
             await self._put_in_force(name, "", {})
         return sum(counts.values())
+
+    def _can_stay(self, passage: Memory) -> bool:
+        """Declaring another sensitivity writes the passages anew."""
+        is_as_declared = self.template.sensitivity in (
+            SENSITIVITY_UNSPECIFIED,
+            passage.raised_from or passage.sensitivity,
+        )
+        return is_live(passage) and bool(passage.origin.document) and is_as_declared
 
     async def _files(self) -> dict[str, list[Memory]]:
         if self._by_file is None:

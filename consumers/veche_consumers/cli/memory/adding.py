@@ -33,6 +33,7 @@ async def add(
     project: User = None,
     kind: KindName | None = None,
     source: SourceName | None = None,
+    public: bool = False,
     name: User = None,
     edition: User = None,
     team: TeamName = None,
@@ -55,6 +56,9 @@ async def add(
         For records that name none. For documents it is `fact`.
     source
         For records that name none. For documents it is `operator`.
+    public
+        Declare a document, or records that name no sensitivity, public. An operator's contact details are then not
+        masked.
     name
         The document's name, so that a new edition replaces the old from any path. By default, its path.
     edition
@@ -62,6 +66,8 @@ async def add(
     """
     given = {"tenant": tenant, "user": user, "project": project, "kind": kind, "source": source}
     defaults = {field: value for field, value in given.items() if value}
+    if public:
+        defaults["sensitivity"] = "public"
     if is_document(file):
         receipts = await _add_documents(file, defaults, team=team, name=name, edition=edition or "", as_json=json)
     elif name or edition:

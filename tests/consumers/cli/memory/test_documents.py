@@ -50,6 +50,13 @@ async def test_two_files_are_two_documents_even_if_they_share_a_file_name_and_a_
     assert await texts(veche) == ["It is deep.", "It is warm."]
 
 
+async def test_a_document_can_be_declared_public_and_stays_so(veche, write):
+    file = write("pool.md", "Write to pool@spa.example for a lane.")
+    for options, wanted in (([], "PERSONAL"), (["--public"], "PUBLIC"), ([], "PUBLIC")):
+        await veche("memory", "add", file, *options)
+        assert [memory["sensitivity"] for memory in await veche("memory", "list")] == [f"SENSITIVITY_{wanted}"]
+
+
 async def test_naming_a_file_later_takes_its_place_and_keeps_what_a_person_decided(veche, write):
     _, deep = await veche("memory", "add", file := write("pool.md", "It is warm.\n\nIt is deep."))
     await veche("memory", "retract", deep["id"])
