@@ -346,10 +346,10 @@ class Ruling(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     FACTS_FIELD_NUMBER: _builtins.int
     text: _builtins.str
-    """What holds, in sentences. The new task gets it as an operator's document, which outranks the others."""
+    """What holds, in sentences. The new task gets it as an operator's document, which settles the open conflicts."""
     @_builtins.property
     def facts(self) -> _containers.RepeatedCompositeFieldContainer[_rules_pb2.Fact]:
-        """Facts to add to those of the old task."""
+        """Facts to add to those of the old task, such as an approval. A ruling needs these or a text."""
 
     def __init__(
         self,
@@ -541,6 +541,7 @@ class CheckReport(_message.Message):
 
     CONCLUSIONS_FIELD_NUMBER: _builtins.int
     VIOLATIONS_FIELD_NUMBER: _builtins.int
+    ESCALATIONS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def conclusions(self) -> _containers.RepeatedCompositeFieldContainer[_rules_pb2.Conclusion]:
         """One for each ask, in order."""
@@ -549,15 +550,20 @@ class CheckReport(_message.Message):
     def violations(self) -> _containers.RepeatedCompositeFieldContainer[_rules_pb2.Violation]:
         """What the rules forbid among the things that the request adds or names."""
 
+    @_builtins.property
+    def escalations(self) -> _containers.RepeatedCompositeFieldContainer[_rules_pb2.Violation]:
+        """What the rules would hand to a person, if the request were a task."""
+
     def __init__(
         self,
         *,
         conclusions: _abc.Iterable[_rules_pb2.Conclusion] | None = ...,
         violations: _abc.Iterable[_rules_pb2.Violation] | None = ...,
+        escalations: _abc.Iterable[_rules_pb2.Violation] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusions", b"conclusions", "violations", b"violations"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusions", b"conclusions", "escalations", b"escalations", "violations", b"violations"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -49,6 +49,7 @@ class Brief(_message.Message):
     ACCEPTED_AT_FIELD_NUMBER: _builtins.int
     ADVICE_FIELD_NUMBER: _builtins.int
     RELEASE_FIELD_NUMBER: _builtins.int
+    INHERITANCE_FIELD_NUMBER: _builtins.int
     route: _task_pb2.Route.ValueType
     """The route taken."""
     route_reason: _builtins.str
@@ -103,6 +104,10 @@ class Brief(_message.Message):
     def advice(self) -> _learning_pb2.Advice:
         """Present when the team learns from this task: it has a type and a question."""
 
+    @_builtins.property
+    def inheritance(self) -> Global___Inheritance:
+        """Present when the task follows another. `task` then holds the whole case, and not only what was sent."""
+
     def __init__(
         self,
         *,
@@ -122,14 +127,43 @@ class Brief(_message.Message):
         accepted_at: _timestamp_pb2.Timestamp | None = ...,
         advice: _learning_pb2.Advice | None = ...,
         release: _builtins.str = ...,
+        inheritance: Global___Inheritance | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "advice", b"advice", "context", b"context", "deadline", b"deadline", "sent_at", b"sent_at", "task", b"task"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "advice", b"advice", "context", b"context", "deadline", b"deadline", "inheritance", b"inheritance", "sent_at", b"sent_at", "task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "advice", b"advice", "caveats", b"caveats", "conclusions", b"conclusions", "context", b"context", "deadline", b"deadline", "digest", b"digest", "memories", b"memories", "release", b"release", "route", b"route", "route_reason", b"route_reason", "sent_at", b"sent_at", "task", b"task", "team_version", b"team_version", "turns", b"turns", "violations", b"violations"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "advice", b"advice", "caveats", b"caveats", "conclusions", b"conclusions", "context", b"context", "deadline", b"deadline", "digest", b"digest", "inheritance", b"inheritance", "memories", b"memories", "release", b"release", "route", b"route", "route_reason", b"route_reason", "sent_at", b"sent_at", "task", b"task", "team_version", b"team_version", "turns", b"turns", "violations", b"violations"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Brief: _TypeAlias = Brief  # noqa: Y015
+
+@_typing.final
+class Inheritance(_message.Message):
+    """What a task takes over from the one that it follows, beside the fields of the task itself."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SUBJECT_FIELD_NUMBER: _builtins.int
+    RULINGS_FIELD_NUMBER: _builtins.int
+    subject: _builtins.str
+    """The individual that the case is about, which `?task` stands for."""
+    @_builtins.property
+    def rulings(self) -> _containers.RepeatedCompositeFieldContainer[_result_pb2.Conflict]:
+        """The case's conflicts that a person has ruled on. In each, the ruling comes first, and then the sides."""
+
+    def __init__(
+        self,
+        *,
+        subject: _builtins.str = ...,
+        rulings: _abc.Iterable[_result_pb2.Conflict] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rulings", b"rulings", "subject", b"subject"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Inheritance: _TypeAlias = Inheritance  # noqa: Y015
 
 @_typing.final
 class Turn(_message.Message):

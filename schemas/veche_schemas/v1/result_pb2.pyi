@@ -115,6 +115,8 @@ class _ResolutionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Resolution
     """More sources agree with one claim."""
     RESOLUTION_RANK: _Resolution.ValueType  # 6
     """One specialist has the higher rank."""
+    RESOLUTION_RULING: _Resolution.ValueType  # 7
+    """A person ruled on it, in a task that follows the escalated one."""
 
 class Resolution(_Resolution, metaclass=_ResolutionEnumTypeWrapper):
     """How a conflict was settled."""
@@ -132,6 +134,8 @@ RESOLUTION_CORROBORATION: Resolution.ValueType  # 5
 """More sources agree with one claim."""
 RESOLUTION_RANK: Resolution.ValueType  # 6
 """One specialist has the higher rank."""
+RESOLUTION_RULING: Resolution.ValueType  # 7
+"""A person ruled on it, in a task that follows the escalated one."""
 Global___Resolution: _TypeAlias = Resolution  # noqa: Y015
 
 class _Verdict:
@@ -402,6 +406,27 @@ class Result(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class OutputProofsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _rules_pb2.Conclusion: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _rules_pb2.Conclusion | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     TASK_ID_FIELD_NUMBER: _builtins.int
     TENANT_FIELD_NUMBER: _builtins.int
     STATUS_FIELD_NUMBER: _builtins.int
@@ -422,6 +447,8 @@ class Result(_message.Message):
     CAVEATS_FIELD_NUMBER: _builtins.int
     SHORT_ANSWER_FIELD_NUMBER: _builtins.int
     NEAREST_FIELD_NUMBER: _builtins.int
+    OUTPUT_PROOFS_FIELD_NUMBER: _builtins.int
+    ESCALATIONS_FIELD_NUMBER: _builtins.int
     task_id: _builtins.str
     """The task's id."""
     tenant: _builtins.str
@@ -484,6 +511,14 @@ class Result(_message.Message):
     def nearest(self) -> _containers.RepeatedCompositeFieldContainer[Global___Evidence]:
         """When the task abstains, the passages that came nearest to the question. They do not answer it."""
 
+    @_builtins.property
+    def output_proofs(self) -> _containers.MessageMap[_builtins.str, _rules_pb2.Conclusion]:
+        """For each field of `output` that the rules fill, by its name: the proofs of its value, or the gaps if it has none."""
+
+    @_builtins.property
+    def escalations(self) -> _containers.RepeatedCompositeFieldContainer[_rules_pb2.Violation]:
+        """Why the rules hand the task to a person, each with its proof. With any of these, the status is escalated."""
+
     def __init__(
         self,
         *,
@@ -507,10 +542,12 @@ class Result(_message.Message):
         caveats: _abc.Iterable[_builtins.str] | None = ...,
         short_answer: _builtins.str = ...,
         nearest: _abc.Iterable[Global___Evidence] | None = ...,
+        output_proofs: _abc.Mapping[_builtins.str, _rules_pb2.Conclusion] | None = ...,
+        escalations: _abc.Iterable[_rules_pb2.Violation] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "error", b"error", "output", b"output", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "caveats", b"caveats", "claims", b"claims", "conclusions", b"conclusions", "conflicts", b"conflicts", "context", b"context", "error", b"error", "gates", b"gates", "nearest", b"nearest", "output", b"output", "route", b"route", "route_reason", b"route_reason", "short_answer", b"short_answer", "status", b"status", "task_id", b"task_id", "team_version", b"team_version", "tenant", b"tenant", "truncated", b"truncated", "usage", b"usage", "violations", b"violations"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "caveats", b"caveats", "claims", b"claims", "conclusions", b"conclusions", "conflicts", b"conflicts", "context", b"context", "error", b"error", "escalations", b"escalations", "gates", b"gates", "nearest", b"nearest", "output", b"output", "output_proofs", b"output_proofs", "route", b"route", "route_reason", b"route_reason", "short_answer", b"short_answer", "status", b"status", "task_id", b"task_id", "team_version", b"team_version", "tenant", b"tenant", "truncated", b"truncated", "usage", b"usage", "violations", b"violations"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

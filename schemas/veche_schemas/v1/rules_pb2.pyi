@@ -307,7 +307,7 @@ Global___ProofStep: _TypeAlias = ProofStep  # noqa: Y015
 
 @_typing.final
 class Violation(_message.Message):
-    """Something that the rules forbid, found through the built-in `violation` property."""
+    """Something that the rules forbid, or hand to a person: the built-in `violation` or `escalate` property."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

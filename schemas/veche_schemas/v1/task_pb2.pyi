@@ -86,7 +86,7 @@ Global___Document: _TypeAlias = Document  # noqa: Y015
 
 @_typing.final
 class Task(_message.Message):
-    """A request for a decision. `tenant`, and a `question` or an `ask`, are required."""
+    """A request for a decision. `tenant` is required, and a `question`, an `ask`, `follows`, or `facts` for typed output."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -121,7 +121,7 @@ class Task(_message.Message):
     route: Global___Route.ValueType
     """Forces a route."""
     follows: _builtins.str
-    """The escalated task that this one decides, if any."""
+    """The escalated task that this one decides, if any. This one inherits its case, and brings only what is new."""
     reply_topic: _builtins.str
     """A topic that gets the result instead of the usual one. It must be on the deployment's allow-list."""
     @_builtins.property
