@@ -41,7 +41,7 @@ class Inquiry:
         return conclusion
 
     def probe(self, text: str, probe: Sentence) -> Conclusion:
-        """As `conclude`, but it withholds nothing, tells only `?value`, and spends no time on what is missing."""
+        """As `conclude`, but it withholds nothing and tells only `?value`. Its gaps leave hidden facts out."""
         conclusion, body = Conclusion(ask=text, truth=TRUTH_TRUE), probe.body
         with self._explainer.withholding_nothing():
             if probe.head is not None:
@@ -53,7 +53,13 @@ class Inquiry:
                     self._explainer.prove_match(conclusion.answers.add(bindings=bindings).proof, body, match)
             elif VALUE in body.variables() or not self._settle_unmatched(body, conclusion):
                 conclusion.truth = TRUTH_UNKNOWN
+        if conclusion.truth == TRUTH_UNKNOWN and probe.head is None:
+            self._add_gaps(body, conclusion)
         return conclusion
+
+    def _add_gaps(self, body: Body, conclusion: Conclusion) -> None:
+        for facts in Gaps(self._closure, self._explainer).of(body):
+            conclusion.gaps.add(facts=facts)
 
     def _query(self, body: Body, conclusion: Conclusion) -> None:
         if matches := self._matches(body, self._closure.meter.answers):
@@ -63,8 +69,7 @@ class Inquiry:
             return
         if not self._settle_unmatched(body, conclusion):
             conclusion.truth = TRUTH_UNKNOWN
-            for facts in Gaps(self._closure, self._explainer).of(body):
-                conclusion.gaps.add(facts=facts)
+            self._add_gaps(body, conclusion)
 
     def _settle_unmatched(self, body: Body, conclusion: Conclusion) -> bool:
         """Whether a body that no facts match is still true by the meaning of its words, or else false."""

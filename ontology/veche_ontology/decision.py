@@ -12,7 +12,7 @@ from veche_ontology.engine.matching import Uncomputable, Undecided
 from veche_ontology.engine.relations import SUBJECT
 from veche_ontology.failures import inconsistency, quoting, uncomputable
 from veche_ontology.language.limits import TASK_LIMITS
-from veche_ontology.language.rules import Body, Given, Triple
+from veche_ontology.language.rules import ESCALATE, VIOLATION, Body, Given, Triple
 from veche_ontology.language.syntax import Sentence
 from veche_ontology.language.values import Term, Variable, plain
 from veche_ontology.probes import Probed
@@ -41,7 +41,7 @@ class Verdict(NamedTuple):
     fired: Set[str] = frozenset()
     """With `trace`, the names of the team's rules whose bodies held."""
     escalations: Sequence[Violation] = ()
-    """What the rules `escalate`, chosen and proved as violations are. Empty if the ontology declares that name."""
+    """What the rules `escalate` of the task's own case. Empty if the ontology declares that name."""
 
     @property
     def caveats(self) -> list[str]:
@@ -122,14 +122,14 @@ class Overlay:
         names = near_names(self._named(asks), [ontology, *self._spellings], self._hidden)
         return dict(islice(chain(names, ((caveat, "") for caveat in texts.near_misses(self._stated))), MOST_CAVEATS))
 
-    def findings(self, predicate: str, asks: Sequence[Sentence]) -> list[Violation]:
+    def violations(self, asks: Sequence[Sentence]) -> list[Violation]:
         """Those that the task adds, and those of the individuals that it names. A hidden one loses its reason."""
-        relation = self._closure.relations[predicate]
+        relation = self._closure.relations[VIOLATION]
         if not relation.facts:
             return []
         of_named = [fact for individual in self._named(asks) for fact in relation.lookup(SUBJECT)(individual) or ()]
         violations = []
-        for fact in dict.fromkeys(self._closure.new_since(self._start, predicate) + of_named):
+        for fact in dict.fromkeys(self._closure.new_since(self._start, VIOLATION) + of_named):
             if not self.explainer.is_secret(fact):
                 violations.append(Violation(subject=plain(fact[1]), reason=plain(fact[2])))
             elif fact in of_named:
@@ -138,6 +138,21 @@ class Overlay:
                 continue
             self.explainer.prove(violations[-1].proof, [fact])
         return sorted(violations, key=lambda violation: (violation.subject, violation.reason))
+
+    def escalations(self, individual: str) -> list[Violation]:
+        """Those that the task adds, and those of `individual` and its facts' subjects. None is left out as hidden."""
+        relation = self._closure.relations[ESCALATE]
+        if not relation.facts:
+            return []
+        own = dict.fromkeys([individual, *(fact[1] for fact in self._stated)])
+        of_own = [fact for subject in own for fact in relation.lookup(SUBJECT)(subject) or ()]
+        found = []
+        for fact in dict.fromkeys(self._closure.new_since(self._start, ESCALATE) + of_own):
+            is_secret = self.explainer.is_secret(fact)
+            subject = HIDDEN if is_secret and fact[1] not in own else plain(fact[1])
+            found.append(Violation(subject=subject, reason=HIDDEN if is_secret else plain(fact[2])))
+            self.explainer.prove(found[-1].proof, [fact])
+        return sorted(found, key=lambda each: (each.subject, each.reason))
 
     def check_background(
         self,

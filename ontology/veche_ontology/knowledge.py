@@ -12,7 +12,7 @@ from veche_ontology.engine.collector import collection_paused
 from veche_ontology.failures import inconsistency
 from veche_ontology.language.facts import FactReader, Reading
 from veche_ontology.language.limits import LimitReached
-from veche_ontology.language.rules import ESCALATE, VIOLATION, Triple
+from veche_ontology.language.rules import ESCALATE, Triple
 from veche_ontology.language.syntax import Sentence
 from veche_ontology.language.vocabulary import Vocabulary
 from veche_ontology.probes import Probed, bound, individual_called
@@ -123,7 +123,7 @@ class Knowledge:
         ontology = self._ontology
         stated, sentences = ontology.reader.read(facts), ontology.read_asks(asks)
         guessed = ontology.reader.read(extracted, "extracted") if extracted else ()
-        individual = individual_called(about, ontology.vocabulary) if probes else ""
+        individual = individual_called(about, ontology.vocabulary) if probes or about else ""
         own_probes = [bound(ontology.read_probe(text), individual, ontology.vocabulary) for text in probes]
         unusable, findings = [self._unusable], ontology.vocabulary.findings
         room = sum(map(len, memories.values()))
@@ -140,8 +140,8 @@ class Knowledge:
             if probes and not decision.knows(individual, ontology.spellings):
                 probed = [self._with_others(decision, each, stated) for each in probed]
             sentences += own_probes
-            violations = decision.findings(VIOLATION, sentences)
-            escalations = decision.findings(ESCALATE, sentences) if ESCALATE in findings else []
+            violations = decision.violations(sentences)
+            escalations = decision.escalations(individual) if ESCALATE in findings else []
             unanswered = [own.body for own, each in zip(own_probes, probed, strict=True) if not each.conclusion.answers]
             left_out = decision.check_background(sentences, findings, unusable, unanswered)
             near_misses = decision.near_misses(sentences, ontology.spellings, ontology.rule_texts)

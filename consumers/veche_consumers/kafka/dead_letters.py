@@ -1,6 +1,5 @@
 """Reading the dead letters, and sending one again."""
 
-import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -58,12 +57,15 @@ class DeadLetters:
         return f"sent to {letter.topic}"
 
     async def _follow_up(self, letter: DeadLetter, tasks: Tasks) -> str:
-        """A task has one result, and this one's is its failure. So it runs again as a new task that names the old."""
+        """A task has one result, and this one's is its failure. So it runs again as a new task that follows it.
+
+        A follower that failed has reopened its case, so the new task follows that case.
+        """
         stored = await tasks.find(letter.tenant, letter.task_id)
         if stored is None or not stored.brief.HasField("task"):
             raise Invalid("its task was erased, or retention has removed it")
         task: Task = stored.brief.task
-        task.id, task.follows = f"{task.id}.again", re.sub(r"(\.again)+$", "", task.id)
+        task.id, task.follows = f"{task.id}.again", task.follows or task.id
         task.ClearField("deadline")
         topic = self.settings.topics.tasks
         sent_at = stored.brief.sent_at.ToMilliseconds()

@@ -1,6 +1,7 @@
 """A task's arrival: intake and its commit."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -15,6 +16,7 @@ from veche_pipeline.ledger.tasks import Acceptance, StoredTask, Tasks, freeze
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.memories import Memories
 from veche_pipeline.roles import intake
+from veche_pipeline.roles.following.case import case_of
 from veche_pipeline.roles.redaction import check_redaction
 from veche_pipeline.roles.validation import validate
 from veche_pipeline.steps import observing, outcomes
@@ -58,9 +60,10 @@ class Acceptor:
     async def _take_in(self, task: Task, sent_at: datetime, traceparent: str) -> Dispatch:
         started, fault = time.perf_counter(), ""
         team = await retry(self.teams.for_new_task)
-        brief = intake.begin(task, team, sent_at=sent_at, now=self.clock())
+        case = await retry(lambda: case_of(task, team, self.tasks)) if task.follows else None
+        brief, secrets = intake.prepare(task, team, sent_at=sent_at, now=self.clock(), case=case)
         try:
-            acceptance = await retry(lambda: self._attempt(task, brief, team))
+            acceptance = await retry(lambda: self._attempt(brief, secrets, team))
         except (Invalid, CannotStart):
             raise
         except Failure as failure:
@@ -83,11 +86,11 @@ class Acceptor:
         about = task.tenant, task.id, task.reply_topic, brief.digest
         return Dispatch(*about, envelopes=opening.envelopes, result=frozen.value, fault=fault)
 
-    async def _attempt(self, task: Task, begun: Brief, team: Team) -> Acceptance:
+    async def _attempt(self, begun: Brief, secrets: Mapping[str, str], team: Team) -> Acceptance:
         brief = Brief()
         brief.CopyFrom(begun)
         try:
-            await check_redaction(task, brief.task, team, self.memories)
+            await check_redaction(brief, secrets, team, self.memories)
             return await intake.take_in(brief, team, self.memories, self.tasks, self.experience)
         except Unavailable:
             if self.clock() < brief.deadline.ToDatetime(UTC):

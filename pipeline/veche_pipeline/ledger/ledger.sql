@@ -91,9 +91,14 @@ UPDATE tasks SET unpublished = false, due_at = NULL WHERE tenant = $1 AND id = $
 WITH old AS (
     DELETE FROM tasks
     WHERE (tenant, id) IN (
-        SELECT tenant, id FROM tasks
+        SELECT tenant, id FROM tasks AS task
         -- A task that has been due for so long was interrupted in a store that no sweeper looks after.
         WHERE accepted_at < $1 AND coalesce(due_at, ended_at) < $1
+          AND (status IS DISTINCT FROM 3 OR followed_by IS NOT NULL)
+          AND NOT EXISTS (
+              SELECT FROM tasks
+              WHERE tenant = task.tenant AND id = task.followed_by AND (ended_at IS NULL OR ended_at >= $1)
+          )
         ORDER BY accepted_at LIMIT $2 FOR UPDATE SKIP LOCKED
     )
     RETURNING tenant, id

@@ -7,10 +7,12 @@ from typing import NamedTuple, Self
 
 import asyncpg
 
+from veche_pipeline.core.retry import retry
 from veche_pipeline.core.roles import Role
 from veche_pipeline.database.group_commit import GroupCommit
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.sql import SQL
+from veche_schemas.errors import Invalid
 from veche_schemas.v1.envelope_pb2 import Brief, Outcome, Turn
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INTERNAL, Error
 from veche_schemas.v1.result_pb2 import STATUS_ERASED, Result
@@ -32,6 +34,7 @@ class StoredTask:
     result: bytes | None  # The very bytes to publish.
     unpublished: bool
     settled: bool  # Nothing is left to do, not even writeback.
+    followed_by: str | None  # The task that has taken over its case.
 
     @classmethod
     def from_row(cls, row: asyncpg.Record) -> Self:
@@ -45,6 +48,7 @@ class StoredTask:
             result=frozen_result(row),
             unpublished=row["unpublished"],
             settled=row["due_at"] is None,
+            followed_by=row["followed_by"],
         )
 
 
@@ -84,16 +88,29 @@ class Tasks:
     async def accept(
         self, acceptance: Acceptance, *, result: Frozen, now: datetime, due_at: datetime | None
     ) -> StoredTask | None:
-        """Stores a new task durably. If its id is taken or its sender was erased, returns what stands instead."""
+        """Stores a new task durably. If its id is taken or its sender was erased, returns what stands instead.
+
+        Raises Invalid, and stores nothing, for a follower whose case is no longer open.
+        """
         brief, task = acceptance.brief, acceptance.brief.task
         scope = task.user, task.project, task.session
         reads = [*acceptance.memory_ids], [turn.task_id for turn in brief.turns], brief.context.revision
         stored = brief.SerializeToString(), acceptance.opening.SerializeToString(), *result
-        row = await self._accept(
+        row = await (self._accept_follower if task.follows else self._accept)(
             *(task.tenant, task.id, brief.digest, *scope, task.reply_topic, task.follows),
             *(*reads, brief.sent_at.ToDatetime(UTC), *stored, now, due_at),
         )
         return None if row["is_new"] else StoredTask.from_row(row)
+
+    async def _accept_follower(self, *arguments: object) -> asyncpg.Record:
+        """Alone, since it locks another task's row, which would break the order in which batches take their locks."""
+        try:
+            (row,) = await retry(lambda: self._pool.fetch(SQL["accept_task"], *arguments))
+        except asyncpg.CheckViolationError as error:
+            if error.as_dict().get("constraint_name") != "case_is_open":
+                raise
+            raise Invalid("names a task that has just been followed by another, or erased.", field="follows") from None
+        return row
 
     async def find(self, tenant: str, task_id: str) -> StoredTask | None:
         row = await self._pool.fetchrow(SQL["find_task"], tenant, task_id)
@@ -160,7 +177,10 @@ class Tasks:
         await self._pool.execute(SQL["mark_published"], task.tenant, task.id)
 
     async def prune(self, *, before: datetime, most: int) -> int:
-        """Deletes tasks that ended or were abandoned before a time, with their steps, and returns how many."""
+        """Deletes tasks that ended or were abandoned before a time, with their steps, and returns how many.
+
+        An escalation stays while it is open, and then for as long as its follower.
+        """
         return int(await self._pool.fetchval(SQL["prune"], before, most))
 
     async def trace(self, tenant: str, task_id: str) -> Trace | None:

@@ -13,7 +13,6 @@ from veche_pipeline.roles.rubric.model_review import review_by_model
 from veche_pipeline.roles.rubric.review import Review, apply_rubric
 from veche_pipeline.roles.rubric.rework import rework_for
 from veche_pipeline.roles.ruled_output import with_ruled_output
-from veche_pipeline.roles.verdicts import in_words
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.step import Step
 from veche_pipeline.text import terms
@@ -24,6 +23,8 @@ from veche_schemas.v1.error_pb2 import Error
 from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT
 from veche_schemas.v1.result_pb2 import RESOLUTION_OPEN, Conflict
 from veche_schemas.v1.task_pb2 import ROUTE_TEAM
+
+NO_SUPPORTED_ANSWER = "No supported answer"
 
 
 async def review(step: Step) -> Outcome:
@@ -86,7 +87,7 @@ def _critique(step: Step, found: Review) -> Critique:
         for memory in step.brief.memories
         if memory.kind == KIND_CONSTRAINT and critic.reads.allows(memory)
     ]
-    risks = [*in_words((), found.verdicts.violations), *constraints]
+    risks = [*map(step.team.ontology.wording.violation, found.verdicts.violations), *constraints]
     raised = {(given.part, given.detail): given for part in found.parts for given in part.objections}
     fallbacks = dict.fromkeys(filter(None, (work.finding.caveat for part in found.parts for work in part.tries)))
     left_out = [REJECTED] * any(part.lost_a_conclusion for part in found.answering) + [
@@ -125,7 +126,7 @@ def _gap(step: Step, part: Part) -> str:
     # This reaches the result, so it repeats a planner's wording only when that adds nothing to the user's.
     own_words = part.is_duty or set(terms(part.question)) <= set(terms(question_of(step.brief)))
     subject = f'"{part.question[:300]}"' if own_words and part.question else f"part {part.number} of the plan"
-    return f"{part.latest.agent.name} failed on {subject}" if part.failed else f"No supported answer to {subject}"
+    return f"{part.latest.agent.name} failed on {subject}" if part.failed else f"{NO_SUPPORTED_ANSWER} to {subject}"
 
 
 def _is_stopped(found: Review) -> bool:

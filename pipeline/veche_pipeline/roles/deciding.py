@@ -7,16 +7,16 @@ from google.protobuf.struct_pb2 import Struct
 from veche_ontology.probes import individual_called
 from veche_pipeline.core.callers import as_sent
 from veche_pipeline.memory.memories import Decision, Memories
-from veche_pipeline.teams.output import bind_output, output_asks, output_caveats
+from veche_pipeline.teams.output import bind_output, output_asks, output_caveats, output_proofs
 from veche_pipeline.teams.team import Team
 from veche_schemas.errors import Failure
+from veche_schemas.v1.envelope_pb2 import Brief
 from veche_schemas.v1.result_pb2 import Result
 from veche_schemas.v1.rules_pb2 import Fact
-from veche_schemas.v1.task_pb2 import Task
 
 
 async def run_rules(
-    task: Task,
+    brief: Brief,
     team: Team,
     memories: Memories,
     *,
@@ -26,13 +26,13 @@ async def run_rules(
     extracted: Sequence[Fact] = (),
 ) -> Decision:
     """Over memory, the task's facts, its inspectors' and its models'. Raises Failure as the rules do."""
+    task, about = brief.task, subject_of(brief, team)
     probes = output_asks(team.config.output) if with_output else []
-    about = subject_of(task, team) if probes or inspected or extracted else task.id
     return await memories.decide(
         task,
         team=team,
-        facts=_renamed(inspected, task.id, about),
-        extracted=_renamed(extracted, task.id, about),
+        facts=renamed(inspected, task.id, about),
+        extracted=renamed(extracted, task.id, about),
         probes=probes,
         about=about,
         revision=revision,
@@ -51,11 +51,21 @@ def ruled_result(decision: Decision, team: Team, *, proposed: Struct | None = No
         failure.memory_ids, failure.revision = decision.memory_ids, decision.revision
         raise
     caveats = [*verdict.caveats, *output_caveats(fields, verdict)]
-    return Result(conclusions=verdict.conclusions, violations=verdict.violations, caveats=caveats, output=output)
+    return Result(
+        conclusions=verdict.conclusions,
+        violations=verdict.violations,
+        escalations=verdict.escalations,
+        caveats=caveats,
+        output=output,
+        output_proofs=output_proofs(fields, verdict),
+    )
 
 
-def subject_of(task: Task, team: Team) -> str:
+def subject_of(brief: Brief, team: Team) -> str:
     """What `?task` stands for. A user's key or a second run changes a task's id, and its facts keep the old one."""
+    task = brief.task
+    if brief.inheritance.subject:
+        return brief.inheritance.subject
     names = dict.fromkeys(name for id_ in (task.id, task.follows) if id_ for name in (as_sent(task, id_), id_))
     if len(names) == 1:
         return task.id
@@ -70,14 +80,14 @@ def subject_of(task: Task, team: Team) -> str:
     return as_sent(task, task.follows or task.id)
 
 
-def _renamed(facts: Sequence[Fact], task_id: str, subject: str) -> Sequence[Fact]:
-    """An inspector says `task.id` for the thing being decided, whatever the sender's own facts call it."""
+def renamed(facts: Sequence[Fact], task_id: str, subject: str) -> Sequence[Fact]:
+    """An inspector or a follower may say its task's id for the thing being decided, whatever the case calls it."""
     if subject == task_id:
         return facts
-    renamed = [Fact.FromString(fact.SerializeToString()) for fact in facts]
-    for fact in renamed:
+    copies = [Fact.FromString(fact.SerializeToString()) for fact in facts]
+    for fact in copies:
         if fact.subject == task_id:
             fact.subject = subject
         if fact.object == task_id and fact.predicate != "a":
             fact.object = subject
-    return renamed
+    return copies

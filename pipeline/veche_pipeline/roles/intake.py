@@ -1,7 +1,8 @@
 """Intake: from a task to its brief, and to either its result or the first messages of its route."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from veche_pipeline.core.release import this_release
 from veche_pipeline.learning.experience import Experience
@@ -9,21 +10,32 @@ from veche_pipeline.ledger.tasks import Acceptance, Tasks
 from veche_pipeline.memory.memories import Memories
 from veche_pipeline.roles import router
 from veche_pipeline.roles.deciding import ruled_result, run_rules
+from veche_pipeline.roles.duties import agents_on_duty
+from veche_pipeline.roles.following.case import Case
 from veche_pipeline.roles.redaction import redact_task
-from veche_pipeline.roles.validation import document_ids
-from veche_pipeline.roles.verdicts import in_words
+from veche_pipeline.roles.validation import document_ids, require_something_to_decide
+from veche_pipeline.roles.verdict_words import answer_by_rules
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.teams.team import Team
 from veche_schemas.topics import digest
 from veche_schemas.v1.envelope_pb2 import Brief, Outcome
 from veche_schemas.v1.memory_pb2 import SOURCE_WEB
-from veche_schemas.v1.result_pb2 import STATUS_ANSWERED
 from veche_schemas.v1.task_pb2 import ROUTE_RULES, Task
 
 
-def begin(task: Task, team: Team, *, sent_at: datetime, now: datetime) -> Brief:
-    """The part of a brief that needs only a valid task. Secrets are redacted here, before anything is stored."""
-    brief = Brief(task=task, digest=digest(task), team_version=team.version, release=this_release())
+class Begun(NamedTuple):
+    brief: Brief
+    secrets: Mapping[str, str]  # By marker, for `check_redaction` alone.
+
+
+def prepare(sent: Task, team: Team, *, sent_at: datetime, now: datetime, case: Case | None = None) -> Begun:
+    """The part of a brief that needs only a valid task and the case that it follows. Raises Invalid.
+
+    Secrets are redacted here, before anything is stored.
+    """
+    task = case.task if case else sent
+    require_something_to_decide(task, team)
+    brief = Brief(task=task, digest=digest(sent), team_version=team.version, release=this_release())
     brief.sent_at.FromDatetime(sent_at)
     brief.accepted_at.FromDatetime(now)
     if task.HasField("deadline"):
@@ -35,16 +47,19 @@ def begin(task: Task, team: Team, *, sent_at: datetime, now: datetime) -> Brief:
         clean.question = ""
     for document, name in zip(clean.documents, document_ids(task), strict=True):
         document.id, document.source = name, document.source or SOURCE_WEB
-    redact_task(clean)
-    return brief
+    secrets = redact_task(clean, earlier=case.earlier.task if case else None)
+    if case:
+        brief.inheritance.CopyFrom(case.inheritance(clean))
+        brief.turns.extend(case.earlier.turns)
+    return Begun(brief, secrets)
 
 
 async def take_in(brief: Brief, team: Team, memories: Memories, tasks: Tasks, experience: Experience) -> Acceptance:
-    """Completes a brief from `begin`. Raises Failure if the rules cannot be run."""
+    """Completes a brief from `prepare`. Raises Failure if the rules cannot be run."""
     task = brief.task
     if only_asks(task):
         return await set_out(brief, team, memories)
-    turns, read = await tasks.earlier_turns(task) if task.session else ([], set())
+    turns, read = await tasks.earlier_turns(task) if task.session and not task.follows else ([], set())
     brief.turns.extend(turns)
     await recall(brief, team, memories)
     if task.type and team.config.learning:
@@ -79,16 +94,22 @@ async def set_out(brief: Brief, team: Team, memories: Memories, *, also_read: It
             brief.context.revision,
         )
     envelopes = router.opening(brief, team)
-    decision = await run_rules(task, team, memories, revision=revision, with_output=not envelopes)
+    decision = await run_rules(brief, team, memories, revision=revision, with_output=not envelopes)
     verdict, brief.context.revision = decision.verdict, decision.revision
-    if not envelopes:
-        result = ruled_result(decision, team)
-        result.status, result.answer = STATUS_ANSWERED, "\n".join(in_words(verdict.conclusions, verdict.violations))
-        return Acceptance(brief, Outcome(result=result), decision.memory_ids)
-    brief.MergeFrom(Brief(conclusions=verdict.conclusions, violations=verdict.violations, caveats=verdict.caveats))
+    if envelopes and verdict.escalations and not agents_on_duty(team):
+        # No model can clear an escalation, so there is nothing for the team to do.
+        envelopes = []
+        decision = await run_rules(brief, team, memories, revision=decision.revision, with_output=True)
     read = {*(memory.id for memory in brief.memories), *decision.memory_ids, *also_read}
+    if not envelopes:
+        return Acceptance(brief, Outcome(result=answer_by_rules(ruled_result(decision, team), brief, team)), read)
+    brief.MergeFrom(Brief(conclusions=verdict.conclusions, violations=verdict.violations, caveats=verdict.caveats))
     return Acceptance(brief, Outcome(envelopes=envelopes), read)
 
 
 def only_asks(task: Task) -> bool:
     return not task.question or task.route == ROUTE_RULES
+
+
+def begin(task: Task, team: Team, *, sent_at: datetime, now: datetime) -> Brief:
+    return prepare(task, team, sent_at=sent_at, now=now).brief

@@ -2,29 +2,36 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from veche_pipeline.memory.memories import Memories
+from veche_pipeline.roles.agents import in_time
 from veche_pipeline.roles.deciding import run_rules
+from veche_pipeline.roles.duties import agents_on_duty
+from veche_pipeline.roles.inspection import inspect_unrecorded
 from veche_pipeline.teams.team import Team
 from veche_pipeline.text.secrets import redact
 from veche_schemas.errors import Failure, Invalid
-from veche_schemas.v1.rules_pb2 import Conclusion
+from veche_schemas.v1.envelope_pb2 import Brief
+from veche_schemas.v1.rules_pb2 import Conclusion, Fact
 from veche_schemas.v1.task_pb2 import Task
 
 _QUOTED = re.compile(r'"((?:[^"\\\n]|\\.)*+)"')
-_MARKER = re.compile(r"\[secret:[\w-]+\]")
+_MARKER = re.compile(r"\[secret:([\w-]+?)(?:-(\d{1,9}))?\]")
 
 
-def redact_task(task: Task) -> None:
-    """Changes the task in place. A second secret gets a marker such as [secret:token-2], and an equal one the same.
+def redact_task(task: Task, *, earlier: Task | None = None) -> dict[str, str]:
+    """Changes the task in place, and returns the secret behind each new marker, which must not be stored.
 
-    The number only counts the task's secrets. Unlike a hash, it gives nobody a way to test a guess.
+    A second secret gets a marker such as [secret:token-2], and an equal one the same. The number only counts secrets,
+    on from the markers in the task and in the `earlier` one. Unlike a hash, it gives nobody a way to test a guess.
     """
     markers: dict[str, str] = {}
     counts: Counter[str] = Counter()
 
     def marker(kind: str, secret: str) -> str:
+        if not markers:
+            counts.update(_highest_numbers(task) | _highest_numbers(earlier or Task()))
         if secret not in markers:
             counts[kind] += 1
             markers[secret] = f"[secret:{kind}]" if counts[kind] == 1 else f"[secret:{kind}-{counts[kind]}]"
@@ -45,29 +52,63 @@ def redact_task(task: Task) -> None:
     task.question = redact(task.question, marker)
     for document in task.documents:
         document.title, document.text = redact(document.title, marker), redact(document.text, marker)
+    return {marker: secret for secret, marker in markers.items()}
 
 
-async def check_redaction(sent: Task, redacted: Task, team: Team, memories: Memories) -> None:
-    """Raises Invalid if the rules decide otherwise without the secrets, as when one of them measures a password."""
-    if sent.facts == redacted.facts and sent.ask == redacted.ask:
+def without_secrets(text: str) -> str:
+    """The same for a text as it was sent and as it was stored, whichever numbers its markers got."""
+    return _MARKER.sub("[secret]", redact(text))
+
+
+def _highest_numbers(task: Task) -> Counter[str]:
+    highest: Counter[str] = Counter()
+    for kind, number in _MARKER.findall(task.SerializeToString().decode("latin-1")):
+        highest[kind] = max(highest[kind], int(number or 1))
+    return highest
+
+
+async def check_redaction(brief: Brief, secrets: Mapping[str, str], team: Team, memories: Memories) -> None:
+    """Raises Invalid if the rules decide otherwise without the secrets, as when one of them measures a password.
+
+    The inspectors run here too, since a rule may need the secret only beside their facts, or find it in one of them.
+    """
+    if not secrets:
         return
-    if await _decided(sent, team, memories) != await _decided(redacted, team, memories):
-        changed = (f"facts[{n}].value" for n, fact in enumerate(sent.facts) if fact != redacted.facts[n])
+    task, inspected = brief.task, list[Fact]()
+    for agent in agents_on_duty(team):
+        inspected += (await in_time(agent, inspect_unrecorded(task, team, agent))).facts
+    sent = Brief()
+    sent.CopyFrom(brief)
+    sent.task.ask[:] = [_restored(ask, secrets) for ask in task.ask]
+    uncovered = [Fact.FromString(fact.SerializeToString()) for fact in inspected]
+    for fact in (*sent.task.facts, *uncovered):
+        if fact.value.string_value:
+            fact.value.string_value = _restored(fact.value.string_value, secrets)
+    if sent.task == task and uncovered == inspected:
+        return
+    if await _decided(sent, uncovered, team, memories) != await _decided(brief, inspected, team, memories):
+        changed = (f"facts[{n}].value" for n, fact in enumerate(sent.task.facts) if fact != task.facts[n])
         raise Invalid(
             "holds a secret, which Veche does not store, and the verdict depends on it. "
             "Send a hash of it, or a fact with what the rules need to know.",
-            field=next(changed, "ask"),
+            field=next(changed, "documents" if sent.task.ask == task.ask else "ask"),
         )
 
 
-async def _decided(task: Task, team: Team, memories: Memories) -> object:
+def _restored(text: str, secrets: Mapping[str, str]) -> str:
+    return _MARKER.sub(lambda marker: secrets.get(marker[0], marker[0]), text)
+
+
+async def _decided(brief: Brief, inspected: Sequence[Fact], team: Team, memories: Memories) -> object:
     """What the rules say, with the secrets left out. Nothing of it is stored or shown."""
     try:
-        verdict = (await run_rules(task, team, memories, revision=None, with_output=True)).verdict
+        decision = await run_rules(brief, team, memories, revision=None, with_output=True, inspected=inspected)
     except Failure as failure:
         return failure.error.code
+    verdict = decision.verdict
     conclusions = [*verdict.conclusions, *(probed.conclusion for probed in verdict.probed)]
-    return [*map(_answers, conclusions)], _blanked(f"{each.subject} {each.reason}" for each in verdict.violations)
+    findings = [_blanked(f"{f.subject} {f.reason}" for f in each) for each in (verdict.violations, verdict.escalations)]
+    return [*map(_answers, conclusions)], findings
 
 
 def _answers(conclusion: Conclusion) -> object:
@@ -76,4 +117,4 @@ def _answers(conclusion: Conclusion) -> object:
 
 
 def _blanked(texts: Iterable[str]) -> list[str]:
-    return sorted(_MARKER.sub("", redact(text)) for text in texts)
+    return sorted(map(without_secrets, texts))

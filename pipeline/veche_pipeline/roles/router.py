@@ -23,7 +23,7 @@ _RELATES = re.compile(
 def choose_route(task: Task, memories: Sequence[Memory], team: Team) -> tuple[Route.ValueType, str]:
     """The route, and the reason in a sentence."""
     if not task.question.strip():
-        return ROUTE_RULES, "The task has asks and no question."
+        return ROUTE_RULES, "The task has no question."
     if task.route:
         return task.route, "The task names its route."
     if team.config.route != "auto":

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from veche_pipeline.core.roles import Role
 from veche_pipeline.memory.memories import Decision
 from veche_pipeline.roles.composing import Composed, compose
+from veche_pipeline.roles.critic import NO_SUPPORTED_ANSWER
 from veche_pipeline.roles.dating import date_notes
 from veche_pipeline.roles.deciding import ruled_result
 from veche_pipeline.roles.duties import undone_duties
 from veche_pipeline.roles.gates import gate, shortfall
-from veche_pipeline.roles.parts import Part, parts_of
+from veche_pipeline.roles.parts import parts_of
 from veche_pipeline.roles.prose import admissions, led_by
 from veche_pipeline.roles.remembrance import episode, vet
-from veche_pipeline.roles.verdicts import consult_rules, decide_with_findings, in_words, is_decisive
+from veche_pipeline.roles.verdict_words import answer_by_rules, fields_asked_for, in_words, short_answer
+from veche_pipeline.roles.verdicts import decide_with_findings, is_decisive
 from veche_pipeline.steps.engine import Draft
 from veche_pipeline.steps.step import Step
 from veche_schemas.v1.critique_pb2 import Critique
@@ -33,11 +35,11 @@ async def synthesize(step: Step) -> Outcome:
     """Only an answered task proposes memories, and they are gated before the result is frozen."""
     critique, config = step.envelope.critique, step.team.config
     parts = parts_of(step)
-    if undone := undone_duties(parts, step.team):
-        return Outcome(result=await _undecided(step, parts, undone))
-    decision, _ = await decide_with_findings(step, parts, with_output=True)
+    decision, refuted = await decide_with_findings(step, parts, with_output=True)
     verdicts = decision.verdict
-    if step.brief.route == ROUTE_RULES:
+    if undone := undone_duties(parts, step.team, step.brief.task, refuted=refuted):
+        return Outcome(result=_undecided(step, decision, undone))
+    if step.brief.route == ROUTE_RULES or verdicts.escalations:
         return Outcome(result=_by_rules_alone(step, decision))
     decisive = is_decisive(verdicts.conclusions, verdicts.violations)
     composed: Composed | Outcome = Composed(Draft(""), ())
@@ -52,13 +54,23 @@ async def synthesize(step: Step) -> Outcome:
 
     refusal = _refusal(critique, gates, decisive=decisive)
     result = _reviewed(step, ruled_result(decision, step.team, proposed=None if refusal else draft.output), gates)
-    if refusal:
+    fields, asks_only_those = fields_asked_for(result, step.brief, step.team)
+    if refusal and not (asks_only_those and refusal.status == STATUS_ABSTAINED):
         result.MergeFrom(refusal)
         return Outcome(result=result)
-    prose = led_by(draft.short_answer, draft.answer)
-    result.status, result.short_answer = STATUS_ANSWERED, draft.short_answer
+    result.status, ruled = STATUS_ANSWERED, in_words(result, step.brief, step.team, fields)
+    if asks_only_those:
+        result.short_answer = short_answer(result, step.team, fields)
+    if refusal:
+        # The gates judged a search of the sources, which the rules' answer does not rest on.
+        del result.gates[:]
+        result.answer = "\n".join(ruled)
+        result.caveats[:] = [caveat for caveat in result.caveats if not caveat.startswith(NO_SUPPORTED_ANSWER)]
+        return Outcome(result=result)
+    prose = draft.answer if result.short_answer else led_by(draft.short_answer, draft.answer)
+    result.short_answer = result.short_answer or draft.short_answer
     lines = [
-        *in_words(verdicts.conclusions, verdicts.violations),
+        *ruled,
         prose,
         *admissions(result.caveats, claims),
         *date_notes(step, claims),
@@ -81,17 +93,15 @@ def _reviewed(step: Step, result: Result, gates: Sequence[Gate]) -> Result:
 
 
 def _by_rules_alone(step: Step, decision: Decision) -> Result:
-    """The task came this way only for its duties' facts. No gate applies, since an unknown truth is an answer too."""
-    critique, verdict = step.envelope.critique, decision.verdict
-    result = _reviewed(step, ruled_result(decision, step.team), ())
-    result.status, result.answer = STATUS_ANSWERED, "\n".join(in_words(verdict.conclusions, verdict.violations))
-    result.claims.extend(critique.passed)
+    """The task came this way only for its duties' facts, or a rule escalates it. So no gate applies."""
+    result = _reviewed(step, answer_by_rules(ruled_result(decision, step.team), step.brief, step.team), ())
+    result.claims.extend(step.envelope.critique.passed)
     return result
 
 
-async def _undecided(step: Step, parts: Sequence[Part], undone: Sequence[str]) -> Result:
+def _undecided(step: Step, decision: Decision, undone: Sequence[str]) -> Result:
     """A rule with `not` would approve whatever went unexamined, so there is no output unless every duty was done."""
-    critique, verdicts = step.envelope.critique, await consult_rules(step, parts)
+    critique, verdicts = step.envelope.critique, decision.verdict
     caveat = f"The duties of {', '.join(undone)} were not done, so the rules saw only some of the facts."
     partial = Result(conclusions=verdicts.conclusions, violations=verdicts.violations, caveats=[caveat])
     result = _reviewed(step, partial, critique.gates)

@@ -1,6 +1,7 @@
 """What makes a task well-formed, and the limits on its size."""
 
 from veche_pipeline.core.names import check_name, require_names
+from veche_pipeline.teams.team import Team
 from veche_pipeline.text.splitting import has_more_sentences
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.memory_pb2 import Source
@@ -21,16 +22,26 @@ def validate(task: Task) -> None:
     for field in _OPTIONAL_NAMES:
         check_name(getattr(task, field), field)
     check_name(task.reply_topic, "reply_topic")
-    if not (task.question.strip() or task.ask):
-        raise Invalid("a task needs a question or an ask", field="question")
+    if not (task.question.strip() or task.ask or task.facts or task.follows):
+        raise Invalid("a task needs a question, an ask or facts", field="question")
     if task.route not in Route.values():
         raise Invalid("is not one of rules, single, team", field="route")
-    if task.route == ROUTE_RULES and not task.ask:
-        raise Invalid("the rules route needs an ask", field="ask")
+    if task.route == ROUTE_RULES and not (task.ask or task.facts or task.follows):
+        raise Invalid("the rules route needs an ask or facts", field="ask")
     if not (0 <= task.deadline.seconds <= _LATEST_SECOND and 0 <= task.deadline.nanos < 10**9):
         raise Invalid("is not a time between the years 1970 and 9999", field="deadline")
     _check_size(task)
     _check_documents(task)
+
+
+def require_something_to_decide(task: Task, team: Team) -> None:
+    """Raises Invalid when the task brings only facts, and the team makes nothing of them unless it is asked."""
+    if task.ask or team.config.output:
+        return
+    if not task.question.strip():
+        raise Invalid("a task needs a question or an ask, since its team has no typed output", field="question")
+    if task.route == ROUTE_RULES:
+        raise Invalid("the rules route needs an ask, since the team has no typed output", field="ask")
 
 
 def document_ids(task: Task) -> list[str]:

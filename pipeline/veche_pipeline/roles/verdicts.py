@@ -1,4 +1,4 @@
-"""What the rules say of a task once the specialists' facts are in, and how that is put in words."""
+"""What the rules say of a task once the specialists' facts are in."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,12 +7,9 @@ from veche_pipeline.memory.memories import Decision
 from veche_pipeline.roles.deciding import run_rules
 from veche_pipeline.roles.parts import Part, Work
 from veche_pipeline.steps.step import Step
-from veche_schemas.enums import short_name
 from veche_schemas.errors import Failure
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INCONSISTENT, ERROR_CODE_INVALID
 from veche_schemas.v1.rules_pb2 import TRUTH_FALSE, TRUTH_TRUE, Conclusion, Fact, Violation
-
-_SHOWN_ANSWERS = 10
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,7 @@ async def decide_with_findings(step: Step, parts: Sequence[Part], *, with_output
 
     async def decide(extracted: Sequence[Fact]) -> Decision:
         decision = await run_rules(
-            brief.task,
+            brief,
             step.team,
             step.services.memories,
             revision=brief.context.revision,
@@ -71,22 +68,3 @@ async def decide_with_findings(step: Step, parts: Sequence[Part], *, with_output
                 raise
             refuted.append(work)
     return decision, refuted
-
-
-def in_words(conclusions: Sequence[Conclusion], violations: Sequence[Violation]) -> list[str]:
-    """One line for each."""
-    return [*map(_concluded, conclusions), *(f"Violation by {found.subject}: {found.reason}." for found in violations)]
-
-
-def _concluded(conclusion: Conclusion) -> str:
-    verdict = f"{conclusion.ask} is {short_name(conclusion, 'truth')}"
-    bound = [
-        ", ".join(f"?{name} = {value}" for name, value in sorted(answer.bindings.items()))
-        for answer in conclusion.answers[:_SHOWN_ANSWERS]
-        if answer.bindings
-    ]
-    if not bound:
-        return f"{verdict}."
-    unshown = len(conclusion.answers) - len(bound)
-    link = ", refuted by" if conclusion.truth == TRUTH_FALSE else " for"
-    return f"{verdict}{link} {'; '.join(bound)}{f' and {unshown:,} more' if unshown else ''}."

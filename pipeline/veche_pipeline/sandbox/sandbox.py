@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from veche_pipeline.core.roles import ROLES_JOINING_PARTS, ROLES_READING_HISTORY
 from veche_pipeline.ledger.tasks import Acceptance, Tasks
 from veche_pipeline.roles import intake
+from veche_pipeline.roles.following.case import case_of
 from veche_pipeline.roles.performing import perform
 from veche_pipeline.roles.redaction import check_redaction
 from veche_pipeline.roles.validation import validate
@@ -51,16 +52,19 @@ class Sandbox:
         """Runs a new task as if at the time `at`. Models and tools are really called."""
         try:
             validate(task)
-            begun = intake.begin(task, team, sent_at=at, now=at)
-            await check_redaction(task, begun.task, team, self.services.memories)
+            case = await case_of(task, team, self.tasks) if task.follows else None
+            begun, secrets = intake.prepare(task, team, sent_at=at, now=at, case=case)
+            await check_redaction(begun, secrets, team, self.services.memories)
             return await self.carry_out(begun, team, revision=revision)
         except Invalid as invalid:
             return outcomes.rejection(task, invalid.error)
+        except Failure as failure:
+            return outcomes.take_result(outcomes.failed(failure.error), begun, ()) or Result()
 
     async def carry_out(
         self, begun: Brief, team: Team, *, revision: int | None = None, watch: Watch | None = None
     ) -> Result:
-        """Runs a task from `intake.begin` to its result, within its deadline. Raises Invalid as intake does."""
+        """Runs a task from `intake.prepare` to its result, within its deadline. Raises Invalid as intake does."""
         if revision is None:
             revision = await self.services.memories.history.head(begun.task.tenant)
         at = begun.accepted_at.ToDatetime(UTC)

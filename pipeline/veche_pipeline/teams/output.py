@@ -78,18 +78,40 @@ def bind_output(fields: Mapping[str, OutputField], verdict: Verdict, *, proposed
     """Every field, from the verdict on `output_asks` or else from what a model `proposed`.
 
     Raises Failure when the rules prove a value that a field cannot hold, since any other value would contradict them,
-    and when a default would stand in for a value that they may have missed.
+    and when a default would stand in for a value that they may have missed. No default applies while they escalate.
     """
     values = MessageToDict(proposed) if proposed else {}
     for name, probed in ruled_fields(fields, verdict):
         field = fields[name]
         values[name] = _proven(name, field, probed.conclusion)
-        if values[name] == [] or (values[name] is None and field.default is not None):
+        if verdict.escalations:
+            values[name] = None if values[name] == [] else values[name]
+        elif values[name] == [] or (values[name] is None and field.default is not None):
             _check_nothing_missed(name, probed, verdict)
     output = Struct()
     for name, field in fields.items():
-        output[name] = _exact(field.default if values.get(name) is None else values[name])
+        default = None if verdict.escalations else field.default
+        output[name] = _exact(default if values.get(name) is None else values[name])
     return output
+
+
+def output_proofs(fields: Mapping[str, OutputField], verdict: Verdict) -> dict[str, Conclusion]:
+    """Why each ruled field holds what `bind_output` gave it. Of several proven choices, only the winner is there."""
+    proofs = {}
+    for name, probed in ruled_fields(fields, verdict):
+        field, conclusion = fields[name], probed.conclusion
+        if field.choices and field.type == "string" and len(conclusion.answers) > 1:
+            winner = min(conclusion.answers, key=lambda answer: field.choices.index(answer.bindings["value"]))
+            conclusion = Conclusion(ask=conclusion.ask, truth=conclusion.truth, answers=[winner])
+        proofs[name] = conclusion
+    return proofs
+
+
+def value_in_words(value: object) -> str:
+    """A field's value as people write it: 3 and true, where Python has 3.0 and True."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(value_in_words, value))}]"
+    return str(value).lower() if isinstance(value, bool) else str(value).removesuffix(".0" * isinstance(value, float))
 
 
 def output_caveats(fields: Mapping[str, OutputField], verdict: Verdict) -> list[str]:

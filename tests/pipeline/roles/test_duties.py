@@ -84,3 +84,35 @@ async def test_the_review_team_gives_its_verdict_on_every_route_and_answers_noth
         result = (await team.run(question, code, **route)).result
         assert (result.status, result.output["verdict"], len(result.violations)) == (STATUS_ANSWERED, "reject", 1)
     assert (await team.run("Who painted the harbour?", code)).result.status == STATUS_ABSTAINED
+
+
+READER = "reader: {duty: 'How heavy is it?', output: {facts: [kilos]}, on_failure: release}"
+
+
+async def test_a_duty_to_read_facts_is_not_done_without_a_model(bench):
+    team = await bench(OUTPUT + f"agents: {{{READER}}}", files=FILES)
+    result = (await team.run("", ["It weighs 41 kilos."], **PARCEL)).result
+    assert (result.status, result.HasField("output")) == (STATUS_ESCALATED, False)
+
+
+async def test_a_duty_to_read_facts_is_not_done_by_an_agent_that_may_not_state_them(bench):
+    config = OUTPUT + f"agents: {{{READER}, clerk: {{engine: extractive}}}}"
+    team = await bench(config, files=FILES, specialist="no JSON here")
+    run = await team.run("", ["It weighs 41 kilos."], **PARCEL)
+    assert (1, "release", "clerk") in run.assignments
+    assert (run.result.status, run.result.HasField("output")) == (STATUS_ESCALATED, False)
+
+
+async def test_the_review_team_judges_a_change_by_what_is_in_it(bench):
+    team = await bench()
+    team.team = load_team("review")
+    elsewhere = [
+        {"subject": "billing", "predicate": "violation", "value": "licence unclear"},
+        {"subject": "billing", "predicate": "advice", "value": "split the module"},
+        {"subject": "old-key", "predicate": "a", "object": "Secret"},
+        {"subject": "vendored", "predicate": "a", "object": "UnexaminedFile"},
+    ]
+    memories = [{"text": "Findings of last year's audit.", "facts": elsewhere}]
+    for code, verdict in [("width = 3\n", "approve"), ("eval(input())\n", "reject")]:
+        result = (await team.run("Safe to ship?", [{"title": "a.py", "text": code}], memories=memories)).result
+        assert (result.output["verdict"], [*result.output["advice"]]) == (verdict, [])

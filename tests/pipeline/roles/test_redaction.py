@@ -46,3 +46,23 @@ async def test_a_task_is_refused_only_if_its_verdict_needs_the_secret_itself(off
     assert around.conclusions[0].truth == TRUTH_TRUE
     inside = await office.answer(rotation("b", FIRST, SECOND, "new(db, ?u) ^ swrlb:stringLength(?n, ?u)"))
     assert (inside.status, inside.error.field) == (STATUS_INVALID, "facts[0].value")
+
+
+SCANNER = b"""from veche_pipeline.tools import Observation, inspector, link, value
+@inspector
+def scan(task):
+    copied = [value("db", "new", document.text) for document in task.documents]
+    yield Observation(facts=[link("db", "a", "Reused"), *copied] if task.type == "live" else [])
+"""
+
+
+async def test_a_secret_that_the_rules_need_only_with_an_inspectors_facts_is_noticed(dsn, tmp_path):
+    rule = b'Reused(?d) ^ new(?d, ?u) ^ swrlb:contains(?u, "plum") -> violation(?d, "a weak password")'
+    team = team_of("agents: {scanner: {tools: [scan]}}", **{"db.ttl": WORDS, "db.swrl": rule, "tools.py": SCANNER})
+    in_a_fact = {"facts": [{"subject": "db", "predicate": "new", "value": FIRST}], "ask": ["Reused(db)"]}
+    in_a_document = {"documents": [{"text": FIRST}], "ask": ["Reused(db)"]}
+    async with open_office(dsn, tmp_path, team, with_model=False) as office:
+        for fields, field in [(in_a_fact, "facts[0].value"), (in_a_document, "documents")]:
+            refused = await office.answer(task(id="a", type="live", **fields))
+            assert (refused.status, refused.error.field) == (STATUS_INVALID, field)
+        assert not (await office.answer(task(id="b", **in_a_fact))).HasField("error")

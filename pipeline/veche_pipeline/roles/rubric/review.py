@@ -12,6 +12,7 @@ from veche_pipeline.roles.rubric.contradictions import contradictions
 from veche_pipeline.roles.rubric.duty_findings import duties_bear_on_question
 from veche_pipeline.roles.rubric.evidence import check_evidence
 from veche_pipeline.roles.rubric.relevance import off_topic
+from veche_pipeline.roles.rubric.rulings import apply_rulings
 from veche_pipeline.roles.verdicts import Verdicts, consult_rules, is_decisive
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.step import Step
@@ -139,6 +140,7 @@ async def apply_rubric(step: Step) -> Review:
     review.rulings = [_refute(work, parts) for work in review.verdicts.refuted]
     review.rulings += overrule(review.claims, review.verdicts.conclusions)
     review.drop([backed for ruling in review.rulings for backed in ruling.dropped])
+    review.rulings += await apply_rulings(step, review.answering)
     review.rulings += settle(await contradictions(question_of(step.brief), review.claims, step.services.models.nli))
     review.drop([backed for ruling in review.rulings for backed in ruling.dropped])
     # A conclusion falls with a quote that it rests on.

@@ -1,5 +1,5 @@
 an external call needs credentials:
-  given: ExternalCall(open) ^ ExternalCall(signed) ^ authenticatedBy(signed, header)
+  given: contains(change, open) ^ ExternalCall(open) ^ ExternalCall(signed) ^ authenticatedBy(signed, header)
   expect:
     violation(open, "unauthenticated external call"): true
     violation(signed, ?any): unknown
@@ -18,8 +18,14 @@ secrets, unsafe calls and broken files are violations:
     violation(u, ?any): true
     violation(f, ?any): true
 
-a clean change with a test is approved:
+a violation by the change itself rejects it:
+  given: violation(change, "made during the freeze")
+  expect:
+    verdict(change, "reject"): true
+
+a clean change with a test is approved, whatever is known of other code:
   given: >
+    Secret(elsewhere) ^ UnexaminedFile(legacy) ^ hasTimeout(old-call, false) ^
     Diff(change) ^ touches(change, code) ^ SourceFile(code) ^ touches(change, test) ^ TestFile(test)
     ^ checkedFor(change, "external calls") ^ checkedFor(change, "secrets")
     ^ checkedFor(change, "unsafe calls") ^ checkedFor(change, "tests")
@@ -28,7 +34,8 @@ a clean change with a test is approved:
 
 a missing test or timeout needs work:
   given: >
-    Diff(change) ^ touches(change, code) ^ SourceFile(code) ^ authenticatedBy(c, header) ^ hasTimeout(c, false)
+    Diff(change) ^ touches(change, code) ^ SourceFile(code)
+    ^ contains(change, c) ^ authenticatedBy(c, header) ^ hasTimeout(c, false)
     ^ checkedFor(change, "external calls") ^ checkedFor(change, "secrets")
     ^ checkedFor(change, "unsafe calls") ^ checkedFor(change, "tests")
   expect:
@@ -39,7 +46,8 @@ a missing test or timeout needs work:
 
 what the tools could not judge is left to a person:
   given: >
-    UnexaminedFile(script) ^ checkedFor(change, "external calls") ^ checkedFor(change, "secrets")
+    contains(change, script) ^ UnexaminedFile(script)
+    ^ checkedFor(change, "external calls") ^ checkedFor(change, "secrets")
     ^ checkedFor(change, "unsafe calls") ^ checkedFor(change, "tests")
   expect:
     verdict(change, "needs-a-person"): true

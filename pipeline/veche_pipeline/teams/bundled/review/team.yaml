@@ -36,4 +36,4 @@ output:
   advice:
     type: list
     description: What should be improved, though it breaks no rule.
-    ask: advice(?subject, ?value)
+    ask: advice(change, ?value)

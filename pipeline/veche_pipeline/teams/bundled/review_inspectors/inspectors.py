@@ -45,10 +45,12 @@ def _at(source: SourceFile, line: Line, what: str, facts: Sequence[Fact]) -> Obs
 
 
 def _report(topic: str, sources: Sequence[SourceFile], found: Sequence[Observation]) -> Iterator[Observation]:
-    """Says that the check ran, so that the rules can tell a clean result from a missing one."""
+    """Ties what was found to the change, and says that the check ran, so that a clean result is not a missing one."""
     if sources:
         yield from found
-        yield Observation(facts=[value("change", "checkedFor", topic)])
+        things = dict.fromkeys(fact.subject for seen in found for fact in seen.facts if fact.subject != "change")
+        contents = (link("change", "contains", thing) for thing in things)
+        yield Observation(facts=[*contents, value("change", "checkedFor", topic)])
 
 
 def _python_files(task: Task) -> list[SourceFile]:

@@ -1,0 +1,1 @@
+"""A task that follows an escalated one, and takes over its case."""
