@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from veche_ontology.asks import without_things
@@ -25,6 +26,7 @@ from veche_ontology.probes import TASK, VALUE
 from veche_ontology.proofs.explanation import Explainer
 from veche_ontology.proofs.hypotheses import Witnesses, may_be_same
 from veche_ontology.proofs.wording import Wording
+from veche_ontology.remembering import checked_heads, may_contradict
 from veche_ontology.spellings import RuleTexts, Spellings
 from veche_schemas.errors import CannotStart, Invalid
 from veche_schemas.v1.rules_pb2 import ORIGIN_ONTOLOGY, Fact
@@ -93,6 +95,14 @@ class Ontology:
         probe = self.read_probe(text)
         if needs_value and (probe.head is not None or VALUE not in probe.body.variables()):
             raise Invalid("?value must get its value from an atom without `not`, in an ask without ->.")
+
+    def validate_remember_rule(self, text: str) -> list[str]:
+        """Returns the classes and properties that it remembers. Raises Invalid."""
+        return checked_heads(self.read_probe(text), self.vocabulary)
+
+    def may_contradict(self, remember: Sequence[str]) -> bool:
+        """Whether the heads of these remember rules could ever make standing facts inconsistent."""
+        return may_contradict(self.closure.program, chain.from_iterable(map(self.validate_remember_rule, remember)))
 
     def knowledge(self) -> Knowledge:
         """For one tenant, with no standing facts yet."""

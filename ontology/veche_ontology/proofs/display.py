@@ -50,7 +50,7 @@ def _fill(form: int, step: ProofStep, proof: Sequence[ProofStep]) -> str:
     return _ORIGINS.get(step.origin, _DERIVED)[form].format(
         fact=step.fact,
         denied=step.fact.removeprefix("not "),
-        memory=step.memory_id,
+        memory=step.memory_id + (step.task_id and f", left by the task {step.task_id}" + "," * form),
         rule=f"`{step.rule}`" if form else step.rule,
         premises=listed and f" from {listed}",
     )

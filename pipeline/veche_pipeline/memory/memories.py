@@ -50,6 +50,7 @@ class Memories(Protocol):
         extracted: Sequence[Fact] = (),
         asks: Sequence[str] | None = None,
         probes: Sequence[str] = (),
+        remember: Sequence[str] = (),
         about: str = "",
         clearance: int | None = None,
         revision: int | None = None,

@@ -16,6 +16,7 @@ from veche_pipeline.memory.selection.context import Selection
 from veche_pipeline.memory.selection.selector import SelectionRequest
 from veche_pipeline.memory.store.heads import Head
 from veche_pipeline.memory.store.history import History, known_revision
+from veche_pipeline.memory.store.scopes import scopes_open_to
 from veche_pipeline.memory.views import Views
 from veche_schemas.v1.memory_pb2 import KIND_EPISODE, KIND_FACT, KIND_PREFERENCE, Memory
 from veche_schemas.v1.rules_pb2 import Fact
@@ -43,7 +44,15 @@ TakeSnapshot = Callable[[Task, Head], Awaitable[Snapshot]]
 class MemoryReader:
     """The live `Memories`. A read sees every write that had its receipt before it began, in whichever process."""
 
-    def __init__(self, pool: Pool, clock: Clock, views: Views, pinned: TakeSnapshot | None = None) -> None:
+    def __init__(
+        self,
+        pool: Pool,
+        clock: Clock,
+        views: Views,
+        pinned: TakeSnapshot | None = None,
+        read_head: Callable[[Task], Awaitable[Head]] | None = None,
+    ) -> None:
+        self._read_head = read_head or views.head
         self._pool = pool
         self._clock = clock
         self._views = views
@@ -66,7 +75,7 @@ class MemoryReader:
         at: datetime | None = None,
     ) -> Selection:
         with metrics.SELECTION_SECONDS.time():
-            seen = await self.snapshot(task, revision, at)
+            seen = await self.snapshot(task, revision, at, to_select=True)
             permission = Permission(_clearance(team, clearance), kinds, seen.at.timestamp())
             policy = team.config.memory
             limit = policy.limit if limit is None else limit
@@ -82,18 +91,20 @@ class MemoryReader:
         extracted: Sequence[Fact] = (),
         asks: Sequence[str] | None = None,
         probes: Sequence[str] = (),
+        remember: Sequence[str] = (),
         about: str = "",
         clearance: int | None = None,
         revision: int | None = None,
         at: datetime | None = None,
     ) -> Decision:
-        seen = await self.snapshot(task, revision, at)
+        seen = await self._exact_snapshot(task, revision, at)
         return decide(
-            triples_in(seen.standing_facts, seen.head.tenant_scope, team, _clearance(team, clearance)),
+            triples_in(seen.standing_facts, scopes_open_to(task), team, _clearance(team, clearance)),
             [*task.facts, *facts],
             task.ask if asks is None else asks,
             extracted=extracted,
             probes=probes,
+            remember=remember,
             about=about,
             revision=seen.revision,
         )
@@ -114,19 +125,32 @@ class MemoryReader:
         request = SelectionRequest(task, head, {}, permission, team.config.memory, _MOST_RELATED, None)
         return (await self._views.selector.select(request)).memories
 
-    async def snapshot(self, task: Task, revision: int | None = None, at: datetime | None = None) -> Snapshot:
+    async def snapshot(
+        self, task: Task, revision: int | None = None, at: datetime | None = None, *, to_select: bool = False
+    ) -> Snapshot:
         """By default the latest revision, now."""
-        head, now = await self._views.head(task), self._clock()
+        head, now = await self._read_head(task), self._clock()
         if self._pinned:
             return await self._pinned(task, head)
         is_past = revision is not None
         revision = head.revision if revision is None else known_revision(revision, head.revision)
         if at is None:
             current = await self._views.standing.facts_for(self._pool, head, now)
-            if not is_past or all(scope_facts.revision <= revision for scope_facts in current.values()):
+            changes = (each.selection_revision if to_select else each.revision for each in current.values())
+            if not is_past or all(changed <= revision for changed in changes):
                 return Snapshot(head, current, revision, now)
         at = at or now
         return Snapshot(head, await facts_as_of(self._pool, head, revision, at), revision, at)
+
+    async def _exact_snapshot(self, task: Task, revision: int | None, at: datetime | None) -> Snapshot:
+        """One whose facts are those of its revision and no later, although the view moves on while it is read."""
+        while True:
+            seen = await self.snapshot(task, revision, at)
+            reached = max((scope_facts.revision for scope_facts in seen.standing_facts.values()), default=0)
+            if reached <= seen.revision:
+                return seen
+            if len(seen.standing_facts) == 1:
+                return seen._replace(revision=reached)
 
 
 def _clearance(team: Team, narrowed: int | None) -> int:

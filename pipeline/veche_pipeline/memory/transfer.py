@@ -13,7 +13,7 @@ from veche_pipeline.database.pool import Connection, statements
 from veche_pipeline.memory.store import confidence
 from veche_pipeline.memory.store.history import History
 from veche_pipeline.memory.store.log import Edit, Entry, Log
-from veche_pipeline.memory.store.records import is_task_episode
+from veche_pipeline.memory.store.records import is_remembered, is_task_episode, owner_of
 from veche_pipeline.memory.store.rows import memory_as_of
 from veche_pipeline.memory.write.admission import check, wording_of
 from veche_pipeline.memory.write.batch import claim_embedder
@@ -87,9 +87,7 @@ class Transfer:
             entries.append(Entry(memory, record.fingerprint, wording_of(memory), record.position))
         for start in range(0, len(entries), PAGE):
             page = entries[start : start + PAGE]
-            searchable = [
-                e for e in page if e.memory.status != MEMORY_STATUS_DUPLICATE and not is_task_episode(e.memory)
-            ]
+            searchable = [entry for entry in page if _is_searchable(entry.memory)]
             for entry, vector in zip(
                 searchable, await embed(self.embedder, [e.memory for e in searchable]), strict=True
             ):
@@ -99,6 +97,10 @@ class Transfer:
             if progress:
                 progress(len(page))
         return entries
+
+
+def _is_searchable(memory: Memory) -> bool:
+    return not (memory.status == MEMORY_STATUS_DUPLICATE or is_task_episode(memory) or is_remembered(memory))
 
 
 def check_record(record: ExportRecord) -> None:
@@ -136,10 +138,11 @@ async def _erased_here(connection: Connection, tenant: str, records: Sequence[Ex
         users[tombstone["user_id"]] = tombstone["erased_at"]
         ids |= dict.fromkeys(tombstone["memory_ids"], tombstone["erased_at"])
     return {
-        record.memory.id
-        for record in records
-        for erased_at in (users.get(record.memory.user), *map(ids.get, [record.memory.id, *record.memory.derived_from]))
-        if erased_at and record.memory.standing.at.ToDatetime(UTC) <= erased_at
+        memory.id
+        for memory in (record.memory for record in records)
+        for sources in [[memory.id, *memory.derived_from, *memory.decision.memory_ids]]
+        for erased_at in (users.get(owner_of(memory)), *map(ids.get, sources))
+        if erased_at and memory.standing.at.ToDatetime(UTC) <= erased_at
     }
 
 

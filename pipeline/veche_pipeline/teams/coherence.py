@@ -6,8 +6,10 @@ from veche_ontology import Ontology
 from veche_pipeline.core.roles import Role
 from veche_pipeline.teams.config import TeamConfig
 from veche_pipeline.teams.contract import Contract
+from veche_pipeline.teams.memory_policy import MemoryPolicy
 from veche_pipeline.teams.tool_catalog import BUILT_IN_NAMES
 from veche_pipeline.teams.yaml_file import Location, nearest
+from veche_pipeline.text import terms
 from veche_pipeline.tools.definition import Inspector, Tool
 from veche_pipeline.tools.mcp.names import mcp_tool_name
 from veche_schemas.errors import Invalid
@@ -25,6 +27,9 @@ def config_faults(config: TeamConfig, ontology: Ontology) -> Iterator[Fault]:
                 ontology.validate_probe(field.ask, needs_value=field.has_value)
         except Invalid as invalid:
             yield ("output", name, "ask"), invalid.error.message
+    for at, rule in enumerate(config.remember):
+        for message in _remember_faults(rule, config.memory, ontology):
+            yield ("remember", at), message
 
 
 def tool_faults(config: TeamConfig, tools: Mapping[str, Tool | Inspector]) -> Iterator[Fault]:
@@ -40,6 +45,20 @@ def tool_faults(config: TeamConfig, tools: Mapping[str, Tool | Inspector]) -> It
                 yield ("agents", name, "tools", at), f"there is no tool {listed!r}.{hint}"
             elif isinstance(tools.get(listed), Inspector) and contract.role != Role.SPECIALIST:
                 yield ("agents", name, "tools", at), f"{listed} is an inspector, which only a specialist can run."
+
+
+def _remember_faults(rule: str, policy: MemoryPolicy, ontology: Ontology) -> Iterator[str]:
+    """A fact that the write policy always holds back would fail every task that decides it."""
+    try:
+        predicates = ontology.validate_remember_rule(rule)
+    except Invalid as invalid:
+        yield invalid.error.message
+        return
+    if policy.tighten.get("tool", {}).get("fact"):
+        yield "what is remembered counts as a tool's fact, and memory.tighten does not let those in."
+    for predicate in predicates:
+        if any(terms(subject) == terms(predicate) for subject in policy.critical):
+            yield f"memory.critical lists {predicate}, so it could never be remembered without review."
 
 
 def _contract_faults(name: str, contract: Contract, config: TeamConfig, ontology: Ontology) -> Iterator[Fault]:

@@ -53,6 +53,8 @@ class TeamConfig(Section):
     """The thresholds that a result must reach to be answered."""
     output: dict[Name, OutputField] = Field(default_factory=dict, max_length=200)
     """The fields of the typed output."""
+    remember: list[str] = Field(default_factory=list, max_length=200)
+    """Rules about `?task` whose heads become standing facts for later tasks."""
     prices: dict[str, Price] = Field(default_factory=dict)
     """Prices by model name. A model that is not listed costs nothing."""
 

@@ -58,6 +58,11 @@ class Team:
         YamlFile(CONFIG_FILE, self.files.get(CONFIG_FILE, b"")).refuse(tool_faults(self.config, tools))
         return tools
 
+    @cached_property
+    def remembered_may_clash(self) -> bool:
+        """Whether the facts that its decisions leave could ever contradict others."""
+        return self.ontology.may_contradict(self.config.remember)
+
     def tools_of(self, agent: Agent) -> list[Tool | Inspector]:
         """All but the built-in tools and those of MCP servers. Raises Failure when this process cannot load one."""
         own = [name for name in agent.tools if name not in BUILT_IN_NAMES and not mcp_tool_name(name)]

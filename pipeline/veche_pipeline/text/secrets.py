@@ -58,6 +58,9 @@ _VENDORS = {
 }
 
 
+MARKER = re.compile(r"\[secret:[\w-]+\]")
+
+
 def _typed_marker(kind: str, _secret: str) -> str:
     return f"[secret:{kind}]"
 

@@ -45,27 +45,35 @@ async def remove(edit: Edit, tenant: str, ids: Sequence[str], *, reason: str, ac
 
 async def _reach_from_owner(edit: Edit, tenant: str, user: str | None) -> tuple[set[str], set[str]]:
     """The memories and the tasks of a user, or of everyone. The tasks are erased on the way."""
-    # What derives from a user's memory has that user's scope, and only that user's tasks can read it.
     rows = await edit.connection.fetch(SQL["of_owner"], tenant, user)
     tasks = await erase_tasks(edit.connection, tenant, whole_tenant=user is None, user=user, memory_ids=[])
-    return {row["id"] for row in rows}, set(tasks)
+    # Other users' tasks can have read what this user's decisions left, and nothing else of theirs.
+    shared = {row["id"] for row in rows if user and row["is_remembered"]}
+    reached, readers = await _spread(edit, tenant, shared)
+    return {row["id"] for row in rows} | reached, {*tasks, *readers}
 
 
 async def _reach_from_memory(edit: Edit, tenant: str, id_: str) -> tuple[set[str], set[str]]:
     """The memories and the tasks that its text may have reached. The tasks are erased on the way."""
-    ids: set[str] = set()
-    tasks: set[str] = set()
     fresh = await _with_earlier_versions(edit, tenant, id_)
     for version in await edit.find_all(tenant, sorted(fresh)):
         fresh |= {earlier.id for earlier in await earlier_values(edit.connection, version.memory)}
     deleted = {version for version in fresh if not await edit.find(tenant, version)}
+    ids, tasks = await _spread(edit, tenant, fresh)
+    return ids - deleted, tasks
+
+
+async def _spread(edit: Edit, tenant: str, fresh: set[str]) -> tuple[set[str], set[str]]:
+    """From memories to the tasks that read or wrote them, and on to the memories that came of either."""
+    ids: set[str] = set()
+    tasks: set[str] = set()
     while fresh:
         ids |= fresh
         readers = await erase_tasks(edit.connection, tenant, whole_tenant=False, user=None, memory_ids=list(fresh))
         authors = await edit.connection.fetch(SQL["erase_authors"], tenant, fresh)
         tasks |= {*readers, *(row["id"] for row in authors)}
         fresh = {row["id"] for row in await edit.connection.fetch(SQL["relatives"], tenant, fresh, tasks)} - ids
-    return ids - deleted, tasks
+    return ids, tasks
 
 
 async def _with_earlier_versions(edit: Edit, tenant: str, id_: str) -> set[str]:

@@ -1,12 +1,15 @@
 -- name: of_owner
-SELECT id FROM memories WHERE tenant = $1 AND id IS NOT NULL AND ($2::text IS NULL OR user_id = $2);
+SELECT id, task_id IS NOT NULL AND standing AS is_remembered FROM memories
+WHERE tenant = $1 AND id IS NOT NULL AND ($2::text IS NULL OR user_id = $2);
 
 -- name: relatives
 -- What derives from these memories, their later versions, and what these tasks wrote.
+-- What a decision left lists its sources among its parents, so it does not go merely because its task does.
 SELECT id FROM memories, unnest(parents) AS parent
 WHERE tenant = $1 AND parents IS NOT NULL AND parent IN (SELECT unnest($2::text[]))
 UNION
-SELECT id FROM memories WHERE tenant = $1 AND task_id IN (SELECT unnest($3::text[]));
+SELECT id FROM memories WHERE tenant = $1 AND task_id IN (SELECT unnest($3::text[]))
+  AND NOT (standing AND vector IS NULL);
 
 -- name: remove
 -- No view holds a task episode, so its row can be deleted outright.

@@ -12,12 +12,11 @@ from cachetools import LRUCache
 from veche_pipeline.database.pool import statements
 from veche_pipeline.memory.rules.admitted import rule_facts
 from veche_pipeline.memory.rules.deciding import triples_in
-from veche_pipeline.memory.rules.standing import ScopeFacts, StandingView
-from veche_pipeline.memory.store.heads import read_heads
+from veche_pipeline.memory.rules.draft import Draft
+from veche_pipeline.memory.rules.standing import StandingView
 from veche_pipeline.memory.store.log import Edit, Entry
 from veche_pipeline.memory.store.records import has_expired, individuals
-from veche_pipeline.memory.store.rows import Place
-from veche_pipeline.memory.store.scopes import can_meet, scope_of, scopes_open_to, thread_of
+from veche_pipeline.memory.store.scopes import can_meet, scope_of, scopes_open_to
 from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE, SENSITIVITY_RESTRICTED, Memory
 from veche_schemas.v1.rules_pb2 import Fact
 
@@ -28,43 +27,17 @@ SQL = statements(Path(__file__).with_suffix(".sql"))
 _TENANTS = 256
 
 
-class _Draft:
-    """A tenant's triples with one edit's uncommitted changes. Readers have their own view, and never see these."""
-
-    def __init__(self, edit: Edit, view: StandingView) -> None:
-        self.edit = edit
-        self.view = view
-        self._scopes: dict[str, ScopeFacts] = {}
-        self._applied: dict[str, int] = {}
-
-    async def facts_for(self, memory: Memory) -> dict[str, ScopeFacts]:
-        scopes = scopes_open_to(memory)
-        if any(scope not in self._scopes for scope in scopes):
-            (head,) = await read_heads(self.edit.connection, [memory])
-            followed = await self.view.facts_for(self.edit.connection, head, self.edit.now)
-            self._scopes |= {scope: followed.get(scope) or self.view.of_scope(scope) for scope in scopes}
-            self._applied |= dict.fromkeys(scopes, 0)
-        for scope in scopes:
-            for entry in self.edit.changed_triples[self._applied[scope] :]:
-                if scope_of(entry.memory) == scope:
-                    self._scopes[scope].set(Place(thread_of(entry.memory), entry.position), entry.memory)
-            self._applied[scope] = len(self.edit.changed_triples)
-            self._scopes[scope].expire(self.edit.now)
-        return {scope: self._scopes[scope] for scope in scopes}
-
-
 class Clashes:
     def __init__(self) -> None:
-        self._drafts: LRUCache[str, _Draft] = LRUCache(_TENANTS)
+        self._drafts: LRUCache[str, Draft] = LRUCache(_TENANTS)
 
     async def of(self, edit: Edit, memory: Memory, team: Team) -> list[Entry]:
         """Raises Failure if the memory's triples are inconsistent by themselves."""
         if not (facts := rule_facts(memory, team.config.memory)):
             return []
         scopes = scopes_open_to(memory)
-        triples = triples_in(
-            await self._draft(edit, memory.tenant).facts_for(memory), scopes[0], team, SENSITIVITY_RESTRICTED
-        )
+        standing_facts = await self.draft(edit, memory.tenant).facts_for(memory)
+        triples = triples_in(standing_facts, scopes, team, SENSITIVITY_RESTRICTED)
         ids = set(triples.tenant_wide.clashes(facts, memories=triples.narrower))
         for elsewhere in await _neighbouring_scopes(edit, memory, scopes, team):
             ids |= elsewhere.keys() & set(triples.tenant_wide.clashes(facts, memories=triples.narrower | elsewhere))
@@ -73,11 +46,11 @@ class Clashes:
     def forget(self, tenant: str) -> None:
         self._drafts.pop(tenant, None)
 
-    def _draft(self, edit: Edit, tenant: str) -> _Draft:
+    def draft(self, edit: Edit, tenant: str) -> Draft:
         draft = self._drafts.get(tenant)
         if draft is None or draft.edit is not edit:
             view = draft.view if draft and draft.edit.committed else StandingView()
-            draft = self._drafts[tenant] = _Draft(edit, view)
+            draft = self._drafts[tenant] = Draft(edit, view)
         return draft
 
 

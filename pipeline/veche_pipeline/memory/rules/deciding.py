@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from cachetools import LRUCache, cached
 
+from veche_pipeline.memory.rules.provenance import HiddenMemories, name_tasks
 from veche_pipeline.memory.rules.standing import TEAM_VERSIONS, ScopeFacts
 from veche_schemas.errors import Failure
 from veche_schemas.v1.rules_pb2 import Fact
@@ -31,10 +32,14 @@ class Triples:
 
     tenant_wide: Knowledge
     narrower: dict[str, Sequence[Fact]]
-    hidden: set[str]
+    hidden: Set[str]
+    # For what decisions left, the id of each one's task.
+    left_by: Mapping[str, str]
 
 
-def triples_in(standing_facts: Mapping[str, ScopeFacts], tenant_scope: str, team: Team, clearance: int) -> Triples:
+def triples_in(standing_facts: Mapping[str, ScopeFacts], scopes: Sequence[str], team: Team, clearance: int) -> Triples:
+    """`scopes` are those open to the reader, with the whole tenant's first."""
+    tenant_scope = scopes[0]
     base = standing_facts[tenant_scope].for_team(team) if tenant_scope in standing_facts else None
     narrower: dict[str, Sequence[Fact]] = {}
     hidden = base.hidden[clearance] if base else set()
@@ -43,7 +48,10 @@ def triples_in(standing_facts: Mapping[str, ScopeFacts], tenant_scope: str, team
             team_facts = scope_facts.for_team(team)
             narrower |= team_facts.facts
             hidden = hidden | team_facts.hidden[clearance] if team_facts.hidden[clearance] else hidden
-    return Triples(base.knowledge if base else _no_knowledge(team), narrower, hidden)
+    if base is None:
+        return Triples(_no_knowledge(team), narrower, hidden, {})
+    unseen = HiddenMemories(hidden, base.left_in, scopes) if base.left_in else hidden
+    return Triples(base.knowledge, narrower, unseen, base.left_by)
 
 
 @cached(LRUCache(TEAM_VERSIONS), key=lambda team: team.version)
@@ -59,6 +67,7 @@ def decide(
     *,
     extracted: Sequence[Fact],
     probes: Sequence[str],
+    remember: Sequence[str],
     about: str,
     revision: int,
 ) -> Decision:
@@ -75,4 +84,6 @@ def decide(
     except Failure as failure:
         failure.revision = revision
         raise
+    if triples.left_by:
+        name_tasks(verdict, triples.left_by)
     return Decision(verdict, revision, verdict.memory_ids)

@@ -16,8 +16,9 @@ from cachetools import LRUCache
 from veche_pipeline.database.pool import Connection, Pool, statements
 from veche_pipeline.memory.rules.admitted import rule_facts
 from veche_pipeline.memory.store.heads import Head
-from veche_pipeline.memory.store.records import expiry, individuals
+from veche_pipeline.memory.store.records import expiry, individuals, is_remembered
 from veche_pipeline.memory.store.rows import Place, memory_as_of, place_of
+from veche_pipeline.memory.store.scopes import scope_of_decision
 from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT, MEMORY_STATUS_ACTIVE, Memory, Sensitivity
 from veche_schemas.v1.rules_pb2 import Fact
 
@@ -38,6 +39,9 @@ class TeamFacts:
         self.facts: dict[str, Sequence[Fact]] = {}
         # By clearance, the memories that are above it.
         self.hidden: dict[int, set[str]] = {clearance: set() for clearance in Sensitivity.values()[1:]}
+        # For what decisions left: the id of each one's task, and that task's scope unless it is the whole tenant.
+        self.left_by: dict[str, str] = {}
+        self.left_in: dict[str, str] = {}
 
     @cached_property
     def knowledge(self) -> Knowledge:
@@ -50,6 +54,10 @@ class TeamFacts:
         if not (facts := rule_facts(memory, self._team.config.memory)):
             return
         self.facts[memory.id] = facts
+        if is_remembered(memory):
+            self.left_by[memory.id] = memory.task_id
+            if scope := scope_of_decision(memory):
+                self.left_in[memory.id] = scope
         for clearance in range(1, memory.sensitivity):
             self.hidden[clearance].add(memory.id)
         if "knowledge" in vars(self):
@@ -58,6 +66,8 @@ class TeamFacts:
     def remove(self, memory: Memory) -> None:
         for hidden in self.hidden.values():
             hidden.discard(memory.id)
+        self.left_by.pop(memory.id, None)
+        self.left_in.pop(memory.id, None)
         if self.facts.pop(memory.id, None) and "knowledge" in vars(self):
             self.knowledge.retract(memory.id)
 
@@ -67,6 +77,8 @@ class ScopeFacts:
 
     def __init__(self) -> None:
         self.revision = 0
+        # Of the last change that selection could notice. It never reads what decisions leave.
+        self.selection_revision = 0
         self.following = asyncio.Lock()
         self.constraints: dict[Place, Memory] = {}
         self._naming: dict[str, set[Place]] = defaultdict(set)
@@ -88,7 +100,11 @@ class ScopeFacts:
 
     def set(self, place: Place, memory: Memory | None) -> None:
         """Anything but an active memory empties the place."""
-        if old := self._memories.pop(place, None):
+        old = self._memories.get(place)
+        if old is not None and old is not memory and old == memory:
+            return  # A writer meets its own changes again in the log.
+        if old:
+            del self._memories[place]
             self._remove(place, old)
         if memory and memory.status == MEMORY_STATUS_ACTIVE:
             self._add(place, memory)
@@ -105,19 +121,24 @@ class ScopeFacts:
             self.constraints[place] = memory
         if memory.HasField("expires_at"):
             heapq.heappush(self._expiries, (expiry(memory), place))
-        for name in individuals(memory.facts):
+        for name in _linked_names(memory):
             self._naming[name].add(place)
         for team_facts in self._by_team.values():
             team_facts.add(memory)
 
     def _remove(self, place: Place, memory: Memory) -> None:
         self.constraints.pop(place, None)
-        for name in individuals(memory.facts):
+        for name in _linked_names(memory):
             self._naming[name].discard(place)
             if not self._naming[name]:
                 del self._naming[name]
         for team_facts in self._by_team.values():
             team_facts.remove(memory)
+
+
+def _linked_names(memory: Memory) -> set[str]:
+    """The individuals through which selection may find it."""
+    return set() if is_remembered(memory) else individuals(memory.facts)
 
 
 class StandingView:
@@ -147,7 +168,10 @@ async def _follow(database: Pool | Connection, scope: str, scope_facts: ScopeFac
     async with scope_facts.following:
         if scope_facts.revision < revision:
             for row in await database.fetch(SQL["since"], scope, scope_facts.revision):
-                scope_facts.set(place_of(row), Memory.FromString(row["body"]) if row["body"] else None)
+                memory = Memory.FromString(row["body"]) if row["body"] else None
+                scope_facts.set(place_of(row), memory)
+                if not (memory and is_remembered(memory)):
+                    scope_facts.selection_revision = row["revision"]
                 scope_facts.revision = row["revision"]
 
 

@@ -13,7 +13,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from veche_pipeline.core.clock import Clock
 from veche_pipeline.database.pool import Connection, Pool, statements
 from veche_pipeline.memory.store.reasons import ChangeReason, Why, as_reason, named, superseded_by
-from veche_pipeline.memory.store.records import individuals, is_task_episode
+from veche_pipeline.memory.store.records import individuals, is_task_episode, owner_of
 from veche_pipeline.memory.store.scopes import scope_of, slot_of, thread_of
 from veche_schemas.enums import short_name
 from veche_schemas.errors import Invalid
@@ -216,7 +216,7 @@ def _row(entry: Entry) -> tuple[object, ...]:
         memory.tenant,
         memory.id,
         scope,
-        memory.user,
+        owner_of(memory),
         memory.task_id or None,
         latest.revision,
         memory.status,
@@ -229,7 +229,7 @@ def _row(entry: Entry) -> tuple[object, ...]:
         slot_of(scope, memory.key) if memory.key or task_episode else None,
         0 if task_episode else thread_of(memory),
         entry.position,
-        [*memory.derived_from, *filter(None, [latest.version_of])] or None,
+        [*memory.derived_from, *memory.decision.memory_ids, *filter(None, [latest.version_of])] or None,
         sorted(individuals(memory.facts)) or None,
         latest.confidence,
         latest.confirmed_at.ToDatetime(UTC),

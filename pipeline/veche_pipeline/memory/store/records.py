@@ -8,10 +8,21 @@ from veche_schemas.v1.rules_pb2 import Fact
 
 # How far a writer's clock may run ahead of ours.
 _CLOCK_SKEW = timedelta(minutes=5)
+REMEMBERED_PREFIX = "remembered-"
 
 
 def is_task_episode(memory: Memory) -> bool:
     return memory.kind == KIND_EPISODE and memory.source == SOURCE_MODEL and bool(memory.task_id)
+
+
+def is_remembered(memory: Memory) -> bool:
+    """Whether a decision left it. Only the rules read such a memory: it has no vector, and enters no context."""
+    return memory.HasField("decision")
+
+
+def owner_of(memory: Memory) -> str:
+    """The user with whom it is exported and erased."""
+    return memory.user or memory.decision.user
 
 
 def expiry(memory: Memory) -> float:

@@ -25,6 +25,12 @@ def scope_of(memory: Memory) -> str:
     return _scope(memory.tenant, memory.user, memory.project, memory.session)
 
 
+def scope_of_decision(memory: Memory) -> str | None:
+    """The scope of the task that left it. None if that is the whole tenant."""
+    names = memory.decision.user, memory.decision.project, memory.decision.session
+    return _scope(memory.tenant, *names) if any(names) else None
+
+
 @lru_cache(maxsize=4096)
 def _scope(*names: str) -> str:
     return digest(*names).hex()

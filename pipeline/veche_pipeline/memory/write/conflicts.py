@@ -80,7 +80,7 @@ class ConflictResolver:
             edit.record(entry, MEMORY_STATUS_ARCHIVED, expired, actor=actor, note=note)
         elif winner:
             edit.retire(entry, MEMORY_STATUS_SUPERSEDED, _lost_to(winner, memory), by=winner.id, actor=actor, note=note)
-        elif actor in (POLICY, AUDITOR) and (doubt := self._needs_a_person(memory, rivals)):
+        elif actor in (POLICY, AUDITOR) and (doubt := self.needs_a_person(memory, rivals)):
             self.hold(entry, doubt, actor=actor, note=note)
         else:
             self._win(entry, rivals, why, actor=actor, note=note)
@@ -100,7 +100,7 @@ class ConflictResolver:
         if memory.key:
             self._by_key[key_of(memory)] = [entry]
 
-    def _needs_a_person(self, memory: Memory, rivals: list[Entry]) -> Why:
+    def needs_a_person(self, memory: Memory, rivals: list[Entry]) -> Why:
         """Why a memory that beats its rivals may not replace them unasked. Empty if it may."""
         now = self.edit.now
         for rival in (each.memory for each in rivals):
