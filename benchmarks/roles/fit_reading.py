@@ -2,7 +2,8 @@
 
 A line has a `question`, `documents` (id, title, text) and `answers`, which is empty when the documents do not say, as
 in SQuAD 2.0. The questions of office_questions.yaml are used as well. The output belongs in
-engines/extractive/short_answers.py.
+engines/extractive/short_answers.py. The present weights choose among the reader's answers, so a second run with the
+new ones can differ a little.
 """
 
 import asyncio
