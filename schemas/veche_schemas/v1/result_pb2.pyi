@@ -80,6 +80,8 @@ class _BasisEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Basis.ValueType
     """A model calculated it. Code redid the working, and the critic's model agreed that it is the right calculation."""
     BASIS_INFERRED: _Basis.ValueType  # 4
     """A model concluded it from the quotes. Code found nothing against it, and the critic's model agreed."""
+    BASIS_OBSERVED: _Basis.ValueType  # 5
+    """The code of one of the team's inspectors reports it. No model had a part in it."""
 
 class Basis(_Basis, metaclass=_BasisEnumTypeWrapper):
     """How a claim is known."""
@@ -94,6 +96,8 @@ BASIS_COMPUTED: Basis.ValueType  # 3
 """A model calculated it. Code redid the working, and the critic's model agreed that it is the right calculation."""
 BASIS_INFERRED: Basis.ValueType  # 4
 """A model concluded it from the quotes. Code found nothing against it, and the critic's model agreed."""
+BASIS_OBSERVED: Basis.ValueType  # 5
+"""The code of one of the team's inspectors reports it. No model had a part in it."""
 Global___Basis: _TypeAlias = Basis  # noqa: Y015
 
 class _Resolution:

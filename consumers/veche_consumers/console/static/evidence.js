@@ -19,6 +19,7 @@ export function sourcesOf({ brief, steps }) {
 const BASES = {
   quoted: "A source says it in these words.",
   proved: "The rules prove it.",
+  observed: "The code of one of the team's inspectors reports it.",
   computed: "A model calculated it. Code redid the working, and the critic's model agreed.",
   inferred: "A model concluded it from the quotes. Code found nothing against it, and the critic's model agreed.",
 };
