@@ -49,7 +49,7 @@ async def print_answers(entries: Sequence[Entry], answer: Answer, *, at_once: in
 async def in_order(
     entries: Iterable[Entry], answer: Answer, *, at_once: int
 ) -> AsyncGenerator[tuple[Task, Result], None]:
-    """Answers many at once, except that a task waits for the one before it in its session, or with its id."""
+    """Answers many at once, except that a task waits for the one before it of its session, its id or its case."""
     running: deque[tuple[Task, asyncio.Task[Result]]] = deque()
     latest: dict[Chain, asyncio.Task[Result]] = {}
     try:
@@ -58,6 +58,7 @@ async def in_order(
                 yield running[0][0], await running.popleft()[1]
             task = entry if isinstance(entry, Task) else Task()
             chains = [(task.tenant, field, name) for field in ("id", "session") if (name := getattr(task, field))]
+            chains += [(task.tenant, "id", task.follows)] * bool(task.follows)
             turn = asyncio.create_task(_answer(line, entry, answer, [latest[key] for key in chains if key in latest]))
             latest.update(dict.fromkeys(chains, turn))
             turn.add_done_callback(partial(_forget, latest, chains))

@@ -11,9 +11,10 @@ from rich.text import Text
 
 from veche_consumers.cli.output import describe, plain
 from veche_ontology.proofs import as_tree
+from veche_pipeline.teams.output import value_in_words
 from veche_schemas.enums import short_name
-from veche_schemas.v1.result_pb2 import BASIS_COMPUTED, BASIS_INFERRED, Claim, Evidence, Result
-from veche_schemas.v1.rules_pb2 import Conclusion, ProofStep
+from veche_schemas.v1.result_pb2 import BASIS_COMPUTED, BASIS_INFERRED, STATUS_ANSWERED, Claim, Evidence, Result
+from veche_schemas.v1.rules_pb2 import TRUTH_UNKNOWN, Conclusion, ProofStep
 from veche_schemas.v1.task_pb2 import ROUTE_RULES
 
 _COLOURS = {"answered": "green", "abstained": "yellow", "escalated": "magenta", "failed": "red", "invalid": "red"}
@@ -94,7 +95,7 @@ def _rows(result: Result, question: str) -> Iterator[tuple[str, RenderableType]]
     if result.HasField("error") and result.error.message != result.answer:
         yield "Error", plain(describe(result.error), "red")
     if output := {name: value for name, value in sorted(MessageToDict(result.output).items()) if value is not None}:
-        yield "Output", plain("  ".join(f"{name} = {_value(value)}" for name, value in output.items()), "cyan")
+        yield "Output", plain("  ".join(f"{name} = {value_in_words(value)}" for name, value in output.items()), "cyan")
     yield from _evidence(result)
     yield from _reasoning(result)
     for conflict in result.conflicts:
@@ -106,12 +107,32 @@ def _rows(result: Result, question: str) -> Iterator[tuple[str, RenderableType]]
 
 
 def _reasoning(result: Result) -> Iterator[tuple[str, RenderableType]]:
+    for escalation in result.escalations:
+        yield "Escalation", _proof(escalation.proof)
     for conclusion in result.conclusions:
-        if result.route != ROUTE_RULES:
+        if result.route != ROUTE_RULES and result.status != STATUS_ANSWERED:
             yield "Rules", plain(f"{conclusion.ask} is {short_name(conclusion, 'truth')}.")
         yield from _grounds(conclusion)
+    drawn = [answer.proof for conclusion in result.conclusions for answer in conclusion.answers[:_SHOWN_PROOFS]]
+    drawn += [escalation.proof for escalation in result.escalations]
+    for name, conclusion in sorted(result.output_proofs.items()):
+        if conclusion.truth == TRUTH_UNKNOWN:
+            yield from () if result.escalations else _missing(name, conclusion)
+        elif not (conclusion.answers and all(_is_drawn(answer.proof, drawn) for answer in conclusion.answers)):
+            yield from _grounds(conclusion)
+            drawn += [answer.proof for answer in conclusion.answers[:_SHOWN_PROOFS]]
     for violation in result.violations:
         yield "Violation", Group(plain(f"{violation.subject}: {violation.reason}", "red"), _proof(violation.proof))
+
+
+def _is_drawn(proof: Sequence[ProofStep], drawn: Sequence[Sequence[ProofStep]]) -> bool:
+    """Whether a proof above has already shown its conclusion on the way."""
+    return bool(proof) and any(step.fact == proof[-1].fact for steps in drawn for step in steps)
+
+
+def _missing(name: str, conclusion: Conclusion) -> Iterator[tuple[str, RenderableType]]:
+    if conclusion.gaps:
+        yield "Missing", plain(f"for {name}: " + "\nor ".join(" ^ ".join(gap.facts) for gap in conclusion.gaps), "dim")
 
 
 def _grounds(conclusion: Conclusion) -> Iterator[tuple[str, RenderableType]]:
@@ -142,9 +163,3 @@ def _notes(result: Result) -> Iterator[str]:
         yield f"model calls: {usage.model_calls} ({usage.input_tokens + usage.output_tokens:,} tokens)"
     if result.truncated:
         yield "cut to fit Kafka; `veche explain` has the rest"
-
-
-def _value(value: object) -> str:
-    if isinstance(value, list):
-        return f"[{', '.join(map(_value, value))}]"
-    return str(value).lower() if isinstance(value, bool) else str(value).removesuffix(".0" * isinstance(value, float))

@@ -33,6 +33,10 @@ UNION ALL
 SELECT '', digest, false, true, rejection FROM queued_tasks WHERE tenant = $1 AND id = $2
 ORDER BY queued LIMIT 1
 
+-- name: gave_up_case
+-- Whether a follower has ended without deciding: failed, cancelled or erased.
+SELECT EXISTS (SELECT FROM tasks WHERE tenant = $1 AND id = $2 AND status IN (4, 6, 7))
+
 -- name: task_steps
 SELECT role, round, part, attempt, started_at, finished_at FROM steps
 WHERE tenant = $1 AND task_id = $2 ORDER BY started_at, part
@@ -43,9 +47,9 @@ WHERE tenant = $1 AND ($2 = '' OR user_id = $2) AND (accepted_at, id) < ($3, $4)
 ORDER BY accepted_at DESC, id DESC LIMIT $5
 
 -- name: escalation_page
-SELECT id, user_id, status, accepted_at, ended_at, octet_length(brief) AS size FROM tasks AS escalated
+SELECT id, user_id, status, accepted_at, ended_at, octet_length(brief) AS size FROM tasks
 WHERE tenant = $1 AND ($2 = '' OR user_id = $2) AND (accepted_at, id) < ($3, $4) AND status = 3
-  AND NOT EXISTS (SELECT FROM tasks WHERE tenant = $1 AND follows = escalated.id AND follows <> '')
+  AND followed_by IS NULL
 ORDER BY accepted_at DESC, id DESC LIMIT $5
 
 -- name: task_briefs

@@ -97,7 +97,10 @@ class MemoryAccess:
             raise Invalid("is required", field="ask")
         task = await self._as_task(caller, request, Task(ask=request.ask, facts=request.facts))
         decision = await self.memories.decide(task, team=await self.teams.current(), clearance=caller.clearance)
-        return CheckReport(conclusions=decision.verdict.conclusions, violations=decision.verdict.violations)
+        verdict = decision.verdict
+        return CheckReport(
+            conclusions=verdict.conclusions, violations=verdict.violations, escalations=verdict.escalations
+        )
 
     async def history(self, caller: Caller, id_: str) -> MemoryHistory:
         caller.require(RIGHT_READ)

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import uuid
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from asyncpg import Record
@@ -19,7 +20,7 @@ from veche_pipeline.core.retry import backoff
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.tasks import Tasks
 from veche_pipeline.ledger.team_versions import TeamVersions
-from veche_pipeline.roles.validation import validate
+from veche_pipeline.roles.validation import require_something_to_decide, validate
 from veche_pipeline.teams.team import Team
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.topics import digest
@@ -66,21 +67,31 @@ class TaskAccess:
     async def decide(self, caller: Caller, task_id: str, ruling: Ruling) -> TaskHandle:
         """Runs an escalated task again with a person's ruling. Of two different rulings, the first stands."""
         caller.admit_task(Task(facts=ruling.facts), RIGHT_REVIEW)
-        if not ruling.text.strip():
-            raise Invalid("is required", field="text")
+        if not (ruling.text.strip() or ruling.facts):
+            raise Invalid("is required, unless the ruling has facts", field="text")
         trace = await self.trace(await self.find(caller, task_id))
         if trace.result.status != STATUS_ESCALATED:
             raise Invalid("This task was not escalated.", field="id")
-        task = trace.brief.task
-        name = f"ruling-{hashlib.sha256(task.id.encode()).hexdigest()[:16]}"
-        task.follows, task.id = task.id, name
-        task.ClearField("deadline")
-        task.documents.add(id=name, title="A person's ruling", text=ruling.text, source=SOURCE_OPERATOR)
-        task.facts.extend(ruling.facts)
-        try:
-            return await self._send(caller, task)
-        except IdTaken:
-            raise IdTaken(f"This task was already decided. See {task.id}.") from None
+        case = trace.brief.task
+        name = await self._ruling_id(case)
+        task = Task(id=name, tenant=case.tenant, follows=case.id, reply_topic=case.reply_topic, facts=ruling.facts)
+        if ruling.text.strip():
+            task.documents.add(id=name, title="A person's ruling", text=ruling.text, source=SOURCE_OPERATOR)
+        stored = await self.tasks.find(case.tenant, case.id)
+        decided_by = (stored and stored.followed_by) or name
+        with suppress(IdTaken):
+            if decided_by == name:
+                return await self._send(caller, task)
+        raise IdTaken(f"This task was already decided. See {decided_by}.")
+
+    async def _ruling_id(self, case: Task) -> str:
+        """The same for every ruling on a case, so that a repeat is harmless, until one fails or is cancelled."""
+        name = first = f"ruling-{hashlib.sha256(case.id.encode()).hexdigest()[:16]}"
+        attempt = 1
+        while await self.pool.fetchval(SQL["gave_up_case"], case.tenant, name):
+            attempt += 1
+            name = f"{first}-{attempt}"
+        return name
 
     async def find(self, caller: Caller, task_id: str, *, field: str = "id") -> TaskHandle:
         caller.require(RIGHT_READ)
@@ -135,10 +146,12 @@ class TaskAccess:
 
     async def _send(self, caller: Caller, task: Task) -> TaskHandle:
         validate(task)
-        _require_clearance(caller, await self.teams.current())
+        _require_clearance(caller, team := await self.teams.current())
         content = digest(task)
         state = await self._state(caller, task.id)
         if state is None or state["queued"]:
+            if not task.follows:
+                require_something_to_decide(task, team)
             return TaskHandle(caller, task.id, content, await self.transport.send(task))
         if state["digest"] not in (None, content):
             raise IdTaken

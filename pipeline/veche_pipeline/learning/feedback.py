@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from veche_pipeline.core import metrics
 from veche_pipeline.core.callers import Caller
 from veche_pipeline.core.clock import Clock
+from veche_pipeline.core.proofs import proofs_in
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.learning.sql import SQL
 from veche_pipeline.ledger.tasks import StoredTask, Tasks
@@ -72,10 +73,6 @@ class FeedbackRecorder:
 def grounds(task: StoredTask, result: Result) -> Sequence[str]:
     """The memories that the claims quote or the proofs use. One that was merely in the context is not to blame."""
     quoted = {evidence.ref for claim in result.claims for evidence in claim.evidence}
-    proofs = [
-        *(answer.proof for conclusion in result.conclusions for answer in conclusion.answers),
-        *(conclusion.refutation for conclusion in result.conclusions),
-        *(violation.proof for violation in result.violations),
-    ]
+    used = {step.memory_id for _, proof in proofs_in(result) for step in proof if step.memory_id}
     documents = {document.id for document in task.brief.task.documents}
-    return sorted((quoted - documents) | {step.memory_id for proof in proofs for step in proof if step.memory_id})
+    return sorted((quoted - documents) | used)

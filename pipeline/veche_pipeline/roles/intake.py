@@ -109,7 +109,3 @@ async def set_out(brief: Brief, team: Team, memories: Memories, *, also_read: It
 
 def only_asks(task: Task) -> bool:
     return not task.question or task.route == ROUTE_RULES
-
-
-def begin(task: Task, team: Team, *, sent_at: datetime, now: datetime) -> Brief:
-    return prepare(task, team, sent_at=sent_at, now=now).brief

@@ -21,7 +21,7 @@ from veche_pipeline.memory.store.scopes import scope_of, scopes_open_to, thread_
 from veche_pipeline.sandbox.sql import SQL
 from veche_pipeline.teams.team import Team
 from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT, REASON_RELEVANT, REASON_SUPERSEDED, Context, Memory
-from veche_schemas.v1.rules_pb2 import Conclusion, Fact
+from veche_schemas.v1.rules_pb2 import Fact
 from veche_schemas.v1.task_pb2 import Task
 
 _KEPT_SCOPES = 64
@@ -70,8 +70,6 @@ class PastMemories:
         self._archive = archive
         self._revision = revision
         self._at = at
-        # The last that the rules said to each ask, among them those behind the typed output.
-        self.conclusions: dict[str, Conclusion] = {}
 
     def pinned_to(self, take_snapshot: TakeSnapshot) -> MemoryReader:
         return self._reader.pinned_to(take_snapshot)
@@ -105,10 +103,7 @@ class PastMemories:
         return Selection(context, memories)
 
     async def decide(self, task: Task, **options: Any) -> Decision:
-        decision = await self._reader.decide(task, **options)
-        conclusions = [*decision.verdict.conclusions, *(probed.conclusion for probed in decision.verdict.probed)]
-        self.conclusions |= {conclusion.ask: conclusion for conclusion in conclusions}
-        return decision
+        return await self._reader.decide(task, **options)
 
     async def precedents(self, task: Task, *, team: Team, limit: int = 3) -> list[Memory]:
         episodes = await self._reader.precedents(task, team=team, limit=limit)

@@ -1,10 +1,9 @@
 """Runs a past task again: as it was, or under another team."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC
 from functools import partial
-from typing import NamedTuple
 
 from veche_pipeline.core.release import this_release
 from veche_pipeline.ledger.tasks import Acceptance
@@ -24,16 +23,9 @@ from veche_pipeline.teams.team import Team
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.envelope_pb2 import Brief
 from veche_schemas.v1.result_pb2 import STATUS_CANCELLED, STATUS_ERASED, STATUS_INVALID, Result
-from veche_schemas.v1.rules_pb2 import Conclusion
 from veche_schemas.v1.trace_pb2 import Trace
 
 _ERASED = "Memories in its scope have been erased since, and the rules may have read them."
-
-
-class Run(NamedTuple):
-    result: Result
-    # By ask, with those behind the typed output, which the result leaves out.
-    conclusions: Mapping[str, Conclusion]
 
 
 @dataclass(frozen=True)
@@ -60,7 +52,7 @@ class Replayer:
         recorded = trace.result if trace.HasField("result") else None
         if obstacle := obstacle_to(trace):
             return Replay(recorded, obstacle=obstacle)
-        replayed = (await self.as_it_was(trace)).result
+        replayed = await self.as_it_was(trace)
         found = differences(trace.result, replayed)
         is_blurred = bool(found) and await self._lost_memories(trace.brief)
         causes = [_ERASED] * is_blurred
@@ -69,16 +61,16 @@ class Replayer:
             causes.append(f"It was decided by {release} of Veche, and a replay runs the code of this one.")
         return Replay(recorded, replayed, found, " ".join(causes), is_blurred)
 
-    async def as_it_was(self, trace: Trace) -> Run:
+    async def as_it_was(self, trace: Trace) -> Result:
         brief = trace.brief
         team, (services, memories) = await self.teams.get(brief.team_version), await self._surroundings(brief)
         setting = partial(Recording(trace, team).exactly, services)
         result = await run(_reopened(brief, team), team, partial(self._take_in, team, memories, False), setting)
         if result != trace.result:
-            follow_recorded_proofs(result, trace.result, team.ontology, await memories.triples(brief.task, team))
-        return Run(result, memories.conclusions)
+            follow_recorded_proofs(result, trace.result, brief, team, await memories.triples(brief.task, team))
+        return result
 
-    async def under(self, candidate: Team, trace: Trace) -> Run:
+    async def under(self, candidate: Team, trace: Trace) -> Result:
         """Raises Unanswered when it needs a model, and this process has none."""
         brief = trace.brief
         team, (services, memories) = await self.teams.get(brief.team_version), await self._surroundings(brief)
@@ -96,7 +88,7 @@ class Replayer:
             result = await run(_reopened(brief, candidate), candidate, take_in, reuse.setting)
         except Invalid as invalid:
             result = Result(task_id=brief.task.id, tenant=brief.task.tenant, status=STATUS_INVALID, error=invalid.error)
-        return Run(result, memories.conclusions)
+        return result
 
     async def latest(self, tenant: str, most: int) -> list[str]:
         """The ids of the tasks that ended and still have their content, oldest first."""

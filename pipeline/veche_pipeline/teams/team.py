@@ -77,11 +77,9 @@ def bundled_teams() -> list[str]:
 
 
 def team_folder(name_or_dir: str | Path) -> Path:
-    """A bare bundled name means the bundled team, and `./support` or a Path means the folder."""
-    if isinstance(name_or_dir, str) and name_or_dir in bundled_teams():
-        if Path(name_or_dir, CONFIG_FILE).exists():
-            advice = f"Write ./{name_or_dir} for the folder, or run from elsewhere for the bundled team."
-            raise CannotStart(f"'{name_or_dir}' is both a bundled team and a team's folder here. {advice}")
+    """A bare bundled name means the bundled team, unless a folder of that name here holds a team's files."""
+    is_bundled = isinstance(name_or_dir, str) and name_or_dir in bundled_teams()
+    if is_bundled and not any(_belongs(path.name) for path in Path(name_or_dir).glob("*")):
         return BUNDLED / name_or_dir
     folder = Path(name_or_dir).expanduser()
     if not folder.is_dir():

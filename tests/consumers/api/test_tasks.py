@@ -23,7 +23,7 @@ async def test_a_task_is_answered_and_can_be_read_again(tenant):
     client = await tenant.client()
     result = ok(await client.post("/v1/tasks", json=DEPOT | {"id": "chat/41 ü%2F?"}))
     assert (result["status"], result["tenant"]) == ("STATUS_ANSWERED", tenant.name)
-    assert result["claims"][0]["evidence"] == [{"ref": "hours", "quote": "The depot opens at six."}]
+    assert result["claims"][0]["evidence"] == [{"ref": "hours", "quote": "The depot opens at six.", "location": ""}]
     place = "/v1/tasks/chat%2F41%20%C3%BC%252F%3F"
     assert ok(await client.get(place)) == result
     assert ok(await client.post("/v1/tasks", json=DEPOT | {"id": "chat/41 ü%2F?"})) == result
@@ -98,6 +98,29 @@ async def test_a_ruling_settles_an_escalation_once(tenant):
     assert refused(await reviewer.post(place, json={"text": "It is 5 metres long."})) == (409, "id")
     not_escalated = await reviewer.post(f"/v1/escalations/{decided['task_id']}/ruling", json={"text": ruling})
     assert refused(not_escalated) == (422, "id")
+
+
+async def test_a_ruling_of_facts_approves_a_claim_also_after_one_that_failed(dsn, tmp_path):
+    def amount(euros):
+        return {"subject": "hotel", "predicate": "amount", "value": euros}
+
+    def links(*triples):
+        return [dict(zip(("subject", "predicate", "object"), each.split(), strict=True)) for each in triples]
+
+    receipt = {"subject": "hotel", "predicate": "receipt", "value": "H-1"}
+    claim = {"id": "c", "facts": [*links("c filedBy ines", "c line hotel"), amount(900), receipt]}
+    approval = {"facts": links("c approvedBy olek", "olek a Manager")}
+    async with served(Settings(postgres=dsn, data=tmp_path, team="expenses", drain_seconds=0)) as tenant:
+        reviewer = await tenant.operator()
+        assert ok(await reviewer.post("/v1/tasks", json=claim))["escalations"][0]["subject"] == "c"
+        failed = await reviewer.post("/v1/escalations/c/ruling", json={"facts": [amount(1), amount(2)]})
+        assert failed.json()["status"] == "STATUS_FAILED"
+        assert len(ok(await reviewer.get("/v1/escalations"))["tasks"]) == 1
+        paid = ok(await reviewer.post("/v1/escalations/c/ruling", json=approval))
+        assert (paid["output"], paid["short_answer"]) == ({"decision": "pay", "total": 900}, "pay")
+        assert "approvedBy(c, olek)" in str(paid["output_proofs"]["decision"])
+        assert ok(await reviewer.post("/v1/escalations/c/ruling", json=approval)) == paid
+        assert ok(await reviewer.get("/v1/escalations"))["tasks"] == []
 
 
 async def test_a_caller_can_leave_and_then_poll_or_stream(held, settings):

@@ -32,3 +32,14 @@ def test_a_cut_result_fits_says_so_and_keeps_every_verdict(asks, answers, claims
     assert [(each.ask, each.truth) for each in cut.conclusions] == [
         (each.ask, each.truth) for each in whole.conclusions
     ]
+
+
+def test_the_proofs_of_the_output_go_last_unless_they_alone_are_too_large():
+    large = result(5, 100, 10, 500)
+    for name, steps in (("decision", 30), ("total", 3000)):
+        large.output[name] = "pay"
+        large.output_proofs[name].answers.add(proof=[{"fact": "A(x)" * 20}] * steps)
+    cut = Result.FromString(fit(large, LIMIT))
+    assert cut.ByteSize() <= LIMIT
+    assert {name: len(each.answers[0].proof) for name, each in cut.output_proofs.items()} == {"decision": 30}
+    assert (cut.output["total"], bool(cut.answer)) == ("pay", True)

@@ -8,6 +8,7 @@ import pytest
 from tests.pipeline.flow.by_hand import accept, status, swept
 from tests.support.office import edited, open_office, team_of
 from tests.support.samples import question, task
+from veche_consumers.cli.answering import in_order
 from veche_pipeline.core.callers import Caller
 from veche_pipeline.ledger.tasks import Tasks
 from veche_pipeline.teams.team import load_team
@@ -161,3 +162,17 @@ async def test_a_followers_secret_gets_a_marker_of_its_own_unless_it_restates_th
             result = await office.answer(task(id=f"{name}2", follows=name, facts=facts))
             assert len(result.conclusions[0].answers) == count + 1
             assert "plum7" not in str(result)
+
+
+async def test_feedback_reaches_the_memories_behind_the_output(office):
+    await office.remember("boss", "Olek is a manager.", facts=approval()[1:])
+    await office.answer(task(id="f", follows="c", facts=approval()[:1]))
+    before = (await office.memory("boss")).standing.confidence
+    await office.judge("f", False)
+    assert (await office.memory("boss")).standing.confidence < before
+
+
+async def test_a_follower_in_a_file_waits_for_its_case(office):
+    entries = enumerate([task(id="k", facts=claim("k", 900)), task(id="f", follows="k", facts=approval("k"))])
+    results = [decided(result) async for _, result in in_order(entries, office.answer, at_once=8)]
+    assert results == [("escalated", None, 900), ("answered", "pay", 900)]

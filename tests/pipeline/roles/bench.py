@@ -62,7 +62,7 @@ class Bench:
         services = replace(self.runtime.services, models=self.models, chat=self.chat)
         sandbox = replace(sandbox_of(self.runtime, extra), services=services)
         now = accepted_at or self.runtime.clock()
-        begun = intake.begin(task, self.team, sent_at=sent_at or now, now=now)
+        begun = intake.prepare(task, self.team, sent_at=sent_at or now, now=now).brief
         begun.turns.extend(Turn(question=asked, answer=answer) for asked, answer in turns)
         outcomes = []
         return Run(await sandbox.carry_out(begun, self.team, watch=outcomes.extend), outcomes)

@@ -107,7 +107,10 @@ async def test_specialists_who_disagree_get_the_work_back_once_and_then_rank_dec
 
 async def test_the_rules_overrule_a_document(bench):
     run = await (await bench(files=BIRDS)).run("Do all birds fly?", ["All birds fly."], ask=["Bird(?x) -> Flier(?x)"])
-    assert run.result.answer == "Bird(?x) -> Flier(?x) is false, refuted by ?x = ostrich."
+    assert (
+        run.result.answer
+        == "It is false that whenever X is classed as bird, X is classed as flier: it fails for ostrich."
+    )
     assert settled(run) == [("rules", "All birds fly.")]
 
 

@@ -92,8 +92,8 @@ async def test_whatif_lists_the_decisions_that_would_change_with_both_proofs(dsn
         "asked": ["output"],
     }
     for change in changes.values():
-        assert "approve-small" in json.dumps(change["before"]["conclusions"])
-        assert "refer-large" in json.dumps(change["after"]["conclusions"])
+        assert "approve-small" in json.dumps(change["before"]["output_proofs"])
+        assert "refer-large" in json.dumps(change["after"]["output_proofs"])
 
     # The recorded replies came from another prompt, and there is no endpoint to ask.
     assert await whatif(candidate(tmp_path / "terse", "team.yaml", "briefly", "tersely"), tenant="acme") == 1

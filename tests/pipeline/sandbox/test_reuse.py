@@ -10,8 +10,8 @@ from veche_pipeline.teams.team import BUNDLED, load_team
 async def under(office, candidate):
     """The result, and the roles whose model was asked anew."""
     asked = len(office.model.calls)
-    run = await replayer_of(office.runtime).under(candidate, await office.trace("t1"))
-    return run.result, {call.role for call in office.model.calls[asked:]}
+    result = await replayer_of(office.runtime).under(candidate, await office.trace("t1"))
+    return result, {call.role for call in office.model.calls[asked:]}
 
 
 async def test_new_findings_are_reviewed_and_written_up_anew(dsn, tmp_path):

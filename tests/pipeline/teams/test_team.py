@@ -104,9 +104,10 @@ def test_a_copy_under_a_bundled_name_is_not_passed_over(tmp_path, monkeypatch):
     (tmp_path / "support").mkdir()
     assert load_team("support").config.output
     (tmp_path / "support/team.yaml").write_text("description: Mine.")
-    with pytest.raises(CannotStart, match=r"Write \./support"):
-        load_team("support")
-    assert load_team("./support").config.description == "Mine."
+    assert load_team("support").config.description == load_team("./support").config.description == "Mine."
+    (tmp_path / "expenses").mkdir()
+    (tmp_path / "expenses/t.ttl").write_text(ONTOLOGY)
+    assert [*load_team("expenses").files] == ["t.ttl"]
 
 
 def test_the_version_follows_the_rules_in_any_folder_and_nothing_else(tmp_path):

@@ -51,11 +51,12 @@ TOOLS = {
         "Have the team answer a question from memory, the given documents and the rules. The result has a "
         "short_answer, an answer, and claims with their quotes. A claim's basis says whether it is quoted, proved, "
         "computed or inferred. The status says when there is no answer, and `nearest` passages are none. A reply "
-        "without a status means that the task is still running: pass its task_id to get_result.",
+        "without a status means that the task is still running: pass its task_id to get_result. Facts alone, about "
+        "the task's id, give the team's typed output, with its reasons in output_proofs.",
         RIGHT_ASK,
         Task,
-        ("question",),
-        ("documents", "facts", "ask", "id", "type", *_SCOPE),
+        (),
+        ("question", "documents", "facts", "ask", "id", "type", *_SCOPE),
         _ask,
     ),
     "get_result": McpTool(
@@ -85,7 +86,8 @@ TOOLS = {
     ),
     "check_rules": McpTool(
         "Ask the team's rules, over the given facts and those in memory. Each ask is true, false or unknown, with its "
-        "proof, and whatever the rules forbid is listed under violations. No language model is involved.",
+        "proof, and whatever the rules forbid is listed under violations, and what they "
+        "would hand to a person under escalations. No language model is involved.",
         RIGHT_READ,
         CheckRequest,
         ("ask",),

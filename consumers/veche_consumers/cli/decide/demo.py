@@ -19,6 +19,7 @@ from veche_schemas.v1.result_pb2 import STATUS_FAILED, STATUS_INVALID
 
 _TEAMS = {
     "support": "rules set a ticket's priority, and memory answers the customer",
+    "expenses": "rules add up a claim, and a large one waits for a manager",
     "research": "questions over documents, and claims put to an ontology",
     "review": "facts from a syntax tree meet the security rules",
 }

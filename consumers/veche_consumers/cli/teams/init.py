@@ -27,7 +27,7 @@ def init(
     folder
         Where the team goes. It is created if need be.
     source
-        The bundled team: research, support or review.
+        The bundled team: research, support, expenses or review.
     """
     if source not in bundled_teams():
         raise CannotStart(f"There is no bundled team {source!r}. Choose from {', '.join(bundled_teams())}.")
@@ -62,8 +62,7 @@ def _write(source: Path, folder: Path, names: list[str]) -> None:
 
 
 def _next_steps(source: str, folder: Path, names: list[str]) -> str:
-    # A bare bundled name would be ambiguous.
-    where = shlex.quote(f"./{folder}" if str(folder) in bundled_teams() else str(folder))
+    where = shlex.quote(str(folder))
     commands = [
         f"veche team check {where}",
         *([f"veche memory add {where}/memories.jsonl --team {where}"] if "memories.jsonl" in names else []),

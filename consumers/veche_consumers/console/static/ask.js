@@ -1,7 +1,8 @@
 // The form that tries a task.
 
 import { post, session } from "./api.js";
-import { button, card, field, form, h, heading, taskPage, word } from "./dom.js";
+import { card, field, form, h, heading, taskPage, word } from "./dom.js";
+import { factRow, rows } from "./fact_rows.js";
 
 export function askPage() {
   const { key, team, classes, properties } = session.identity;
@@ -51,27 +52,6 @@ async function submit(task) {
   location.hash = taskPage((await post("tasks", task, { wait: 0 })).task_id);
 }
 
-/** A list that grows and shrinks. `makeRow` gives a row's inputs and a function that reads them. */
-function rows(label, makeRow) {
-  const readers = new Map();
-  const list = h("div.stack");
-  function add() {
-    const [inputs, read] = makeRow();
-    const row = h(
-      "div.removable",
-      inputs,
-      button("Remove", () => (readers.delete(row), row.remove()), "quiet"),
-    );
-    readers.set(row, read);
-    list.append(row);
-    row.querySelector("input").focus();
-  }
-  return {
-    element: h("div.stack", list, button(label, add)),
-    values: () => [...readers.values()].map((read) => read()),
-  };
-}
-
 function documentRow() {
   const sources = ["web", "user", "tool", "operator"];
   const allowed = sources.slice(0, sources.indexOf(word(session.identity.key.highest_source)) + 1);
@@ -84,18 +64,4 @@ function documentRow() {
     h("div.stack", h("div.columns", field("title", title), field("source", source)), field("text", text)),
     () => ({ title: title.value, text: text.value, source: source.value }),
   ];
-}
-
-function factRow() {
-  const hints = ["t1", "a, or a property", 'Ticket, c7, 120 or "text"'];
-  const [subject, predicate, object] = hints.map((placeholder) => h("input.code", { placeholder, required: true }));
-  return [
-    h("div.columns", field("subject", subject), field("predicate", predicate), field("object or value", object)),
-    () => ({ subject: subject.value.trim(), predicate: predicate.value.trim(), ...objectOrValue(object.value.trim()) }),
-  ];
-}
-
-function objectOrValue(text) {
-  if (/^["“].*["”]$/s.test(text)) return { value: text.slice(1, -1) };
-  return /^(true|false|-?(0|[1-9]\d*)(\.\d+)?)$/.test(text) ? { value: JSON.parse(text) } : { object: text };
 }

@@ -14,15 +14,23 @@ const ORIGINS = {
   hidden: "above the clearance",
 };
 
-export function rulesCard({ conclusions, violations }) {
-  const violation = ({ subject, reason, proof }) =>
-    h("div.conclusion", h("p.tags", badge("violation"), h("code", subject), reason), tree(proof));
-  return (
-    conclusions.length + violations.length && card("Rules", conclusions.map(conclusion), violations.map(violation))
-  );
+export function rulesCard({ conclusions, violations, escalations = [], output_proofs: fields = {} }) {
+  const finding =
+    (kind) =>
+    ({ subject, reason, proof }) =>
+      h("div.conclusion", h("p.tags", badge(kind), h("code", subject), reason), tree(proof));
+  const shown = [
+    ...escalations.map(finding("escalated")),
+    ...Object.keys(fields)
+      .sort()
+      .map((name) => conclusion(fields[name], name)),
+    ...conclusions.map((each) => conclusion(each)),
+    ...violations.map(finding("violation")),
+  ];
+  return shown.length && card("Rules", shown);
 }
 
-function conclusion({ ask, truth, answers, refutation, gaps }) {
+function conclusion({ ask, truth, answers, refutation, gaps }, field) {
   const answer = ({ bindings, proof }) => [
     h(
       "p.tags",
@@ -32,7 +40,7 @@ function conclusion({ ask, truth, answers, refutation, gaps }) {
   ];
   return h(
     "div.conclusion",
-    h("p.tags", badge(word(truth)), h("code.ask", ask)),
+    h("p.tags", badge(word(truth)), field && h("b", field), h("code.ask", ask)),
     word(truth) === "false" &&
       h("p.muted", answers.length ? "A counter-example:" : "Supposing it leads to a contradiction:"),
     answers.slice(0, MOST_ANSWERS).map(answer),

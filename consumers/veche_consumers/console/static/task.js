@@ -1,8 +1,9 @@
 // One task: its answer, and all that led to it.
 
-import { changes, get, may, path, post } from "./api.js";
+import { changes, get, may, path, post, session } from "./api.js";
 import { badge, card, count, field, form, h, moment, problem, taskPage, word } from "./dom.js";
 import { claimList, contextCard, nearestList, sourcesCard, sourcesOf } from "./evidence.js";
+import { factRow, rows } from "./fact_rows.js";
 import { criticCard, flowCard, timelineCard } from "./flow.js";
 import { rulesCard } from "./proofs.js";
 
@@ -95,7 +96,7 @@ function answerCard(id, result, sources) {
     nearestList(result.nearest, sources),
     result.caveats.map((caveat) => h("p.caveat", caveat)),
     status === "answered" && may("feedback") && feedbackForm(id),
-    status === "escalated" && may("review") && rulingForm(id),
+    status === "escalated" && may("review") && rulingForm(id, result),
   );
 }
 
@@ -110,13 +111,18 @@ function feedbackForm(id) {
   return element;
 }
 
-function rulingForm(id) {
-  const text = h("textarea", { rows: 3, required: true });
+function rulingForm(id, { escalations = [] }) {
+  const text = h("textarea", { rows: 3, required: !escalations.length });
+  const facts = rows("Add a fact", factRow);
   async function rule() {
-    location.hash = taskPage((await post(path`escalations/${id}/ruling`, { text: text.value }, { wait: 0 })).task_id);
+    const ruling = { text: text.value, facts: facts.values() };
+    location.hash = taskPage((await post(path`escalations/${id}/ruling`, ruling, { wait: 0 })).task_id);
   }
-  const hint = "Say what holds, in whole sentences. The task runs again with this as an operator's document.";
-  return form(rule, field("your ruling", text, hint), h("button.primary", "Rule"));
+  const hint = escalations.length
+    ? "The rules read only facts. Add the one that they wait for, such as an approval."
+    : "Say what holds, in your own words. The task runs again, and this settles the conflict.";
+  const mayAddFacts = session.identity.key.may_assert_facts;
+  return form(rule, field("your ruling", text, hint), mayAddFacts && facts.element, h("button.primary", "Rule"));
 }
 
 function gatesCard(result) {
