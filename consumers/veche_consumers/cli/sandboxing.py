@@ -10,7 +10,9 @@ from veche_schemas.v1.memory_pb2 import Memory
 
 
 def sandbox_of(runtime: Runtime, extra: Sequence[Memory] = ()) -> Sandbox:
-    return Sandbox(runtime.services, runtime.tasks, Archive(runtime.pool, extra))
+    return Sandbox(
+        runtime.services, runtime.tasks, runtime.memory.reader, runtime.memory.history, Archive(runtime.pool, extra)
+    )
 
 
 def replayer_of(runtime: Runtime) -> Replayer:

@@ -6,10 +6,8 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Protocol
 
-from veche_pipeline.memory.reader import MemoryReader, TakeSnapshot
 from veche_pipeline.memory.rules.deciding import Decision
 from veche_pipeline.memory.selection.context import Selection
-from veche_pipeline.memory.store.history import History
 from veche_schemas.v1.memory_pb2 import Memory
 from veche_schemas.v1.rules_pb2 import Fact
 from veche_schemas.v1.task_pb2 import Task
@@ -21,10 +19,6 @@ __all__ = ["Decision", "Memories", "Selection"]
 
 
 class Memories(Protocol):
-    history: History
-
-    def pinned_to(self, take_snapshot: TakeSnapshot) -> MemoryReader: ...
-
     async def select(
         self,
         task: Task,

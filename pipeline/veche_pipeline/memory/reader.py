@@ -56,7 +56,7 @@ class MemoryReader:
         self._pool = pool
         self._clock = clock
         self._views = views
-        self.history = History(pool)
+        self._history = History(pool)
         self._pinned = pinned
 
     def pinned_to(self, take_snapshot: TakeSnapshot) -> MemoryReader:
@@ -110,7 +110,7 @@ class MemoryReader:
         )
 
     async def precedents(self, task: Task, *, team: Team, limit: int = 3) -> list[Memory]:
-        episodes = await self.history.precedents(task, self._clock(), limit)
+        episodes = await self._history.precedents(task, self._clock(), limit)
         return [episode for episode in episodes if episode.sensitivity <= team.config.memory.highest_sensitivity]
 
     async def related(self, memory: Memory, team: Team) -> Sequence[Memory]:

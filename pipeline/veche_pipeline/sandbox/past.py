@@ -7,8 +7,8 @@ from typing import Any
 from cachetools import LRUCache
 
 from veche_pipeline.database.pool import Pool
-from veche_pipeline.memory.memories import Decision, Memories, Selection
-from veche_pipeline.memory.reader import MemoryReader, Snapshot, TakeSnapshot
+from veche_pipeline.memory.memories import Decision, Selection
+from veche_pipeline.memory.reader import MemoryReader, Snapshot
 from veche_pipeline.memory.rules.standing import SQL as STANDING
 from veche_pipeline.memory.rules.standing import ScopeFacts
 from veche_pipeline.memory.store.heads import Head
@@ -64,15 +64,11 @@ class Archive:
 class PastMemories:
     """One task's `Memories`. It shares the live index and caches, and pins every read to its revision and time."""
 
-    def __init__(self, live: Memories, archive: Archive, revision: int, at: datetime) -> None:
+    def __init__(self, live: MemoryReader, archive: Archive, revision: int, at: datetime) -> None:
         self._reader = live.pinned_to(self._snapshot)
-        self.history = live.history
         self._archive = archive
         self._revision = revision
         self._at = at
-
-    def pinned_to(self, take_snapshot: TakeSnapshot) -> MemoryReader:
-        return self._reader.pinned_to(take_snapshot)
 
     async def _snapshot(self, task: Task, head: Head) -> Snapshot:
         revision = known_revision(self._revision, head.revision)

@@ -101,7 +101,7 @@ class Replayer:
         return await intake.set_out(brief, team, memories)
 
     async def _surroundings(self, brief: Brief) -> tuple[Services, PastMemories]:
-        at, history = brief.accepted_at.ToDatetime(UTC), self.sandbox.services.memories.history
+        at, history = brief.accepted_at.ToDatetime(UTC), self.sandbox.history
         recorded = brief.HasField("context")
         revision = brief.context.revision if recorded else await history.revision_at(brief.task.tenant, at)
         return self.sandbox.services_as_of(revision, at)

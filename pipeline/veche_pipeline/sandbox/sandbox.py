@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 
 from veche_pipeline.core.roles import ROLES_JOINING_PARTS, ROLES_READING_HISTORY
 from veche_pipeline.ledger.tasks import Acceptance, Tasks
+from veche_pipeline.memory.reader import MemoryReader
+from veche_pipeline.memory.store.history import History
 from veche_pipeline.roles import intake
 from veche_pipeline.roles.following.case import case_of
 from veche_pipeline.roles.performing import perform
@@ -42,11 +44,13 @@ class Unrecorded:
 class Sandbox:
     services: Services
     tasks: Tasks
+    reader: MemoryReader
+    history: History
     archive: Archive
 
     def services_as_of(self, revision: int, at: datetime) -> tuple[Services, PastMemories]:
-        memories = PastMemories(self.services.memories, self.archive, revision, at)
-        return replace(self.services, memories=memories), memories
+        memories = PastMemories(self.reader, self.archive, revision, at)
+        return replace(self.services, memories=memories, memory_writer=None), memories
 
     async def answer(self, task: Task, team: Team, *, revision: int | None = None, at: datetime) -> Result:
         """Runs a new task as if at the time `at`. Models and tools are really called."""
@@ -66,7 +70,7 @@ class Sandbox:
     ) -> Result:
         """Runs a task from `intake.prepare` to its result, within its deadline. Raises Invalid as intake does."""
         if revision is None:
-            revision = await self.services.memories.history.head(begun.task.tenant)
+            revision = await self.history.head(begun.task.tenant)
         at = begun.accepted_at.ToDatetime(UTC)
         services, memories = self.services_as_of(revision, at)
         experience = services.experience
