@@ -115,7 +115,7 @@ components:
 
   messages:
     Task:
-      summary: A request for a decision. It needs an id, a tenant, and a question or an ask. Any key will do.
+      summary: A request for a decision. It needs an id, a tenant, and a question, an ask, facts or a task to follow. Any key will do.
       x-protobuf: { message: veche.v1.Task, file: veche/v1/task.proto }
       payload: { $ref: "#/components/schemas/protobuf" }
       headers:

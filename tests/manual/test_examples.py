@@ -34,6 +34,17 @@ def test_a_shell_example_runs(tmp_path, environment, page, holding, changes, sho
     assert shown in shell(edited(example(page, "sh", holding), changes), cwd=tmp_path, env=environment)
 
 
+def test_the_guide_to_decisions_shows_the_bundled_team_as_it_is(tmp_path, environment):
+    page = "docs/guides/decisions.md"
+    printed = shell(example(page, "sh"), cwd=tmp_path, env=environment)
+    rules, *sentences = examples(page, "text")
+    assert not [sentence for sentence in sentences if sentence.strip() not in printed]
+    copied = "".join(path.read_text() for path in (tmp_path / "claims").iterdir())
+    assert not [line for line in [*rules.splitlines(), example(page, "json").strip()] if line not in copied]
+    (tmp_path / "claims/rule-tests.yaml").write_text(example(page, "yaml"))
+    assert "Rule tests run: 1." in shell("veche team check claims", cwd=tmp_path, env=environment)
+
+
 def test_the_example_task_is_answered(environment):
     done = veche(
         "run", "-", "--team", "support", "--json", input=example("docs/reference/tasks.md", "json"), env=environment

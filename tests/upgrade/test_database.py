@@ -10,9 +10,12 @@ import pytest
 from tests.support.postgres import create_database
 from tests.support.server import ok, served
 from tests.upgrade.stored import KEYS, RELEASE, TENANT, as_far_as, lines, published_results, tables_holding
+from veche_consumers.embedded import Runner
 from veche_consumers.runtime import open_runtime
 from veche_pipeline.database.migrate import MIGRATIONS
+from veche_schemas.v1.memory_pb2 import SOURCE_OPERATOR
 from veche_schemas.v1.result_pb2 import STATUS_ERASED, STATUS_INVALID, Result, Status
+from veche_schemas.v1.task_pb2 import Document, Task
 
 RELEASED_MIGRATIONS = {
     "0001_ledger": "b6104c5fbf622cab",
@@ -59,6 +62,15 @@ async def test_a_replay_takes_the_models_replies_from_the_old_journal(upgraded):
     done = await upgraded.command("replay", "parcel-41", "--tenant", TENANT, "--json")
     assert "Eidsvik depot" in json.loads(done.stdout)["result"]["answer"], done.stdout
     assert "decided by an earlier release" in json.loads(done.stdout)["obstacle"]
+
+
+async def test_an_old_escalation_is_open_only_if_nothing_followed_it(upgraded):
+    ruling = Document(text="Call it 1,300 metres.", source=SOURCE_OPERATOR)
+    async with open_runtime(upgraded.settings()) as runtime:
+        refused = await Runner(runtime).answer(Task(id="again", tenant=TENANT, follows="late"))
+        ruled = await Runner(runtime).answer(Task(id="ruled", tenant=TENANT, follows="disputed", documents=[ruling]))
+    assert "late-decided already follows" in refused.error.message
+    assert ruled.answer == ruling.text
 
 
 async def test_every_team_version_loads(upgraded):
