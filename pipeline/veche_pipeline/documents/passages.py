@@ -10,12 +10,16 @@ from typing import Literal
 
 from veche_pipeline.documents.elements import Element, elements_of
 from veche_pipeline.documents.headings import SEPARATOR, Heading, Outline, with_headings
-from veche_pipeline.documents.tables import cells_of, column_names, header_rows, is_group
+from veche_pipeline.documents.tables import cells_of, column_names, header_rows, is_group, is_total
+from veche_pipeline.text import sentences
 
 # A label is a heading that stands straight above a list, and so serves as its lead-in.
 PassageKind = Literal["prose", "item", "code", "label", "header", "row"]
 
 _LINE = re.compile(r"[^\r\n]+")
+# The fences of a code block, and the rule under a header.
+_FRAME = re.compile(r"\A(?:```|~~~).*|[\r\n][-|: \t`~]++\Z")
+_LONGEST_WHOLE = 1500
 _ROWS_SAMPLED = 12
 _LONGEST_CAPTION = 200
 
@@ -57,6 +61,16 @@ def read_passages(text: str, *, plain_headings: bool = True) -> list[Passage]:
         for passage in passages:
             passage.page = 1 + bisect_left(breaks, passage.start + 1)
     return passages
+
+
+def quotable(text: str, passage: Passage) -> list[str]:
+    """The passage's sentences. A header, a row or a code block is one, unless it is very long."""
+    content = text[passage.start : passage.end]
+    if passage.kind in ("header", "code"):
+        content = _FRAME.sub("", content.strip())
+    if passage.kind in ("prose", "item") or len(content) > _LONGEST_WHOLE:
+        return sentences(content)
+    return [content.strip()] if content.strip() else []
 
 
 def location_of(title: str, headings: Sequence[str], *details: str, page: int) -> str:
@@ -126,10 +140,10 @@ class _Walk:
         yield header
         group = header
         for start, end in others[count - 1 :]:
-            names_group = is_group(cells := cells_of(self._text[start:end]))
+            names_group = is_group(cells := cells_of(self._text[start:end])) and not cells[0].startswith("(")
             row = Passage("row", start, end, header.headings, 0, header if names_group else group, header.columns)
             # A total closes its group.
-            group = row if names_group else header if cells and cells[0].lower().startswith("total") else group
+            group = row if names_group else header if is_total(cells) else group
             yield row
 
     def _passage(self, kind: PassageKind, start: int, end: int, lead: Passage | None) -> Passage:

@@ -8,6 +8,10 @@ _MOST_HEADER_ROWS = 4
 
 _BORDER = re.compile(r"(?<!\\)\|")
 _AMOUNT = re.compile(r"[^\w]*(?!(?:19|20)\d\d\b(?![,.]\d))(?!000\b)\d[\d,. ]*[^\w]*")
+_PLAIN_AMOUNT = re.compile(
+    r"(?P<before>[-−($€£ ]{0,4})(?P<number>(?:\d{1,3}(?:,\d{3})+|\d{1,15})(?:\.\d+)?)"
+    r"(?P<after>[^\d]{0,20}?)(?: ?\(\d\))?"
+)
 
 
 def cells_of(row: str) -> list[str]:
@@ -23,7 +27,8 @@ def header_rows(rows: Sequence[Sequence[str]]) -> int:
     count = 1
     for above, row in pairwise(rows[:_MOST_HEADER_ROWS]):
         has_gaps = not all(above[1:])
-        if _has_amount(row) or not any(row[1:]) or (row[0] and not has_gaps):
+        gives_units = not row or row[0].startswith("(") or (len(row) > 3 and len({*row[1:]}) == 1)
+        if _has_amount(row) or not any(row[1:]) or (row[0] and not (has_gaps or gives_units)):
             break
         count += 1
     return count
@@ -41,6 +46,19 @@ def column_names(header: Sequence[Sequence[str]]) -> tuple[str, ...]:
 def is_group(cells: Sequence[str]) -> bool:
     """Whether a row only names the rows below it, like "Assets" in a balance sheet."""
     return len(cells) > 1 and bool(cells[0]) and not any(cells[1:])
+
+
+def is_total(cells: Sequence[str]) -> bool:
+    """Whether a row sums up those above it. Reports leave such a row without a label, too."""
+    return bool(cells) and (not cells[0] or cells[0].lower().startswith(("total", "subtotal")))
+
+
+def amount_in(cell: str) -> tuple[float, str] | None:
+    """Its number and its unit. None unless it has one number that can be read in only one way."""
+    if not (found := _PLAIN_AMOUNT.fullmatch(cell)):
+        return (0, "") if cell.strip("$€£ ") in ("-", "–", "—", "―") else None
+    sign = -1 if set(found["before"]) & set("(-−") else 1
+    return sign * float(found["number"].replace(",", "")), (found["before"] + found["after"]).strip("()-− ")
 
 
 def _has_amount(cells: Sequence[str]) -> bool:

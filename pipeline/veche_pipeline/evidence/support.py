@@ -4,12 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from veche_pipeline.evidence.entailment import LEAST_OVERLAP, Comparison, Judgement
-from veche_pipeline.evidence.sources import SourceText, reading
+from veche_pipeline.evidence.in_place import as_read
+from veche_pipeline.evidence.sources import Place, SourceText, reading
 from veche_pipeline.models.small.pairs import Nli
 from veche_pipeline.text import is_english, sentences, terms, words
 from veche_schemas.v1.result_pb2 import VERDICT_SUPPORTED, VERDICT_UNSUPPORTED
-
-Place = tuple[SourceText, int]  # A sentence, by its position in its source.
 
 MOST_SENTENCES = 20
 CONNECTIVES = frozenset(terms("therefore thus however since although additionally furthermore meanwhile"))
@@ -134,10 +133,11 @@ def _covering(wanted: set[str], candidates: Mapping[Place, set[str]], cited: Col
 
 def _premise(places: Sequence[Place]) -> str:
     """The sentences under their titles, which tell whom "it" and "she" mean."""
-    pieces, previous = [], None
+    pieces, previous = [], ""
     for source, position in places:
-        pieces += [f"{source.title}:"] * (source is not previous and bool(source.title)) + [source.sentences[position]]
-        previous = source
+        title = ", ".join(filter(None, [source.title, *source.headings(position)]))
+        pieces += [f"{title}:"] * (title not in ("", previous)) + [as_read(source, position)]
+        previous = title
     return " ".join(pieces)
 
 

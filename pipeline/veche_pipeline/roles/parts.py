@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from veche_pipeline.evidence.sources import SourceText
-from veche_pipeline.evidence.support import Place
+from veche_pipeline.evidence.sources import Place, SourceText
 from veche_pipeline.steps.step import Step
 from veche_pipeline.teams.contract import Agent
 from veche_schemas.v1.critique_pb2 import Objection

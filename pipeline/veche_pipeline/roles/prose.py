@@ -26,7 +26,11 @@ def in_prose(claims: Sequence[Claim], short_answer: str) -> str:
         if is_concluded(claim) and words(claim.text) != words(short_answer)
         for evidence in claim.evidence
     }
-    return recital([claim for claim in claims if is_concluded(claim) or claim.text not in told])
+
+    def is_told(quote: Claim) -> bool:
+        return bool(quote.evidence) and all(evidence.quote in told for evidence in quote.evidence)
+
+    return recital([claim for claim in claims if is_concluded(claim) or not is_told(claim)])
 
 
 def led_by(short_answer: str, prose: str) -> str:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from veche_pipeline.engines.extractive.extent import governing, in_context, to_read
+from veche_pipeline.engines.extractive.cells import look_up
+from veche_pipeline.engines.extractive.extent import governing, in_context, is_denied, to_read, whole_list
 from veche_pipeline.engines.extractive.follow_up import follow_up, has_second_hop, leads_from, witnesses
 from veche_pipeline.engines.extractive.index import TermIndex
 from veche_pipeline.engines.extractive.question_kinds import for_the_reader, main_verb, needs_calculating
@@ -47,14 +48,28 @@ async def answer(
     if assignment.leads:
         return await _across_passages(index, await reading(sources, lambda: follow_up(index, assignment)), models)
     reranker = models.reranker if is_english(assignment.question) else None
+    rows, cell = await look_up(index, reranker)
+    if rows:
+        return _from_table(index, rows, cell)
     rows = await search(index, sources, reranker)
     if not rows and (asked := without_story(assignment.question)):
         index = await reading(sources, lambda: TermIndex(asked, sources, story=assignment.question))
         rows = await search(index, sources, reranker)
+    if rows and (lead_in := whole_list(index, rows[0])) is not None:
+        return Answer(index, [lead_in, *_rivals(index, rows[0], rows, least=_WITNESS_COVERAGE)])
     if await reading(sources, lambda: bool(rows) and has_second_hop(index, rows[0], on_team=with_leads)):
         leads = await reading(sources, lambda: leads_from(index, rows)) if with_leads else []
         return Answer(index, rows, leads=leads) if leads else await _across_passages(index, rows, models)
     return await _from_one_passage(index, rows, await nearest(index, sources), models)
+
+
+def _from_table(index: TermIndex, rows: list[int], cell: str) -> Answer:
+    """What another document says of the same is quoted too, for it may be the news that the table is out of date."""
+    document = index.places[rows[0]][0].document
+    rivals = _rivals(index, rows[0], [rows[0], *index.ranked(index.titled_coverage, MOST_QUOTES - 1)])
+    elsewhere = [row for row in rivals if index.places[row][0].document != document]
+    is_disputed = any(index.places[row][0].memory and cell not in index.text(row) for row in elsewhere)
+    return Answer(index, [*rows, *elsewhere], "" if is_disputed else cell)
 
 
 async def _from_one_passage(index: TermIndex, rows: list[int], closest: list[int], models: SmallModels) -> Answer:
@@ -70,7 +85,10 @@ async def _from_one_passage(index: TermIndex, rows: list[int], closest: list[int
         return Answer(index, rows) if rows else no_answer
     if not (best and best.holds):
         return no_answer
-    found = Answer(index, in_context(index, best.answer.row), best.answer.text if best.stands_alone else "")
+    if (lead_in := whole_list(index, best.answer.row)) is not None:
+        return Answer(index, [lead_in])
+    short = best.answer.text if best.stands_alone and not is_denied(index, best.answer.row) else ""
+    found = Answer(index, in_context(index, best.answer.row), short)
     for rival in _rivals(index, best.answer.row, rows):
         found = await _with_rival(found, best, rival, question)
     return found

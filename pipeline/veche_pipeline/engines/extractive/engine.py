@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from veche_pipeline.engines.extractive.answering import Answer, answer
 from veche_pipeline.engines.extractive.index import TermIndex
 from veche_pipeline.engines.extractive.search import MOST_QUOTES
-from veche_pipeline.evidence.sources import reading
+from veche_pipeline.evidence.sources import SourceText, reading
 from veche_pipeline.steps.engine import Draft, Opinion, recital
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.sources import sources_of
@@ -83,13 +83,18 @@ class ExtractiveEngine:
 def _as_finding(found: Answer) -> Finding:
     """At most MOST_QUOTES claims, each one sentence word for word."""
     index = found.index
-    quotes = list(dict.fromkeys((index.places[row][0].ref, index.text(row)) for row in found.rows))[:MOST_QUOTES]
+    places = [index.places[row] for row in dict.fromkeys(found.rows)][:MOST_QUOTES]
     return Finding(
-        claims=[Claim(text=quote, evidence=[Evidence(ref=ref, quote=quote)]) for ref, quote in quotes],
+        claims=[Claim(text=source.sentences[at], evidence=[_cited(source, at)]) for source, at in places],
         short_answer=found.short,
         nearest=[_located(index, row) for row in found.nearest],
         leads=found.leads,
     )
+
+
+def _cited(source: SourceText, position: int) -> Evidence:
+    """The critic finds each quote for itself, and tells it from its twins by this location."""
+    return Evidence(ref=source.ref, quote=source.sentences[position], location=source.setting(position))
 
 
 def _located(index: TermIndex, row: int) -> Evidence:

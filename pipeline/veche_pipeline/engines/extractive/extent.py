@@ -4,7 +4,11 @@ import re
 from collections.abc import Sequence
 from itertools import accumulate, takewhile
 
+from veche_pipeline.documents.passages import Passage
 from veche_pipeline.engines.extractive.index import TermIndex
+from veche_pipeline.evidence.in_place import leads_of, led_to
+from veche_pipeline.evidence.sources import SourceText
+from veche_pipeline.text.statements import is_negated
 
 _CHARACTERS_READ = 1100
 _SENTENCES_OF_A_SHORT_PARAGRAPH = 3
@@ -56,14 +60,35 @@ def _passage(index: TermIndex, row: int) -> range:
 
 
 def _paragraph(index: TermIndex, row: int) -> range:
-    """The rows of the passage that no blank line or bullet parts from this one."""
-    rows, text = _passage(index, row), index.places[row][0].text
-    first, end = rows.start, 0
-    for at in rows:
-        start = text.index(index.text(at), end)
-        gap, end = text[end:start], start + len(index.text(at))
-        if at > rows.start and (gap.count("\n") > 1 or gap.strip()):
-            if at > row:
-                return range(first, at)
-            first = at
-    return range(first, rows.stop)
+    """The rows of the passage that are in the same paragraph or list item. Numbered steps go together."""
+    rows, (source, position) = _passage(index, row), index.places[row]
+    own = source.passages[position]
+
+    def belongs(other: int) -> bool:
+        passage = source.passages[position + other - row]
+        return passage is own or (_is_step(source, own) and _is_step(source, passage))
+
+    before = sum(1 for _ in takewhile(belongs, range(row - 1, rows.start - 1, -1)))
+    return range(row - before, row + sum(1 for _ in takewhile(belongs, range(row, rows.stop))))
+
+
+def _is_step(source: SourceText, passage: Passage) -> bool:
+    return passage.kind == "item" and source.text[passage.start : passage.start + 8].lstrip()[:1].isdigit()
+
+
+def whole_list(index: TermIndex, row: int) -> int | None:
+    """The lead-in of a list, when the question matches that and no item in particular."""
+    source, position = index.places[row]
+    if led_to(source, position):
+        return row
+    leads = leads_of(source, position)
+    if not leads or source.passages[position].kind != "item" or not led_to(source, leads[-1]):
+        return None
+    adds_nothing = not (index.in_sentence[row] & ~index.in_title[index.passage_of[row]]).any()
+    lead = (at for at in range(row - 1, -1, -1) if index.places[at] == (source, leads[-1]))
+    return next(lead, None) if adds_nothing else None
+
+
+def is_denied(index: TermIndex, row: int) -> bool:
+    """Whether a lead-in denies what the question asks. Under "Never repaid:", "Fines" is not what is repaid."""
+    return is_negated(index.passages[index.passage_of[row]].lead_in) and not is_negated(index.question)

@@ -7,7 +7,7 @@ import numpy as np
 from veche_pipeline.engines.extractive.chains import Chains
 from veche_pipeline.engines.extractive.first_pass import first_scores
 from veche_pipeline.engines.extractive.index import TermIndex
-from veche_pipeline.engines.extractive.passages import Passage, phrase
+from veche_pipeline.engines.extractive.passages import IndexedPassage, phrase
 from veche_pipeline.engines.extractive.search import is_long
 from veche_pipeline.engines.extractive.weights import FITTED
 from veche_pipeline.text import terms
@@ -41,7 +41,7 @@ def has_second_hop(index: TermIndex, row: int, *, on_team: bool) -> bool:
     closest = sorted(np.flatnonzero(others).tolist(), key=lambda number: -index.passage_coverage[number])
     own_text = _wording(index, own)
 
-    def is_linked(other: Passage) -> bool:
+    def is_linked(other: IndexedPassage) -> bool:
         text = _wording(index, other)
         return bool(other.name and other.name in own_text) or any(name in text for name in [own.name, *new] if name)
 
@@ -68,8 +68,9 @@ def leads_from(index: TermIndex, rows: Sequence[int]) -> list[str]:
 
 def follow_up(index: TermIndex, assignment: Assignment) -> list[int]:
     """The best sentences of the likeliest pairs of passages. The best one of the first pass always stays."""
-    best = [claim.text for claim in assignment.known[:1]]
-    anchor = next((row for row in range(len(index.places)) if index.text(row) in best), None)
+    best = [(evidence.quote, evidence.location) for claim in assignment.known[:1] for evidence in claim.evidence[-1:]]
+    alike = [row for quote, _ in best for row in range(len(index.places)) if index.text(row) == quote]
+    anchor = max(alike, key=lambda row: index.location(row) == best[0][1], default=None)
     if anchor is None or len(index.passages) == 1:
         return []
     chains = Chains(index, first_scores(index, FITTED), assignment.leads)
@@ -94,5 +95,5 @@ def witnesses(index: TermIndex, disputed: Sequence[Claim]) -> list[int]:
     return sorted(index.eligible(rows), key=lambda row: (index.places[row][0].ref, index.text(row)) in heard)
 
 
-def _wording(index: TermIndex, passage: Passage) -> str:
+def _wording(index: TermIndex, passage: IndexedPassage) -> str:
     return phrase(" ".join(map(index.text, passage.rows)))

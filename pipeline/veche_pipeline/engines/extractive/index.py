@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veche_pipeline.engines.extractive.passages import passages_of, phrase
+from veche_pipeline.engines.extractive.twins import outmatched
+from veche_pipeline.evidence.in_place import as_read
 from veche_pipeline.evidence.sources import SourceText
 from veche_pipeline.text import sentences, terms
 from veche_pipeline.text.language import search_terms
@@ -70,6 +72,10 @@ class TermIndex:
         return found
 
     @cached_property
+    def is_outmatched(self) -> NDArray[np.bool_]:
+        return outmatched(self.question, self.terms, self.passages, self.in_title, self.in_passage)
+
+    @cached_property
     def asked_for(self) -> Array:
         """Whether the question has each passage's name."""
         question = phrase(self.question)
@@ -100,10 +106,12 @@ class TermIndex:
 
     def ranked(self, scores: Array, most: int) -> list[int]:
         """The eligible rows among the highest scores. Of equals, the earlier comes first."""
-        return self.eligible(np.argsort(-scores.round(9), kind="stable")[: 10 * most].tolist())[:most]
+        order = np.argsort(-scores.round(9), kind="stable")
+        return self.eligible(order[~self.is_outmatched[self.passage_of[order]]][: 10 * most].tolist())[:most]
 
     def eligible(self, rows: list[int]) -> list[int]:
-        """Leaves out sentences about "order 8" when the question is about "order 7", however alike they are."""
+        """Leaves out a section's twins, and sentences about "order 8" when the question is about "order 7"."""
+        rows = [row for row in rows if not self.is_outmatched[self.passage_of[row]]]
         if not self._labels:
             return rows
         kinds = {word for word, _ in self._labels}
@@ -120,7 +128,11 @@ class TermIndex:
 
     def titled(self, row: int) -> str:
         title = self.passages[self.passage_of[row]].title
-        return f"{title}: {self.text(row)}" if title else self.text(row)
+        return f"{title}: {as_read(*self.places[row])}" if title else as_read(*self.places[row])
+
+    def location(self, row: int) -> str:
+        source, position = self.places[row]
+        return source.location(position)
 
 
 def _occurrences(texts: Sequence[Sequence[str]], columns: dict[str, int]) -> NDArray[np.bool_]:

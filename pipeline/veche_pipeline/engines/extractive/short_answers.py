@@ -8,6 +8,7 @@ from itertools import accumulate
 from veche_pipeline.engines.extractive.extent import with_antecedent
 from veche_pipeline.engines.extractive.index import TermIndex
 from veche_pipeline.engines.extractive.question_kinds import closing_subject, fits, is_everyday
+from veche_pipeline.evidence.in_place import as_read
 from veche_pipeline.models.small.pairs import Reranker
 from veche_pipeline.models.small.reader import Reader
 from veche_pipeline.text import terms, words
@@ -76,7 +77,13 @@ class Reading:
             row = rows[bisect_right(starts, span.start) - 1]
             answer = text[span.start : span.end].strip(" .,;:")
             is_quoted = answer in self.index.text(row) or answer == self.index.places[row][0].title
-            if is_quoted and words(answer) and fits(self.asked, answer):
+            # The reader learnt on prose, and picks among the cells of a row at random.
+            if (
+                is_quoted
+                and not self.index.passages[self.index.passage_of[row]].is_row
+                and words(answer)
+                and fits(self.asked, answer)
+            ):
                 found.append(ShortAnswer(answer, row, span.margin))
         return found
 
@@ -109,7 +116,7 @@ class Reading:
     def _as_read(self, row: int) -> str:
         """A memory's author tells whom its "I" means. A document's title only distracts the reader."""
         source, position = self.index.places[row]
-        text = source.sentences[position]
+        text = as_read(source, position)
         return f"{source.title}: {text}" if source.memory and source.title and not position else text
 
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from veche_pipeline.documents.passages import Passage
 from veche_pipeline.engines.llm.builtin_tools import ask_rules
-from veche_pipeline.evidence.sources import reading
-from veche_pipeline.evidence.support import Place
+from veche_pipeline.evidence.in_place import in_place, worded
+from veche_pipeline.evidence.sources import Place, reading
 from veche_pipeline.roles.parts import Backed, Work
 from veche_schemas.v1.result_pb2 import BASIS_PROVED, BASIS_QUOTED, Claim, Evidence
 
@@ -18,10 +19,43 @@ async def back(claim: Claim, places: Sequence[Place], work: Work) -> Backed:
 
 
 async def quoted(places: Sequence[Place], work: Work) -> Backed:
-    """A claim in its sources' own words. It is proved when they are the words of the rules' proofs."""
+    """A claim in its sources' own words, with all that they need to keep their meaning.
+
+    It is proved when they are the words of the rules' proofs.
+    """
     proofs = {document.id for document in work.finding.sources if document.title == ask_rules.name}
     basis = BASIS_PROVED if all(source.ref in proofs for source, _ in places) else BASIS_QUOTED
-    return await back(Claim(text=" ".join(source.sentences[at] for source, at in places), basis=basis), places, work)
+    places = in_place(places)
+    return await back(Claim(text=worded(places), basis=basis), places, work)
+
+
+def in_reading_order(claims: Sequence[Backed]) -> list[Backed]:
+    """Quotes from one passage change places to follow their source, and one that another holds whole is left out."""
+    quotes = [each for each in claims if each.places and not each.is_concluded]
+    if len(quotes) < 2:
+        return list(claims)
+    needless = [
+        each for each in quotes if not each.short_answer and any(set(each.places) < set(o.places) for o in quotes)
+    ]
+
+    def passage(quote: Backed) -> Passage:
+        source, at = quote.places[-1]
+        return source.passages[at].lead or source.passages[at]
+
+    waiting = sorted((each for each in quotes if each not in needless), key=lambda each: each.places[-1][1])
+    ordered = []
+    for claim in (each for each in claims if each not in needless):
+        if claim in quotes:
+            waiting.remove(claim := next(each for each in waiting if passage(each) is passage(claim)))
+        ordered.append(claim)
+    return ordered
+
+
+def hint_of(claim: Claim, question: str) -> str:
+    """What tells the place that a claim quotes from others with the same words."""
+    if located := " ".join(evidence.location for evidence in claim.evidence).strip():
+        return located
+    return " ".join([question, claim.text, *(evidence.quote for evidence in claim.evidence)])
 
 
 def mention(claim: Claim) -> str:

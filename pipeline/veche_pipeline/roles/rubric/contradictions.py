@@ -65,7 +65,8 @@ class Stance:
         """A result differs from its operands and from other numbers: "17 days left" agrees with "11 days taken"."""
         one, another = self.backed, other.backed
         if not (one.is_concluded or another.is_concluded):
-            return one.sources != another.sources
+            # A document's sections differ on purpose, also once each is a memory of its own.
+            return {each.document for each in one.sources} != {each.document for each in another.sources}
         return set(one.sources).isdisjoint(another.sources) and bool(one.claim.working) == bool(another.claim.working)
 
     def differs_from(self, other: "Stance") -> bool:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from veche_pipeline.evidence.sources import SourceText, reading
+from veche_pipeline.evidence.sources import Place, SourceText, reading
 from veche_pipeline.evidence.spans import only_points
-from veche_pipeline.evidence.support import Place, Support, check_support, word_for_word
+from veche_pipeline.evidence.support import Support, check_support, word_for_word
 from veche_pipeline.roles.parts import Backed, Part, Work
-from veche_pipeline.roles.rubric.backing import mention, quoted
+from veche_pipeline.roles.rubric.backing import hint_of, in_reading_order, mention, quoted
 from veche_pipeline.roles.rubric.model_claims import ModelClaims
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.sources import sources_of
@@ -61,12 +61,14 @@ class _Examiner:
         if _may_conclude(self._step, work):
             checked += await ModelClaims(self._step, work, self._readable(work), self._is_one_question).check()
         else:
-            citations = await reading(named, lambda: [_cited(claim, named) for claim in claims])
+            citations = await reading(named, lambda: [_cited(claim, named, work) for claim in claims])
             checked += [await self._check_claim(*cited, work) for cited in zip(claims, citations, strict=True)]
             if work.finding.by_model and all(isinstance(each, Backed) for each in checked):
                 checked = [self._with_span(each) if isinstance(each, Backed) else each for each in checked]
         faults = [each for each in checked if isinstance(each, str)]
-        return [each for each in checked if isinstance(each, Backed)], faults
+        held = [each for each in checked if isinstance(each, Backed)]
+        # A finding with leads is no answer yet, and its best claim must stay first for the follow-up.
+        return held if work.finding.leads and not work.finding.by_model else in_reading_order(held), faults
 
     async def _check_claim(self, claim: Claim, cited: Sequence[Place], work: Work) -> Backed | str:
         support = word_for_word(claim.text, cited) or await self._judge(claim.text, cited, work)
@@ -105,11 +107,11 @@ def _check_observation(observation: Claim, sources: Sequence[SourceText], work: 
     return Backed(passed, found, work, observed=True)
 
 
-def _cited(claim: Claim, sources: Sequence[SourceText]) -> list[Place]:
+def _cited(claim: Claim, sources: Sequence[SourceText], work: Work) -> list[Place]:
     return [
         (source, position)
         for evidence in claim.evidence
         for source in sources
         if source.ref == evidence.ref
-        for position in source.sentences_around(evidence.quote)
+        for position in source.sentences_around(evidence.quote, hint_of(claim, work.assignment.question))
     ]

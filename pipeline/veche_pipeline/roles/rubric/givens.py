@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from veche_pipeline.engines.llm.views import FACTS_SHOWN, show_fact
 from veche_pipeline.evidence.givens import Givens
-from veche_pipeline.evidence.support import Place
+from veche_pipeline.evidence.sources import Place
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.step import Step
 from veche_schemas.v1.result_pb2 import Claim
@@ -32,6 +32,7 @@ def givens_of(step: Step, places: Sequence[Place], *, passed: Sequence[Claim] = 
             *proven,
             *map(str, step.ruled_output.values()),
             *(source.title for source in sources),
+            *(heading for source, at in places for heading in source.headings(at)),
             *(each.location for each in evidence),
             *(f"{claim.text} {claim.working.rpartition('=')[2]}" for claim in passed),
         ],

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from veche_pipeline.evidence.citations import locate
 from veche_pipeline.evidence.conclusions import check_conclusion, check_short_answer
 from veche_pipeline.evidence.givens import Givens
+from veche_pipeline.evidence.in_place import in_place
 from veche_pipeline.evidence.inferred import check_contradiction
-from veche_pipeline.evidence.sources import SourceText, reading
+from veche_pipeline.evidence.sources import Place, SourceText, reading
 from veche_pipeline.evidence.spans import holds_span, only_points
-from veche_pipeline.evidence.support import Place, check_support
+from veche_pipeline.evidence.support import check_support
 from veche_pipeline.evidence.working import redo
 from veche_pipeline.roles.parts import Backed, Work
-from veche_pipeline.roles.rubric.backing import back, mention, quoted
+from veche_pipeline.roles.rubric.backing import back, hint_of, mention, quoted
 from veche_pipeline.roles.rubric.givens import givens_of
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.step import Step
@@ -48,17 +49,26 @@ class ModelClaims:
 
     async def _check(self, claim: Claim) -> Backed | str:
         nli, question = self.step.services.models.nli, self.step.brief.task.question
-        found = await reading(self.sources, lambda: [locate(evidence, self.sources) for evidence in claim.evidence])
+        hint = hint_of(claim, self.work.assignment.question)
+        found = await reading(
+            self.sources, lambda: [locate(evidence, self.sources, hint) for evidence in claim.evidence]
+        )
         places = list(dict.fromkeys(place for each in found for place in each))
-        # A model may well cite the question, which is given anyway.
-        invented = [e for e, at in zip(claim.evidence, found, strict=True) if not (at or holds_span(question, e.quote))]
-        if not claim.working and (repeated := await reading(self.sources, lambda: self._repeated(claim, places))):
+        # A model may well cite the question or a heading, which are given anyway.
+        given = " ".join([question, *(heading for source, at in places for heading in source.headings(at))])
+        invented = [
+            e
+            for e, at in zip(claim.evidence, found, strict=True)
+            if not (at or holds_span(given, e.quote.strip("#* ")))
+        ]
+        if not claim.working and (repeated := await reading(self.sources, lambda: self._repeated(claim, places, hint))):
             fault = await check_contradiction(claim.text, [source.sentences[at] for source, at in repeated], None)
             return f"{mention(claim)} did not pass. {fault}" if fault else await quoted(repeated, self.work)
         if not claim.working and (invented or not places):
             support = await check_support(claim.text, self.sources, nli, cited=places)
             if support.holds and support.sure:
                 places, invented = list(support.places), []
+        places = in_place(places)
         if invented:
             fault = f'No source has the quote "{invented[0].quote[:100]}".'
         elif len(places) > MOST_QUOTED_SENTENCES:
@@ -70,10 +80,10 @@ class ModelClaims:
         basis = BASIS_COMPUTED if claim.working else BASIS_INFERRED
         return await back(Claim(text=claim.text.strip(), basis=basis, working=claim.working), places, self.work)
 
-    def _repeated(self, claim: Claim, cited: Sequence[Place]) -> list[Place]:
+    def _repeated(self, claim: Claim, cited: Sequence[Place], hint: str) -> list[Place]:
         """The sentences that the claim only repeats: whole, or as an excerpt of those that it cites."""
         ref = cited[0][0].ref if cited else ""
-        places = locate(Evidence(ref=ref, quote=claim.text), self.sources) if words(claim.text) else []
+        places = locate(Evidence(ref=ref, quote=claim.text), self.sources, hint) if words(claim.text) else []
         for sentences in (places, cited):
             if sentences and words(claim.text) == words(" ".join(source.sentences[at] for source, at in sentences)):
                 return list(sentences)

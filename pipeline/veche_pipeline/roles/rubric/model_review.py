@@ -3,6 +3,7 @@
 import re
 
 from veche_pipeline.core.roles import Role
+from veche_pipeline.evidence.in_place import without_leads
 from veche_pipeline.roles.agents import consult
 from veche_pipeline.roles.parts import Backed
 from veche_pipeline.roles.rubric.backing import quoted
@@ -32,7 +33,7 @@ async def review_by_model(step: Step, found: Review) -> Outcome | None:
         for backed in part.claims:
             if backed.is_concluded and backed.claim.text not in reviewed:
                 found.has_unreviewed |= part in found.answering
-                kept += [await quoted([place], backed.work) for place in backed.places]
+                kept += [await quoted([place], backed.work) for place in without_leads(backed.places)]
             else:
                 kept.append(backed)
         part.claims = kept

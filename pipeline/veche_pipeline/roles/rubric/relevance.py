@@ -47,5 +47,6 @@ def _was_selected(backed: Backed) -> bool:
 
 
 def _wording(backed: Backed) -> set[str]:
-    said = " ".join([backed.claim.text, *(evidence.quote for evidence in backed.claim.evidence)])
+    headings = (heading for source, at in backed.places for heading in source.headings(at))
+    said = " ".join([backed.claim.text, *headings, *(evidence.quote for evidence in backed.claim.evidence)])
     return set(terms(said, unigrams=True)).union(*(source.title_terms for source in backed.sources))
