@@ -5,7 +5,7 @@ PYTHON ?= python3
 JOBS ?= 3
 VENV := .venv
 PEERS := .cache/peers
-BENCHMARKS ?= $(sort throughput $(patsubst benchmarks/%/__main__.py,%,$(wildcard benchmarks/*/__main__.py)))
+BENCHMARKS ?= $(sort throughput reasoner.aggregates $(patsubst benchmarks/%/__main__.py,%,$(wildcard benchmarks/*/__main__.py)))
 # Every field that `make schemas` has seen. To break the contract on purpose, delete this file first.
 CONTRACT := schemas/contract.binpb
 INSTALLED := $(VENV)/.installed

@@ -18,7 +18,7 @@ from veche_schemas.v1.rules_pb2 import TRUTH_FALSE, TRUTH_TRUE, TRUTH_UNKNOWN, A
 _COUNTER_EXAMPLES = 100
 
 
-class Inquiry:
+class AskAnswerer:
     """Asks put to a settled closure, which is left as it was."""
 
     def __init__(self, closure: Closure, explainer: Explainer, witnesses: Witnesses, *, names_differ: bool) -> None:

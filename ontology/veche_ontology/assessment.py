@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from veche_ontology.asks import Inquiry
+from veche_ontology.asks import AskAnswerer
 from veche_ontology.engine.matching import Uncomputable
 from veche_ontology.failures import uncomputable
 from veche_ontology.language.limits import FILE_LIMITS
@@ -15,8 +15,8 @@ from veche_schemas.v1.error_pb2 import ERROR_CODE_INCONSISTENT
 from veche_schemas.v1.rules_pb2 import Assessment, Conclusion
 
 
-class Files:
-    """Here names keep OWL's own meaning, an inconsistency is a finding, and the limits are wider than a task's."""
+class OntologyFiles:
+    """Here names keep OWL's own meaning, an inconsistency is no error, and the limits are wider than a task's."""
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
         """Raises CannotStart."""
@@ -55,7 +55,7 @@ class Files:
             raise Failure(ERROR_CODE_INCONSISTENT, f"the files contradict themselves: {clash}")
         with self._explaining():
             check_computable(closure, closure.mark(), [sentence.whole()])
-            return Inquiry(closure, explainer, ontology.witnesses, names_differ=False).conclude(ask, sentence)
+            return AskAnswerer(closure, explainer, ontology.witnesses, names_differ=False).conclude(ask, sentence)
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

@@ -5,8 +5,7 @@ from itertools import chain, islice
 from operator import attrgetter
 from typing import NamedTuple, Self
 
-from veche_ontology.asks import Inquiry
-from veche_ontology.doubts import Disputes, Unusable
+from veche_ontology.asks import AskAnswerer
 from veche_ontology.engine.identity import merge_values
 from veche_ontology.engine.matching import Uncomputable, Undecided
 from veche_ontology.engine.relations import SUBJECT
@@ -15,6 +14,7 @@ from veche_ontology.language.limits import TASK_LIMITS
 from veche_ontology.language.rules import ESCALATE, VIOLATION, Body, Given, Triple
 from veche_ontology.language.syntax import Sentence
 from veche_ontology.language.values import Term, Variable, plain
+from veche_ontology.memory_faults import MemoryClashes, UnusableMemories
 from veche_ontology.probes import Probed
 from veche_ontology.proofs.dependence import aggregated_for, check_computable, looked_up_for
 from veche_ontology.proofs.explanation import HIDDEN, Explainer
@@ -54,10 +54,10 @@ class Overlay:
     def __init__(self, standing: StandingFacts, witnesses: Witnesses, hidden: Set[str], *, room: int) -> None:
         self._closure = closure = standing.closure
         self._hidden = hidden
-        self._disputes = [standing.disputes()]
+        self._clashes = [standing.clashes()]
         closure.meter.start(TASK_LIMITS, room)
         self.explainer = Explainer(closure, hidden, standing.others_stating)
-        self._inquiry = Inquiry(closure, self.explainer, witnesses, names_differ=True)
+        self._answerer = AskAnswerer(closure, self.explainer, witnesses, names_differ=True)
         self._bottom = self._start = closure.mark()
         self._stated: list[Triple] = []
         self._spellings = [standing.spellings()]
@@ -77,8 +77,8 @@ class Overlay:
         for memory_id, facts in memories.items():
             self._give(facts, Given(ORIGIN_MEMORY, memory_id))
         self._spellings.append(Spellings(memories.items()))
-        self._disputes.append(Disputes())
-        self._disputes[-1].add(self._closure, self._settle())
+        self._clashes.append(MemoryClashes())
+        self._clashes[-1].add(self._closure, self._settle())
         self._start = self._closure.mark()
 
     def state(self, facts: Sequence[Triple]) -> list[Triple]:
@@ -87,15 +87,15 @@ class Overlay:
         self._give(facts, _FROM_TASK)
         return self._settle()
 
-    def admit(self, extracted: Sequence[Triple], findings: Sequence[str]) -> list[Triple]:
-        """As `state`, for a model's facts. A finding that they would clear is kept, with all that follows from it."""
+    def admit(self, extracted: Sequence[Triple], reported: Sequence[str]) -> list[Triple]:
+        """As `state`, for a model's facts. A `reported` fact that they would clear is kept, and all that follows."""
         closure = self._closure
         self._stated += extracted
         while True:
             mark = closure.mark()
             closure.give(extracted, _FROM_MODEL)
             clashes = self._settle()
-            cleared = [fact for finding in findings for fact in closure.lost_since(mark, finding)]
+            cleared = [fact for predicate in reported for fact in closure.lost_since(mark, predicate)]
             if not cleared:
                 return clashes
             closure.rollback(mark)
@@ -104,10 +104,10 @@ class Overlay:
                 closure.credit(fact, _KEPT)
 
     def conclude(self, texts: Sequence[str], asks: Sequence[Sentence]) -> list[Conclusion]:
-        return list(map(self._inquiry.conclude, texts, asks))
+        return list(map(self._answerer.conclude, texts, asks))
 
     def probe(self, text: str, probe: Sentence) -> Conclusion:
-        return self._inquiry.probe(text, probe)
+        return self._answerer.probe(text, probe)
 
     def holds(self, probe: Sentence) -> bool:
         return probe.head is None and next(self._closure.matcher.matches(probe.body, {}), None) is not None
@@ -157,8 +157,8 @@ class Overlay:
     def check_background(
         self,
         asks: Sequence[Sentence],
-        findings: Sequence[str],
-        unusable: Sequence[Unusable],
+        reported: Sequence[str],
+        unusable: Sequence[UnusableMemories],
         unanswered: Sequence[Body],
     ) -> dict[str, str]:
         """After the proofs are written: refuses answers that doubtful facts could have bent, or gives caveats.
@@ -167,12 +167,12 @@ class Overlay:
         """
         closure = self._closure
         if closure.suspicions or closure.suspects:
-            check_computable(closure, self._start, self._sought(asks, findings))
-        if not any(map(_ABOUT, (*self._disputes, *unusable))):
+            check_computable(closure, self._start, self._sought(asks, reported))
+        if not any(map(_ABOUT, (*self._clashes, *unusable))):
             return {}
-        aggregated = aggregated_for(closure, self._sought(asks, findings))
+        aggregated = aggregated_for(closure, self._sought(asks, reported))
         concerned = self._named(asks) | individuals([*self.explainer.facts, *self.explainer.absences]) | aggregated
-        clashes = (clash for each in self._disputes for name in concerned for clash in each.about.get(name, ()))
+        clashes = (clash for each in self._clashes for name in concerned for clash in each.about.get(name, ()))
         if open_clashes := list(filter(closure.relations.reason, clashes)):
             raise inconsistency(self.explainer, "memories that this task concerns contradict each other", open_clashes)
         # The fact that was left out may be the very one that a `not` or an aggregate looked for, under its old name.
@@ -188,13 +188,13 @@ class Overlay:
         written = (rule for rule in self._closure.program.rules if rule.place)
         return {rule.name for rule in written if any(type(each) is not Undecided for each in outcomes(rule.body, {}))}
 
-    def _left_out(self, unusable: Sequence[Unusable], names: Iterable[Term]) -> dict[str, str]:
+    def _left_out(self, unusable: Sequence[UnusableMemories], names: Iterable[Term]) -> dict[str, str]:
         return dict(pair for each in unusable for pair in each.describe(names, self._hidden).items())
 
-    def _sought(self, asks: Sequence[Sentence], findings: Sequence[str]) -> list[Body]:
+    def _sought(self, asks: Sequence[Sentence], reported: Sequence[str]) -> list[Body]:
         """All that the verdict speaks of."""
-        reported = [(finding, name, _REASON) for finding in findings for name in self._named(asks)]
-        return [*map(Sentence.whole, asks), *(Body((atom,)) for atom in (*reported, *self.explainer.absences))]
+        of_named = [(predicate, name, _REASON) for predicate in reported for name in self._named(asks)]
+        return [*map(Sentence.whole, asks), *(Body((atom,)) for atom in (*of_named, *self.explainer.absences))]
 
     def _give(self, facts: Sequence[Triple], given: Given) -> None:
         """A known fact is credited anew when that makes its proof shorter or open to the reader."""

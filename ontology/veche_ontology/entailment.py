@@ -15,15 +15,15 @@ from veche_ontology.ontology import Ontology
 from veche_ontology.owl.documents import Node, is_blank, read_documents
 from veche_ontology.owl.expressions import Unreadable
 from veche_ontology.owl.graph import EntityKind, Graph
-from veche_ontology.owl.loading import Loaded, translate
-from veche_ontology.owl.translation import Leftover, Translation
+from veche_ontology.owl.loading import LoadedOwl, translate
+from veche_ontology.owl.translation import Translation, UntranslatedPart
 from veche_ontology.proofs.explanation import Explainer
 from veche_ontology.proofs.hypotheses import Hypotheses
 from veche_schemas.v1.rules_pb2 import Answer
 
 
 class Entailment:
-    def __init__(self, ontology: Ontology, premise: Loaded, goal_files: Mapping[str, bytes]) -> None:
+    def __init__(self, ontology: Ontology, premise: LoadedOwl, goal_files: Mapping[str, bytes]) -> None:
         self._ontology = ontology
         self._premise = premise.graph
         named = {node: kind for node, kind in premise.graph.kinds.items() if not is_blank(node)}
@@ -42,7 +42,7 @@ class Entailment:
             *(why for _, why in goal.irregular),
             *self._unproven_facts(goal.facts),
             *(rule.name for rule in goal.rules if not self._rule_follows(rule)),
-            *(part.axiom for part in goal.leftovers if not self._leftover_follows(part, goal)),
+            *(part.axiom for part in goal.untranslated if not self._untranslated_follows(part, goal)),
             *self._missing_annotations(vocabulary.names),
         ]
         return list(dict.fromkeys(failed))
@@ -66,7 +66,7 @@ class Entailment:
             return self._follows(rule.body._replace(absent=()), Body(rule.body.absent))
         return self._follows(rule.body, Body((rule.head,)) if rule.head else None)
 
-    def _leftover_follows(self, part: Leftover, goal: Translation) -> bool:
+    def _untranslated_follows(self, part: UntranslatedPart, goal: Translation) -> bool:
         try:
             ways = goal.conditions(part.expression, part.term)
         except Unreadable:

@@ -6,15 +6,15 @@ from types import MappingProxyType
 from typing import Protocol
 
 from veche_ontology.decision import Overlay, Verdict
-from veche_ontology.doubts import Unusable
 from veche_ontology.engine.closure import Closure
 from veche_ontology.engine.collector import collection_paused
 from veche_ontology.failures import inconsistency
-from veche_ontology.language.facts import FactReader, Reading
+from veche_ontology.language.facts import FactReader, ValidFacts
 from veche_ontology.language.limits import LimitReached
 from veche_ontology.language.rules import ESCALATE, Triple
 from veche_ontology.language.syntax import Sentence
 from veche_ontology.language.vocabulary import Vocabulary
+from veche_ontology.memory_faults import UnusableMemories
 from veche_ontology.probes import Probed, bound, individual_called
 from veche_ontology.proofs.hypotheses import Witnesses
 from veche_ontology.spellings import RuleTexts, Spellings
@@ -46,7 +46,7 @@ class Knowledge:
     def __init__(self, ontology: CompiledOntology) -> None:
         self._ontology = ontology
         self._standing = StandingFacts(Closure(ontology.closure.program, ontology.closure))
-        self._unusable = Unusable()
+        self._unusable = UnusableMemories()
 
     @property
     def unusable(self) -> Mapping[str, str]:
@@ -59,12 +59,12 @@ class Knowledge:
         A fact that this version of the team cannot read, or whose consequences pass a limit, is left out and listed
         in `unusable`. Facts that contradict others are kept. Either fails only the tasks that it concerns.
         """
-        self._replace(memory_id, self._ontology.reader.salvage(facts))
+        self._replace(memory_id, self._ontology.reader.read_valid(facts))
 
     def add_all(self, memories: Iterable[tuple[str, Sequence[Fact]]]) -> None:
         """As `add` for each, but quicker for many."""
         reader = self._ontology.reader.sharing_names()
-        readings = ((memory_id, reader.salvage(facts)) for memory_id, facts in memories)
+        readings = ((memory_id, reader.read_valid(facts)) for memory_id, facts in memories)
         with collection_paused():
             self._standing.postpone_aggregates()
             # Reading a run of memories and then adding them is a sixth quicker than taking turns.
@@ -85,7 +85,7 @@ class Knowledge:
 
         Raises Invalid, or Failure when the facts pass a limit or contradict only themselves or the ontology.
         """
-        triples, recalled = self._ontology.reader.read(facts), self._recalled(memories, Unusable())
+        triples, recalled = self._ontology.reader.read(facts), self._recalled(memories, UnusableMemories())
         room = len(triples) + self._standing.count // 10
         with Overlay(self._standing, self._ontology.witnesses, frozenset(), room=room) as decision:
             decision.recall(recalled)
@@ -125,15 +125,15 @@ class Knowledge:
         guessed = ontology.reader.read(extracted, "extracted") if extracted else ()
         individual = individual_called(about, ontology.vocabulary) if probes or about else ""
         own_probes = [bound(ontology.read_probe(text), individual, ontology.vocabulary) for text in probes]
-        unusable, findings = [self._unusable], ontology.vocabulary.findings
+        unusable, reported = [self._unusable], ontology.vocabulary.reported
         room = sum(map(len, memories.values()))
         with Overlay(self._standing, ontology.witnesses, hidden, room=room) as decision:
             if memories:
-                unusable.append(Unusable())
+                unusable.append(UnusableMemories())
                 decision.recall(self._recalled(memories, unusable[-1]))
             if clashes := decision.state(stated):
                 raise inconsistency(decision.explainer, "the task's facts are inconsistent", clashes)
-            if guessed and (clashes := decision.admit(guessed, findings)):
+            if guessed and (clashes := decision.admit(guessed, reported)):
                 raise inconsistency(decision.explainer, "the facts that the model extracted are inconsistent", clashes)
             conclusions = decision.conclude(asks, sentences)
             probed = list(map(Probed, map(decision.probe, probes, own_probes)))
@@ -141,11 +141,16 @@ class Knowledge:
                 probed = [self._with_others(decision, each, stated) for each in probed]
             sentences += own_probes
             violations = decision.violations(sentences)
-            escalations = decision.escalations(individual) if ESCALATE in findings else []
+            escalations = decision.escalations(individual) if ESCALATE in reported else []
             unanswered = [own.body for own, each in zip(own_probes, probed, strict=True) if not each.conclusion.answers]
-            left_out = decision.check_background(sentences, findings, unusable, unanswered)
+            left_out = decision.check_background(sentences, reported, unusable, unanswered)
             near_misses = decision.near_misses(sentences, ontology.spellings, ontology.rule_texts)
-            read = [*decision.explainer.facts.values(), *decision.explainer.alluded, *left_out, *near_misses.values()]
+            read = [
+                *decision.explainer.facts.values(),
+                *decision.explainer.quoted_memories,
+                *left_out,
+                *near_misses.values(),
+            ]
             return Verdict(
                 conclusions,
                 violations,
@@ -165,10 +170,10 @@ class Knowledge:
         others = (subject for subject in subjects if decision.holds(bound(probe, subject, vocabulary)))
         return probed._replace(others=list(islice(others, _OTHERS_NAMED)))
 
-    def _recalled(self, memories: Mapping[str, Sequence[Fact]], unusable: Unusable) -> dict[str, list[Triple]]:
+    def _recalled(self, memories: Mapping[str, Sequence[Fact]], unusable: UnusableMemories) -> dict[str, list[Triple]]:
         recalled = {}
         for memory_id, facts in memories.items():
-            recalled[memory_id], faults = self._ontology.reader.salvage(facts)
+            recalled[memory_id], faults = self._ontology.reader.read_valid(facts)
             unusable.add(memory_id, faults)
         return recalled
 
@@ -179,7 +184,7 @@ class Knowledge:
         for memory_id, facts in remaining:
             self._add(memory_id, facts)
 
-    def _replace(self, memory_id: str, reading: Reading) -> None:
+    def _replace(self, memory_id: str, reading: ValidFacts) -> None:
         if memory_id in self._standing or memory_id in self._unusable.reasons:
             self.retract(memory_id)
         if reading.faults:

@@ -18,7 +18,7 @@ from veche_ontology.language.limits import FILE_LIMITS, LimitReached
 from veche_ontology.language.names import Names
 from veche_ontology.language.operands import with_typed_operands
 from veche_ontology.language.rules import THING, Given, Rule, Triple
-from veche_ontology.language.syntax import Misread, Parser, Sentence
+from veche_ontology.language.syntax import Parser, RuleSyntaxError, Sentence
 from veche_ontology.language.values import Term
 from veche_ontology.language.vocabulary import Vocabulary
 from veche_ontology.omissions import Omissions
@@ -32,7 +32,7 @@ from veche_schemas.errors import CannotStart, Invalid
 from veche_schemas.v1.rules_pb2 import ORIGIN_ONTOLOGY, Fact
 
 if TYPE_CHECKING:
-    from veche_ontology.owl.loading import Loaded
+    from veche_ontology.owl.loading import LoadedOwl
 
 MAX_ASK = 100_000
 
@@ -40,7 +40,7 @@ MAX_ASK = 100_000
 class Ontology:
     """Immutable once loaded. Every tenant's Knowledge reads its closure in place."""
 
-    def __init__(self, loaded: "Loaded | None", rule_files: Mapping[str, bytes]) -> None:
+    def __init__(self, loaded: "LoadedOwl | None", rule_files: Mapping[str, bytes]) -> None:
         """Use `load`. This also accepts files that contradict themselves, and lists how in `clashes`."""
         nameless = Names((), {}, "")
         self.vocabulary = loaded.vocabulary if loaded else Vocabulary((), nameless, nameless)
@@ -112,7 +112,7 @@ class Ontology:
         sentences: list[Sentence] = []
         try:
             sentences.extend(self._read_ask(ask, given) for ask in asks)
-        except Misread as error:
+        except RuleSyntaxError as error:
             place = f"line {error.line}, column {error.column}" if error.line > 1 else f"column {error.column}"
             raise Invalid(f"{place}: {error}", field=f"ask[{len(sentences)}]") from None
         except ValueError as error:
@@ -155,17 +155,17 @@ class Ontology:
         return clashes
 
 
-def read_files(files: Mapping[str, bytes]) -> tuple[Ontology, "Loaded | None"]:
+def read_files(files: Mapping[str, bytes]) -> tuple[Ontology, "LoadedOwl | None"]:
     ontology_files, rule_files = (
         {name: files[name] for name in sorted(files) if name.lower().endswith(suffixes)}
         for suffixes in (ONTOLOGY_SUFFIXES, RULE_SUFFIX)
     )
     if not ontology_files:
         return Ontology(None, rule_files), None
-    from veche_ontology.owl.loading import Loaded  # rdflib and owlready2 are slow to import.
+    from veche_ontology.owl.loading import LoadedOwl  # rdflib and owlready2 are slow to import.
 
     with collection_paused():
-        loaded = Loaded(ontology_files)
+        loaded = LoadedOwl(ontology_files)
         return Ontology(loaded, rule_files), loaded
 
 
@@ -179,7 +179,7 @@ def _read_rules(file: str, content: bytes, vocabulary: Vocabulary) -> Iterator[R
                 raise CannotStart(f"{place}: the rule at {places[name]} is already called `{name}`")
             for atom in head.atoms:
                 yield Rule(name or f"{body} -> {head}".strip(), body, atom, place)
-    except Misread as error:
+    except RuleSyntaxError as error:
         raise CannotStart(f"{file}:{error.line}:{error.column}: {error}") from None
 
 

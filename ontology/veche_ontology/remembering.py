@@ -38,7 +38,7 @@ def checked_heads(rule: Sentence, vocabulary: Vocabulary) -> list[str]:
     if TASK not in variables(rule.body.atoms):
         raise Invalid("an atom before -> must be about ?task, or every task would remember the same facts again.")
     for predicate, _, _ in rule.head.atoms:
-        if predicate in vocabulary.findings:
+        if predicate in vocabulary.reported:
             raise Invalid(f"{predicate} cannot be remembered. Remember a fact, and let a rule conclude it from that.")
     return [atom[0] for atom in rule.head.atoms]
 

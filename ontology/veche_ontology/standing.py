@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from veche_ontology.doubts import Disputes
 from veche_ontology.engine.closure import Closure
 from veche_ontology.engine.collector import collection_paused
 from veche_ontology.language.limits import FILE_LIMITS, TASK_LIMITS, LimitReached
 from veche_ontology.language.rules import CLASH, Given, Triple
+from veche_ontology.memory_faults import MemoryClashes
 from veche_ontology.spellings import Spellings
 from veche_schemas.v1.rules_pb2 import ORIGIN_MEMORY
 
@@ -17,7 +17,7 @@ class StandingFacts:
         self.count = 0
         self._stated: dict[str, Sequence[Triple]] = {}
         self._also_stated_by: dict[Triple, dict[str, None]] = {}
-        self._disputes: Disputes | None = None
+        self._clashes: MemoryClashes | None = None
         self._spellings: Spellings | None = None
 
     def __iter__(self) -> Iterator[tuple[str, Sequence[Triple]]]:
@@ -38,10 +38,10 @@ class StandingFacts:
                 elif reason.memory_id not in ("", memory_id):
                     repeated.append(fact)
             closure.settle()
-            if self._disputes is not None:
-                self._disputes.add(closure, closure.new_since((0, 0), CLASH))
+            if self._clashes is not None:
+                self._clashes.add(closure, closure.new_since((0, 0), CLASH))
         except BaseException:
-            self._disputes = None
+            self._clashes = None
             closure.rollback((0, 0))
             raise
         closure.commit()
@@ -59,7 +59,7 @@ class StandingFacts:
         self.count -= len(facts)
         if self._spellings is not None:
             self._spellings.remove(memory_id, facts)
-        self._disputes = None
+        self._clashes = None
         for fact in dict.fromkeys(facts):
             others = self._also_stated_by.get(fact, {})
             others.pop(memory_id, None)
@@ -74,7 +74,7 @@ class StandingFacts:
 
     def postpone_aggregates(self) -> None:
         """Until `catch_up`, additions leave the results of aggregates out of date, and no decision may be made."""
-        self._disputes = None
+        self._clashes = None
         self.closure.tallies.postpone()
 
     def catch_up(self) -> bool:
@@ -83,13 +83,13 @@ class StandingFacts:
         self.closure.meter.start(TASK_LIMITS, self.count)
         return self._settle()
 
-    def disputes(self) -> Disputes:
+    def clashes(self) -> MemoryClashes:
         """Must be called outside an overlay."""
-        if self._disputes is None:
+        if self._clashes is None:
             self.closure.meter.start(FILE_LIMITS, self.count)
-            self._disputes = Disputes()
-            self._disputes.add(self.closure, self.closure.relations[CLASH].facts)
-        return self._disputes
+            self._clashes = MemoryClashes()
+            self._clashes.add(self.closure, self.closure.relations[CLASH].facts)
+        return self._clashes
 
     def spellings(self) -> Spellings:
         """Built on first use, and kept up to date from then on."""

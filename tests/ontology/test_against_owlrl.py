@@ -7,7 +7,7 @@ import rdflib
 
 from tests.ontology.programs import parse, text
 from tests.ontology.writing import PREFIXES, facts, files, ontology
-from veche_ontology.assessment import Files
+from veche_ontology.assessment import OntologyFiles
 from veche_ontology.language.rules import CLASH
 from veche_schemas.errors import Failure
 from veche_schemas.v1.rules_pb2 import ORIGIN_ONTOLOGY
@@ -88,7 +88,7 @@ def test_a_random_rl_ontology_has_owlrls_closure_and_owlrl_accepts_each_step(see
     schema = "\n".join(generator.axiom() for _ in range(7)) + "\n"
     stated = sorted({generator.fact() for _ in range(8)})
     turtle = schema + "".join(" ".join(term.n3() for term in triple(fact)) + " .\n" for fact in stated)
-    ours = Files(files(turtle, **DECLARED))
+    ours = OntologyFiles(files(turtle, **DECLARED))
     theirs, consistent = owlrl_closure(schema, stated)
 
     assert ours.assess().consistent == consistent

@@ -2,7 +2,7 @@ import pytest
 
 from tests.ontology.writing import PREFIXES, files, ontology, truth, values
 from tests.support.outside import program
-from veche_ontology.assessment import Files
+from veche_ontology.assessment import OntologyFiles
 from veche_ontology.owl.hermit import hermit_verdict
 from veche_schemas.errors import CannotStart, Failure, Invalid
 
@@ -11,7 +11,7 @@ ADULT = "[ a rdfs:Datatype ; owl:onDatatype xsd:integer ; owl:withRestrictions (
 
 
 def assess(turtle, goal=None):
-    return Files(files(turtle, **DECLARED)).assess(goal and {"goal.ttl": (PREFIXES + goal).encode()})
+    return OntologyFiles(files(turtle, **DECLARED)).assess(goal and {"goal.ttl": (PREFIXES + goal).encode()})
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_hermit_sees_what_the_profile_cannot():
     ],
 )
 def test_loosely_written_axioms_and_literals_keep_their_meaning(turtle, consistent):
-    assert Files(files(turtle)).assess().consistent == consistent
+    assert OntologyFiles(files(turtle)).assess().consistent == consistent
 
 
 def test_a_huge_group_costs_no_fact_for_each_pair():

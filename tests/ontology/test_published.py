@@ -4,7 +4,7 @@ import pytest
 
 from tests.ontology.writing import PREFIXES, conclude, facts, files, ontology, truth, values
 from veche_ontology import Ontology
-from veche_ontology.assessment import Files
+from veche_ontology.assessment import OntologyFiles
 from veche_schemas.errors import CannotStart, Invalid
 
 LICENSED = "<urn:theirs> a owl:Ontology ; <http://purl.org/dc/terms/license> <urn:terms> ; owl:imports <urn:units> ."
@@ -56,7 +56,7 @@ def test_a_property_declared_for_both_individuals_and_values_takes_either():
 def test_a_missing_import_stops_a_team_unless_the_file_is_published_or_the_team_goes_without():
     assert "the import of <urn:units>" in ontology(LICENSED).outside_profile[0]
     own = files("<urn:ours> a owl:Ontology ; owl:imports <urn:banned> .", "not A(x) -> B(x)", classes="A B")
-    for load in (Ontology.load, Files):
+    for load in (Ontology.load, OntologyFiles):
         with pytest.raises(CannotStart, match="imports <urn:banned>, which is not among the files"):
             load(own)
     assert not Ontology.load(own | {"without.ttl": f"{PREFIXES}<urn:banned> a owl:Ontology .".encode()}).outside_profile

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.ontology.writing import facts, files, ontology, truth, values
-from veche_ontology.assessment import Files
+from veche_ontology.assessment import OntologyFiles
 from veche_schemas.errors import Failure
 
 DECLARED = {"classes": "Loan Over Waived Risky Fine", "links": "to", "values": "used cap share all"}
@@ -102,7 +102,7 @@ def test_the_error_shows_no_hidden_value():
 
 
 def test_files_with_such_a_value_are_not_called_consistent():
-    loaded = Files(files(':l a :Loan ; :used 7 ; :cap "none" .', OVER, **DECLARED))
+    loaded = OntologyFiles(files(':l a :Loan ; :used 7 ; :cap "none" .', OVER, **DECLARED))
     for question in (loaded.assess, lambda: loaded.conclude("Over(l)")):
         with pytest.raises(Failure, match='`over` cannot work out 7 > "none"'):
             question()

@@ -65,4 +65,5 @@ def test_many_answers_are_counted_past_the_tenth():
 
 
 def test_every_label_is_a_way_to_say_a_term():
-    assert DESK.wording.expressions("Vip(ana)") == [["VIP customer", "Stammkunde", "regular"], ["ana"]]
+    assert DESK.wording.synonyms("Vip(anaB)") == [["vip", "VIP customer", "Stammkunde", "regular"], ["anaB", "ana B"]]
+    assert DESK.wording.synonyms("sum(?t, ?s) -> ?s < 100") == []

@@ -8,10 +8,11 @@ Changes are logged. `rollback` undoes them, which is how a task's overlay costs 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from veche_ontology.engine.joins import Trigger
+from veche_ontology.engine.joins import Trigger, Triggers
+from veche_ontology.engine.log import Mark, changes
 from veche_ontology.engine.matching import Matcher, Undecided
 from veche_ontology.engine.program import Program
 from veche_ontology.engine.relations import Relations, remove
@@ -31,19 +32,7 @@ from veche_ontology.language.rules import (
     unify,
 )
 
-Mark = tuple[int, int]
-
 _STEPS_PER_FACT = 5
-
-
-class _Triggers(dict[str, Trigger]):
-    def __init__(self, closure: "Closure") -> None:
-        self._closure = closure
-
-    def __missing__(self, predicate: str) -> Trigger:
-        closure = self._closure
-        trigger = self[predicate] = closure.tallies.watching(predicate, closure.program.source(predicate).bind(closure))
-        return trigger
 
 
 class Closure:
@@ -65,7 +54,7 @@ class Closure:
         self._drawn = 0
         self._replaced: list[tuple[int, Triple, Reason]] = []
         self._agenda: defaultdict[int, list[tuple[Triple, Derivation]]] = defaultdict(list)
-        self._triggers = _Triggers(self)
+        self._triggers = Triggers(self._trigger)
 
     def give(self, facts: Iterable[Triple], reason: Reason) -> list[Triple]:
         """Adds facts, to take effect at `settle`. Returns those that were there already, and leaves them be."""
@@ -120,13 +109,13 @@ class Closure:
         present = self.relations[predicate].facts
         if not present:
             return []
-        added, old = self._changes(mark, predicate)
+        added, old = changes(self.added, self._replaced, mark, predicate)
         return [fact for fact in added if fact in present and fact not in old]
 
     def lost_since(self, mark: Mark, predicate: str) -> list[Triple]:
         """The facts of one predicate that held at the mark and no longer do."""
         present = self.relations[predicate].facts
-        return [fact for fact in self._changes(mark, predicate)[1] if fact not in present]
+        return [fact for fact in changes(self.added, self._replaced, mark, predicate)[1] if fact not in present]
 
     def rollback(self, mark: Mark) -> None:
         """Returns to a mark that was taken while the closure was settled."""
@@ -165,14 +154,8 @@ class Closure:
         """The rules, as written, that may have left something undecided. All others are sure not to have."""
         return self.suspects.union(self.program.as_written(rule) for _, rule, _ in self.suspicions)
 
-    def _changes(self, mark: Mark, predicate: str) -> tuple[Collection[Triple], Collection[Triple]]:
-        """The facts added since the mark, and those that held at the mark and were withdrawn or credited anew."""
-        added: dict[Triple, int] = {}
-        for n in range(mark[0], len(self.added)):
-            if self.added[n][0] == predicate:
-                added.setdefault(self.added[n], n)
-        replaced = ((at, fact) for at, fact, _ in self._replaced[mark[1] :] if fact[0] == predicate)
-        return added, {fact: None for at, fact in replaced if at <= added.get(fact, at)}
+    def _trigger(self, predicate: str) -> Trigger:
+        return self.tallies.watching(predicate, self.program.source(predicate).bind(self))
 
     def _propagate(self) -> None:
         added, triggers = self.added, self._triggers
@@ -214,12 +197,12 @@ class Closure:
             if not any(map(any_match, absences(derivation))) and all(map(reason, premises(derivation))):
                 self.give([fact], derivation)
 
-    def _denials(self, fact: Triple, matches: int) -> Iterator[tuple[Rule, Binding]]:
+    def _negations(self, fact: Triple, matches: int) -> Iterator[tuple[Rule, Binding]]:
         """Each rule with a `not` that covers the fact, and what the fact fixes of its match.
 
         A `not` that covers more than `matches` facts is passed over: it failed before and it fails now.
         """
-        for rule, atom in self.program.deniers[fact[0]]:
+        for rule, atom in self.program.negators[fact[0]]:
             if (found := unify(atom[1:], fact[1:], {})) is not None:
                 binding = {variable: found[variable] for variable in rule.body.variables() if variable in found}
                 covered = self.relations[fact[0]].matching(ground(atom, binding))
@@ -231,10 +214,10 @@ class Closure:
 
     def _defeated(self) -> list[Triple]:
         news = Counter(fact[0] for fact in self.arrived)
-        denials = (denial for fact in self.arrived for denial in self._denials(fact, news[fact[0]]))
-        distinct = {(rule, *binding.items()): (rule, binding) for rule, binding in denials}
+        negations = (negation for fact in self.arrived for negation in self._negations(fact, news[fact[0]]))
+        distinct = {(rule, *binding.items()): (rule, binding) for rule, binding in negations}
         self.arrived.clear()
-        return [fact for denial in distinct.values() for fact in self._resting_on(*denial)]
+        return [fact for negation in distinct.values() for fact in self._resting_on(*negation)]
 
     def _withdraw(self, facts: Iterable[Triple]) -> None:
         doomed = list(dict.fromkeys(facts))
@@ -251,8 +234,8 @@ class Closure:
         remove(self.relations, doomed)
         for fact in doomed:
             self._rederive(fact)
-            for denial in self._denials(fact, 0):
-                self._fire(*denial)
+            for negation in self._negations(fact, 0):
+                self._fire(*negation)
 
     def _rederive(self, fact: Triple) -> None:
         for rule, head in self.program.writers[fact[0]]:

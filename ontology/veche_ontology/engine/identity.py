@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from veche_ontology.engine.closure import Closure, Mark
+from veche_ontology.engine.closure import Closure
+from veche_ontology.engine.log import Mark
 from veche_ontology.language.builtin.definition import check
 from veche_ontology.language.operands import says_different, scopes
 from veche_ontology.language.rules import (
@@ -40,7 +41,7 @@ def identity_rules(vocabulary: Vocabulary, rules: Sequence[Rule]) -> Iterator[Ru
         yield Rule("Reflexive: sameAs", Body(((THING, X, None),)), (SAME_AS, X, X))
     for atom in _places(vocabulary):
         # A hidden sameAs must not keep a violation from being reported.
-        links = atom[0] not in vocabulary.findings
+        links = atom[0] not in vocabulary.reported
         yield Rule("sameAs", Body((atom, _SAME)), ground(atom, {X: Y}), restates=True, links=links)
         if read & {THING, SAME_AS} and atom[0] != THING:
             yield Rule(

@@ -33,6 +33,17 @@ class TriggerHost(Protocol):
     def suspect(self, rule: Rule, seed: int, fact: Triple) -> None: ...
 
 
+class Triggers(dict[str, Trigger]):
+    """By predicate, each made when a fact first needs it."""
+
+    def __init__(self, make: Callable[[str], Trigger]) -> None:
+        self._make = make
+
+    def __missing__(self, predicate: str) -> Trigger:
+        trigger = self[predicate] = self._make(predicate)
+        return trigger
+
+
 class CompiledTrigger:
     """One predicate's trigger, compiled once and bound to each closure that needs it."""
 

@@ -20,7 +20,7 @@ class Program:
         self.groupings: dict[str, Grouping] = {}
         """By each of its three predicates."""
         self.readers: defaultdict[str, list[tuple[Rule, int]]] = defaultdict(list)
-        self.deniers: defaultdict[str, list[tuple[Rule, Triple]]] = defaultdict(list)
+        self.negators: defaultdict[str, list[tuple[Rule, Triple]]] = defaultdict(list)
         self.writers: defaultdict[str, list[tuple[Rule, Triple]]] = defaultdict(list)
         self._written: dict[Rule, Rule] = {}
         self._sources: dict[str, CompiledTrigger] = {}
@@ -47,7 +47,7 @@ class Program:
             reached = [predicate]
             found = self._downstream[predicate] = {predicate}
             for each in reached:
-                for reader, _ in (*self.readers[each], *self.deniers[each]):
+                for reader, _ in (*self.readers[each], *self.negators[each]):
                     if (head := self.as_written(reader).head) and head[0] not in found:
                         found.add(head[0])
                         reached.append(head[0])
@@ -56,7 +56,7 @@ class Program:
     def source(self, predicate: str) -> CompiledTrigger:
         """Compiled when a fact first needs it, so a large ontology loads quickly."""
         if predicate not in self._sources:
-            negated = bool(self.deniers[predicate])
+            negated = bool(self.negators[predicate])
             self._sources[predicate] = CompiledTrigger(predicate, self.readers[predicate], negated=negated)
         return self._sources[predicate]
 
@@ -67,7 +67,7 @@ class Program:
         for n, atom in enumerate(rule.body.atoms):
             self.readers[atom[0]].append((rule, n))
         for atom in rule.body.absent:
-            self.deniers[atom[0]].append((rule, atom))
+            self.negators[atom[0]].append((rule, atom))
             self.levels[rule] = level
         if rule.head:
             self.writers[rule.head[0]].append((rule, rule.head))

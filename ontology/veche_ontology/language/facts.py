@@ -19,7 +19,7 @@ _MEMBERSHIP = frozenset({"a", "rdf:type", "<http://www.w3.org/1999/02/22-rdf-syn
 _EXACT_BELOW = 2**53
 
 
-class Reading(NamedTuple):
+class ValidFacts(NamedTuple):
     triples: list[Triple]
     faults: Sequence[tuple[Term, str]] = ()
     """The subject of each fact that could not be read, and why."""
@@ -42,10 +42,10 @@ class FactReader:
         reader._individual = functools.cache(self._individual)
         return reader
 
-    def salvage(self, facts: Sequence[Fact]) -> Reading:
+    def read_valid(self, facts: Sequence[Fact]) -> ValidFacts:
         """For a memory, which was checked against the team version of its day and may not suit this one."""
         try:
-            return Reading(self.read(facts))
+            return ValidFacts(self.read(facts))
         except Invalid:
             triples: list[Triple] = []
         faults = []
@@ -55,7 +55,7 @@ class FactReader:
             except Invalid as invalid:
                 readable = not invalid.error.field.endswith("subject")
                 faults.append((self._individual(fact.subject) if readable else fact.subject, invalid.error.message))
-        return Reading(triples, faults)
+        return ValidFacts(triples, faults)
 
     def read(self, facts: Iterable[Fact], path: str = "facts") -> list[Triple]:
         """Raises Invalid, naming the field at fault."""

@@ -17,7 +17,7 @@ from veche_ontology.language.values import Term, is_intermediate
 _AND, _THEN = ("^", ",", "∧"), ("->", "→")
 
 
-class Misread(Exception):
+class RuleSyntaxError(Exception):
     def __init__(self, message: str, line: int, column: int) -> None:
         super().__init__(message)
         self.line, self.column = line, column
@@ -36,16 +36,16 @@ class Sentence(NamedTuple):
 
 class Parser(TermReader):
     def ask(self, given: Collection[Term] = ()) -> Sentence:
-        """The `given` variables will be replaced by values before it is asked. Raises Misread."""
+        """The `given` variables will be replaced by values before it is asked. Raises RuleSyntaxError."""
         try:
             sentence = self._sentence("", 1, given)
             self.expect("", "^ between two atoms")
         except ValueError as error:
-            raise Misread(str(error), *self.positions()[self.blamed]) from None
+            raise RuleSyntaxError(str(error), *self.positions()[self.blamed]) from None
         return sentence
 
     def rules(self) -> Iterator[Sentence]:
-        """Raises Misread."""
+        """Raises RuleSyntaxError."""
         positions, name = self.positions(), ""
         try:
             while token := self.peek():
@@ -63,7 +63,7 @@ class Parser(TermReader):
                 yield sentence
         except ValueError as error:
             message = f"in the rule `{name[:80]}`, {error}" if name else str(error)
-            raise Misread(message, *positions[self.blamed]) from None
+            raise RuleSyntaxError(message, *positions[self.blamed]) from None
 
     def _sentence(self, name: str, line: int, given: Collection[Term]) -> Sentence:
         start = self.next

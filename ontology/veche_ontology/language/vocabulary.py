@@ -61,7 +61,7 @@ class Vocabulary:
         self.individuals = individuals
         self.terms = {term.name: term for term in _BUILT_IN} | declared
         """The declared and the built-in ones, by name."""
-        self.findings = (VIOLATION,) if ESCALATE in declared else (VIOLATION, ESCALATE)
+        self.reported = (VIOLATION,) if ESCALATE in declared else (VIOLATION, ESCALATE)
         """The properties that a verdict reports without being asked."""
 
     def find(self, spelling: str) -> Class | Property | None:

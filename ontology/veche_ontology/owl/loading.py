@@ -17,7 +17,7 @@ from veche_ontology.proofs.hypotheses import Witnesses
 from veche_schemas.errors import CannotStart
 
 
-class Loaded:
+class LoadedOwl:
     def __init__(self, files: Mapping[str, bytes]) -> None:
         """Raises CannotStart."""
         self.graph = Graph(read_documents(files))
@@ -44,7 +44,7 @@ class Loaded:
             ),
             *(f"{name(iri)} is both an object and a data property, so it takes either" for iri in self.graph.two_sided),
             *(f"{why}, so it is left out" for _, why in translation.irregular),
-            *(part.axiom for part in translation.leftovers),
+            *(part.axiom for part in translation.untranslated),
             *translation.unused,
         ]
         return list(dict.fromkeys(listed))
@@ -61,7 +61,7 @@ class Loaded:
     def witnesses(self) -> Witnesses:
         """The `some` restrictions on named classes."""
         found: dict[str, list[tuple[str, Body]]] = {}
-        for axiom, body, term, expression in self.translation.leftovers:
+        for axiom, body, term, expression in self.translation.untranslated:
             with contextlib.suppress(Unreadable):
                 match body, self.translation.conditions(expression, term):
                     case Body(((name, "?x", None),), (), ()), [promised]:

@@ -16,7 +16,7 @@ from veche_ontology.owl.groups import LargeGroup
 _MAX_ALTERNATIVES = 4096
 
 
-class Leftover(NamedTuple):
+class UntranslatedPart(NamedTuple):
     """Whenever `body` holds, `term` is in `expression`, which no rule can say."""
 
     axiom: str
@@ -29,7 +29,7 @@ class Leftover(NamedTuple):
 class Translation:
     rules: list[Rule] = field(default_factory=list)
     facts: list[Triple] = field(default_factory=list)
-    leftovers: list[Leftover] = field(default_factory=list)
+    untranslated: list[UntranslatedPart] = field(default_factory=list)
     unused: list[str] = field(default_factory=list)
     """Axioms of which some part could not be translated at all."""
     irregular: list[tuple[Triple, str]] = field(default_factory=list)
@@ -105,7 +105,7 @@ class Translation:
             case Compound("not", (other,)):
                 self.conclude_none(axiom, body, term, other)
             case _:
-                self.leftovers.append(Leftover(axiom, body, term, expression))
+                self.untranslated.append(UntranslatedPart(axiom, body, term, expression))
 
     def conclude_none(self, axiom: str, body: Body, term: Term, expression: Expression) -> None:
         try:
@@ -140,7 +140,7 @@ class Translation:
                 for operator in ("min", "max"):
                     self._restrict(axiom, body, term, Restriction(link, operator, filler, 1))
             case _:
-                self.leftovers.append(Leftover(axiom, body, term, restriction))
+                self.untranslated.append(UntranslatedPart(axiom, body, term, restriction))
 
     def _restricted(self, restriction: Restriction, term: Term) -> list[Body]:
         match restriction:

@@ -9,7 +9,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Set
 from contextlib import suppress
 
-from veche_ontology.engine.closure import Closure, Mark
+from veche_ontology.engine.closure import Closure
+from veche_ontology.engine.log import Mark
 from veche_ontology.engine.matching import Uncomputable, Undecided
 from veche_ontology.language.rules import Aggregate, Binding, Body, Given, Rule, Triple, ground, unify
 from veche_ontology.language.values import Variable

@@ -50,7 +50,7 @@ class Explainer:
         """The facts from memories in the proofs written so far, masked or not, with their memory ids."""
         self.absences: list[Triple] = []
         """What those proofs count on being absent."""
-        self.alluded: list[str] = []
+        self.quoted_memories: list[str] = []
         """The memories whose names or values may show outside a proof."""
 
     def totals(self, body: Body, match: Binding) -> Mapping[Triple, Derivation]:
@@ -87,8 +87,8 @@ class Explainer:
     def leaves(self, facts: Iterable[Triple]) -> dict[Triple, Given]:
         return {fact: reason for fact, reason in self.support(facts).items() if isinstance(reason, Given)}
 
-    def allude_to(self, facts: Iterable[Triple]) -> None:
-        self.alluded += [given.memory_id for given in self.leaves(facts).values() if given.memory_id]
+    def note_quoted(self, facts: Iterable[Triple]) -> None:
+        self.quoted_memories += [given.memory_id for given in self.leaves(facts).values() if given.memory_id]
 
     @contextmanager
     def withholding_nothing(self) -> Iterator[None]:

@@ -29,7 +29,7 @@ class Gaps:
 
     def of(self, ask: Body) -> list[list[str]]:
         ways = {tuple(_written(way, ask)): None for way in self._ways(ask, ())}
-        self._explainer.allude_to(self._matched)
+        self._explainer.note_quoted(self._matched)
         return [list(way) for way in sorted(filter(None, ways), key=len)[:_WAYS]]
 
     def _ways(self, body: Body, path: tuple[Rule, ...]) -> Iterator[Body]:

@@ -40,7 +40,7 @@ Witnesses = Mapping[str, Sequence[tuple[str, Body]]]
 """By class: an axiom that promises each member ?x some neighbour, and what holds of them."""
 
 
-class Supposed(NamedTuple):
+class Supposition(NamedTuple):
     binding: Binding
     """With an Unknown for each variable that had no value."""
     clash: Triple | None
@@ -58,7 +58,7 @@ class Hypotheses:
         self._names_differ = names_differ
 
     @contextlib.contextmanager
-    def suppose(self, body: Body, binding: Binding) -> Iterator[Supposed]:
+    def suppose(self, body: Body, binding: Binding) -> Iterator[Supposition]:
         closure, mark = self._closure, self._closure.mark()
         closure.meter.spend(_STEPS_PER_HYPOTHESIS)
         try:
@@ -66,7 +66,7 @@ class Hypotheses:
             self._add_witnesses(mark[0])
             absent = [ground(atom, binding) for atom in body.absent]
             clashes = merge_values(closure, mark, self._may_merge)
-            supposed = Supposed(binding, None, absent, Unknown in map(type, binding.values()))
+            supposed = Supposition(binding, None, absent, Unknown in map(type, binding.values()))
             # What contradicts a secret outright would tell it, one guess at a time.
             shown = (clash for clash in clashes if not any(map(self._explainer.is_secret, premises(clash[1]))))
             yield supposed._replace(clash=next((c for c in shown if self._is_certain([c], supposed)), None))
@@ -94,7 +94,7 @@ class Hypotheses:
                 return True
             return self.confirm(head, supposed, proof)
 
-    def confirm(self, body: Body, supposed: Supposed, proof: Any) -> bool:
+    def confirm(self, body: Body, supposed: Supposition, proof: Any) -> bool:
         """Whether the body holds within a supposition. If so, writes why to `proof`."""
         if supposed.general and body.aggregates():
             return False
@@ -131,7 +131,7 @@ class Hypotheses:
                     binding = results[0]
         return None
 
-    def _is_certain(self, facts: Iterable[Triple], supposed: Supposed) -> bool:
+    def _is_certain(self, facts: Iterable[Triple], supposed: Supposition) -> bool:
         """Whether the facts would follow whatever the Unknowns turned out to be."""
         granted = list(map(_shape, supposed.absent))
         reasons = self._explainer.support(facts).values() if supposed.general else ()
@@ -140,7 +140,7 @@ class Hypotheses:
             return False
         return all(_shape(atom) in granted for derivation in derivations for atom in absences(derivation))
 
-    def _rules_out(self, atom: Triple, supposed: Supposed, proof: Any) -> bool:
+    def _rules_out(self, atom: Triple, supposed: Supposition, proof: Any) -> bool:
         if _shape(atom) in map(_shape, supposed.absent):
             self._explainer.prove_match(proof, Body(absent=(atom,)), {})
             return True

@@ -29,9 +29,13 @@ _AGGREGATED = {"sum": "sum of", "count": "number of", "min": "least", "max": "gr
 
 
 def called(term: Class | Property) -> str:
-    """Its label, or else its name as words: `VipCustomer` is "vip customer"."""
-    words = _WORD.findall(re.split(r"[#/:]", term.name.removesuffix(AS_CLASS).rstrip(">"))[-1])
-    return term.label or " ".join(word if word.isupper() else word.lower() for word in words) or term.name
+    return term.label or in_words(term.name)
+
+
+def in_words(name: str) -> str:
+    """`VipCustomer` is "vip customer"."""
+    words = _WORD.findall(re.split(r"[#/:]", name.removesuffix(AS_CLASS).rstrip(">"))[-1])
+    return " ".join(word if word.isupper() else word.lower() for word in words) or name
 
 
 def listed(parts: list[str]) -> str:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence, Set
 
 from veche_ontology.language.rules import Body
-from veche_ontology.language.syntax import Misread, Parser, Sentence
+from veche_ontology.language.syntax import Parser, RuleSyntaxError, Sentence
 from veche_ontology.language.values import Variable, plain
 from veche_ontology.language.vocabulary import Vocabulary
-from veche_ontology.proofs.phrases import Phrases, called, listed
+from veche_ontology.proofs.phrases import Phrases, in_words, listed
 from veche_schemas.v1.rules_pb2 import (
     ORIGIN_MEMORY,
     ORIGIN_MODEL,
@@ -60,13 +60,17 @@ class Wording:
         """A clause such as "t2 is classed as urgent"."""
         return self._facts(gap.facts)
 
-    def expressions(self, ask: str) -> list[list[str]]:
-        """For each class, property, individual and value in the ask, the ways in which prose may put it."""
-        found = []
-        for predicate, *terms in self._read(ask).whole().patterns():
+    def synonyms(self, ask: str) -> list[list[str]]:
+        """For each class, property, individual and value in the ask, the ways in which prose may put it.
+
+        Empty for an ask that computes or compares, since its words alone do not say what it asks.
+        """
+        found, body = [], self._read(ask).whole()
+        for predicate, *terms in () if body.calls else body.patterns():
             if term := self._vocabulary.find(predicate):
-                found.append([called(term), *term.synonyms])
-            found += [[plain(term)] for term in terms if term is not None and type(term) is not Variable]
+                found.append([in_words(term.name), *filter(None, [term.label]), *term.synonyms])
+            named = (term for term in terms if term is not None and type(term) is not Variable)
+            found += [[plain(term), *([in_words(term)] if type(term) is str else [])] for term in named]
         return found
 
     def _answers(self, body: Body, answers: Sequence[Answer], known: dict[str, str]) -> str:
@@ -97,7 +101,7 @@ class Wording:
     def _facts(self, facts: Sequence[str]) -> str:
         try:
             body = self._read(" ^ ".join(facts)).body
-        except Misread:  # Anonymous individuals and tests of a datatype have no form that an ask can take.
+        except RuleSyntaxError:  # Anonymous individuals and tests of a datatype have no form that an ask can take.
             return listed(list(facts))
         return Phrases(self._vocabulary, body, {}).body(body)
 

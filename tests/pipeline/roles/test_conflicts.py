@@ -14,6 +14,7 @@ QUESTION = "When does the depot open?"
 BIRDS = {
     "birds.ttl": """@prefix : <urn:birds#> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
         :Bird a owl:Class . :Flier a owl:Class . :Flightless a owl:Class ; owl:disjointWith :Flier .
+        :Flier <http://www.w3.org/2004/02/skos/core#altLabel> "flies" , "takes wing" .
         :ostrich a :Bird, :Flightless .""",
     "birds.swrl": 'grounded: Flier(?x) ^ not Bird(?x) -> violation(?x, "only birds may fly")',
 }
@@ -112,6 +113,12 @@ async def test_the_rules_overrule_a_document(bench):
         == "It is false that whenever X is classed as bird, X is classed as flier: it fails for ostrich."
     )
     assert settled(run) == [("rules", "All birds fly.")]
+
+
+async def test_the_rules_overrule_by_any_label_of_a_class(bench):
+    team = await bench(files=BIRDS)
+    run = await team.run("Does the ostrich take wing?", ["The ostrich takes wing."], ask=["Flier(ostrich)"])
+    assert settled(run) == [("rules", "The ostrich takes wing.")]
 
 
 async def test_a_violation_in_a_models_facts_reaches_the_critique_and_the_result(bench):

@@ -9,7 +9,7 @@ from cyclopts import Parameter
 from rich.text import Text
 
 from veche_consumers.cli.output import AsJson, describe, err, out, plain, print_json
-from veche_ontology.assessment import Files
+from veche_ontology.assessment import OntologyFiles
 from veche_ontology.language.files import ONTOLOGY_SUFFIXES, RULE_SUFFIX, decoded
 from veche_ontology.proofs import as_sentences, as_tree
 from veche_schemas.enums import short_name
@@ -51,7 +51,7 @@ def reason(
     goal = _read([entails], ONTOLOGY_SUFFIXES) if entails else None
     contents = _read(files, (*ONTOLOGY_SUFFIXES, RULE_SUFFIX))
     with err.status("Reasoning"):
-        loaded = Files(contents)
+        loaded = OntologyFiles(contents)
     _note_outside_profile(loaded.ontology.outside_profile)
     if asks is None:
         assessment = loaded.assess(goal)
@@ -86,7 +86,7 @@ def _asks(path: Path) -> list[tuple[int, str]]:
     return [(number, line.strip()) for number, line in lines if line.strip()[:1] not in ("", "#")]
 
 
-def _conclude(files: Files, line: int, text: str) -> Conclusion:
+def _conclude(files: OntologyFiles, line: int, text: str) -> Conclusion:
     try:
         return files.conclude(text)
     except Failure as failure:

@@ -89,7 +89,7 @@ def _describes_anew(follower: Task, own_name: str, earlier: Task, subject: str, 
 
     def said_of(name: str, facts: Sequence[Fact]) -> set[str]:
         individual = individual_called(name, ontology.vocabulary)
-        return {fact[0] for fact in ontology.reader.salvage(facts).triples if individual in fact[1:]}
+        return {fact[0] for fact in ontology.reader.read_valid(facts).triples if individual in fact[1:]}
 
     before = said_of(subject, earlier.facts)
     return (bool(before) or not earlier.facts) and before <= said_of(own_name, follower.facts)

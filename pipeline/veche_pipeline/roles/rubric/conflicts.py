@@ -1,9 +1,10 @@
 """Conflict: each one is settled by a stated rule, or reported as open."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
+from veche_ontology import Wording
 from veche_pipeline.roles.parts import Backed
 from veche_pipeline.roles.rubric.backing import mention
 from veche_pipeline.text import terms
@@ -19,9 +20,6 @@ from veche_schemas.v1.result_pb2 import (
     Resolution,
 )
 from veche_schemas.v1.rules_pb2 import TRUTH_FALSE, TRUTH_TRUE, Conclusion
-
-_VARIABLE = re.compile(r"\?\w+")
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
 
 @dataclass(frozen=True)
@@ -103,28 +101,28 @@ def _nothing(camp: list[Backed]) -> int:
     return 0
 
 
-def overrule(claims: Sequence[Backed], conclusions: Sequence[Conclusion]) -> list[Settlement]:
-    """Claims that use an ask's own words to say the opposite of what the rules concluded."""
+def overrule(claims: Sequence[Backed], conclusions: Sequence[Conclusion], wording: Wording) -> list[Settlement]:
+    """Claims that use the ontology's labels for an ask's terms to say the opposite of what the rules concluded."""
     rulings = []
     for conclusion in conclusions:
         if conclusion.truth not in (TRUTH_TRUE, TRUTH_FALSE) or is_negated(conclusion.ask):
             continue
         if "?" in conclusion.ask and "->" not in conclusion.ask:
             continue
-        wording = {_root(term) for term in terms(_HUMP.sub(" ", _VARIABLE.sub("", conclusion.ask)))}
+        synonyms = wording.synonyms(conclusion.ask)
         for backed in claims:
             text = backed.claim.text
-            said = {_root(term) for term in terms(text) if not is_negated(term)}
+            said = {term for term in terms(text) if not is_negated(term)}
             opposite = is_negated(text) == (conclusion.truth == TRUTH_TRUE)
-            same_words = wording <= said and len(said - wording) <= 1 and numbers(text) <= numbers(conclusion.ask)
+            same_words = _uses_only(said, synonyms) and numbers(text) <= numbers(conclusion.ask)
             if opposite and same_words and not backed.observed:
-                truth = "true" if conclusion.truth == TRUTH_TRUE else "false"
-                detail = f"{mention(backed.claim)} is overruled, because the rules find {conclusion.ask} {truth}."
+                detail = f"{mention(backed.claim)} is overruled by the rules. {wording.conclusion(conclusion)}"
                 conflict = Conflict(claims=[backed.claim], resolution=RESOLUTION_RULES, detail=detail)
                 rulings.append(Settlement(conflict, (), [backed]))
     return rulings
 
 
-def _root(term: str) -> str:
-    """Classes are nouns where prose has verbs: a Flier flies."""
-    return term.removesuffix("er")
+def _uses_only(said: set[str], synonyms: Sequence[Sequence[str]]) -> bool:
+    """Whether it has some wording of each term, and at most one word more."""
+    used = [[way for way in map(set, map(terms, ways)) if way <= said] for ways in synonyms]
+    return bool(used) and all(used) and len(said.difference(*chain.from_iterable(used))) <= 1

@@ -138,7 +138,7 @@ async def apply_rubric(step: Step) -> Review:
     review.drop(irrelevant)
 
     review.rulings = [_refute(work, parts) for work in review.verdicts.refuted]
-    review.rulings += overrule(review.claims, review.verdicts.conclusions)
+    review.rulings += overrule(review.claims, review.verdicts.conclusions, step.team.ontology.wording)
     review.drop([backed for ruling in review.rulings for backed in ruling.dropped])
     review.rulings += await apply_rulings(step, review.answering)
     review.rulings += settle(await contradictions(question_of(step.brief), review.claims, step.services.models.nli))

@@ -12,7 +12,7 @@ from veche_ontology.language.values import Term
 from veche_ontology.proofs.explanation import Explainer
 
 
-class Disputes:
+class MemoryClashes:
     """Clashes, by the subject of each remembered fact that takes part."""
 
     def __init__(self) -> None:
@@ -25,7 +25,7 @@ class Disputes:
                     self.about.setdefault(fact[1], {})[clash] = None
 
 
-class Unusable:
+class UnusableMemories:
     """Memories with a fact that was left out."""
 
     def __init__(self) -> None:
