@@ -9,8 +9,8 @@ from fractions import Fraction
 from veche_pipeline.evidence.figures import PERCENT, Figure
 from veche_pipeline.evidence.givens import Givens
 from veche_pipeline.evidence.working import Term, Value, Working, show
-from veche_pipeline.evidence.written_dates import WrittenDate
 from veche_pipeline.text import is_english
+from veche_pipeline.text.written_dates import WrittenDate
 
 _UNIT_FACTORS = {
     *map(Fraction, (2, 4, 7, 12, 24, 52, 60, 360, 365, 366, 1440, 3600, 86400)),

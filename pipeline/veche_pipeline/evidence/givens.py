@@ -8,9 +8,9 @@ from fractions import Fraction
 from functools import cached_property
 
 from veche_pipeline.evidence.figures import PERCENT, Figure, figures
-from veche_pipeline.evidence.written_dates import WrittenDate, take_dates
 from veche_pipeline.text import is_english, words
 from veche_pipeline.text.lexicon import STOP_WORDS
+from veche_pipeline.text.written_dates import WrittenDate, take_dates
 
 _MOST_ROUNDING = Fraction(1, 20)
 # How a table or its caption says what its cells count.

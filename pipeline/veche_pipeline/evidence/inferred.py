@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from veche_pipeline.evidence.givens import Givens
-from veche_pipeline.evidence.written_dates import MONTHS
 from veche_pipeline.models.small.pairs import CONTRADICTION, Nli
 from veche_pipeline.text import is_english, sentences, terms, words
 from veche_pipeline.text.lexicon import STOP_WORDS
 from veche_pipeline.text.statements import is_negated
+from veche_pipeline.text.written_dates import MONTHS
 
 _SURE = 0.95
 _MOST_MODEL_PAIRS = 4

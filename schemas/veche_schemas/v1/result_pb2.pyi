@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import struct_pb2 as _struct_pb2
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from veche_schemas.v1 import error_pb2 as _error_pb2
@@ -99,6 +100,34 @@ BASIS_INFERRED: Basis.ValueType  # 4
 BASIS_OBSERVED: Basis.ValueType  # 5
 """The code of one of the team's inspectors reports it. No model had a part in it."""
 Global___Basis: _TypeAlias = Basis  # noqa: Y015
+
+class _Timing:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _TimingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Timing.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    TIMING_UNSPECIFIED: _Timing.ValueType  # 0
+    """Time plays no part in the answer."""
+    TIMING_ASKED: _Timing.ValueType  # 1
+    """It answers for that time, which is the present unless the question names another."""
+    TIMING_EARLIER: _Timing.ValueType  # 2
+    """It answered for an earlier time, and is shown as background."""
+    TIMING_LATER: _Timing.ValueType  # 3
+    """It is later than the answer, and does not replace it. Its source may be less trusted, or its day yet to come."""
+
+class Timing(_Timing, metaclass=_TimingEnumTypeWrapper):
+    """How a quoted memory stands to the time that the question is about."""
+
+TIMING_UNSPECIFIED: Timing.ValueType  # 0
+"""Time plays no part in the answer."""
+TIMING_ASKED: Timing.ValueType  # 1
+"""It answers for that time, which is the present unless the question names another."""
+TIMING_EARLIER: Timing.ValueType  # 2
+"""It answered for an earlier time, and is shown as background."""
+TIMING_LATER: Timing.ValueType  # 3
+"""It is later than the answer, and does not replace it. Its source may be less trusted, or its day yet to come."""
+Global___Timing: _TypeAlias = Timing  # noqa: Y015
 
 class _Resolution:
     ValueType = _typing.NewType("ValueType", _builtins.int)
@@ -204,15 +233,23 @@ class Claim(_message.Message):
     EVIDENCE_FIELD_NUMBER: _builtins.int
     BASIS_FIELD_NUMBER: _builtins.int
     WORKING_FIELD_NUMBER: _builtins.int
+    TIMING_FIELD_NUMBER: _builtins.int
+    AS_OF_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """The statement."""
     basis: Global___Basis.ValueType
     """How it is known. The critic sets it."""
     working: _builtins.str
     """The calculation behind a computed claim, such as "240 + 310 = 550". Empty for the others."""
+    timing: Global___Timing.ValueType
+    """Set by code when several memories answer the question, or the question names a time."""
     @_builtins.property
     def evidence(self) -> _containers.RepeatedCompositeFieldContainer[Global___Evidence]:
         """What supports it."""
+
+    @_builtins.property
+    def as_of(self) -> _timestamp_pb2.Timestamp:
+        """With `timing`, when the quoted memory was so."""
 
     def __init__(
         self,
@@ -221,10 +258,12 @@ class Claim(_message.Message):
         evidence: _abc.Iterable[Global___Evidence] | None = ...,
         basis: Global___Basis.ValueType = ...,
         working: _builtins.str = ...,
+        timing: Global___Timing.ValueType = ...,
+        as_of: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["basis", b"basis", "evidence", b"evidence", "text", b"text", "working", b"working"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of", "basis", b"basis", "evidence", b"evidence", "text", b"text", "timing", b"timing", "working", b"working"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -6,18 +6,18 @@ from datetime import date
 
 # English, German, French, Spanish, Italian, Portuguese, Dutch and Russian.
 _MONTH_NAMES = """\
-january jan januar jänner janvier enero gennaio janeiro januari января
-february feb februar février febrero febbraio fevereiro februari февраля
-march mar märz mars marzo março maart марта
-april apr avril abril aprile апреля
-may mai mayo maggio maio mei мая
-june jun juni juin junio giugno junho июня
-july jul juli juillet julio luglio julho июля
-august aug août agosto augustus августа
-september sept sep septembre septiembre settembre setembro сентября
-october oct oktober octobre octubre ottobre outubro октября
-november nov novembre noviembre novembro ноября
-december dec dezember décembre diciembre dicembre dezembro декабря"""
+january jan januar jänner janvier enero gennaio janeiro januari января январе
+february feb februar février febrero febbraio fevereiro februari февраля феврале
+march mar märz mars marzo março maart марта марте
+april apr avril abril aprile апреля апреле
+may mai mayo maggio maio mei мая мае
+june jun juni juin junio giugno junho июня июне
+july jul juli juillet julio luglio julho июля июле
+august aug août agosto augustus августа августе
+september sept sep septembre septiembre settembre setembro сентября сентябре
+october oct oktober octobre octubre ottobre outubro октября октябре
+november nov novembre noviembre novembro ноября ноябре
+december dec dezember décembre diciembre dicembre dezembro декабря декабре"""
 MONTHS = {name: number for number, line in enumerate(_MONTH_NAMES.splitlines(), 1) for name in line.split()}
 
 _MONTH = rf"(?!(?-i:may|march|mar)\b)(?P<month>{'|'.join(MONTHS)})\b\.?"  # In lower case, those three are verbs.
