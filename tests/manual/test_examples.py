@@ -23,7 +23,7 @@ from veche_schemas.json_form import to_json
 @pytest.mark.parametrize(
     ("page", "holding", "changes", "shown"),
     [
-        ("README.md", "veche init", {}, example("README.md", "text").splitlines()[3].strip("│ ")),
+        ("README.md", "veche init", {}, example("README.md", "text").splitlines()[4].strip("│ ")),
         # Nobody is there to confirm an erasure.
         ("docs/reference/memory.md", "memory select", {"memory forget": "memory forget --yes"}, "Ana lives in Berlin."),
         ("docs/reference/roles.md", "veche verify", {}, "contradicted"),

@@ -192,7 +192,7 @@ async def test_the_critic_sees_the_claim_its_quotes_and_the_question_and_no_more
     await team.run(COST, [{"title": "Fares", "text": f"{TRAIN} Lunch was a quince."}, HOSTEL])
     (shown,) = calls[0].data["claims"]
     assert (shown["working"], shown["short_answer"], calls[0].data["question"]) == ("84 + 131 = 215", "215 euros", COST)
-    assert shown["evidence"][0] == {"ref": "d1", "quote": TRAIN, "location": "Fares"}
+    assert shown["evidence"][0] == {"ref": "d1", "quote": TRAIN, "location": "Fares", "source": "web"}
     assert "quince" not in str(calls[0].body)
 
 

@@ -49,8 +49,9 @@ _REVIEW = (
     "the quotes are real and that each `working` adds up. Object to a claim (evidence) if it or its `short_answer` "
     "does not follow, or if its working is the wrong calculation for the question. A sound conclusion, summary or "
     "translation in other words is no fault. Object to a claim that contradicts another, `rules` or `decided` "
-    "(conflict). Object when some of the question is unanswered although the quotes answer it (coverage), or when "
-    "acting on the claims would break one of the `constraints` (risk). If nothing is wrong, give no objections."
+    "(conflict). Object to the answer as a whole only if the claims are beside the question (coverage), or if acting "
+    "on them would break one of the `constraints` (risk). Claims that answer a part, or that a writer has yet to put "
+    "together, are no fault. A claim marked `observed` comes from code. If nothing is wrong, give no objections."
 )
 _RETELL = (
     "Answer the question from the claims alone, in their own words and language, and add nothing. The short answer "

@@ -15,6 +15,7 @@ from veche_pipeline.engines.llm.views import (
     show_document,
     show_fact,
     show_memory,
+    show_origin,
     show_violation,
 )
 from veche_pipeline.models.chat.request import Json
@@ -23,9 +24,10 @@ from veche_pipeline.teams.contract import Agent
 from veche_pipeline.text import estimate_tokens
 from veche_schemas.enums import short_name
 from veche_schemas.v1.envelope_pb2 import Assignment, Remembrance
-from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT, KIND_PREFERENCE
+from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT, KIND_PREFERENCE, Memory
 from veche_schemas.v1.result_pb2 import Claim
 from veche_schemas.v1.rules_pb2 import ProofStep
+from veche_schemas.v1.task_pb2 import Document
 
 _TITLES_SHOWN = 50
 _VIOLATIONS_SHOWN = 50
@@ -105,8 +107,11 @@ def numbered(step: Step, agent: Agent, claims: Sequence[Claim]) -> list[Json]:
         return []
     fetched = [memory for envelope in step.history for memory in envelope.finding.memories]
     closed = {memory.id for memory in (*step.brief.memories, *fetched) if not agent.reads.allows(memory)}
+    cited = {evidence.ref for claim in claims for evidence in claim.evidence}
+    sources: list[Document | Memory] = [*step.brief.task.documents, *step.brief.memories, *fetched]
+    origins = {source.id: show_origin(source) for source in sources if source.id in cited}
     return [
-        {"number": number, **show_claim(claim)}
+        {"number": number, **show_claim(claim, origins)}
         for number, claim in enumerate(claims, 1)
         if not any(evidence.ref in closed for evidence in claim.evidence)
     ]

@@ -74,9 +74,7 @@ def _reply_form(team: Team, agent: Agent, *, has_vocabulary: bool) -> tuple[type
         case Role.SPECIALIST:
             return _at_most(replies.Report, "claims", agent.output.claims), []
         case Role.CRITIC if has_vocabulary:
-            note = (
-                "Under `facts`, translate what a claim asserts wherever the vocabulary can say it. Rules check these."
-            )
+            note = "In your reply, put under `facts` what a claim asserts, if the vocabulary can say it."
             return replies.CriticReplyWithFacts, [note]
         case Role.CRITIC:
             return replies.CriticReply, []

@@ -1,6 +1,7 @@
 """How records look in a prompt. They travel as JSON values, so no text in them can pass for an instruction's frame."""
 
 import re
+from collections.abc import Mapping
 from datetime import date
 from functools import lru_cache
 
@@ -11,7 +12,7 @@ from pydantic_core import to_json
 from veche_pipeline.models.chat.request import Json
 from veche_schemas.enums import short_name, short_names
 from veche_schemas.v1.memory_pb2 import Kind, Memory, Source
-from veche_schemas.v1.result_pb2 import Claim
+from veche_schemas.v1.result_pb2 import BASIS_OBSERVED, Claim
 from veche_schemas.v1.rules_pb2 import Conclusion, Fact, Violation
 from veche_schemas.v1.task_pb2 import Document
 
@@ -61,12 +62,21 @@ def show_memory(memory: Memory) -> Json:
     return shown
 
 
-def show_claim(claim: Claim) -> Json:
+def show_claim(claim: Claim, origins: Mapping[str, Json]) -> Json:
     evidence = [
-        {"ref": each.ref, "quote": each.quote} | ({"location": each.location} if each.location else {})
+        {"ref": each.ref, "quote": each.quote}
+        | ({"location": each.location} if each.location else {})
+        | origins.get(each.ref, {})
         for each in claim.evidence
     ]
-    return {"text": claim.text, "evidence": evidence} | ({"working": claim.working} if claim.working else {})
+    extras = {"working": claim.working, "observed": claim.basis == BASIS_OBSERVED}
+    return {"text": claim.text, "evidence": evidence} | {name: each for name, each in extras.items() if each}
+
+
+def show_origin(source: Document | Memory) -> Json:
+    """Who a quote comes from, and when, which a conclusion may have weighed."""
+    noted = show_memory(source) if isinstance(source, Memory) else {}
+    return {"source": _SOURCES.get(source.source, "")} | {key: noted[key] for key in ("author", "date") if key in noted}
 
 
 def show_fact(fact: Fact) -> Json:
