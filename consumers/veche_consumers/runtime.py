@@ -11,6 +11,7 @@ from veche_pipeline.core.clock import Clock, system_clock
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.flow.accepting import Acceptor
 from veche_pipeline.flow.commands import TaskCommands
+from veche_pipeline.flow.remembering import Remembering
 from veche_pipeline.flow.stepping import Stepper
 from veche_pipeline.flow.sweeping import Sweeper
 from veche_pipeline.learning.experience import Experience
@@ -84,10 +85,11 @@ async def open_runtime(
         services = Services(memory.reader, models, chat, experience, mcp, memory_writer=memory.writer)
         tasks, steps = Tasks(pool), Steps(pool, lease_seconds=settings.lease_seconds)
         await stack.enter_async_context(steps.renewing())
+        remembering = Remembering(memory.log, memory.views)
         yield Runtime(
             *(settings, pool, clock, services, memory, teams, tasks, steps),
-            acceptor=Acceptor(tasks, teams, memory.reader, experience, clock),
-            stepper=Stepper(tasks, steps, teams, services, clock),
+            acceptor=Acceptor(tasks, teams, memory.reader, experience, remembering, clock),
+            stepper=Stepper(tasks, steps, teams, services, remembering, clock),
             sweeper=Sweeper(tasks, memory.answers, clock, timedelta(days=settings.retention_days)),
             commands=TaskCommands(tasks, FeedbackRecorder(pool, tasks, teams, memory.commands, clock), clock),
             experience=experience,

@@ -10,6 +10,7 @@ from veche_ontology.engine.identity import merge_values
 from veche_ontology.engine.matching import Uncomputable, Undecided
 from veche_ontology.engine.relations import SUBJECT
 from veche_ontology.failures import inconsistency, quoting, uncomputable
+from veche_ontology.language.facts import FactReader
 from veche_ontology.language.limits import TASK_LIMITS
 from veche_ontology.language.rules import ESCALATE, VIOLATION, Body, Given, Triple
 from veche_ontology.language.syntax import Sentence
@@ -19,6 +20,7 @@ from veche_ontology.probes import Probed
 from veche_ontology.proofs.dependence import aggregated_for, check_computable, looked_up_for
 from veche_ontology.proofs.explanation import HIDDEN, Explainer
 from veche_ontology.proofs.hypotheses import Witnesses, may_be_same
+from veche_ontology.remembering import Remembered, remembered_by
 from veche_ontology.spellings import MOST_CAVEATS, RuleTexts, Spellings, individuals, near_names
 from veche_ontology.standing import StandingFacts
 from veche_schemas.v1.rules_pb2 import ORIGIN_MEMORY, ORIGIN_MODEL, ORIGIN_RULE, ORIGIN_TASK, Conclusion, Violation
@@ -42,6 +44,9 @@ class Verdict(NamedTuple):
     """With `trace`, the names of the team's rules whose bodies held."""
     escalations: Sequence[Violation] = ()
     """What the rules `escalate` of the task's own case. Empty if the ontology declares that name."""
+
+    remembered: Remembered = Remembered()
+    """What the `remember` rules leave for later tasks."""
 
     @property
     def caveats(self) -> list[str]:
@@ -108,6 +113,9 @@ class Overlay:
 
     def probe(self, text: str, probe: Sentence) -> Conclusion:
         return self._answerer.probe(text, probe)
+
+    def remembered(self, rules: Sequence[Sentence], reader: FactReader) -> Remembered:
+        return remembered_by(rules, self._closure, self.explainer, reader)
 
     def holds(self, probe: Sentence) -> bool:
         return probe.head is None and next(self._closure.matcher.matches(probe.body, {}), None) is not None

@@ -17,11 +17,13 @@ from veche_ontology.language.vocabulary import Vocabulary
 from veche_ontology.memory_faults import UnusableMemories
 from veche_ontology.probes import Probed, bound, individual_called
 from veche_ontology.proofs.hypotheses import Witnesses
+from veche_ontology.remembering import Remembered
 from veche_ontology.spellings import RuleTexts, Spellings
 from veche_ontology.standing import StandingFacts
 from veche_schemas.v1.rules_pb2 import TRUTH_UNKNOWN, Fact
 
 _NO_MEMORIES: Mapping[str, Sequence[Fact]] = MappingProxyType({})
+_NOTHING_REMEMBERED = Remembered()
 _OTHERS_NAMED = 3
 
 
@@ -109,6 +111,7 @@ class Knowledge:
         extracted: Sequence[Fact] = (),
         hidden: Set[str] = frozenset(),
         probes: Sequence[str] = (),
+        remember: Sequence[str] = (),
         about: str = "",
         trace: bool = False,
     ) -> Verdict:
@@ -116,7 +119,7 @@ class Knowledge:
 
         `memories` are those of the task's narrower scope. `extracted` are a model's facts: proofs mark them, and
         they clear no violation or escalation. `hidden` names the memories above the reader's clearance, which the
-        rules read but no answer or proof shows. In `probes`, `?task` is the individual called `about`.
+        rules read but no answer or proof shows. In `probes` and `remember`, `?task` is the individual called `about`.
 
         Raises Invalid, or a Failure that lists a clash, names a limit, or names values that cannot be computed with.
         """
@@ -140,6 +143,11 @@ class Knowledge:
             if probes and not decision.knows(individual, ontology.spellings):
                 probed = [self._with_others(decision, each, stated) for each in probed]
             sentences += own_probes
+            remembered = _NOTHING_REMEMBERED
+            if remember:
+                rules = [bound(ontology.read_probe(text), individual, ontology.vocabulary) for text in remember]
+                remembered = decision.remembered(rules, ontology.reader)
+                sentences += (rule._replace(head=None) for rule in rules)
             violations = decision.violations(sentences)
             escalations = decision.escalations(individual) if ESCALATE in reported else []
             unanswered = [own.body for own, each in zip(own_probes, probed, strict=True) if not each.conclusion.answers]
@@ -159,6 +167,7 @@ class Knowledge:
                 left_out=[*left_out.values()],
                 near_misses=[*near_misses],
                 probed=probed,
+                remembered=remembered,
                 fired=decision.fired() if trace else frozenset(),
             )
 

@@ -46,7 +46,13 @@ def checked_heads(rule: Sentence, vocabulary: Vocabulary) -> list[str]:
 def may_contradict(program: Program, predicates: Iterable[str]) -> bool:
     """Whether more facts with these predicates could ever make the standing ones inconsistent."""
     reached = set().union(*map(program.downstream, predicates))
-    return any(atom[0] in reached for rule in program.rules if not rule.head for atom in rule.body.patterns())
+    constraints = (rule.body for rule in program.rules if not rule.head and not _checks_one_value(rule.body))
+    return any(atom[0] in reached for body in constraints for atom in body.patterns())
+
+
+def _checks_one_value(body: Body) -> bool:
+    """As a datatype range does. No other fact takes part, and a fact is held to its range when it is read."""
+    return len(body.patterns()) == 1 and bool(body.calls)
 
 
 def remembered_by(rules: Sequence[Sentence], closure: Closure, explainer: Explainer, reader: FactReader) -> Remembered:

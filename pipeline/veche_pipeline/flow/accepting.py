@@ -2,17 +2,20 @@
 
 import time
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 
 from veche_pipeline.core.clock import Clock
 from veche_pipeline.core.retry import retry
 from veche_pipeline.core.roles import Role
 from veche_pipeline.core.tracing import span
 from veche_pipeline.flow.dispatch import Dispatch
+from veche_pipeline.flow.remembering import Ending, Remembering
 from veche_pipeline.flow.sweeping import next_look, resumption
 from veche_pipeline.learning.experience import Experience
-from veche_pipeline.ledger.tasks import Acceptance, StoredTask, Tasks, freeze
+from veche_pipeline.ledger.tasks import Acceptance, Frozen, StoredTask, Tasks, freeze
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.memories import Memories
 from veche_pipeline.roles import intake
@@ -35,12 +38,26 @@ def reject(task: Task, error: Error) -> Dispatch:
     return Dispatch(result.tenant, result.task_id, task.reply_topic, digest(task), result=result.SerializeToString())
 
 
+def _failed(begun: Brief, failure: Failure) -> Acceptance:
+    begun.context.revision = failure.revision
+    return Acceptance(begun, outcomes.failed(failure.error), failure.memory_ids)
+
+
+async def _decide_again(begun: Brief, completed: Brief, team: Team, memories: Memories) -> Acceptance:
+    """For a task that intake ended. It keeps its context."""
+    try:
+        return await intake.set_out(deepcopy(completed), team, memories)
+    except Failure as failure:
+        return _failed(deepcopy(begun), failure)
+
+
 @dataclass(frozen=True)
 class Acceptor:
     tasks: Tasks
     teams: TeamVersions
     memories: Memories
     experience: Experience
+    remembering: Remembering
     clock: Clock
 
     async def accept(self, task: Task, *, sent_at: datetime, traceparent: str = "") -> Dispatch:
@@ -67,18 +84,24 @@ class Acceptor:
         except (Invalid, CannotStart):
             raise
         except Failure as failure:
-            brief.context.revision = failure.revision
-            acceptance = Acceptance(brief, outcomes.failed(failure.error), failure.memory_ids)
+            acceptance = _failed(brief, failure)
         except Exception as error:
             crash, fault = outcomes.crash(Role.INTAKE, task.tenant, task.id, error)
             acceptance = Acceptance(brief, outcomes.failed(crash), ())
 
-        brief, opening, now = acceptance.brief, acceptance.opening, self.clock()
-        outcomes.address(opening, brief, sender=Role.INTAKE, traceparent=traceparent)
-        result = outcomes.take_result(opening, brief, ())
-        frozen = freeze(result)
-        due_at = None if result else next_look(brief, now)
-        if stored := await self.tasks.accept(acceptance, result=frozen, now=now, due_at=due_at):
+        opening, now = acceptance.opening, self.clock()
+        outcomes.address(opening, acceptance.brief, sender=Role.INTAKE, traceparent=traceparent)
+        result = outcomes.take_result(opening, acceptance.brief, ())
+        if opening.remembered:
+            ending = Ending(brief, team, partial(_decide_again, brief, acceptance.brief, team))
+            commit, frozen = partial(self.remembering.commit, ending), freeze(None)
+            stored = await self.tasks.accept(acceptance, result=frozen, now=now, due_at=now, commit=commit)
+            if final := ending.final:
+                result, frozen = final.result, Frozen(final.frozen, final.result.status)
+        else:
+            frozen, due_at = freeze(result), None if result else next_look(brief, now)
+            stored = await self.tasks.accept(acceptance, result=frozen, now=now, due_at=due_at)
+        if stored:
             return await self._again(task, stored)
         observing.step_done(Role.INTAKE, time.perf_counter() - started)
         if result:

@@ -2,21 +2,26 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC
+from functools import partial
 
 from veche_pipeline.core.clock import Clock
 from veche_pipeline.core.retry import backoff, retry
 from veche_pipeline.core.roles import ROLES_AFTER_RESULT
 from veche_pipeline.core.tracing import span
 from veche_pipeline.flow.dispatch import Dispatch
+from veche_pipeline.flow.remembering import Ending, Remembering
+from veche_pipeline.ledger.endings import FinalEnding
 from veche_pipeline.ledger.lease import Lease, Overtaken
 from veche_pipeline.ledger.steps import NoLease, Steps
-from veche_pipeline.ledger.tasks import Tasks, freeze
+from veche_pipeline.ledger.tasks import Acceptance, Tasks, freeze
 from veche_pipeline.ledger.team_versions import TeamVersions
+from veche_pipeline.memory.memories import Memories
 from veche_pipeline.roles.performing import perform
 from veche_pipeline.steps import observing, outcomes
-from veche_pipeline.steps.step import Services
+from veche_pipeline.steps.step import Deciding, Services
 from veche_schemas.errors import CannotStart
 from veche_schemas.v1.envelope_pb2 import Envelope, Outcome
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INTERNAL, Error
@@ -31,6 +36,7 @@ class Stepper:
     steps: Steps
     teams: TeamVersions
     services: Services
+    remembering: Remembering
     clock: Clock
 
     async def advance(self, envelope: Envelope) -> Dispatch:
@@ -54,10 +60,11 @@ class Stepper:
 
     async def _run(self, envelope: Envelope, lease: Lease) -> Dispatch:
         started, role, brief = time.perf_counter(), envelope.receiver, lease.brief
+        deciding = Deciding()
         if lease.attempt > 1:
             observing.step_taken_over(envelope, lease.attempt)
         with span(role, envelope.tenant, envelope.task_id, envelope.traceparent) as traceparent:
-            outcome, fault = await self._outcome(envelope, lease)
+            outcome, fault = await self._outcome(envelope, lease, deciding)
         outcomes.address(outcome, brief, sender=role, traceparent=traceparent)
         if role in ROLES_AFTER_RESULT and outcome.HasField("result"):
             # The task keeps the result that it has, so only a dead letter can tell of this failure.
@@ -73,12 +80,33 @@ class Stepper:
             await self.services.experience.note(brief, [*earlier, outcome], result)
 
         # Store before publishing: after a crash here, the redelivered step republishes these same bytes.
-        finished = await self.steps.finish(lease, outcome, freeze(result), now)
+        if outcome.remembered:
+            final = await self._remember(lease, deciding, earlier, traceparent)
+            finished, result = self.steps.finished(lease, final), final.result
+        else:
+            finished = await self.steps.finish(lease, outcome, freeze(result), now)
         observing.step_done(role, time.perf_counter() - started)
         observing.outcome_stored(envelope, outcome)
         if result:
             observing.task_ended(result, brief, now)
         return Dispatch.of_step(envelope, finished, fault=fault)
+
+    async def _remember(
+        self, lease: Lease, deciding: Deciding, earlier: Sequence[Outcome], traceparent: str
+    ) -> FinalEnding:
+        """Ends the task with its second decision. Raises Overtaken as `Steps.finish` does."""
+        brief = lease.brief
+
+        async def decide(memories: Memories) -> Acceptance:
+            assert deciding.again, "a role whose outcome leaves facts can decide again"
+            outcome = await deciding.again(memories)
+            outcomes.address(outcome, brief, sender=lease.key[2], traceparent=traceparent)
+            return Acceptance(brief, outcome, lease.memory_ids)
+
+        ending = Ending(brief, await retry(lambda: self.teams.get(brief.team_version)), decide, earlier)
+        await lease.end_through(partial(self.remembering.commit, ending))
+        assert ending.final
+        return ending.final
 
     async def _again(self, envelope: Envelope) -> Dispatch:
         observing.step_repeated(envelope.receiver)
@@ -86,7 +114,7 @@ class Stepper:
         # Its worker may have died between storing the failure and sending the dead letter.
         return replace(Dispatch.of_step(envelope, step, fault=step.outcome.failure.message), resumed=True)
 
-    async def _outcome(self, envelope: Envelope, lease: Lease) -> tuple[Outcome, str]:
+    async def _outcome(self, envelope: Envelope, lease: Lease, deciding: Deciding) -> tuple[Outcome, str]:
         """The role's outcome, or one that ends the task. With the latter may come the cause of a dead letter."""
         role, brief = envelope.receiver, lease.brief
         if lease.attempt > MOST_ATTEMPTS:
@@ -108,6 +136,7 @@ class Stepper:
                     services=self.services,
                     journal=lease,
                     is_held=lease.is_held,
+                    deciding=deciding,
                 )
         except Exception as error:
             if limit.expired():

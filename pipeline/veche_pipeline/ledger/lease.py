@@ -9,6 +9,8 @@ from datetime import datetime
 import asyncpg
 
 from veche_pipeline.database.group_commit import GroupCommit
+from veche_pipeline.ledger.endings import Commit, EndingStatement
+from veche_pipeline.ledger.sql import SQL
 from veche_pipeline.ledger.tasks import Frozen
 from veche_schemas.v1.envelope_pb2 import Brief, Outcome
 
@@ -42,7 +44,7 @@ class Lease:
     brief: Brief
     earlier: list[Outcome]
     entries: dict[str, bytes]
-    _memory_ids: set[str] = field(default_factory=set)
+    memory_ids: set[str] = field(default_factory=set)
     _unsaved: list[str] = field(default_factory=list)
     _saving: asyncio.Task[object] | None = None
     _overtaken: bool = False
@@ -61,7 +63,7 @@ class Lease:
         return self.entries[key]
 
     def read(self, memory_ids: Sequence[str]) -> None:
-        self._memory_ids.update(memory_ids)
+        self.memory_ids.update(memory_ids)
 
     async def is_held(self) -> bool:
         """Asks PostgreSQL only once the lease has run out, as after a freeze. If nobody took the step, it goes on."""
@@ -92,6 +94,15 @@ class Lease:
             raise Overtaken
         return row["finished"] or []
 
+    async def end_through(self, commit: Commit) -> None:
+        """As `finish`, where `commit` supplies the outcome and the result. Raises Overtaken when nothing was stored."""
+        keys = self._take_unsaved()
+        if self._saving:
+            await asyncio.shield(self._saving)
+        arguments = self._arguments(keys, *_UNFINISHED)
+        if not (await commit(EndingStatement(SQL["save_step"], arguments, "stored", self.key[2:])))["stored"]:
+            raise Overtaken
+
     def _start_saving(self) -> None:
         if self._unsaved:
             self._saving = asyncio.create_task(self._save(self._take_unsaved(), *_UNFINISHED))
@@ -100,9 +111,11 @@ class Lease:
         keys, self._unsaved = self._unsaved, []
         return keys
 
-    async def _save(self, keys: list[str], *ending: object) -> asyncpg.Record:
+    def _arguments(self, keys: list[str], *ending: object) -> tuple[object, ...]:
         entries = keys, [self.entries[key] for key in keys]
-        reads = [*self._memory_ids], self.brief.context.revision
-        row = await self.terms.save(*self.key, self.token, *entries, *reads, *ending)
+        return *self.key, self.token, *entries, [*self.memory_ids], self.brief.context.revision, *ending
+
+    async def _save(self, keys: list[str], *ending: object) -> asyncpg.Record:
+        row = await self.terms.save(*self._arguments(keys, *ending))
         self._overtaken |= not row["stored"]
         return row

@@ -16,6 +16,7 @@ from veche_pipeline.core.roles import ROLES_JOINING_PARTS, ROLES_READING_HISTORY
 from veche_pipeline.database.eviction import evict_frozen
 from veche_pipeline.database.group_commit import GroupCommit
 from veche_pipeline.database.pool import Pool
+from veche_pipeline.ledger.endings import FinalEnding
 from veche_pipeline.ledger.lease import Lease, LeaseTerms, StepKey
 from veche_pipeline.ledger.sql import SQL
 from veche_pipeline.ledger.tasks import Frozen, frozen_result, writeback_outcome
@@ -88,6 +89,12 @@ class Steps:
         due = _due(outcome, await lease.finish(outcome, result, now))
         self._forget(lease)
         return Finished(outcome, due, result.value, lease.brief.task.reply_topic, lease.brief.digest)
+
+    def finished(self, lease: Lease, final: FinalEnding) -> Finished:
+        """For a step that `Lease.end_through` has stored."""
+        self._forget(lease)
+        task = lease.brief.task
+        return Finished(final.outcome, [*final.outcome.envelopes], final.frozen, task.reply_topic, lease.brief.digest)
 
     def drop(self, lease: Lease) -> None:
         """A lease on an unfinished step is given up soon, so that its redelivery need not wait for it to run out."""

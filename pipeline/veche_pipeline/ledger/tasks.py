@@ -11,6 +11,7 @@ from veche_pipeline.core.retry import retry
 from veche_pipeline.core.roles import Role
 from veche_pipeline.database.group_commit import GroupCommit
 from veche_pipeline.database.pool import Pool
+from veche_pipeline.ledger.endings import Commit, EndingStatement
 from veche_pipeline.ledger.sql import SQL
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.envelope_pb2 import Brief, Outcome, Turn
@@ -86,7 +87,13 @@ class Tasks:
         self._find_result = GroupCommit(pool, SQL["find_result"])
 
     async def accept(
-        self, acceptance: Acceptance, *, result: Frozen, now: datetime, due_at: datetime | None
+        self,
+        acceptance: Acceptance,
+        *,
+        result: Frozen,
+        now: datetime,
+        due_at: datetime | None,
+        commit: Commit | None = None,
     ) -> StoredTask | None:
         """Stores a new task durably. If its id is taken or its sender was erased, returns what stands instead.
 
@@ -96,21 +103,23 @@ class Tasks:
         scope = task.user, task.project, task.session
         reads = [*acceptance.memory_ids], [turn.task_id for turn in brief.turns], brief.context.revision
         stored = brief.SerializeToString(), acceptance.opening.SerializeToString(), *result
-        row = await (self._accept_follower if task.follows else self._accept)(
+        arguments = (
             *(task.tenant, task.id, brief.digest, *scope, task.reply_topic, task.follows),
             *(*reads, brief.sent_at.ToDatetime(UTC), *stored, now, due_at),
         )
-        return None if row["is_new"] else StoredTask.from_row(row)
-
-    async def _accept_follower(self, *arguments: object) -> asyncpg.Record:
-        """Alone, since it locks another task's row, which would break the order in which batches take their locks."""
         try:
-            (row,) = await retry(lambda: self._pool.fetch(SQL["accept_task"], *arguments))
+            if commit:
+                row = await commit(EndingStatement(SQL["accept_task"], arguments, "is_new"))
+            elif task.follows:
+                # Alone, since it locks another task's row, which would break the order in which batches take locks.
+                (row,) = await retry(lambda: self._pool.fetch(SQL["accept_task"], *arguments))
+            else:
+                row = await self._accept(*arguments)
         except asyncpg.CheckViolationError as error:
             if error.as_dict().get("constraint_name") != "case_is_open":
                 raise
             raise Invalid("names a task that has just been followed by another, or erased.", field="follows") from None
-        return row
+        return None if row["is_new"] else StoredTask.from_row(row)
 
     async def find(self, tenant: str, task_id: str) -> StoredTask | None:
         row = await self._pool.fetchrow(SQL["find_task"], tenant, task_id)

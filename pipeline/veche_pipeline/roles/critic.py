@@ -12,7 +12,7 @@ from veche_pipeline.roles.router import assign
 from veche_pipeline.roles.rubric.model_review import review_by_model
 from veche_pipeline.roles.rubric.review import Review, apply_rubric
 from veche_pipeline.roles.rubric.rework import rework_for
-from veche_pipeline.roles.ruled_output import with_ruled_output
+from veche_pipeline.roles.ruled_output import pass_on_ruled_output, with_ruled_output
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.step import Step
 from veche_pipeline.text import terms
@@ -51,6 +51,7 @@ async def review(step: Step) -> Outcome:
     onward = Envelope(
         receiver=Role.SYNTHESIS, intent="synthesize", round=round_, memory_ids=memory_ids, critique=critique
     )
+    pass_on_ruled_output(step, onward)
     return Outcome(critique=critique, envelopes=[onward])
 
 

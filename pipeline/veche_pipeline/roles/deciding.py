@@ -34,9 +34,15 @@ async def run_rules(
         facts=renamed(inspected, task.id, about),
         extracted=renamed(extracted, task.id, about),
         probes=probes,
+        remember=team.config.remember if with_output else (),
         about=about,
         revision=revision,
     )
+
+
+def revision_to_decide_at(brief: Brief, team: Team) -> int | None:
+    """That of the task's context. Where tasks leave facts for each other, the latest, which None stands for."""
+    return None if team.config.remember else brief.context.revision
 
 
 def ruled_result(decision: Decision, team: Team, *, proposed: Struct | None = None) -> Result:

@@ -9,10 +9,11 @@ from veche_pipeline.learning.experience import Experience
 from veche_pipeline.ledger.tasks import Acceptance, Tasks
 from veche_pipeline.memory.memories import Memories
 from veche_pipeline.roles import router
-from veche_pipeline.roles.deciding import ruled_result, run_rules
+from veche_pipeline.roles.deciding import revision_to_decide_at, ruled_result, run_rules
 from veche_pipeline.roles.duties import agents_on_duty
 from veche_pipeline.roles.following.case import Case
 from veche_pipeline.roles.redaction import redact_task
+from veche_pipeline.roles.remembered_facts import add_remembered
 from veche_pipeline.roles.validation import document_ids, require_something_to_decide
 from veche_pipeline.roles.verdict_words import answer_by_rules
 from veche_pipeline.steps.question import question_of
@@ -87,24 +88,26 @@ async def set_out(brief: Brief, team: Team, memories: Memories, *, also_read: It
     """Picks the route and runs the rules, for a brief that holds its context, turns and advice."""
     task = brief.task
     if only_asks(task):
-        brief.route, brief.route_reason, revision = ROUTE_RULES, "The task only asks the rules.", None
+        brief.route, brief.route_reason = ROUTE_RULES, "The task only asks the rules."
     else:
-        (brief.route, brief.route_reason), revision = (
-            router.choose_route(task, brief.memories, team),
-            brief.context.revision,
-        )
+        brief.route, brief.route_reason = router.choose_route(task, brief.memories, team)
     envelopes = router.opening(brief, team)
+    revision = None if only_asks(task) else revision_to_decide_at(brief, team)
     decision = await run_rules(brief, team, memories, revision=revision, with_output=not envelopes)
-    verdict, brief.context.revision = decision.verdict, decision.revision
+    verdict, opening = decision.verdict, Outcome(rules_revision=decision.revision if team.config.remember else 0)
+    if only_asks(task):
+        brief.context.revision = decision.revision
     if envelopes and verdict.escalations and not agents_on_duty(team):
         # No model can clear an escalation, so there is nothing for the team to do.
         envelopes = []
         decision = await run_rules(brief, team, memories, revision=decision.revision, with_output=True)
     read = {*(memory.id for memory in brief.memories), *decision.memory_ids, *also_read}
     if not envelopes:
-        return Acceptance(brief, Outcome(result=answer_by_rules(ruled_result(decision, team), brief, team)), read)
+        opening.result.CopyFrom(answer_by_rules(ruled_result(decision, team), brief, team))
+        return Acceptance(brief, add_remembered(opening, decision, brief, team), read)
     brief.MergeFrom(Brief(conclusions=verdict.conclusions, violations=verdict.violations, caveats=verdict.caveats))
-    return Acceptance(brief, Outcome(envelopes=envelopes), read)
+    opening.envelopes.extend(envelopes)
+    return Acceptance(brief, opening, read)
 
 
 def only_asks(task: Task) -> bool:

@@ -1,13 +1,13 @@
 """Running one role on one envelope. Nothing here stores or publishes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Mapping, Sequence
 
 from veche_pipeline.core.retry import retry
 from veche_pipeline.core.roles import Role
 from veche_pipeline.models.permit import Permit
 from veche_pipeline.roles import critic, planner, specialist, synthesis, writeback
 from veche_pipeline.steps.outcomes import failed
-from veche_pipeline.steps.step import Journal, RoleFunction, Services, Step
+from veche_pipeline.steps.step import Deciding, Journal, RoleFunction, Services, Step
 from veche_pipeline.teams.team import Team
 from veche_schemas.errors import Failure
 from veche_schemas.v1.envelope_pb2 import Brief, Envelope, Outcome
@@ -31,28 +31,38 @@ async def perform(
     services: Services,
     journal: Journal,
     is_held: Permit | None = None,
+    deciding: Deciding | None = None,
 ) -> Outcome:
-    """Tries again while a server is away. A Failure becomes a failed result."""
+    """Tries again while a server is away. A Failure becomes a failed result. `deciding` is filled in."""
     history = [sent for outcome in earlier for sent in outcome.envelopes]
     if envelope.WhichOneof("payload") is None:
         envelope = _with_payload(envelope, history)
 
     async def attempt() -> Outcome:
         step = Step(envelope, brief, history, team, services, journal, Usage(), is_held=is_held)
-        try:
-            outcome = await ROLES[envelope.receiver](step)
-        except Failure as failure:
-            journal.read(failure.memory_ids)
-            outcome = failed(failure.error)
-        if step.usage.model_calls:
-            outcome.usage.CopyFrom(step.usage)
-        outcome.consulted.extend(step.consulted)
-        outcome.caveats.extend(step.caveats)
-        for name, endpoint in services.chat.endpoints.items() if services.chat else ():
-            outcome.endpoints[name or ""] = endpoint.default_model
+        outcome = await _completed(step, ROLES[envelope.receiver](step))
+        if deciding and (again := step.deciding.again):
+            deciding.again = lambda memories: _completed(step, again(memories))
         return outcome
 
     return await retry(attempt)
+
+
+async def _completed(step: Step, work: Awaitable[Outcome]) -> Outcome:
+    try:
+        outcome = await work
+    except Failure as failure:
+        step.journal.read(failure.memory_ids)
+        outcome, step.deciding.revision = failed(failure.error), failure.revision or step.deciding.revision
+    if step.usage.model_calls:
+        outcome.usage.CopyFrom(step.usage)
+    outcome.consulted.extend(step.consulted)
+    outcome.caveats.extend(step.caveats)
+    if step.team.config.remember:
+        outcome.rules_revision = step.deciding.revision
+    for name, endpoint in step.services.chat.endpoints.items() if step.services.chat else ():
+        outcome.endpoints[name or ""] = endpoint.default_model
+    return outcome
 
 
 def _with_payload(envelope: Envelope, history: Sequence[Envelope]) -> Envelope:

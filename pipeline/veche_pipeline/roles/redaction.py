@@ -10,14 +10,13 @@ from veche_pipeline.roles.deciding import run_rules
 from veche_pipeline.roles.duties import agents_on_duty
 from veche_pipeline.roles.inspection import inspect_unrecorded
 from veche_pipeline.teams.team import Team
-from veche_pipeline.text.secrets import redact
+from veche_pipeline.text.secrets import MARKER, redact
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.v1.envelope_pb2 import Brief
 from veche_schemas.v1.rules_pb2 import Conclusion, Fact
 from veche_schemas.v1.task_pb2 import Task
 
 _QUOTED = re.compile(r'"((?:[^"\\\n]|\\.)*+)"')
-_MARKER = re.compile(r"\[secret:([\w-]+?)(?:-(\d{1,9}))?\]")
 
 
 def redact_task(task: Task, *, earlier: Task | None = None) -> dict[str, str]:
@@ -57,12 +56,12 @@ def redact_task(task: Task, *, earlier: Task | None = None) -> dict[str, str]:
 
 def without_secrets(text: str) -> str:
     """The same for a text as it was sent and as it was stored, whichever numbers its markers got."""
-    return _MARKER.sub("[secret]", redact(text))
+    return MARKER.sub("[secret]", redact(text))
 
 
 def _highest_numbers(task: Task) -> Counter[str]:
     highest: Counter[str] = Counter()
-    for kind, number in _MARKER.findall(task.SerializeToString().decode("latin-1")):
+    for kind, number in MARKER.findall(task.SerializeToString().decode("latin-1")):
         highest[kind] = max(highest[kind], int(number or 1))
     return highest
 
@@ -96,7 +95,7 @@ async def check_redaction(brief: Brief, secrets: Mapping[str, str], team: Team, 
 
 
 def _restored(text: str, secrets: Mapping[str, str]) -> str:
-    return _MARKER.sub(lambda marker: secrets.get(marker[0], marker[0]), text)
+    return MARKER.sub(lambda marker: secrets.get(marker[0], marker[0]), text)
 
 
 async def _decided(brief: Brief, inspected: Sequence[Fact], team: Team, memories: Memories) -> object:
@@ -108,7 +107,7 @@ async def _decided(brief: Brief, inspected: Sequence[Fact], team: Team, memories
     verdict = decision.verdict
     conclusions = [*verdict.conclusions, *(probed.conclusion for probed in verdict.probed)]
     findings = [_blanked(f"{f.subject} {f.reason}" for f in each) for each in (verdict.violations, verdict.escalations)]
-    return [*map(_answers, conclusions)], findings
+    return [*map(_answers, conclusions)], findings, verdict.remembered.facts
 
 
 def _answers(conclusion: Conclusion) -> object:

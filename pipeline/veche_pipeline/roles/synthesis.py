@@ -1,21 +1,26 @@
 """Synthesis ends a task: with one answer from the claims that passed, or with the reason why there is none."""
 
 from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import replace
+from typing import NamedTuple
 
 from veche_pipeline.core.roles import Role
-from veche_pipeline.memory.memories import Decision
+from veche_pipeline.memory.memories import Decision, Memories
 from veche_pipeline.roles.composing import Composed, compose
 from veche_pipeline.roles.critic import NO_SUPPORTED_ANSWER
 from veche_pipeline.roles.dating import date_notes
 from veche_pipeline.roles.deciding import ruled_result
 from veche_pipeline.roles.duties import undone_duties
 from veche_pipeline.roles.gates import gate, shortfall
-from veche_pipeline.roles.parts import parts_of
+from veche_pipeline.roles.parts import Part, Work, is_concluded, parts_of
 from veche_pipeline.roles.prose import admissions, led_by
-from veche_pipeline.roles.remembrance import episode, vet
+from veche_pipeline.roles.remembered_facts import add_remembered
+from veche_pipeline.roles.remembrance import CheckedProposals, episode, vet
+from veche_pipeline.roles.ruled_output import was_told_otherwise
 from veche_pipeline.roles.verdict_words import answer_by_rules, fields_asked_for, in_words, short_answer
 from veche_pipeline.roles.verdicts import decide_with_findings, is_decisive
-from veche_pipeline.steps.engine import Draft
+from veche_pipeline.steps.engine import Draft, recital
 from veche_pipeline.steps.step import Step
 from veche_schemas.v1.critique_pb2 import Critique
 from veche_schemas.v1.envelope_pb2 import Envelope, Outcome, Remembrance
@@ -30,25 +35,72 @@ from veche_schemas.v1.result_pb2 import (
 )
 from veche_schemas.v1.task_pb2 import ROUTE_RULES
 
+OVERTAKEN = "The rules' output changed while a model worked from it, so the model's own words were left out."
+
+
+class _Written(NamedTuple):
+    """All of an answer that is not the rules'."""
+
+    composed: Composed = Composed(Draft(""), ())
+    vetted: CheckedProposals = CheckedProposals()
+
 
 async def synthesize(step: Step) -> Outcome:
     """Only an answered task proposes memories, and they are gated before the result is frozen."""
-    critique, config = step.envelope.critique, step.team.config
     parts = parts_of(step)
     decision, refuted = await decide_with_findings(step, parts, with_output=True)
-    verdicts = decision.verdict
+    written = _Written()
+    if _needs_words(step, decision) and not undone_duties(parts, step.team, step.brief.task, refuted=refuted):
+        if isinstance(composed := await compose(step, parts), Outcome):
+            return composed
+        written = _Written(composed, await vet(step, composed.draft.proposals, composed.claims))
+
+    async def again(memories: Memories) -> Outcome:
+        later = replace(step, services=replace(step.services, memories=memories))
+        return _end(step, parts, written, *await decide_with_findings(later, parts, with_output=True))
+
+    step.deciding.again = again
+    return _end(step, parts, written, decision, refuted)
+
+
+def _needs_words(step: Step, decision: Decision) -> bool:
+    critique = step.envelope.critique
+    # A replay sees only the last decision, so under `remember` rules the first must not choose which models are called.
+    if step.brief.route == ROUTE_RULES or (decision.verdict.escalations and not step.team.config.remember):
+        return False
+    return bool(critique.passed) and not _refusal(critique, critique.gates, decisive=True)
+
+
+def _end(step: Step, parts: Sequence[Part], written: _Written, decision: Decision, refuted: Sequence[Work]) -> Outcome:
+    """Changes nothing, so that it can run again with a later decision."""
     if undone := undone_duties(parts, step.team, step.brief.task, refuted=refuted):
         return Outcome(result=_undecided(step, decision, undone))
-    if step.brief.route == ROUTE_RULES or verdicts.escalations:
-        return Outcome(result=_by_rules_alone(step, decision))
-    decisive = is_decisive(verdicts.conclusions, verdicts.violations)
-    composed: Composed | Outcome = Composed(Draft(""), ())
-    if critique.passed and not _refusal(critique, critique.gates, decisive=decisive):
-        composed = await compose(step, parts)
-    if isinstance(composed, Outcome):
-        return composed
-    draft, claims = composed.draft, composed.claims
-    vetted = await vet(step, draft.proposals, claims)
+    if step.team.config.remember and was_told_otherwise(step, decision):
+        step, written = _quotes_only(step)
+    if step.brief.route == ROUTE_RULES or decision.verdict.escalations:
+        outcome = Outcome(result=_by_rules_alone(step, decision))
+    else:
+        outcome = _answer(step, parts, written, decision)
+    # A model may have read its facts out of any memory in the context.
+    has_extracted = any(work.finding.extracted for part in parts for work in part.tries)
+    also_used = [memory.id for memory in step.brief.memories if has_extracted]
+    return add_remembered(outcome, decision, step.brief, step.team, also_used=also_used)
+
+
+def _quotes_only(step: Step) -> tuple[Step, _Written]:
+    envelope = deepcopy(step.envelope)
+    quotes = [claim for claim in step.envelope.critique.passed if not is_concluded(claim)]
+    del envelope.critique.passed[:]
+    envelope.critique.passed.extend(quotes)
+    envelope.critique.short_answer = ""
+    step = replace(step, envelope=envelope, caveats=[*step.caveats, OVERTAKEN])
+    return step, _Written(Composed(Draft(recital(quotes)), quotes))
+
+
+def _answer(step: Step, parts: Sequence[Part], written: _Written, decision: Decision) -> Outcome:
+    critique, config = step.envelope.critique, step.team.config
+    draft, claims, vetted = written.composed.draft, written.composed.claims, written.vetted
+    decisive = is_decisive(decision.verdict.conclusions, decision.verdict.violations)
     kept = len(vetted.memories)
     gates = [*critique.gates, gate("writeback_quality", config.gates, good=kept, of=kept + vetted.unsupported)]
 

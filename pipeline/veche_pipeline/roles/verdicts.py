@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from veche_pipeline.memory.memories import Decision
-from veche_pipeline.roles.deciding import run_rules
+from veche_pipeline.roles.deciding import revision_to_decide_at, run_rules
 from veche_pipeline.roles.parts import Part, Work
 from veche_pipeline.steps.step import Step
 from veche_schemas.errors import Failure
@@ -48,12 +48,14 @@ async def decide_with_findings(step: Step, parts: Sequence[Part], *, with_output
             brief,
             step.team,
             step.services.memories,
-            revision=brief.context.revision,
+            revision=revision_to_decide_at(brief, step.team),
             with_output=with_output,
             inspected=inspected,
             extracted=extracted,
         )
         step.journal.read(decision.memory_ids)
+        if with_output or not step.deciding.revision:
+            step.deciding.revision = decision.revision
         return decision
 
     decision = await decide(())

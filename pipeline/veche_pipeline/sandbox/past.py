@@ -65,13 +65,18 @@ class PastMemories:
     """One task's `Memories`. It shares the live index and caches, and pins every read to its revision and time."""
 
     def __init__(self, live: MemoryReader, archive: Archive, revision: int, at: datetime) -> None:
-        self._reader = live.pinned_to(self._snapshot)
+        self._reader = live.pinned_to(lambda task, head: self._snapshot(task, head, revision))
+        self._rules = live.pinned_to(lambda task, head: self._snapshot(task, head, self._rules_revision))
         self._archive = archive
-        self._revision = revision
+        self._revision = self._rules_revision = revision
         self._at = at
 
-    async def _snapshot(self, task: Task, head: Head) -> Snapshot:
-        revision = known_revision(self._revision, head.revision)
+    def advance_rules_to(self, revision: int) -> None:
+        """For a step whose rules read a later revision than the task's context is from."""
+        self._rules_revision = max(self._rules_revision, revision)
+
+    async def _snapshot(self, task: Task, head: Head, revision: int) -> Snapshot:
+        revision = known_revision(revision, head.revision)
         return Snapshot(head, await self._archive.facts_for(task, head, revision, self._at), revision, self._at)
 
     async def select(self, task: Task, *, team: Team, **options: Any) -> Selection:
@@ -99,7 +104,7 @@ class PastMemories:
         return Selection(context, memories)
 
     async def decide(self, task: Task, **options: Any) -> Decision:
-        return await self._reader.decide(task, **options)
+        return await self._rules.decide(task, **options)
 
     async def precedents(self, task: Task, *, team: Team, limit: int = 3) -> list[Memory]:
         episodes = await self._reader.precedents(task, team=team, limit=limit)
@@ -107,7 +112,7 @@ class PastMemories:
 
     async def triples(self, task: Task, team: Team) -> dict[str, Sequence[Fact]]:
         """What the rules read, by memory."""
-        standing_facts = (await self._reader.snapshot(task)).standing_facts
+        standing_facts = (await self._rules.snapshot(task)).standing_facts
         return {
             id_: facts
             for scope_facts in standing_facts.values()

@@ -8,6 +8,7 @@ from functools import partial
 from veche_pipeline.core.release import this_release
 from veche_pipeline.ledger.tasks import Acceptance
 from veche_pipeline.ledger.team_versions import TeamVersions
+from veche_pipeline.memory.remembered import REFUSED_FIELD
 from veche_pipeline.memory.store.scopes import scopes_open_to
 from veche_pipeline.roles import intake
 from veche_pipeline.sandbox.differences import Difference, differences
@@ -15,13 +16,14 @@ from veche_pipeline.sandbox.past import PastMemories
 from veche_pipeline.sandbox.proofs import follow_recorded_proofs
 from veche_pipeline.sandbox.recording import Recording
 from veche_pipeline.sandbox.reuse import Reuse
-from veche_pipeline.sandbox.sandbox import Sandbox, run
+from veche_pipeline.sandbox.sandbox import Sandbox, Setting, run
 from veche_pipeline.sandbox.sql import SQL
 from veche_pipeline.steps.outcomes import overdue
-from veche_pipeline.steps.step import Services
+from veche_pipeline.steps.step import Journal, Services
 from veche_pipeline.teams.team import Team
 from veche_schemas.errors import Invalid
-from veche_schemas.v1.envelope_pb2 import Brief
+from veche_schemas.v1.envelope_pb2 import Brief, Envelope
+from veche_schemas.v1.error_pb2 import ERROR_CODE_FORBIDDEN
 from veche_schemas.v1.result_pb2 import STATUS_CANCELLED, STATUS_ERASED, STATUS_INVALID, Result
 from veche_schemas.v1.trace_pb2 import Trace
 
@@ -63,8 +65,9 @@ class Replayer:
 
     async def as_it_was(self, trace: Trace) -> Result:
         brief = trace.brief
-        team, (services, memories) = await self.teams.get(brief.team_version), await self._surroundings(brief)
-        setting = partial(Recording(trace, team).exactly, services)
+        team, (services, memories) = await self.teams.get(brief.team_version), await self._surroundings(trace)
+        recording = Recording(trace, team)
+        setting = _at_recorded_revisions(partial(recording.exactly, services), recording, memories)
         result = await run(_reopened(brief, team), team, partial(self._take_in, team, memories, False), setting)
         if result != trace.result:
             follow_recorded_proofs(result, trace.result, brief, team, await memories.triples(brief.task, team))
@@ -73,8 +76,9 @@ class Replayer:
     async def under(self, candidate: Team, trace: Trace) -> Result:
         """Raises Unanswered when it needs a model, and this process has none."""
         brief = trace.brief
-        team, (services, memories) = await self.teams.get(brief.team_version), await self._surroundings(brief)
-        reuse = Reuse(Recording(trace, team), candidate, services)
+        team, (services, memories) = await self.teams.get(brief.team_version), await self._surroundings(trace)
+        reuse = Reuse(recording := Recording(trace, team), candidate, services)
+        setting = _at_recorded_revisions(reuse.setting, recording, memories)
 
         async def take_in(reopened: Brief) -> Acceptance:
             acceptance = await self._take_in(
@@ -85,7 +89,7 @@ class Replayer:
             return acceptance
 
         try:
-            result = await run(_reopened(brief, candidate), candidate, take_in, reuse.setting)
+            result = await run(_reopened(brief, candidate), candidate, take_in, setting)
         except Invalid as invalid:
             result = Result(task_id=brief.task.id, tenant=brief.task.tenant, status=STATUS_INVALID, error=invalid.error)
         return result
@@ -100,15 +104,26 @@ class Replayer:
             await intake.recall(brief, team, memories)
         return await intake.set_out(brief, team, memories)
 
-    async def _surroundings(self, brief: Brief) -> tuple[Services, PastMemories]:
+    async def _surroundings(self, trace: Trace) -> tuple[Services, PastMemories]:
+        brief = trace.brief
         at, history = brief.accepted_at.ToDatetime(UTC), self.sandbox.history
         recorded = brief.HasField("context")
         revision = brief.context.revision if recorded else await history.revision_at(brief.task.tenant, at)
-        return self.sandbox.services_as_of(revision, at)
+        services, memories = self.sandbox.services_as_of(revision, at)
+        memories.advance_rules_to(trace.steps[0].outcome.rules_revision)
+        return services, memories
 
     async def _lost_memories(self, brief: Brief) -> bool:
         since = scopes_open_to(brief.task), brief.context.revision
         return bool(await self.sandbox.archive.pool.fetchval(SQL["deleted_since"], *since))
+
+
+def _at_recorded_revisions(setting: Setting, recording: Recording, memories: PastMemories) -> Setting:
+    def advanced(envelope: Envelope) -> tuple[Services, Journal]:
+        memories.advance_rules_to(recording.step(envelope).outcome.rules_revision)
+        return setting(envelope)
+
+    return advanced
 
 
 def obstacle_to(trace: Trace) -> str:
@@ -120,6 +135,8 @@ def obstacle_to(trace: Trace) -> str:
         return "It was cancelled, so no role decided it."
     if trace.result.error == overdue().result.error:
         return "Its deadline passed, so no role decided it."
+    if (trace.result.error.code, trace.result.error.field) == (ERROR_CODE_FORBIDDEN, REFUSED_FIELD):
+        return "The write policy refused what it would have remembered, and a replay writes nothing."
     return ""
 
 

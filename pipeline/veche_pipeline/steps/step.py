@@ -45,6 +45,16 @@ class Services:
     memory_writer: Writer | None = None  # None in the sandbox, which never writes back.
 
 
+@dataclass
+class Deciding:
+    """What the driver must know of a step's use of the rules, when the team has `remember` rules."""
+
+    # The revision of memory that they read. The driver stores it, so that a replay reads the same.
+    revision: int = 0
+    # Gives the step's outcome anew, from the rules over other memories. It calls no model and no tool.
+    again: Callable[[Memories], Awaitable[Outcome]] | None = None
+
+
 @dataclass(frozen=True)
 class Step:
     envelope: Envelope
@@ -64,6 +74,7 @@ class Step:
     is_held: Permit | None = None
     # What the rules give the typed output so far. Set for a model, so that its conclusions can keep to it.
     ruled_output: Mapping[str, object] = field(default_factory=dict)
+    deciding: Deciding = field(default_factory=Deciding)
 
     def add_caveat(self, caveat: str) -> None:
         if caveat not in self.caveats:

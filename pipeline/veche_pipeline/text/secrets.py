@@ -58,7 +58,8 @@ _VENDORS = {
 }
 
 
-MARKER = re.compile(r"\[secret:[\w-]+\]")
+# What stands for a secret: its kind, and its number if the task has several.
+MARKER = re.compile(r"\[secret:([\w-]+?)(?:-(\d{1,9}))?\]")
 
 
 def _typed_marker(kind: str, _secret: str) -> str:

@@ -79,6 +79,7 @@ def decide(
             extracted=extracted,
             hidden=triples.hidden,
             probes=probes,
+            remember=remember,
             about=about,
         )
     except Failure as failure:

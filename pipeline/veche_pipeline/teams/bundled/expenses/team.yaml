@@ -9,3 +9,7 @@ output:
     type: number
     description: The sum of the claim's lines, in euros.
     ask: total(?task, ?value)
+
+# A receipt that has been paid becomes a standing fact, so the rule receipt-paid rejects the next claim that brings it.
+remember:
+  - decision(?task, "pay") ^ line(?task, ?l) ^ receipt(?l, ?r) -> paidReceipt(?task, ?r)
