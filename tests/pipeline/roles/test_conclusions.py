@@ -247,7 +247,7 @@ async def test_a_conclusion_cannot_promise_what_the_rules_decline(bench):
     run = await team.run(
         "Do I get a refund?", [POLICY], facts=[{"subject": "t1", "predicate": "a", "object": "RefundRequest"}, *facts]
     )
-    assert (run.result.output["refund"], run.result.short_answer, run.result.claims) == ("decline", "", [])
+    assert (run.result.output["refund"], run.result.short_answer, run.result.claims) == ("decline", "decline", [])
     assert "refund is decline" in run.critiques[0].objections[0].detail
 
 
@@ -259,6 +259,23 @@ async def test_a_conclusion_falls_with_the_quote_that_loses_a_conflict(bench):
         "Is the depot open at 7?", [six, {"text": nine, "source": "operator"}]
     )
     assert (run.result.short_answer, run.result.claims[0].text, len(run.result.claims)) == ("", nine, 1)
+
+
+@pytest.mark.parametrize(("source", "short_answer"), [("operator", "Um neun"), ("web", "")])
+async def test_conclusions_conflict_by_their_quotes_in_whatever_words(bench, source, short_answer):
+    six, nine = "The depot opens at six.", "The depot opens at nine."
+    claims = [claim("Das Depot öffnet um neun.", "d2", nine), claim("Es ist ab sechs Uhr offen.", "d1", six)]
+    team = await bench(specialist={"claims": claims, "short_answer": "Um neun"})
+    result = (await team.run("Wann öffnet das Depot?", [six, {"text": nine, "source": source}])).result
+    assert (result.short_answer, {found.text for found in result.conflicts[0].claims}) == (short_answer, {six, nine})
+    assert "sechs" not in str(result)
+
+
+async def test_a_limit_and_a_price_that_one_conclusion_compares_are_no_conflict(bench):
+    sources = ["The hotel may cost 180 euros a night.", "The hotel cost 165 euros a night."]
+    team = await bench(specialist=concluded("Yes, it is under the limit.", sources, "Yes", "165 <= 180"))
+    result = (await team.run("Is the hotel allowed?", sources)).result
+    assert (result.short_answer, len(result.conflicts)) == ("Yes", 0)
 
 
 async def test_a_conclusion_is_remembered_as_a_models_and_tied_to_the_memories_behind_it(bench):

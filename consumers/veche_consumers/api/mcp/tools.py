@@ -50,7 +50,7 @@ TOOLS = {
     "ask": McpTool(
         "Have the team answer a question from memory, the given documents and the rules. The result has a "
         "short_answer, an answer, and claims with their quotes. A claim's basis says whether it is quoted, proved, "
-        "computed or inferred. The status says when there is no answer, and `nearest` passages are none. A reply "
+        "observed, computed or inferred. The status says when there is no answer; `nearest` holds none. A reply "
         "without a status means that the task is still running: pass its task_id to get_result. Facts alone, about "
         "the task's id, give the team's typed output, with its reasons in output_proofs.",
         RIGHT_ASK,

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import combinations
 
+from veche_pipeline.evidence.in_place import without_leads
 from veche_pipeline.models.small.pairs import CONTRADICTION, Nli
 from veche_pipeline.roles.parts import Backed
+from veche_pipeline.roles.rubric.backing import quoted
 from veche_pipeline.text import is_english, terms
 from veche_pipeline.text.statements import NUMBER_WORDS, is_negated, names, quantities, subject
 from veche_schemas.v1.memory_pb2 import KIND_EPISODE
@@ -62,12 +64,8 @@ class Stance:
         )
 
     def _is_independent_of(self, other: "Stance") -> bool:
-        """A result differs from its operands and from other numbers: "17 days left" agrees with "11 days taken"."""
-        one, another = self.backed, other.backed
-        if not (one.is_concluded or another.is_concluded):
-            # A document's sections differ on purpose, also once each is a memory of its own.
-            return {each.document for each in one.sources} != {each.document for each in another.sources}
-        return set(one.sources).isdisjoint(another.sources) and bool(one.claim.working) == bool(another.claim.working)
+        """A document's sections differ on purpose, also once each is a memory of its own."""
+        return {each.document for each in self.backed.sources} != {each.document for each in other.backed.sources}
 
     def differs_from(self, other: "Stance") -> bool:
         """By another number for the same thing, or by a denial of the same words."""
@@ -91,7 +89,26 @@ class Stance:
 
 
 async def contradictions(question: str, claims: Sequence[Backed], nli: Nli | None) -> list[tuple[Backed, Backed]]:
-    comparable = [backed for backed in claims if backed.sources and not (backed.observed or _is_event(backed))]
+    """A conclusion is compared by its quotes, so that nothing a model wrote can win a conflict or reach a result.
+
+    Quotes that one conclusion has weighed against each other, such as a limit and a price, are not compared.
+    """
+    concluded = [backed for backed in claims if backed.is_concluded]
+    beneath = [await quoted([place], each.work) for each in concluded for place in without_leads(each.places)]
+    pairs = await _among(question, [*(backed for backed in claims if not backed.is_concluded), *beneath], nli)
+    return [
+        (one, other)
+        for one, other in pairs
+        if other not in beneath or not any(_cites_both(each, one, other) for each in concluded)
+    ]
+
+
+def _cites_both(conclusion: Backed, one: Backed, other: Backed) -> bool:
+    return all(each.places and each.places[-1] in conclusion.places for each in (one, other))
+
+
+async def _among(question: str, claims: Sequence[Backed], nli: Nli | None) -> list[tuple[Backed, Backed]]:
+    comparable = [backed for backed in claims if not (backed.observed or _is_event(backed))]
     if len({source for backed in comparable for source in backed.sources}) < 2:
         return []
     alike = [(one, other) for one, other in combinations(map(Stance, comparable), 2) if one.is_like(other)]

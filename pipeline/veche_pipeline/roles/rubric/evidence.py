@@ -13,7 +13,7 @@ from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.sources import sources_of
 from veche_pipeline.steps.step import Step
 from veche_schemas.v1.critique_pb2 import CONCERN_EVIDENCE, Objection
-from veche_schemas.v1.result_pb2 import BASIS_QUOTED, Claim
+from veche_schemas.v1.result_pb2 import BASIS_OBSERVED, Claim
 
 
 async def check_evidence(step: Step, parts: Sequence[Part]) -> None:
@@ -38,7 +38,8 @@ def _may_conclude(step: Step, work: Work) -> bool:
 
 def _still_counts(earlier: Backed, part: Part) -> bool:
     """A conclusion gives way to a later answer, and gets no second hearing. Withdrawing it does not end a dispute."""
-    if not earlier.is_concluded or any(earlier.claim in work.assignment.disputed for work in part.tries):
+    disputed = [each for work in part.tries for claim in work.assignment.disputed for each in claim.evidence]
+    if not earlier.is_concluded or any(evidence in disputed for evidence in earlier.claim.evidence):
         return True
     return earlier.claim in part.latest.assignment.known and all(each.work is earlier.work for each in part.claims)
 
@@ -97,7 +98,7 @@ class _Examiner:
 
 
 def _check_observation(observation: Claim, sources: Sequence[SourceText], work: Work) -> Backed | str:
-    passed, found = Claim(text=observation.text, basis=BASIS_QUOTED), []
+    passed, found = Claim(text=observation.text, basis=BASIS_OBSERVED), []
     for evidence in observation.evidence:
         source = next((each for each in sources if each.ref == evidence.ref and evidence.quote in each.text), None)
         if source is None:

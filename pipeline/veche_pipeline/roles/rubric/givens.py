@@ -11,6 +11,7 @@ from veche_schemas.v1.result_pb2 import Claim
 
 _NEIGHBOURS = 8
 _OPENING_CHARACTERS = 2000
+_QUESTION_CHARACTERS = 10_000
 
 
 def givens_of(step: Step, places: Sequence[Place], *, passed: Sequence[Claim] = ()) -> Givens:
@@ -23,11 +24,11 @@ def givens_of(step: Step, places: Sequence[Place], *, passed: Sequence[Claim] = 
     proven = [value for each in brief.conclusions for answer in each.answers[:20] for value in answer.bindings.values()]
     moments = [brief.sent_at, *(source.memory.observed_at for source in sources if source.memory)]
     return Givens(
-        question=question_of(brief),
+        question=_ends(question_of(brief)),
         quotes=list(dict.fromkeys(quotes)),
         notes=[
-            brief.task.question,
-            *(turn.question for turn in brief.turns),
+            *([_ends(brief.task.question)] if brief.turns else []),
+            *(turn.question[-_OPENING_CHARACTERS:] for turn in brief.turns),
             *(str(fact["value"]) for fact in facts if "value" in fact),
             *proven,
             *map(str, step.ruled_output.values()),
@@ -49,3 +50,9 @@ def givens_of(step: Step, places: Sequence[Place], *, passed: Sequence[Claim] = 
             if isinstance(value, str)
         ],
     )
+
+
+def _ends(question: str) -> str:
+    """Its numbers are read for every claim, on the event loop."""
+    half = _QUESTION_CHARACTERS // 2
+    return question if len(question) <= _QUESTION_CHARACTERS else f"{question[:half]} | {question[-half:]}"

@@ -144,7 +144,8 @@ async def apply_rubric(step: Step) -> Review:
     review.rulings += settle(await contradictions(question_of(step.brief), review.claims, step.services.models.nli))
     review.drop([backed for ruling in review.rulings for backed in ruling.dropped])
     # A conclusion falls with a quote that it rests on.
-    fallen = {at for ruling in review.rulings for each in ruling.dropped if not each.is_concluded for at in each.places}
+    quotes = [each for ruling in review.rulings for each in ruling.dropped if not each.is_concluded]
+    fallen = {place for quote in quotes for place in quote.places[-1:]}
     review.drop([backed for backed in review.claims if backed.is_concluded and fallen.intersection(backed.places)])
     return review
 
@@ -159,5 +160,6 @@ def _refute(work: Work, parts: Sequence[Part]) -> Settlement:
     if work is part.latest:
         part.objections.append(Objection(concern=CONCERN_CONFLICT, detail=detail, part=part.number))
     dropped = [backed for backed in part.claims if backed.work is work and not backed.observed]
-    conflict = Conflict(claims=[backed.claim for backed in dropped], resolution=RESOLUTION_RULES, detail=detail)
+    quotes = [backed.claim for backed in dropped if not backed.is_concluded]  # No model has reviewed the others.
+    conflict = Conflict(claims=quotes, resolution=RESOLUTION_RULES, detail=detail)
     return Settlement(conflict, (), dropped)
