@@ -20,6 +20,7 @@ from veche_schemas.v1.envelope_pb2 import Assignment
 _MOST_NEAREST = 3
 _MOST_UNREAD = 3
 _WITNESS_COVERAGE = 0.3  # With this much of the question, another source's sentence is heard whenever it answers.
+_NEARLY = 0.9
 _CLOSE_SCORE = 0.5
 _FIRST_HOP_HANDICAP = 4  # In the reader's logits. It tends to stop at the passage that the question names.
 
@@ -101,8 +102,8 @@ def _unread(index: TermIndex, rows: list[int]) -> Answer:
 
 
 def _rivals(index: TermIndex, row: int, rows: Sequence[int], *, least: float = 0) -> list[int]:
-    """Sentences that match the question as well as this one does, and so may add to its answer or dispute it."""
-    least = max(least, *index.titled_coverage[[row, *rows[:1]]]) - 1e-9
+    """Sentences that match the question nearly as well as this one, and so may add to its answer or dispute it."""
+    least = max(least, _NEARLY * index.titled_coverage[[row, *rows[:1]]].max())
     return [other for other in rows[:MOST_QUOTES] if other != row and index.titled_coverage[other] >= least]
 
 
