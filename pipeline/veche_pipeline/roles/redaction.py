@@ -85,7 +85,9 @@ async def check_redaction(brief: Brief, secrets: Mapping[str, str], team: Team, 
             fact.value.string_value = _restored(fact.value.string_value, secrets)
     if sent.task == task and uncovered == inspected:
         return
-    if await _decided(sent, uncovered, team, memories) != await _decided(brief, inspected, team, memories):
+    # Both at one revision, or what another task leaves in between would pass for the secret's doing.
+    revision, as_sent = await _decided(sent, uncovered, team, memories, None)
+    if (revision, as_sent) != await _decided(brief, inspected, team, memories, revision):
         changed = (f"facts[{n}].value" for n, fact in enumerate(sent.task.facts) if fact != task.facts[n])
         raise Invalid(
             "holds a secret, which Veche does not store, and the verdict depends on it. "
@@ -98,16 +100,18 @@ def _restored(text: str, secrets: Mapping[str, str]) -> str:
     return MARKER.sub(lambda marker: secrets.get(marker[0], marker[0]), text)
 
 
-async def _decided(brief: Brief, inspected: Sequence[Fact], team: Team, memories: Memories) -> object:
-    """What the rules say, with the secrets left out. Nothing of it is stored or shown."""
+async def _decided(
+    brief: Brief, inspected: Sequence[Fact], team: Team, memories: Memories, revision: int | None
+) -> tuple[int, object]:
+    """The revision read, and what the rules say with the secrets left out. Nothing of it is stored or shown."""
     try:
-        decision = await run_rules(brief, team, memories, revision=None, with_output=True, inspected=inspected)
+        decision = await run_rules(brief, team, memories, revision=revision, with_output=True, inspected=inspected)
     except Failure as failure:
-        return failure.error.code
+        return failure.revision, failure.error.code
     verdict = decision.verdict
     conclusions = [*verdict.conclusions, *(probed.conclusion for probed in verdict.probed)]
     findings = [_blanked(f"{f.subject} {f.reason}" for f in each) for each in (verdict.violations, verdict.escalations)]
-    return [*map(_answers, conclusions)], findings, verdict.remembered.facts
+    return decision.revision, ([*map(_answers, conclusions)], findings, verdict.remembered.facts)
 
 
 def _answers(conclusion: Conclusion) -> object:

@@ -55,8 +55,9 @@ function tree(steps) {
   const premises = new Set(steps.flatMap((step) => step.premises));
   const opened = new Set();
   function branch(at, level) {
-    const { fact, rule, memory_id: memory, origin } = steps[at];
-    const why = rule ? `by ${rule}` : memory ? `from memory ${memory}` : ORIGINS[word(origin)];
+    const { fact, rule, memory_id: memory, task_id: task, origin } = steps[at];
+    const left = task ? `, left by the task ${task}` : "";
+    const why = rule ? `by ${rule}` : memory ? `from memory ${memory}${left}` : ORIGINS[word(origin)];
     const line = [h("code", fact), " ", h(`span.why.${word(origin)}`, why)];
     if (!steps[at].premises.length) return h("li", line);
     const below = h("ul");
