@@ -15,8 +15,9 @@ _TEXT = r'"(?:[^"\\\n]|\\.)*+"'
 _IRI = r"<[^<>\n]*>"
 _IN_ATOM = re.compile(rf"[(),]|->|\^\^?|\??{NAME}|{_TEXT}(?:@[\w-]+)?|{_IRI}|\#.*|\S")
 _ATOM = re.compile(
-    rf"""(?![Nn][Oo][Tt]\s*\()(?![-+])(?:(?=[^\s(]*?[^\W\d])(?>{NAME})|{_IRI})\s*\((?:{_TEXT}|{_IRI}|\#.*|[^()"])*+\)"""
+    rf"""(?![Nn][Oo][Tt]\s*\()(?![-+])(?:(?=[^\s(),^"<>?]*?[^\W\d])(?>{NAME})|{_IRI})\s*\((?:{_TEXT}|{_IRI}|\#.*|[^()"])*+\)"""
 )
+_NAME = re.compile(NAME)
 _LABEL = re.compile(rf"(?>{NAME})(?<=:)")
 _OPERATOR = re.compile(r"->|[<>=!]=|<>|[-+*/=<>≤≥≠:]")
 _OPERAND = re.compile(
@@ -28,12 +29,15 @@ _COMPARES = re.compile(r"[=<≤≥≠]|(?<!-)>").search
 
 
 def _scan_with_formulas(source: str) -> Iterator[re.Match[str]]:
-    position, after_operand = 0, False
+    position, after_operand, tried_until = 0, False, 0
     while (gap := _GAP.match(source, position)) and gap.end() < len(source):
         starts_line, position = not position or "\n" in gap[0], gap.end()
         found = _OPERATOR.match(source, position) if after_operand else None
         found = found or (_LABEL.match(source, position) if starts_line else None)
-        found = found or _ATOM.match(source, position) or _OPERAND.match(source, position)
+        if not found and position >= tried_until and not (found := _ATOM.match(source, position)):
+            # All of `1+1+1` could be one name. Trying each of its tails as an atom would take quadratic time.
+            tried_until = name.end() if (name := _NAME.match(source, position)) else position
+        found = found or _OPERAND.match(source, position)
         assert found
         yield from _IN_ATOM.finditer(source, *found.span()) if found.re is _ATOM else (found,)
         position, after_operand = found.end(), found.lastgroup == "operand"

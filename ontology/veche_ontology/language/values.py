@@ -17,7 +17,7 @@ MAX_EXPONENT = 400
 QUOTES = "'‘’‚“”„«»「」＂"
 """Those that people type by mistake for the straight double quote. No bare name starts with one."""
 NAME = rf"""(?![{QUOTES}])[^\s(),^"<>?\#∧→“”]+"""
-NUMBER = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]{1,9})?"
+NUMBER = r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]{1,9})?"
 _BOOLEANS = ("true", "false")
 INTERMEDIATE = "?__"
 """How the variables start that hold the parts of a formula. No answer shows them."""
