@@ -13,6 +13,7 @@ from veche_ontology.probes import VALUE
 from veche_ontology.proofs.explanation import Explainer
 from veche_ontology.proofs.gaps import Gaps
 from veche_ontology.proofs.hypotheses import Hypotheses, Witnesses
+from veche_ontology.proofs.usual_gaps import probe_gaps
 from veche_schemas.v1.rules_pb2 import TRUTH_FALSE, TRUTH_TRUE, TRUTH_UNKNOWN, Answer, Conclusion
 
 _COUNTER_EXAMPLES = 100
@@ -54,12 +55,9 @@ class AskAnswerer:
             elif VALUE in body.variables() or not self._settle_unmatched(body, conclusion):
                 conclusion.truth = TRUTH_UNKNOWN
         if conclusion.truth == TRUTH_UNKNOWN and probe.head is None:
-            self._add_gaps(body, conclusion)
+            for facts in probe_gaps(text, body, self._closure, self._explainer):
+                conclusion.gaps.add(facts=facts)
         return conclusion
-
-    def _add_gaps(self, body: Body, conclusion: Conclusion) -> None:
-        for facts in Gaps(self._closure, self._explainer).of(body):
-            conclusion.gaps.add(facts=facts)
 
     def _query(self, body: Body, conclusion: Conclusion) -> None:
         if matches := self._matches(body, self._closure.meter.answers):
@@ -69,7 +67,8 @@ class AskAnswerer:
             return
         if not self._settle_unmatched(body, conclusion):
             conclusion.truth = TRUTH_UNKNOWN
-            self._add_gaps(body, conclusion)
+            for facts in Gaps(self._closure, self._explainer).of(body):
+                conclusion.gaps.add(facts=facts)
 
     def _settle_unmatched(self, body: Body, conclusion: Conclusion) -> bool:
         """Whether a body that no facts match is still true by the meaning of its words, or else false."""

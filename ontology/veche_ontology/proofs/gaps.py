@@ -26,6 +26,8 @@ class Gaps:
         self._explainer = explainer
         self._effort = _EFFORT
         self._matched: list[Triple] = []
+        self.looked_for: list[Triple] = []
+        self.has_computed = False
 
     def of(self, ask: Body) -> list[list[str]]:
         ways = {tuple(_written(way, ask)): None for way in self._ways(ask, ())}
@@ -78,6 +80,7 @@ class Gaps:
         for call in body.calls:
             if Variable not in map(type, call.inputs):
                 rest = body._replace(calls=tuple(other for other in body.calls if other is not call))
+                self.has_computed = True
                 with suppress(Uncomputable):  # It is reported where it bears on the verdict itself.
                     yield from self._after(call, rest, missing)
                 return
@@ -85,13 +88,17 @@ class Gaps:
         if not anchored or self._effort <= 0:
             whole = missing.joined(body)
             bound = whole.variables()
-            if not any(relations.any_match(atom) for atom in body.absent if not any(t in bound for t in atom[1:])):
+            absent = [atom for atom in body.absent if not any(term in bound for term in atom[1:])]
+            self.looked_for += absent
+            if not any(map(relations.any_match, absent)):
                 yield whole._replace(absent=())
             return
         atom = min(anchored, key=lambda atom: (type(atom[1]) is Variable, type(atom[2]) is Variable))
         rest = body._replace(atoms=tuple(other for other in body.atoms if other != atom))
         wanted = missing.variables()
-        facts = [] if any(term in wanted for term in atom[1:]) else relations[atom[0]].matching(atom)
+        is_open = any(term in wanted for term in atom[1:])
+        self.looked_for += [] if is_open else [atom]
+        facts = [] if is_open else relations[atom[0]].matching(atom)
         visible = [fact for fact in itertools.islice(facts, _MATCHES_PER_ATOM) if not self._explainer.is_secret(fact)]
         for fact in visible:
             if binding := unify(atom[1:], fact[1:], {}):
