@@ -13,6 +13,7 @@ from veche_pipeline.core.callers import Caller
 from veche_pipeline.ledger.tasks import Tasks
 from veche_pipeline.teams.team import load_team
 from veche_schemas.enums import short_name
+from veche_schemas.v1.rules_pb2 import ORIGIN_HIDDEN
 from veche_schemas.v1.task_command_pb2 import Cancel, TaskCommand
 
 
@@ -176,3 +177,22 @@ async def test_a_follower_in_a_file_waits_for_its_case(office):
     entries = enumerate([task(id="k", facts=claim("k", 900)), task(id="f", follows="k", facts=approval("k"))])
     results = [decided(result) async for _, result in in_order(entries, office.answer, at_once=8)]
     assert results == [("escalated", None, 900), ("answered", "pay", 900)]
+
+
+async def test_a_fact_above_the_clearance_escalates_all_the_same_and_is_masked(office):
+    await office.remember("cost", "A private bill.", sensitivity="restricted", facts=[value("k-0", "amount", 7341)])
+    result = await office.answer(task(id="k", facts=[fact for fact in claim("k", 0) if fact["predicate"] != "amount"]))
+    assert decided(result)[:2] == ("escalated", None)
+    assert ORIGIN_HIDDEN in [step.origin for step in result.escalations[0].proof]
+    assert "amount(k-0, 7341)" not in str(result)
+
+
+async def test_a_follower_may_state_the_facts_that_no_model_could_read(dsn, tmp_path):
+    duty = "agents: {reader: {duty: 'What do the bills say?', output: {facts: [amount]}}}\noutput:"
+    team = edited(load_team("expenses"), "team.yaml", "\noutput:", f"\n{duty}")
+    unread = [fact for fact in claim("c", 0) if fact["predicate"] != "amount"]
+    async with open_office(dsn, tmp_path, team, with_model=False) as office:
+        assert decided(await office.answer(task(id="c", facts=unread))) == ("escalated",)
+        assert decided(await office.answer(task(id="f", follows="c"))) == ("escalated",)
+        read = task(id="g", follows="f", facts=[value("c-0", "amount", 30)])
+        assert decided(await office.answer(read)) == ("answered", "pay", 30)

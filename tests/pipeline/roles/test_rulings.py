@@ -60,3 +60,11 @@ async def test_only_an_operators_document_is_a_ruling(office):
     await held(office, "t")
     assert (await ruled(office, "t", "Make it eight.", source="user")).status == STATUS_ESCALATED
     assert (await ruled(office, "t-2", "Make it seven.")).answer == "Make it seven."
+
+
+async def test_a_ruling_is_no_answer_to_another_question(office):
+    await held(office, "t")
+    documents = [{"text": "Make it eight.", "source": "operator"}, {"text": "Parking is behind the hall."}]
+    result = await office.answer(task(id="f", follows="t", question="Where is the parking?", documents=documents))
+    assert "Parking is behind the hall." in [claim.text for claim in result.claims]
+    assert RESOLUTION_RULING not in [conflict.resolution for conflict in result.conflicts]

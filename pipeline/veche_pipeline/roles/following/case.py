@@ -40,15 +40,23 @@ class Case:
 
     def inheritance(self, redacted: Task) -> Inheritance:
         """An operator's new documents rule on every conflict that was left open. So does repeating one side alone."""
-        rulings = [*self.earlier.inheritance.rulings]
+        rulings = [ruled for ruled in self.earlier.inheritance.rulings if self._is_at_issue(ruled, redacted)]
         operators = {each.id: each for each in redacted.documents if each.source == SOURCE_OPERATOR}
         new, singled_out = ([operators[name] for name in names if name in operators] for names in self.documents)
-        for dispute in self.disputes:
+        for dispute in (each for each in self.disputes if self._is_at_issue(each, redacted)):
             deciding = new or _taking_one_side(singled_out, dispute)
             if evidence := [quote for document in deciding for quote in _ruling_in(document, dispute)]:
                 ruling = Claim(text=" ".join(each.quote for each in evidence), evidence=evidence, basis=BASIS_QUOTED)
                 rulings.append(Conflict(claims=[ruling, *dispute.claims], resolution=RESOLUTION_RULING))
         return Inheritance(subject=self.subject, rulings=rulings)
+
+    def _is_at_issue(self, conflict: Conflict, task: Task) -> bool:
+        """A ruling becomes the answer, so it lapses when the follower asks about something else."""
+        if task.question == self.earlier.task.question:
+            return True
+        disputed = terms(" ".join(claim.text for claim in conflict.claims), unigrams=True)
+        asked = set(terms(task.question, unigrams=True))
+        return 2 * len(asked.intersection(disputed)) >= len(asked)
 
 
 async def case_of(follower: Task, team: Team, tasks: Tasks) -> Case:

@@ -24,7 +24,8 @@ async def apply_rulings(step: Step, parts: Sequence[Part]) -> list[Settlement]:
             stands = Backed(ruling, _sources(ruling), part.latest, observed=True)
             part.claims = [stands, *(backed for backed in part.claims if backed not in dropped)]
         detail = f"A person ruled {mention(ruling)}, which settles {' against '.join(map(mention, sides))}."
-        conflict = Conflict(claims=ruled.claims, resolution=RESOLUTION_RULING, detail=detail)
+        overruled = [side for side in sides if side.text not in ruling.text]
+        conflict = Conflict(claims=[ruling, *overruled], resolution=RESOLUTION_RULING, detail=detail)
         settlements.append(Settlement(conflict, (), dropped))
     return settlements
 
