@@ -435,6 +435,7 @@ class Change(_message.Message):
     REPEATS_FIELD_NUMBER: _builtins.int
     SUPERSEDED_BY_FIELD_NUMBER: _builtins.int
     MENTIONS_FIELD_NUMBER: _builtins.int
+    REPLACED_FACTS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The memory's id."""
     revision: _builtins.int
@@ -483,6 +484,12 @@ class Change(_message.Message):
     def mentions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Mention]:
         """The other memories that `reason` names, in order."""
 
+    @_builtins.property
+    def replaced_facts(self) -> _containers.RepeatedCompositeFieldContainer[Global___ReplacedFact]:
+        """Those of its triples that gave way to other memories. The rules read only the rest.
+        While there are any, its text counts as superseded.
+        """
+
     def __init__(
         self,
         *,
@@ -503,14 +510,41 @@ class Change(_message.Message):
         repeats: _builtins.int = ...,
         superseded_by: _builtins.str = ...,
         mentions: _abc.Iterable[Global___Mention] | None = ...,
+        replaced_facts: _abc.Iterable[Global___ReplacedFact] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "confirmed_at", b"confirmed_at", "last_observed_at", b"last_observed_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor", b"actor", "at", b"at", "confidence", b"confidence", "confirmed_at", b"confirmed_at", "conflicts_with", b"conflicts_with", "flagged", b"flagged", "id", b"id", "last_observed_at", b"last_observed_at", "mentions", b"mentions", "note", b"note", "reason", b"reason", "repeats", b"repeats", "revision", b"revision", "status", b"status", "superseded_by", b"superseded_by", "version_of", b"version_of", "witnesses", b"witnesses"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor", b"actor", "at", b"at", "confidence", b"confidence", "confirmed_at", b"confirmed_at", "conflicts_with", b"conflicts_with", "flagged", b"flagged", "id", b"id", "last_observed_at", b"last_observed_at", "mentions", b"mentions", "note", b"note", "reason", b"reason", "repeats", b"repeats", "replaced_facts", b"replaced_facts", "revision", b"revision", "status", b"status", "superseded_by", b"superseded_by", "version_of", b"version_of", "witnesses", b"witnesses"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Change: _TypeAlias = Change  # noqa: Y015
+
+@_typing.final
+class ReplacedFact(_message.Message):
+    """One triple that gave way, of a memory whose other triples still hold."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INDEX_FIELD_NUMBER: _builtins.int
+    BY_FIELD_NUMBER: _builtins.int
+    index: _builtins.int
+    """Its place in the memory's `facts`, from 0."""
+    by: _builtins.str
+    """The memory that it gave way to. If that one is marked wrong, the triple is judged again."""
+    def __init__(
+        self,
+        *,
+        index: _builtins.int = ...,
+        by: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["by", b"by", "index", b"index"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReplacedFact: _TypeAlias = ReplacedFact  # noqa: Y015
 
 @_typing.final
 class Mention(_message.Message):
