@@ -144,13 +144,16 @@ class MemoryReader:
 
     async def _exact_snapshot(self, task: Task, revision: int | None, at: datetime | None) -> Snapshot:
         """One whose facts are those of its revision and no later, although the view moves on while it is read."""
+        tried = None
         while True:
             seen = await self.snapshot(task, revision, at)
             reached = max((scope_facts.revision for scope_facts in seen.standing_facts.values()), default=0)
-            if reached <= seen.revision:
+            # A view that stays ahead of the log has outlived a failover, and reading again would not help.
+            if reached <= seen.revision or seen.revision == tried:
                 return seen
             if len(seen.standing_facts) == 1:
                 return seen._replace(revision=reached)
+            tried = seen.revision
 
 
 def _clearance(team: Team, narrowed: int | None) -> int:

@@ -10,13 +10,22 @@ import pytest
 from tests.pipeline.flow.by_hand import up_to
 from tests.support.claims import OUTPUT, QUESTION, REMEMBER, claim, claims_team, verdict
 from tests.support.office import open_office
+from tests.support.samples import task
 from tests.support.scripted_model import plausible
 from veche_consumers.cli.sandboxing import replayer_of, sandbox_of
 from veche_consumers.embedded import Runner
 from veche_pipeline.flow import remembering
+from veche_pipeline.memory.rules import standing
 from veche_pipeline.roles.synthesis import OVERTAKEN
 from veche_pipeline.sandbox.whatif import what_if
-from veche_schemas.v1.result_pb2 import STATUS_CANCELLED, STATUS_ESCALATED, Result
+from veche_schemas.v1.result_pb2 import (
+    STATUS_ABSTAINED,
+    STATUS_ANSWERED,
+    STATUS_CANCELLED,
+    STATUS_ESCALATED,
+    STATUS_INVALID,
+    Result,
+)
 from veche_schemas.v1.task_command_pb2 import Cancel, TaskCommand
 
 BUDGET = [{"subject": "sales", "predicate": "budget", "value": 100}]
@@ -132,6 +141,40 @@ async def test_a_lost_transaction_leaves_no_trace_in_the_next(office, monkeypatc
     monkeypatch.setattr(remembering, "finalize_endings", fail_once)
     results = await asyncio.gather(*(office.answer(claim(name, "I-1")) for name in "ab"))
     assert ([*map(verdict, results)], await remembered(office)) == (["pay", "refuse"], {"a": 1})
+
+
+async def test_a_new_worker_reads_what_was_left_before_it_takes_the_lock(workers, monkeypatch):
+    await workers[0].answer(claim("first", "I-1"))
+    follow, read_through = standing._follow, []
+
+    async def watched(database, *arguments):
+        read_through.append(database)
+        await follow(database, *arguments)
+
+    monkeypatch.setattr(standing, "_follow", watched)
+    assert verdict(await workers[1].answer(claim("second", "I-2"))) == "pay"
+    assert set(read_through) == {workers[1].runtime.pool}
+
+
+async def test_two_approvals_of_one_case_pay_and_remember_once(dsn, tmp_path):
+    team = claims_team(rules='unpriced: Claim(?c) ^ not cost(?c, ?any) -> escalate(?c, "needs a price")')
+    async with open_office(dsn, tmp_path, team, with_model=False) as office:
+        assert (await office.answer(claim("c", "I-1"))).status == STATUS_ESCALATED
+        price = [{"subject": "c", "predicate": "cost", "value": 5}]
+        sent = [*(task(id=name, follows="c", facts=price) for name in "ab"), claim("d", "I-2", cost=1)]
+        results = await asyncio.gather(*map(office.answer, sent))
+        assert Counter(result.status for result in results) == {STATUS_ANSWERED: 2, STATUS_INVALID: 1}
+        assert (await remembered(office)).total() == 2
+        assert verdict(await office.answer(claim("e", "I-1", cost=5))) == "refuse"
+
+
+async def test_a_task_that_abstains_on_its_question_still_counts(office):
+    asked = {"question": "Who painted the harbour?"}
+    results = [await office.answer(claim(name, "I-1", **asked)) for name in "ab"]
+    assert [(each.status, verdict(each)) for each in results] == [
+        (STATUS_ABSTAINED, "pay"),
+        (STATUS_ABSTAINED, "refuse"),
+    ]
 
 
 async def test_a_task_that_the_second_decision_escalates_leaves_nothing(dsn, tmp_path):

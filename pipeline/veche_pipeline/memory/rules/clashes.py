@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,8 @@ from veche_pipeline.memory.rules.admitted import rule_facts
 from veche_pipeline.memory.rules.deciding import triples_in
 from veche_pipeline.memory.rules.draft import Draft
 from veche_pipeline.memory.rules.standing import StandingView
-from veche_pipeline.memory.store.log import Edit, Entry
+from veche_pipeline.memory.store.heads import read_heads
+from veche_pipeline.memory.store.log import Edit, Entry, Log
 from veche_pipeline.memory.store.records import has_expired, individuals
 from veche_pipeline.memory.store.scopes import can_meet, scope_of, scopes_open_to
 from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE, SENSITIVITY_RESTRICTED, Memory
@@ -30,6 +31,7 @@ _TENANTS = 256
 class Clashes:
     def __init__(self) -> None:
         self._drafts: LRUCache[str, Draft] = LRUCache(_TENANTS)
+        self._warmed: LRUCache[str, StandingView] = LRUCache(_TENANTS)
 
     async def of(self, edit: Edit, memory: Memory, team: Team) -> list[Entry]:
         """Raises Failure if the memory's triples are inconsistent by themselves."""
@@ -45,11 +47,24 @@ class Clashes:
 
     def forget(self, tenant: str) -> None:
         self._drafts.pop(tenant, None)
+        self._warmed.pop(tenant, None)
+
+    async def warm_up(self, log: Log, tenant: str, teams: Iterable[Team]) -> None:
+        """Builds the tenant's next draft ahead of its edit. For many facts that takes too long to hold the lock for."""
+        everyone, draft = Memory(tenant=tenant), self._drafts.get(tenant)
+        view = draft.view if draft and not draft.edit.abandoned else self._warmed.get(tenant)
+        if view is None:
+            (head,) = await read_heads(log.pool, [everyone])
+            await (view := StandingView()).facts_for(log.pool, head, log.clock())
+            self._warmed[tenant] = view
+        for team in teams:
+            _ = view.of_scope(scope_of(everyone)).for_team(team).knowledge
 
     def draft(self, edit: Edit, tenant: str) -> Draft:
         draft = self._drafts.get(tenant)
         if draft is None or draft.edit is not edit:
-            view = draft.view if draft and draft.edit.committed else StandingView()
+            warmed = self._warmed.pop(tenant, None)
+            view = draft.view if draft and draft.edit.committed else warmed or StandingView()
             draft = self._drafts[tenant] = Draft(edit, view)
         return draft
 

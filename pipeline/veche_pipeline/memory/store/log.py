@@ -65,7 +65,7 @@ class Edit:
         self.wrong: Counter[str] = Counter()
         # Every change so far to a memory with triples, in order.
         self.changed_triples: list[Entry] = []
-        self.committed = False
+        self.committed = self.abandoned = False
         self._unsaved: dict[Entry, None] = {}
         self._changes: list[tuple[str, int, str, datetime, bytes]] = []
         self._retired: list[tuple[Memory, str]] = []
@@ -192,12 +192,17 @@ class Log:
     @asynccontextmanager
     async def edit(self, tenants: Collection[str]) -> AsyncIterator[Edit]:
         """Everything is durable on leaving the block, or nothing is."""
-        async with self.pool.acquire() as connection, connection.transaction():
-            locked = await connection.fetch(SQL["lock"], list(tenants))
-            edit = Edit(connection, {row["tenant"]: row["revision"] for row in locked}, self.clock())
-            yield edit
-            await edit.save()
-        edit.committed = True
+        edit = None
+        try:
+            async with self.pool.acquire() as connection, connection.transaction():
+                locked = await connection.fetch(SQL["lock"], list(tenants))
+                edit = Edit(connection, {row["tenant"]: row["revision"] for row in locked}, self.clock())
+                yield edit
+                await edit.save()
+            edit.committed = True
+        finally:
+            if edit:
+                edit.abandoned = not edit.committed
 
 
 def is_open(memory: Memory) -> bool:
