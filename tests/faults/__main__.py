@@ -9,20 +9,29 @@ from pathlib import Path
 
 import uvloop
 
-from tests.faults.harness import run
+from tests.faults import harness, receipts
 
 parser = argparse.ArgumentParser(prog="python -m tests.faults", description=__doc__)
 parser.add_argument("--size", type=int, default=10_000, help="how many tasks and memory writes")
 parser.add_argument("--seed", type=int, default=1)
 parser.add_argument("--rounds", type=int, default=3, help="how often each kind of fault strikes")
+parser.add_argument("--claims", type=int, default=2000, help="how many claims, of which ten share each invoice")
+parser.add_argument("--only", choices=["delivery", "claims"], help="run one of the two parts")
 parser.add_argument("--without-ledger", action="store_true", help="disable the ledger, to see the checker fail")
 parser.add_argument("--keep", type=Path, help="a new folder in which to leave the data and the logs")
 options = parser.parse_args()
 logging.disable()  # The harness's own clients would report each fault that it causes.
 
+say, seen, faults = partial(print, flush=True), {}, {}
 with tempfile.TemporaryDirectory(prefix="veche-faults-") as scratch:
-    plan = {"size": options.size, "seed": options.seed, "rounds": options.rounds, "ledger": not options.without_ledger}
-    seen, faults = uvloop.run(run(options.keep or Path(scratch), **plan, say=partial(print, flush=True)))
+    parts = {
+        "delivery": partial(harness.run, size=options.size, rounds=options.rounds, ledger=not options.without_ledger),
+        "claims": partial(receipts.run, count=options.claims, kills=2 * max(1, options.rounds)),
+    }
+    for name in [options.only] if options.only else parts:
+        (folder := (options.keep or Path(scratch)) / name).mkdir(parents=True)
+        saw, found = uvloop.run(parts[name](folder, seed=options.seed, say=say))
+        seen, faults = seen | saw, faults | found
 for counts in (seen, faults):
     print()
     for name, count in counts.items():

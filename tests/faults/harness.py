@@ -23,7 +23,7 @@ from veche_pipeline.database.pool import connect
 from veche_schemas.producer import Outgoing, open_producer, send
 
 WORKERS = 3
-_SETTINGS = {
+SETTINGS = {
     "team": "support",
     "partitions": 6,
     "lease_seconds": LEASE_SECONDS,
@@ -44,10 +44,10 @@ async def run(folder, *, size, seed, rounds, ledger=True, say=print, check=check
     chance = random.Random(seed)
     async with AsyncExitStack() as stack:
         broker = stack.enter_context(Broker(folder / "kafka"))
-        pool, dsn = await _database(stack, folder / "postgres", ledger)
+        pool, dsn = await start_database(stack, folder / "postgres", ledger)
         model = FickleModel(random.Random(seed))
         endpoint = await stack.enter_async_context(scripted_model(model, keeps_calls=False, delay=0.2))
-        deployment = await Deployment(broker.address, dsn, folder).set_up(**_SETTINGS)
+        deployment = await Deployment(broker.address, dsn, folder).set_up(**SETTINGS)
         settings = deployment.settings()
         index = await stack.enter_async_context(stand_in_index())
         deployment.options |= {"model_url": endpoint.url, "model": "fickle", "qdrant": index.url}
@@ -59,21 +59,21 @@ async def run(folder, *, size, seed, rounds, ledger=True, say=print, check=check
         producer = await stack.enter_async_context(open_producer(settings))
         share = -(-len(load.messages) // max(1, len(blows)))
         for number, fault in enumerate(blows or [None]):
-            sending = asyncio.create_task(_trickle(producer, load.messages[number * share : (number + 1) * share]))
+            sending = asyncio.create_task(trickle(producer, load.messages[number * share : (number + 1) * share]))
             if fault:
                 await asyncio.sleep(chance.uniform(0.3, 1))
                 say(f"fault {number + 1} of {len(blows)}: {fault.__name__.replace('_', ' ')}")
                 await fault(chaos)
             await sending
         say("waiting for the workers to finish")
-        left = await _wait_for_quiet(deployment, settings, pool)
+        left = await wait_for_quiet(deployment, settings, pool)
         for worker in chaos.workers:
             assert await worker.end() == 0, worker.log.read_text()[-3000:]
         seen, faults = await check(load, deployment, pool, model)
         return seen | {"requests that the index refused": index.refusals}, faults | {"work left undone": left}
 
 
-async def _database(stack, folder, ledger):
+async def start_database(stack, folder, ledger=True):
     async with embedded_postgres(folder) as dsn, connect(dsn) as pool:
         await migrate(pool)
         await pool.execute("ALTER SYSTEM SET track_commit_timestamp = on")
@@ -83,7 +83,7 @@ async def _database(stack, folder, ledger):
     return await stack.enter_async_context(connect(dsn)), dsn
 
 
-async def _trickle(producer, messages):
+async def trickle(producer, messages):
     for start in range(0, len(messages), _BURST):
         now = int(1000 * time.time())
         burst = messages[start : start + _BURST]
@@ -91,7 +91,7 @@ async def _trickle(producer, messages):
         await asyncio.sleep(0.1)
 
 
-async def _wait_for_quiet(deployment, settings, pool):
+async def wait_for_quiet(deployment, settings, pool):
     """Until every message is committed and the ledger has nothing due, or nothing moves. Returns what is left."""
     read = [name for name in topic_names(settings) if name.endswith((".tasks", ".commands")) or ".role." in name]
     due = """SELECT (SELECT count(*) FROM tasks WHERE due_at IS NOT NULL)

@@ -1,0 +1,1 @@
+"""What a team's `remember` rules cost."""
