@@ -1,4 +1,4 @@
-"""Says which day a "tomorrow" meant. A quote keeps its words, and would otherwise seem to count from today."""
+"""Says when a quote was so, and which day its "tomorrow" meant. It would otherwise seem to speak of today."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,12 +6,23 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from veche_pipeline.steps.step import Step
 from veche_pipeline.text.dates import day_meant, relative_times
-from veche_schemas.v1.result_pb2 import Claim, Evidence
+from veche_schemas.v1.result_pb2 import TIMING_EARLIER, TIMING_LATER, Claim, Evidence
+
+_BACKGROUND = {TIMING_EARLIER: "Earlier", TIMING_LATER: "Later"}
+
+
+def is_background(claim: Claim) -> bool:
+    """Whether it answers for another time than the one that is asked about."""
+    return claim.timing in _BACKGROUND
+
+
+def with_date(claim: Claim) -> str:
+    return f"{claim.text} (as of {claim.as_of.ToDatetime().date()})" if claim.timing else claim.text
 
 
 def date_notes(step: Step, claims: Sequence[Claim]) -> list[str]:
-    """A sentence for each relative time in the question or a quote that was said on another day than the task's."""
-    notes = []
+    """A line for each claim in the background, and for each relative time that was said on another day than today."""
+    notes = [f"{_BACKGROUND[claim.timing]}: {with_date(claim)}" for claim in claims if is_background(claim)]
     for phrase, origin, moment in _relative_times(step, claims):
         if (day := moment.ToDatetime().date()) != step.brief.accepted_at.ToDatetime().date():
             meant = day_meant(phrase, day)

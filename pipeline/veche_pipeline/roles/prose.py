@@ -8,6 +8,7 @@ from veche_pipeline.evidence.sources import SourceText
 from veche_pipeline.evidence.spans import holds_span
 from veche_pipeline.evidence.support import CONNECTIVES, check_support
 from veche_pipeline.models.small.pairs import Nli
+from veche_pipeline.roles.dating import is_background, with_date
 from veche_pipeline.roles.parts import is_concluded
 from veche_pipeline.steps.engine import recital
 from veche_pipeline.text import terms, words
@@ -30,7 +31,8 @@ def in_prose(claims: Sequence[Claim], short_answer: str) -> str:
     def is_told(quote: Claim) -> bool:
         return bool(quote.evidence) and all(evidence.quote in told for evidence in quote.evidence)
 
-    return recital([claim for claim in claims if is_concluded(claim) or not is_told(claim)])
+    shown = (claim for claim in claims if is_concluded(claim) or not (is_told(claim) or is_background(claim)))
+    return recital([Claim(text=with_date(claim)) for claim in shown])
 
 
 def led_by(short_answer: str, prose: str) -> str:

@@ -1,8 +1,8 @@
 """A specialist gathers evidence for one part of the plan, without seeing the others' work."""
 
 from veche_pipeline.core.roles import Role
-from veche_pipeline.engines.extractive.engine import ExtractiveEngine
 from veche_pipeline.engines.llm.engine import LlmEngine
+from veche_pipeline.engines.timeline.findings import Timeline
 from veche_pipeline.roles.agents import falling_back, in_time, uses_model
 from veche_pipeline.roles.duties import agents_on_duty
 from veche_pipeline.roles.inspection import inspect
@@ -48,7 +48,8 @@ async def _gather(step: Step, agent: Agent, report: Envelope) -> None:
             pass_on_ruled_output(told, report)
             assignment = Assignment(known=finding.observations)
             assignment.MergeFrom(step.envelope.assignment)
-            finding.MergeFrom(await LlmEngine(agent).investigate(told, assignment))
+            reported = await LlmEngine(agent).investigate(told, assignment)
+            finding.MergeFrom(await Timeline(step, agent, assignment).check(reported))
 
     try:
         await in_time(agent, inspect_and_ask())
@@ -63,4 +64,4 @@ async def _gather(step: Step, agent: Agent, report: Envelope) -> None:
     # Beside what a tool has established, sentences picked by their words are noise. The search has no time limit of
     # its own: it always ends, and its wait for a thread must not make an answer depend on the worker's load.
     if not (finding.observations or finding.facts):
-        finding.MergeFrom(await ExtractiveEngine(agent).investigate(step, step.envelope.assignment))
+        finding.MergeFrom(await Timeline(step, agent, step.envelope.assignment).extract())

@@ -14,7 +14,7 @@ NUMBER_WORDS = {  # "One" is left out, since it is more often a pronoun.
     **{word: str(1000**power) for power, word in enumerate(("thousand", "million", "billion"), 1)},
 }
 _NUMBER = re.compile(rf"(?:(?<![^\s(])-)?\d+(?:,\d{{3}}(?!\d))*(?:\.\d+)?|\b(?:{'|'.join(NUMBER_WORDS)})\b")
-_LABEL = re.compile(r"\b([^\W\d_]{2,30}) ?[ #-](\d{1,30})\b(?![.,:]\d| ?%)")
+_LABEL = re.compile(r"\b([^\W\d_]{2,30}) ?[ #-]v?(\d{1,30}(?:(?:\.\d{1,9}){2,4})?)\b(?![.,:]\d| ?%)")
 _NEGATION = re.compile(
     r"\b(?:not|no(?![.]? ?\d)|never|none|neither|nor|cannot|nobody|nothing|without"
     r"|nicht|kein\w{0,2}|nie|pas|jamais|nunca|não|niet|не|нет)\b|n['’]t\b|[不没未無无非]"

@@ -44,7 +44,8 @@ def settled(run):
 @pytest.mark.parametrize("route", ["single", "team"])
 async def test_a_conflict_is_settled_by_a_stated_rule(bench, sources, resolution, route):
     run = await (await bench()).run(QUESTION, route=route, **sources)
-    assert run.result.answer == NINE
+    dated = f"{NINE} (as of 2026-02-01)\nEarlier: {SIX} (as of 2026-01-01)"
+    assert run.result.answer == (dated if resolution == "recency" else NINE)
     assert settled(run) == [(resolution, NINE)]
 
 

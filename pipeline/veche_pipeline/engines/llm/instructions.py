@@ -21,6 +21,12 @@ _INVESTIGATE = (
     "copied exactly. Under `short_answer`, put the answer in a few words, or nothing if it has none that short. "
     "`objections` say why your last claims were rejected: mend them, and give the whole answer again."
 )
+_TIME = (
+    "A memory's `date` is when it was so, and words such as yesterday in the question count from `today`. Of memories "
+    "that answer the same question, go by the latest, or by what held at the time that the question names. Give all "
+    "that can hold at once. A guess or a plan replaces nothing."
+)
+_BACKGROUND = "A claim whose `time` is earlier or later is dated background. It is not the answer, and is no conflict."
 _DUTY = (
     "Your assignment may be a duty that you have on every task, whatever is asked. Then do not repeat what is under "
     "`passed_so_far`. Give claims only for what that misses, and first for `question` if it falls to your objective. "
@@ -73,7 +79,7 @@ def instructions_for(agent: Agent, config: TeamConfig) -> list[str]:
     """Paragraphs. A team whose critics have no model cannot review a conclusion, so its agents are asked for none."""
     critics = config.agents_of(Role.CRITIC)
     concludes = config.grounding == "checked" and any(critic.engine == "llm" for critic in critics)
-    investigate = f"{_INVESTIGATE} {_DUTY}" if agent.duty else _INVESTIGATE
+    investigate = " ".join([_INVESTIGATE, _TIME, *[_DUTY] * bool(agent.duty)])
     match agent.role:
         case Role.PLANNER:
             return [_PLAN]
@@ -85,7 +91,8 @@ def instructions_for(agent: Agent, config: TeamConfig) -> list[str]:
         case Role.SPECIALIST:
             return [investigate, _QUOTE, _REMEMBER]
         case Role.CRITIC:
-            return [_REVIEW]
+            return [f"{_REVIEW} {_BACKGROUND}"]
         case _:
             has_output = any(not field.ask for field in config.output.values())
-            return [*((_COMPOSE, _WORKING) if concludes else (_RETELL,)), *[_OUTPUT] * has_output, _REMEMBER]
+            writing = (_COMPOSE, _WORKING) if concludes else (_RETELL,)
+            return [*writing, _BACKGROUND, *[_OUTPUT] * has_output, _REMEMBER]

@@ -70,6 +70,8 @@ def show_claim(claim: Claim, origins: Mapping[str, Json]) -> Json:
         for each in claim.evidence
     ]
     extras = {"working": claim.working, "observed": claim.basis == BASIS_OBSERVED}
+    if claim.timing:
+        extras |= {"as_of": day_of(claim.as_of), "time": short_name(claim, "timing")}
     return {"text": claim.text, "evidence": evidence} | {name: each for name, each in extras.items() if each}
 
 

@@ -25,6 +25,7 @@ from veche_pipeline.memory.write.conflicts import AUDITOR, ConflictResolver
 from veche_pipeline.memory.write.write_policy import ACTIVE, PENDING
 from veche_pipeline.models.small.pairs import CONTRADICTION, Nli
 from veche_pipeline.text import is_english, terms
+from veche_pipeline.text.references import are_about_different_things
 from veche_schemas.errors import Failure
 from veche_schemas.v1.memory_pb2 import KIND_EPISODE, KIND_FACT, MEMORY_STATUS_RETRACTED, SOURCE_USER, Change, Memory
 from veche_schemas.v1.result_pb2 import VERDICT_CONTRADICTED
@@ -83,7 +84,8 @@ class Auditor:
         independent = [other for other in await self.related(memory, team) if _is_independent(other, of=memory)]
         if evidence := await corroborating(memory, independent, self.nli):
             return evidence, "It is borne out by " + named(*(other.id for other in evidence)) + "."
-        sources = [SourceText(other.id, other.author, other.text, memory=other) for other in independent]
+        comparable = [other for other in independent if not are_about_different_things(memory.text, other.text)]
+        sources = [SourceText(other.id, other.author, other.text, memory=other) for other in comparable]
         support = await check_support(memory.text, sources, self.nli)
         if support.verdict != VERDICT_CONTRADICTED:
             return [], None
@@ -175,6 +177,8 @@ def _may_conflict(memory: Memory, other: Memory) -> bool:
     if other.id == memory.id or other.kind != memory.kind or other.id in memory.standing.conflicts_with:
         return False
     if (memory.user, memory.project, memory.session) != (other.user, other.project, other.session):
+        return False
+    if are_about_different_things(memory.text, other.text):
         return False
     mine, theirs = terms(memory.text), terms(other.text)
     alike = 2 * len(set(mine) & set(theirs)) >= min(len(mine), len(theirs))

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
 from itertools import chain
 
 from veche_ontology import Wording
+from veche_pipeline.memory.store.records import observed_by
 from veche_pipeline.roles.parts import Backed
 from veche_pipeline.roles.rubric.backing import mention
 from veche_pipeline.text import terms
@@ -33,7 +36,7 @@ class Settlement:
         return f"{' contradicts '.join(map(mention, self.conflict.claims))}. Look for what settles it."
 
 
-def settle(pairs: Sequence[tuple[Backed, Backed]]) -> list[Settlement]:
+def settle(pairs: Sequence[tuple[Backed, Backed]], now: datetime) -> list[Settlement]:
     """One ruling for each pair of contradicting statements, however many sources and specialists repeat them."""
     rivals: dict[Backed, list[Backed]] = {}
     for one, other in pairs:
@@ -47,18 +50,18 @@ def settle(pairs: Sequence[tuple[Backed, Backed]]) -> list[Settlement]:
     rulings: dict[frozenset[Backed], Settlement] = {}
     for one, other in pairs:
         camps = camp(one, other), camp(other, one)
-        rulings.setdefault(frozenset(camps[0] + camps[1]), _rule(*camps))
+        rulings.setdefault(frozenset(camps[0] + camps[1]), _rule(*camps, now))
     return list(rulings.values())
 
 
-def _rule(first: list[Backed], second: list[Backed]) -> Settlement:
-    sides = first + second
+def _rule(first: list[Backed], second: list[Backed], now: datetime) -> Settlement:
+    sides, observed = first + second, partial(_observed, now=now)
     measures: list[tuple[Resolution.ValueType, str, Callable[[list[Backed]], int]]] = [
         (RESOLUTION_TRUST, "its source is more trusted", _trust),
         (
             RESOLUTION_RECENCY,
             "it was observed later",
-            _observed if _observed(first) and _observed(second) else _nothing,
+            observed if observed(first) and observed(second) else _nothing,
         ),
         (RESOLUTION_CORROBORATION, "more sources agree with it", _witnesses),
         (RESOLUTION_RANK, "its specialist has the higher rank", _rank if _apart(first, second) else _nothing),
@@ -78,9 +81,13 @@ def _trust(camp: list[Backed]) -> int:
     return max(min(source.trust for source in backed.sources) for backed in camp)
 
 
-def _observed(camp: list[Backed]) -> int:
+def _observed(camp: list[Backed], *, now: datetime) -> int:
+    """In microseconds, or 0 for documents. A date in the future is not later than a real one."""
     memories = [source.memory for backed in camp for source in backed.sources if source.memory]
-    return max((memory.observed_at.ToMicroseconds() for memory in memories), default=0)
+    moments = (
+        observed_by(each, now) if each.HasField("standing") else each.observed_at.ToDatetime(UTC) for each in memories
+    )
+    return max((round(moment.timestamp() * 1e6) for moment in moments), default=0)
 
 
 def _witnesses(camp: list[Backed]) -> int:

@@ -10,6 +10,7 @@ from veche_pipeline.models.small.pairs import CONTRADICTION, Nli
 from veche_pipeline.roles.parts import Backed
 from veche_pipeline.roles.rubric.backing import quoted
 from veche_pipeline.text import is_english, terms
+from veche_pipeline.text.references import are_about_different_things
 from veche_pipeline.text.statements import NUMBER_WORDS, is_negated, names, quantities, subject
 from veche_schemas.v1.memory_pb2 import KIND_EPISODE
 
@@ -59,6 +60,7 @@ class Stance:
         return (
             shared >= max(2, 0.6 * min(len(self.topic), len(other.topic)), 0.4 * len(self.topic | other.topic))
             and self._is_independent_of(other)
+            and not are_about_different_things(self.text, other.text)
             and self.subject <= other.terms | other.subject
             and other.subject <= self.terms | self.subject
         )

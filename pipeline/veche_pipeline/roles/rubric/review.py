@@ -2,17 +2,19 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC
 from itertools import chain, zip_longest
 
 from veche_pipeline.roles.gates import gate
 from veche_pipeline.roles.parts import Backed, Part, Work, parts_of
 from veche_pipeline.roles.rubric.backing import mention
-from veche_pipeline.roles.rubric.conflicts import Settlement, overrule, settle
+from veche_pipeline.roles.rubric.conflicts import Settlement, overrule
 from veche_pipeline.roles.rubric.contradictions import contradictions
 from veche_pipeline.roles.rubric.duty_findings import duties_bear_on_question
 from veche_pipeline.roles.rubric.evidence import check_evidence
 from veche_pipeline.roles.rubric.relevance import off_topic
 from veche_pipeline.roles.rubric.rulings import apply_rulings
+from veche_pipeline.roles.rubric.timing import carry_timings, settle_in_time
 from veche_pipeline.roles.verdicts import Verdicts, consult_rules, is_decisive
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.step import Step
@@ -129,6 +131,7 @@ async def apply_rubric(step: Step) -> Review:
     """The checks that code makes. None of them believes anything that a model wrote."""
     parts = parts_of(step)
     await check_evidence(step, parts)
+    carry_timings(parts)
     review = Review(parts, await consult_rules(step, parts))
     # What the task asks the rules, it asks of the duties' facts too.
     if any(part.is_duty and part.question for part in parts) and not _asks_the_rules(step, review.verdicts):
@@ -141,7 +144,8 @@ async def apply_rubric(step: Step) -> Review:
     review.rulings += overrule(review.claims, review.verdicts.conclusions, step.team.ontology.wording)
     review.drop([backed for ruling in review.rulings for backed in ruling.dropped])
     review.rulings += await apply_rulings(step, review.answering)
-    review.rulings += settle(await contradictions(question_of(step.brief), review.claims, step.services.models.nli))
+    opposed = await contradictions(question_of(step.brief), review.claims, step.services.models.nli)
+    review.rulings += settle_in_time(opposed, step.brief.accepted_at.ToDatetime(UTC))
     review.drop([backed for ruling in review.rulings for backed in ruling.dropped])
     # A conclusion falls with a quote that it rests on.
     quotes = [each for ruling in review.rulings for each in ruling.dropped if not each.is_concluded]

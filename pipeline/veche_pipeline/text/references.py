@@ -1,0 +1,36 @@
+"""Numbers and codes that say which thing a sentence is about, such as "order 7", "release 2.3.1" or "PX-7217"."""
+
+import re
+
+from veche_pipeline.text.lexicon import STOP_WORDS
+
+_CODE = r"(?:[a-z]{1,6}-?)?\d[\da-z]{0,30}(?:[./-][\da-z]{1,12}){0,5}(?![\w:%]|,\d)"
+_MARK = r"(?: no\.?| nr\.?| number| id)? ?#?"
+# Things that come in numbered series, and of which many are true at once.
+_SERIES = """release order ticket invoice issue bug incident case claim parcel shipment build pr request contract
+    account batch job task sprint flight booking bestellung auftrag rechnung commande facture pedido factura
+    ordine заказ"""
+_OF_A_SERIES = re.compile(
+    r"(?<!\bis )(?<!\bto )(?<!\bwe )(?<!\bi )(?<!\bcan )(?<!\bmay )"
+    rf"(?:\b|(?=订单|工单))({'|'.join(_SERIES.split())}|订单|工单){_MARK}(?a:({_CODE}))"
+)
+_NAMED = rf"(?:([^\W\d_]{{2,30}}){_MARK}(?<=[ #])|(?=#|[a-z]+-?\d|\d+\.\d+\.)#?)({_CODE})"
+_OPENING = re.compile(rf"\W*(?:the )?{_NAMED}")
+_OWNER = re.compile(rf"\b(?:of|for|on|in) {_NAMED} (?:is|was)\b")
+_LEADS_TO_AN_AMOUNT = frozenset(["only", "around", "over", "under", "nearly", "since", "until", "today", "now"])
+
+
+def references(sentence: str) -> dict[str, set[str]]:
+    """The codes, by the word before them. A number that is the sentence's news, as in "is in room 12", is none."""
+    text, found = sentence.lower(), dict[str, set[str]]()
+    opening = _OPENING.match(text)
+    for kind, code in (*_OF_A_SERIES.findall(text), *_OWNER.findall(text), *([opening.groups("")] if opening else [])):
+        if kind not in STOP_WORDS and kind not in _LEADS_TO_AN_AMOUNT:
+            found.setdefault(kind, set()).add(re.sub(r"^v(?=\d)|(?<=[a-z])-", "", code))
+    return found
+
+
+def are_about_different_things(one: str, other: str) -> bool:
+    """Whether they name things of one kind, and none the same."""
+    ours, theirs = references(one), references(other)
+    return any(ours[kind].isdisjoint(theirs[kind]) for kind in ours.keys() & theirs.keys())
