@@ -17,6 +17,7 @@ CONNECTIVES = frozenset(terms("therefore thus however since although additionall
 _COMMITTING = frozenset(words("can could will would should all any each some before after if or because"))
 _MOST_QUOTES = 3
 _NEIGHBOURS = 4
+_LONGEST_FRAGMENT = 100
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ def compare(
         for source, at in places
         for text in (source.title, source.sentences[0], *source.sentences[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS])
     )
-    return places, Comparison(statement, _premise(places), " ".join(nearby), len(candidates))
+    return places, Comparison(statement, _premise(places, wanted), " ".join(nearby), len(candidates))
 
 
 def _covering(wanted: set[str], candidates: Mapping[Place, set[str]], cited: Collection[Place]) -> list[Place]:
@@ -131,12 +132,18 @@ def _covering(wanted: set[str], candidates: Mapping[Place, set[str]], cited: Col
     return chosen
 
 
-def _premise(places: Sequence[Place]) -> str:
+def _premise(places: Sequence[Place], wanted: set[str]) -> str:
     """The sentences under their titles, which tell whom "it" and "she" mean."""
     pieces, previous = [], ""
     for source, position in places:
-        title = ", ".join(filter(None, [source.title, *source.headings(position)]))
-        pieces += [f"{title}:"] * (title not in ("", previous)) + [as_read(source, position)]
+        # More words make the model less sure, so a heading or a lead-in comes along only where it is needed.
+        sentence, lacking = source.sentences[position], wanted.difference(source.sentence_terms[position])
+        headings = [
+            each for each in source.headings(position) if len(lacking.intersection(terms(each))) * 2 >= len(terms(each))
+        ]
+        title = ", ".join(filter(None, [source.title, *headings]))
+        is_whole = len(sentence) > _LONGEST_FRAGMENT and source.passages[position].kind != "row"
+        pieces += [f"{title}:"] * (title not in ("", previous)) + [sentence if is_whole else as_read(source, position)]
         previous = title
     return " ".join(pieces)
 

@@ -49,12 +49,14 @@ def requests(scene):
         ({"correct": {"id": scene.memory, "replacement": {"text": "Ana lives in Rome."}}}, (404, 404, 403)),
         ({"feedback": {"ids": [scene.memory]}}, (404, 404, 403)),
         ({"consent": ana}, (200, 403, 403)),
+        ({"edition": {"document": "home.txt", "source": "operator", **ana}}, (200, 403, 403)),
         ({"revert": {"revision": 0}}, (200, 403, 403)),
         ({"erase": {"memory_id": scene.memory}}, (404, 404, 403)),
         ({"erase": {"whole_tenant": True}}, (200, 403, 403)),
     ]
     return {
         "get_identity": [("GET", "/v1/me", None, (200, 200, 200))],
+        "put_document": [("PUT", "/v1/documents/home.txt?user=ana", "Ana rows.", (200, 403, 403))],
         "submit_task": [
             ("POST", "/v1/tasks", {"question": HOME, **ana}, (200, 403, 403)),
             ("POST", "/v1/tasks", {"question": HOME, "follows": scene.task}, (404, 404, 403)),

@@ -61,6 +61,8 @@ async def answer(
     if await reading(sources, lambda: bool(rows) and has_second_hop(index, rows[0], on_team=with_leads)):
         leads = await reading(sources, lambda: leads_from(index, rows)) if with_leads else []
         return Answer(index, rows, leads=leads) if leads else await _across_passages(index, rows, models)
+    if rows and not _reading_of(index, models):
+        return _unread(index, rows)
     return await _from_one_passage(index, rows, await nearest(index, sources), models)
 
 
@@ -77,7 +79,7 @@ async def _from_one_passage(index: TermIndex, rows: list[int], closest: list[int
     related = [row for row in closest if index.titled_coverage[row]]
     no_answer = Answer(index, nearest=(rows or related)[:_MOST_NEAREST])
     if not (question := _reading_of(index, models)):
-        return _unread(index, rows) if rows else no_answer
+        return no_answer
     # A short question has few words to be found by, so the reader gets to try even when the search found nothing.
     if not (starts := rows or ([] if is_long(index) else closest)):
         return no_answer

@@ -12,6 +12,7 @@ from veche_pipeline.roles.rubric.model_claims import ModelClaims
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.sources import sources_of
 from veche_pipeline.steps.step import Step
+from veche_pipeline.text import is_english
 from veche_schemas.v1.critique_pb2 import CONCERN_EVIDENCE, Objection
 from veche_schemas.v1.result_pb2 import BASIS_OBSERVED, Claim
 
@@ -30,6 +31,14 @@ async def check_evidence(step: Step, parts: Sequence[Part]) -> None:
                 ]
             if backed and work.intent == "follow_up":
                 break
+
+
+def _is_a_ranking(work: Work) -> bool:
+    """Whether code quoted its likeliest sentences, best first, and no passage to be read through.
+
+    It does so before a follow-up, and in a language in which it cannot tell where a passage goes on.
+    """
+    return not work.finding.by_model and (bool(work.finding.leads) or not is_english(work.assignment.question))
 
 
 def _may_conclude(step: Step, work: Work) -> bool:
@@ -68,8 +77,7 @@ class _Examiner:
                 checked = [self._with_span(each) if isinstance(each, Backed) else each for each in checked]
         faults = [each for each in checked if isinstance(each, str)]
         held = [each for each in checked if isinstance(each, Backed)]
-        # A finding with leads is no answer yet, and its best claim must stay first for the follow-up.
-        return held if work.finding.leads and not work.finding.by_model else in_reading_order(held), faults
+        return held if _is_a_ranking(work) else in_reading_order(held), faults
 
     async def _check_claim(self, claim: Claim, cited: Sequence[Place], work: Work) -> Backed | str:
         support = word_for_word(claim.text, cited) or await self._judge(claim.text, cited, work)
