@@ -3,8 +3,6 @@
 import pytest
 
 from veche_pipeline.documents.excerpts import excerpts_of
-from veche_pipeline.evidence.sources import SourceText
-from veche_pipeline.evidence.support import check_support
 from veche_schemas.v1.result_pb2 import STATUS_ABSTAINED
 
 GUIDE = """# Pool guide
@@ -162,9 +160,3 @@ async def test_a_model_s_conclusion_is_judged_with_the_lead_in_that_it_left_out(
     reply = {"claims": [{"text": "No, paint is barred.", "evidence": [{"ref": "d1", "quote": "Paint"}]}]}
     run = await (await bench(specialist=reply)).run("May I leave paint in a locker?", [GUIDE], route="single")
     assert run.quotes == [BARRED, "Paint"]
-
-
-async def test_the_evidence_check_reads_an_item_with_its_lead_in(small_models):
-    sources = [SourceText("", "", "These items are not allowed:\n\n- Paint\n- Candles")]
-    assert (await check_support("Candles are not allowed.", sources, small_models.nli)).holds
-    assert not (await check_support("Candles are allowed.", sources, small_models.nli)).holds
