@@ -3,7 +3,7 @@
 from veche_ontology.decision import Verdict
 from veche_ontology.knowledge import Knowledge
 from veche_ontology.ontology import Ontology
-from veche_ontology.probes import Probed
+from veche_ontology.probes import ProbeResult
 from veche_ontology.proofs.wording import Wording
 
-__all__ = ["Knowledge", "Ontology", "Probed", "Verdict", "Wording"]
+__all__ = ["Knowledge", "Ontology", "ProbeResult", "Verdict", "Wording"]

@@ -16,7 +16,7 @@ from veche_ontology.language.rules import ESCALATE, VIOLATION, Body, Given, Trip
 from veche_ontology.language.syntax import Sentence
 from veche_ontology.language.values import Term, Variable, plain
 from veche_ontology.memory_faults import MemoryClashes, UnusableMemories
-from veche_ontology.probes import Probed
+from veche_ontology.probes import ProbeResult
 from veche_ontology.proofs.dependence import aggregated_for, check_computable, looked_up_for
 from veche_ontology.proofs.explanation import HIDDEN, Explainer
 from veche_ontology.proofs.hypotheses import Witnesses, may_be_same
@@ -39,7 +39,7 @@ class Verdict(NamedTuple):
     """Memories about the task's individuals that the rules could not use."""
     near_misses: Sequence[str] = ()
     """Names and texts of the task that are nearly, but not quite, ones that the rules know."""
-    probed: Sequence[Probed] = ()
+    probed: Sequence[ProbeResult] = ()
     fired: Set[str] = frozenset()
     """With `trace`, the names of the team's rules whose bodies held."""
     escalations: Sequence[Violation] = ()

@@ -15,7 +15,7 @@ from veche_ontology.language.rules import ESCALATE, Triple
 from veche_ontology.language.syntax import Sentence
 from veche_ontology.language.vocabulary import Vocabulary
 from veche_ontology.memory_faults import UnusableMemories
-from veche_ontology.probes import Probed, bound, individual_called
+from veche_ontology.probes import ProbeResult, bound, individual_called
 from veche_ontology.proofs.hypotheses import Witnesses
 from veche_ontology.remembering import Remembered
 from veche_ontology.spellings import RuleTexts, Spellings
@@ -139,7 +139,7 @@ class Knowledge:
             if guessed and (clashes := decision.admit(guessed, reported)):
                 raise inconsistency(decision.explainer, "the facts that the model extracted are inconsistent", clashes)
             conclusions = decision.conclude(asks, sentences)
-            probed = list(map(Probed, map(decision.probe, probes, own_probes)))
+            probed = list(map(ProbeResult, map(decision.probe, probes, own_probes)))
             if probes and not decision.knows(individual, ontology.spellings):
                 probed = [self._with_others(decision, each, stated) for each in probed]
             sentences += own_probes
@@ -171,7 +171,7 @@ class Knowledge:
                 fired=decision.fired() if trace else frozenset(),
             )
 
-    def _with_others(self, decision: Overlay, probed: Probed, stated: Sequence[Triple]) -> Probed:
+    def _with_others(self, decision: Overlay, probed: ProbeResult, stated: Sequence[Triple]) -> ProbeResult:
         if probed.conclusion.truth != TRUTH_UNKNOWN:
             return probed
         probe, vocabulary = self._ontology.read_probe(probed.conclusion.ask), self._ontology.vocabulary

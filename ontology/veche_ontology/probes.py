@@ -17,7 +17,7 @@ from veche_schemas.v1.rules_pb2 import Conclusion
 TASK, VALUE = Variable("?task"), Variable("?value")
 
 
-class Probed(NamedTuple):
+class ProbeResult(NamedTuple):
     conclusion: Conclusion
     """It has one answer for each distinct `?value`, and binds no other variable, since that might be hidden."""
     others: Sequence[str] = ()

@@ -12,7 +12,7 @@ from limits.aio.strategies import FixedWindowRateLimiter
 
 from veche_consumers.api.background import Background
 from veche_consumers.api.transports import EmbeddedTransport, KafkaTransport
-from veche_consumers.api.turns import Turns
+from veche_consumers.api.turns import TenantTurns
 from veche_consumers.api_settings import ApiSettings
 from veche_consumers.runtime import Runtime
 from veche_pipeline.access.keys import Keys
@@ -36,7 +36,7 @@ class Backend:
     memory: MemoryAccess
     transport: EmbeddedTransport | KafkaTransport
     rate: FixedWindowRateLimiter
-    document_turns: Turns = field(default_factory=lambda: Turns(_DOCUMENTS_AT_ONCE))
+    document_turns: TenantTurns = field(default_factory=lambda: TenantTurns(_DOCUMENTS_AT_ONCE))
 
     async def count_request(self, key: ApiKey) -> None:
         """Raises Busy when the key has used up its minute."""

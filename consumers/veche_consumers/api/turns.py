@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from weakref import WeakValueDictionary
 
 
-class Turns:
+class TenantTurns:
     """One at a time for each tenant, so that no tenant's queue holds up another's."""
 
     def __init__(self, most: int) -> None:

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 from veche_consumers.dynamics.plots import as_svg, drawing, heat_map, plot_moving
 from veche_pipeline.learning.dynamics import (
+    LessonSummary,
     PlanRecord,
-    Trail,
     path_convergence,
     references,
     shares_of_work,
@@ -26,10 +26,10 @@ td { white-space: pre-line; overflow-wrap: anywhere; }
 _PLAN_COLUMNS = "Type", "Plan", "Tasks", "Reused", "Good", "Model calls", "Cost"
 
 
-def page(tenant: str, trails: Sequence[Trail], plans: Sequence[PlanRecord]) -> str:
-    window = min(max(len(trails) // 10, 20), 500)
+def page(tenant: str, lessons: Sequence[LessonSummary], plans: Sequence[PlanRecord]) -> str:
+    window = min(max(len(lessons) // 10, 20), 500)
     with drawing():
-        settling, outcomes = _over_time(trails, window)
+        settling, outcomes = _over_time(lessons, window)
         sections = [
             _section(
                 "Settling",
@@ -42,31 +42,31 @@ def page(tenant: str, trails: Sequence[Trail], plans: Sequence[PlanRecord]) -> s
                 "A result is good if feedback says so or, without any, if it was answered.",
                 _inline(outcomes),
             ),
-            _section("Who does what", "Pieces of work.", _map(shares_of_work(trails), "Task type")),
+            _section("Who does what", "Pieces of work.", _map(shares_of_work(lessons), "Task type")),
             _section(
                 "Memory references",
                 "The tasks in which a specialist cited a memory.",
-                _map(references(trails), "Memory"),
+                _map(references(lessons), "Memory"),
             ),
             _section("Plans", "Model calls and cost are the means of the tasks that followed the plan.", _table(plans)),
         ]
     title = escape(f"Team dynamics of {tenant}")
     return (
         f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style>\n'
-        f"<h1>{title}</h1><p>The latest {len(trails):,} tasks with a type. "
+        f"<h1>{title}</h1><p>The latest {len(lessons):,} tasks with a type. "
         f"Each point of a line covers {window} tasks.</p>\n"
         f"{''.join(sections)}</html>\n"
     )
 
 
-def _over_time(trails: Sequence[Trail], window: int) -> tuple[Figure, Figure]:
+def _over_time(lessons: Sequence[LessonSummary], window: int) -> tuple[Figure, Figure]:
     settling, outcomes = (Figure(figsize=(9, 3), layout="constrained") for _ in range(2))
     shares, (good, calls) = settling.subplots(), outcomes.subplots(1, 2)
-    plot_moving(shares, trails, path_convergence, window, "Path convergence")
-    plot_moving(shares, trails, specialisation, window, "Specialisation index")
-    plot_moving(good, trails, lambda some: fmean(each.good for each in some), window, "Good results")
-    plot_moving(good, trails, lambda some: fmean(each.reused for each in some), window, "Plans reused")
-    plot_moving(calls, trails, lambda some: fmean(each.model_calls for each in some), window, "Model calls a task")
+    plot_moving(shares, lessons, path_convergence, window, "Path convergence")
+    plot_moving(shares, lessons, specialisation, window, "Specialisation index")
+    plot_moving(good, lessons, lambda some: fmean(each.good for each in some), window, "Good results")
+    plot_moving(good, lessons, lambda some: fmean(each.reused for each in some), window, "Plans reused")
+    plot_moving(calls, lessons, lambda some: fmean(each.model_calls for each in some), window, "Model calls a task")
     for axes in (shares, good, calls):
         axes.set_ylim(-0.02, max(axes.get_ylim()[1], 1.02))
         axes.legend()

@@ -9,7 +9,7 @@ from veche_ontology.engine.relations import Relations
 from veche_ontology.language.builtin.definition import Undefined
 from veche_ontology.language.limits import Meter
 from veche_ontology.language.rules import Aggregate, Binding, Body, Call, Triple, ground, unify
-from veche_ontology.language.tally import Tally, Unfit
+from veche_ontology.language.tally import Tally, UnfitValue
 from veche_ontology.language.values import Term, Unknown, Variable
 
 _STEPS_PER_FACT = 20
@@ -88,7 +88,7 @@ class Matcher:
         values = [member.get(aggregate.target, aggregate.target) for member in members]
         try:
             result = Tally(aggregate.name).plus(values).result()
-        except Unfit as cause:
+        except UnfitValue as cause:
             facts = aggregate.body.grounded(members[values.index(cause.value)]).atoms
             raise Uncomputable(call, binding, str(cause), facts) from None
         return [] if result is None else [(result,)]

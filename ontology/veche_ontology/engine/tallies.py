@@ -13,7 +13,7 @@ from veche_ontology.engine.joins import Trigger
 from veche_ontology.engine.relations import OBJECT, SUBJECT, Relations
 from veche_ontology.language.limits import Meter
 from veche_ontology.language.rules import Binding, Derivation, Rule, Triple
-from veche_ontology.language.tally import Tally, Unfit
+from veche_ontology.language.tally import Tally, UnfitValue
 
 _STEPS_PER_MEMBER = 5
 
@@ -95,7 +95,7 @@ class Tallies:
                 continue
             try:
                 tally = self._updated(change) or self._from_scratch(grouping, key)
-            except Unfit:
+            except UnfitValue:
                 unfit.append((grouping.written, grouping.binding(key)))
                 continue
             if (result := tally.result()) is not None:

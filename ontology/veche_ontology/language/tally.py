@@ -18,7 +18,7 @@ _UNROUNDED = Context(prec=MAX_PREC)
 """A member that leaves must take away just what it brought."""
 
 
-class Unfit(Undefined):
+class UnfitValue(Undefined):
     """An aggregate met a value that it cannot take."""
 
     value: Term
@@ -76,7 +76,7 @@ def _summand(value: Term) -> Decimal | int:
     return value
 
 
-def _unfit(cause: Undefined, value: Term) -> Unfit:
-    error = Unfit(*cause.args)
+def _unfit(cause: Undefined, value: Term) -> UnfitValue:
+    error = UnfitValue(*cause.args)
     error.value = value
     return error

@@ -29,7 +29,7 @@ def is_transient(error: BaseException) -> bool:
 
 
 async def retry(work: Callable[[], Awaitable[T]], transient: Callable[[Exception], bool] = is_transient) -> T:
-    """Repeats `work`, which must be safe to repeat, for as long as its errors are `passing`."""
+    """Repeats `work`, which must be safe to repeat, for as long as its errors are `transient`."""
     waits = backoff()
     while True:
         try:

@@ -16,15 +16,16 @@ from veche_schemas.v1.memory_pb2 import (
 class Trust(NamedTuple):
     level: int  # In a conflict, the higher level wins.
     binds_rules: bool  # Whether the rules read all of its triples.
+    confidence: float  # What a new memory from it starts with.
 
 
 TRUST = {
-    SOURCE_OPERATOR: Trust(2, binds_rules=True),
-    SOURCE_TOOL: Trust(1, binds_rules=True),
-    SOURCE_USER: Trust(1, binds_rules=False),
-    SOURCE_WEB: Trust(0, binds_rules=False),
-    SOURCE_MODEL: Trust(0, binds_rules=False),
-    SOURCE_UNSPECIFIED: Trust(0, binds_rules=False),
+    SOURCE_OPERATOR: Trust(2, binds_rules=True, confidence=1.0),
+    SOURCE_TOOL: Trust(1, binds_rules=True, confidence=0.8),
+    SOURCE_USER: Trust(1, binds_rules=False, confidence=0.8),
+    SOURCE_WEB: Trust(0, binds_rules=False, confidence=0.5),
+    SOURCE_MODEL: Trust(0, binds_rules=False, confidence=0.5),
+    SOURCE_UNSPECIFIED: Trust(0, binds_rules=False, confidence=0.5),
 }
 
 

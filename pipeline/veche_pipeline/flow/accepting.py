@@ -15,7 +15,7 @@ from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.flow.remembering import Ending, Remembering
 from veche_pipeline.flow.sweeping import next_look, resumption
 from veche_pipeline.learning.experience import Experience
-from veche_pipeline.ledger.tasks import Acceptance, Frozen, StoredTask, Tasks, freeze
+from veche_pipeline.ledger.tasks import Acceptance, FrozenResult, StoredTask, Tasks, freeze
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.memories import Memories
 from veche_pipeline.roles import intake
@@ -97,7 +97,7 @@ class Acceptor:
             commit, frozen = partial(self.remembering.commit, ending), freeze(None)
             stored = await self.tasks.accept(acceptance, result=frozen, now=now, due_at=now, commit=commit)
             if final := ending.final:
-                result, frozen = final.result, Frozen(final.frozen, final.result.status)
+                result, frozen = final.result, FrozenResult(final.frozen, final.result.status)
         else:
             frozen, due_at = freeze(result), None if result else next_look(brief, now)
             stored = await self.tasks.accept(acceptance, result=frozen, now=now, due_at=due_at)

@@ -10,7 +10,7 @@ from veche_pipeline.core.clock import Clock
 from veche_pipeline.core.roles import ROLES_JOINING_PARTS
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.ledger.tasks import StoredTask, Tasks
-from veche_pipeline.memory.store.answers import Answers
+from veche_pipeline.memory.store.answers import CommandAnswers
 from veche_pipeline.steps import observing, outcomes
 from veche_schemas.v1.envelope_pb2 import Brief, Outcome
 
@@ -28,7 +28,7 @@ def next_look(brief: Brief, now: datetime) -> datetime:
 @dataclass(frozen=True)
 class Sweeper:
     tasks: Tasks
-    answers: Answers
+    answers: CommandAnswers
     clock: Clock
     retention: timedelta
 

@@ -10,7 +10,7 @@ from veche_pipeline.learning.sql import SQL
 from veche_schemas.v1.learning_pb2 import Procedure
 
 
-class Trail(NamedTuple):
+class LessonSummary(NamedTuple):
     """What the measures need of one lesson."""
 
     number: int
@@ -40,36 +40,36 @@ async def plan_records(pool: Pool, tenant: str, *, most: int) -> list[PlanRecord
     return [PlanRecord(type_, Procedure.FromString(plan), *counts) for type_, plan, *counts in rows]
 
 
-async def latest_trails(pool: Pool, *, tenant: str | None, most: int) -> list[Trail]:
+async def latest_lessons(pool: Pool, *, tenant: str | None, most: int) -> list[LessonSummary]:
     """Oldest first. Without a tenant, those of all."""
-    return [Trail(*row) for row in await pool.fetch(SQL["latest_lessons"], tenant, most)]
+    return [LessonSummary(*row) for row in await pool.fetch(SQL["latest_lessons"], tenant, most)]
 
 
-def path_convergence(trails: Sequence[Trail]) -> float:
+def path_convergence(lessons: Sequence[LessonSummary]) -> float:
     """The chance that two tasks of one type went through the same specialists in the same order. 0 without a pair."""
     by_type: defaultdict[tuple[str, str], Counter[tuple[str, ...]]] = defaultdict(Counter)
-    for trail in trails:
-        by_type[trail.tenant, trail.type][tuple(trail.path)] += 1
+    for lesson in lessons:
+        by_type[lesson.tenant, lesson.type][tuple(lesson.path)] += 1
     pairs = sum(math.comb(paths.total(), 2) for paths in by_type.values())
     alike = sum(math.comb(count, 2) for paths in by_type.values() for count in paths.values())
     return alike / pairs if pairs else 0
 
 
-def specialisation(trails: Sequence[Trail]) -> float:
+def specialisation(lessons: Sequence[LessonSummary]) -> float:
     """How much a task's type says of who works on it: their mutual information, as a share of the most it could be."""
-    work = [((trail.tenant, trail.type), agent) for trail in trails for agent in trail.path]
+    work = [((lesson.tenant, lesson.type), agent) for lesson in lessons for agent in lesson.path]
     types, agents = _entropy(type_ for type_, _ in work), _entropy(agent for _, agent in work)
     return min(max((types + agents - _entropy(work)) / min(types, agents), 0), 1) if types and agents else 0
 
 
-def shares_of_work(trails: Sequence[Trail]) -> Counter[tuple[str, str]]:
+def shares_of_work(lessons: Sequence[LessonSummary]) -> Counter[tuple[str, str]]:
     """Pieces of work, by task type and specialist."""
-    return Counter((trail.type, agent) for trail in trails for agent in trail.path)
+    return Counter((lesson.type, agent) for lesson in lessons for agent in lesson.path)
 
 
-def references(trails: Sequence[Trail]) -> Counter[tuple[str, str]]:
+def references(lessons: Sequence[LessonSummary]) -> Counter[tuple[str, str]]:
     """Citations, by memory and specialist."""
-    return Counter(pair for trail in trails for pair in zip(trail.cited, trail.cited_by, strict=True))
+    return Counter(pair for lesson in lessons for pair in zip(lesson.cited, lesson.cited_by, strict=True))
 
 
 def _entropy(values: Iterable[Hashable]) -> float:

@@ -66,11 +66,11 @@ class Experience:
         columns = (row[name] or () for name in ("agents", "wins", "losses"))
         return {agent: niches.Record(wins, losses) for agent, wins, losses in zip(*columns, strict=True)}
 
-    async def _procedure_for(self, task: Task, team: Team, question: str) -> procedures.Proven | None:
+    async def _procedure_for(self, task: Task, team: Team, question: str) -> procedures.ProvenProcedure | None:
         passes = team.config.memory.procedure_passes
         for form in forms_of(question):
             row = await self._uses((task.tenant, task.type, task.project, form.key, max(procedures.WINDOW, 4 * passes)))
-            uses = [procedures.Use(*use) for use in row["uses"] or ()]
+            uses = [procedures.PlanUse(*use) for use in row["uses"] or ()]
             if found := procedures.proven(uses, task, team_version=team.version, passes=passes):
                 return found
         return None

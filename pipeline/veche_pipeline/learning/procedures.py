@@ -12,7 +12,7 @@ _SPARE_CREDIT = _COST_OF_A_FAILURE = 2
 _SEVERAL_USERS = 3
 
 
-class Use(NamedTuple):
+class PlanUse(NamedTuple):
     task_id: str
     plan: bytes
     good: bool
@@ -22,17 +22,17 @@ class Use(NamedTuple):
     session: str
 
 
-class Proven(NamedTuple):
+class ProvenProcedure(NamedTuple):
     procedure: Procedure
     # The latest task for which the planner's model wrote it.
     author: str
 
 
-def proven(uses: Sequence[Use], task: Task, *, team_version: str, passes: int) -> Proven | None:
+def proven(uses: Sequence[PlanUse], task: Task, *, team_version: str, passes: int) -> ProvenProcedure | None:
     """`uses` are oldest first. Of several plans, the one with the most credit wins, and then the newest."""
     plans = {plan: Procedure.FromString(plan) for plan in {use.plan for use in uses}}
     wordings = {plan: tuple(part.template for part in procedure.parts) for plan, procedure in plans.items()}
-    by_wording: dict[tuple[str, ...], list[Use]] = {}
+    by_wording: dict[tuple[str, ...], list[PlanUse]] = {}
     for use in uses:
         by_wording.setdefault(wordings[use.plan], []).append(use)
     best, most = None, passes
@@ -43,11 +43,11 @@ def proven(uses: Sequence[Use], task: Task, *, team_version: str, passes: int) -
         if plans[written[-1].plan].adds_words:
             written = _open_to(task, written)
         if written:
-            best, most = Proven(plans[written[-1].plan], written[-1].task_id), credit
+            best, most = ProvenProcedure(plans[written[-1].plan], written[-1].task_id), credit
     return best
 
 
-def _credit(uses: Sequence[Use], team_version: str, passes: int) -> int:
+def _credit(uses: Sequence[PlanUse], team_version: str, passes: int) -> int:
     """Under another version of the team a plan is in review: the planner must write it again, and it must pass."""
     credit = 0
     for use in uses:
@@ -56,7 +56,7 @@ def _credit(uses: Sequence[Use], team_version: str, passes: int) -> int:
     return credit
 
 
-def _open_to(task: Task, written: list[Use]) -> list[Use]:
+def _open_to(task: Task, written: list[PlanUse]) -> list[PlanUse]:
     """A planner's own words may repeat a user's text. They cross to another only if written for several users apart."""
     if len({use.user for use in written} - {""}) >= _SEVERAL_USERS:
         return written

@@ -23,6 +23,6 @@ class LearningUpkeep:
         await adapt(self._log, self._teams)
         if time.monotonic() >= self._measure_at:
             self._measure_at = time.monotonic() + _MEASURE_EVERY_SECONDS
-            trails = await dynamics.latest_trails(self._log.pool, tenant=None, most=_MEASURED_TASKS)
-            metrics.PATH_CONVERGENCE.set(dynamics.path_convergence(trails))
-            metrics.SPECIALISATION.set(dynamics.specialisation(trails))
+            lessons = await dynamics.latest_lessons(self._log.pool, tenant=None, most=_MEASURED_TASKS)
+            metrics.PATH_CONVERGENCE.set(dynamics.path_convergence(lessons))
+            metrics.SPECIALISATION.set(dynamics.specialisation(lessons))

@@ -11,7 +11,7 @@ import asyncpg
 from veche_pipeline.database.group_commit import GroupCommit
 from veche_pipeline.ledger.endings import Commit, EndingStatement
 from veche_pipeline.ledger.sql import SQL
-from veche_pipeline.ledger.tasks import Frozen
+from veche_pipeline.ledger.tasks import FrozenResult
 from veche_schemas.v1.envelope_pb2 import Brief, Outcome
 
 StepKey = tuple[str, str, str, int, int]
@@ -81,7 +81,7 @@ class Lease:
     async def give_up(self) -> None:
         await self.terms.renew(*self.key, self.token, 0)
 
-    async def finish(self, outcome: Outcome, result: Frozen, now: datetime) -> list[str]:
+    async def finish(self, outcome: Outcome, result: FrozenResult, now: datetime) -> list[str]:
         """Stores the outcome, and ends the task if there is a result. Raises Overtaken when nothing was stored.
 
         For a specialist, returns the task's finished steps.

@@ -19,7 +19,7 @@ from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.endings import FinalEnding
 from veche_pipeline.ledger.lease import Lease, LeaseTerms, StepKey
 from veche_pipeline.ledger.sql import SQL
-from veche_pipeline.ledger.tasks import Frozen, frozen_result, writeback_outcome
+from veche_pipeline.ledger.tasks import FrozenResult, frozen_result, writeback_outcome
 from veche_schemas.v1.envelope_pb2 import Brief, Envelope, Outcome
 
 _RELEASE_SECONDS = 2
@@ -84,7 +84,7 @@ class Steps:
         self._held[key] = lease
         return lease
 
-    async def finish(self, lease: Lease, outcome: Outcome, result: Frozen, now: datetime) -> Finished:
+    async def finish(self, lease: Lease, outcome: Outcome, result: FrozenResult, now: datetime) -> Finished:
         """Durable on return. Raises Overtaken when another worker has the step, or another ending came first."""
         due = _due(outcome, await lease.finish(outcome, result, now))
         self._forget(lease)
@@ -157,7 +157,7 @@ def _due(outcome: Outcome, finished: Collection[str]) -> list[Envelope]:
         _, _, role, round_, part = step_key(envelope)
         if (
             role in ROLES_JOINING_PARTS
-            and sum(step.startswith(f"specialist/{round_}/") for step in finished) < envelope.parts
+            and sum(step.startswith(f"{Role.SPECIALIST}/{round_}/") for step in finished) < envelope.parts
         ):
             return False
         return f"{role}/{round_}/{part}" not in finished

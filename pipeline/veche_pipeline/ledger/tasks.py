@@ -53,7 +53,7 @@ class StoredTask:
         )
 
 
-class Frozen(NamedTuple):
+class FrozenResult(NamedTuple):
     """A result as it is stored. It is serialised once, so that every copy has these very bytes."""
 
     value: bytes | None
@@ -67,8 +67,8 @@ def writeback_outcome(stored: bytes) -> Outcome:
     return Outcome.FromString(stored)
 
 
-def freeze(result: Result | None) -> Frozen:
-    return Frozen(None, None) if result is None else Frozen(result.SerializeToString(), result.status)
+def freeze(result: Result | None) -> FrozenResult:
+    return FrozenResult(None, None) if result is None else FrozenResult(result.SerializeToString(), result.status)
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class Tasks:
         self,
         acceptance: Acceptance,
         *,
-        result: Frozen,
+        result: FrozenResult,
         now: datetime,
         due_at: datetime | None,
         commit: Commit | None = None,

@@ -15,7 +15,7 @@ from veche_pipeline.memory.erasure.removal import erase
 from veche_pipeline.memory.review import decisions as review
 from veche_pipeline.memory.rules.clashes import Clashes
 from veche_pipeline.memory.store import history
-from veche_pipeline.memory.store.answers import Answers
+from veche_pipeline.memory.store.answers import CommandAnswers
 from veche_pipeline.memory.store.log import POLICY, Edit, Log
 from veche_pipeline.memory.store.scopes import digest
 from veche_pipeline.memory.write.admission import LONGEST_REFERENCE, MOST_ITEMS
@@ -40,7 +40,7 @@ Action = Callable[[Edit], Awaitable[MemoryEvent]]
 class Commands:
     def __init__(self, log: Log, writer: Writer, clashes: Clashes, purger: Purger) -> None:
         self._log = log
-        self._answers = Answers(log)
+        self._answers = CommandAnswers(log)
         self._writer = writer
         self._clashes = clashes
         self._purger = purger

@@ -17,7 +17,7 @@ from veche_pipeline.memory.reader import MemoryReader
 from veche_pipeline.memory.reindex import Reindex
 from veche_pipeline.memory.review.auditor import Auditor
 from veche_pipeline.memory.settings import MemorySettings
-from veche_pipeline.memory.store.answers import Answers
+from veche_pipeline.memory.store.answers import CommandAnswers
 from veche_pipeline.memory.store.history import History
 from veche_pipeline.memory.store.log import Log
 from veche_pipeline.memory.store.outbox import Outbox
@@ -36,7 +36,7 @@ class MemoryParts:
     commands: Commands
     history: History
     log: Log
-    answers: Answers
+    answers: CommandAnswers
     outbox: Outbox
     auditor: Auditor
     maintenance: Maintenance
@@ -60,7 +60,7 @@ async def open_memory(
             commands=Commands(log, writer, views.clashes, purger),
             history=History(pool),
             log=log,
-            answers=Answers(log),
+            answers=CommandAnswers(log),
             outbox=Outbox(pool),
             auditor=auditor,
             maintenance=Maintenance(log, purger, auditor),

@@ -1,4 +1,4 @@
-"""POSTing JSON to one route of an OpenAI-compatible server.
+"""POSTing JSON to one route of a model provider's server.
 
 This is aiohttp alone, since the official client spends four times its CPU time on every call.
 """

@@ -24,12 +24,12 @@ from veche_schemas.v1.memory_pb2 import SOURCE_WEB
 from veche_schemas.v1.task_pb2 import ROUTE_RULES, Task
 
 
-class Begun(NamedTuple):
+class PreparedTask(NamedTuple):
     brief: Brief
     secrets: Mapping[str, str]  # By marker, for `check_redaction` alone.
 
 
-def prepare(sent: Task, team: Team, *, sent_at: datetime, now: datetime, case: Case | None = None) -> Begun:
+def prepare(sent: Task, team: Team, *, sent_at: datetime, now: datetime, case: Case | None = None) -> PreparedTask:
     """The part of a brief that needs only a valid task and the case that it follows. Raises Invalid.
 
     Secrets are redacted here, before anything is stored.
@@ -52,7 +52,7 @@ def prepare(sent: Task, team: Team, *, sent_at: datetime, now: datetime, case: C
     if case:
         brief.inheritance.CopyFrom(case.inheritance(clean))
         brief.turns.extend(case.earlier.turns)
-    return Begun(brief, secrets)
+    return PreparedTask(brief, secrets)
 
 
 async def take_in(brief: Brief, team: Team, memories: Memories, tasks: Tasks, experience: Experience) -> Acceptance:

@@ -10,7 +10,7 @@ from google.protobuf.json_format import MessageToDict
 from google.protobuf.struct_pb2 import Struct
 from pydantic import FiniteFloat, TypeAdapter, ValidationError, model_validator
 
-from veche_ontology import Probed, Verdict
+from veche_ontology import ProbeResult, Verdict
 from veche_pipeline.teams.contract import Section
 from veche_schemas.errors import Failure
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INCONSISTENT, ERROR_CODE_INVALID
@@ -69,7 +69,7 @@ def output_asks(fields: Mapping[str, OutputField]) -> list[str]:
     return [field.ask for field in fields.values() if field.ask]
 
 
-def ruled_fields(fields: Mapping[str, OutputField], verdict: Verdict) -> Iterator[tuple[str, Probed]]:
+def ruled_fields(fields: Mapping[str, OutputField], verdict: Verdict) -> Iterator[tuple[str, ProbeResult]]:
     """Each field that belongs to the rules, with what they said of it. Its proofs are fit for the reader to see."""
     return zip((name for name, field in fields.items() if field.ask), verdict.probed, strict=True)
 
@@ -119,14 +119,14 @@ def output_caveats(fields: Mapping[str, OutputField], verdict: Verdict) -> list[
     return [_misnamed(name, probed) for name, probed in ruled_fields(fields, verdict) if probed.others]
 
 
-def _misnamed(name: str, probed: Probed) -> str:
+def _misnamed(name: str, probed: ProbeResult) -> str:
     return (
         f"The rules give {name} for {', '.join(probed.others)}, but the output is about the task's id, which no fact "
         "names. Use the id as the subject of the task's facts."
     )
 
 
-def _check_nothing_missed(name: str, probed: Probed, verdict: Verdict) -> None:
+def _check_nothing_missed(name: str, probed: ProbeResult, verdict: Verdict) -> None:
     if probed.others:
         raise Failure(ERROR_CODE_INVALID, _misnamed(name, probed), field=f"output.{name}")
     if verdict.left_out:

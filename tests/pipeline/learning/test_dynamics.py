@@ -5,12 +5,12 @@ import pytest
 from tests.support.office import open_office, team_of
 from tests.support.samples import question
 from veche_consumers.cli.teams.dynamics import dynamics
-from veche_pipeline.learning.dynamics import Trail, path_convergence, specialisation
+from veche_pipeline.learning.dynamics import LessonSummary, path_convergence, specialisation
 from veche_schemas.errors import CannotStart
 
 
-def trails(*work):
-    return [Trail(n, "acme", type_, True, [agent], [], [], 0, False) for n, (type_, agent) in enumerate(work)]
+def lessons(*work):
+    return [LessonSummary(n, "acme", type_, True, [agent], [], [], 0, False) for n, (type_, agent) in enumerate(work)]
 
 
 @pytest.mark.parametrize(
@@ -24,8 +24,8 @@ def trails(*work):
     ],
 )
 def test_the_measures_run_from_0_to_1(work, convergence, index):
-    assert path_convergence(trails(*work)) == pytest.approx(convergence)
-    assert specialisation(trails(*work)) == pytest.approx(index, abs=1e-4)
+    assert path_convergence(lessons(*work)) == pytest.approx(convergence)
+    assert specialisation(lessons(*work)) == pytest.approx(index, abs=1e-4)
 
 
 async def test_the_report_has_its_plots_and_keeps_users_text_as_text(dsn, tmp_path, monkeypatch, capfd):

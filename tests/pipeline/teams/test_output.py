@@ -2,7 +2,7 @@ import pytest
 from google.protobuf.json_format import MessageToDict, ParseDict
 from google.protobuf.struct_pb2 import Struct
 
-from veche_ontology import Probed, Verdict
+from veche_ontology import ProbeResult, Verdict
 from veche_pipeline.teams.output import OutputField, bind_output
 from veche_schemas.errors import Failure
 from veche_schemas.v1.rules_pb2 import TRUTH_TRUE, TRUTH_UNKNOWN, Answer, Conclusion
@@ -11,7 +11,7 @@ from veche_schemas.v1.rules_pb2 import TRUTH_TRUE, TRUTH_UNKNOWN, Answer, Conclu
 def bound(values, *, ask="p(?task, ?value)", others=(), left_out=(), **field):
     """The field's value when the rules prove `values`, and a model wants another."""
     answers = [Answer(bindings={"value": value}) for value in values]
-    probed = Probed(Conclusion(truth=TRUTH_TRUE if answers else TRUTH_UNKNOWN, answers=answers), others)
+    probed = ProbeResult(Conclusion(truth=TRUTH_TRUE if answers else TRUTH_UNKNOWN, answers=answers), others)
     proposed = ParseDict({"x": "the model's", "y": "not a field"}, Struct())
     verdict = Verdict([], [], left_out=left_out, probed=[probed])
     output = bind_output({"x": OutputField(ask=ask, **field)}, verdict, proposed=proposed)

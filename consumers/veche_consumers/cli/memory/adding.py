@@ -7,7 +7,7 @@ from pathlib import Path
 
 from veche_consumers.cli.memory import display
 from veche_consumers.cli.memory.documents import add_documents, documents_at, is_document
-from veche_consumers.cli.memory.files import Read, read_memories
+from veche_consumers.cli.memory.files import ReadRecord, read_memories
 from veche_consumers.cli.memory.session import Session, TeamName, User, open_session
 from veche_consumers.cli.output import AsJson, InputFile, describe, err, out, plain, print_json, progress
 from veche_pipeline.memory.write.batch import refusal
@@ -101,7 +101,7 @@ async def _add_documents(
     return receipts
 
 
-async def _write(session: Session, records: Sequence[Read], *, as_json: bool) -> list[Receipt]:
+async def _write(session: Session, records: Sequence[ReadRecord], *, as_json: bool) -> list[Receipt]:
     receipts = []
     sent_at = session.runtime.clock()
     with progress("Adding", len(records)) as advance:

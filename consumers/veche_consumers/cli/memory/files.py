@@ -13,7 +13,7 @@ from veche_schemas.v1.memory_pb2 import Memory
 
 
 @dataclass(frozen=True)
-class Read:
+class ReadRecord:
     """One record. If it could not be read, `memory` holds at most its id."""
 
     line: int
@@ -21,21 +21,21 @@ class Read:
     error: Error | None = None
 
 
-def read_memories(path: Path, defaults: Mapping[str, str]) -> list[Read]:
+def read_memories(path: Path, defaults: Mapping[str, str]) -> list[ReadRecord]:
     """`defaults` fill the fields that a record leaves out."""
     records = read_rows(path) if path.suffix.lower() in SPREADSHEETS else read_objects(path)
     fallback = from_dict(defaults, Memory)
     return [_read(line, record, fallback) for line, record in records]
 
 
-def _read(line: int, record: dict[str, object] | Error, fallback: Memory) -> Read:
+def _read(line: int, record: dict[str, object] | Error, fallback: Memory) -> ReadRecord:
     if isinstance(record, Error):
-        return Read(line, Memory(), record)
+        return ReadRecord(line, Memory(), record)
     try:
         given = from_dict(record, Memory)
     except Invalid as invalid:
-        return Read(line, Memory(id=id_of(record)), invalid.error)
+        return ReadRecord(line, Memory(id=id_of(record)), invalid.error)
     memory = Memory()
     memory.CopyFrom(fallback)
     memory.MergeFrom(given)
-    return Read(line, memory)
+    return ReadRecord(line, memory)

@@ -9,7 +9,7 @@ from cyclopts import Parameter, validators
 from veche_consumers.cli.output import AsJson, out, plain, print_json
 from veche_consumers.database import open_database
 from veche_consumers.settings import Settings, read
-from veche_pipeline.learning.dynamics import latest_trails, path_convergence, plan_records, specialisation
+from veche_pipeline.learning.dynamics import latest_lessons, path_convergence, plan_records, specialisation
 from veche_schemas.errors import CannotStart
 
 _PLANS = 30
@@ -38,18 +38,18 @@ async def dynamics(
     from veche_consumers.dynamics.report import page
 
     async with open_database(read(Settings)) as pool:
-        trails = await latest_trails(pool, tenant=tenant, most=last)
+        lessons = await latest_lessons(pool, tenant=tenant, most=last)
         plans = await plan_records(pool, tenant, most=_PLANS)
-    if not trails:
+    if not lessons:
         raise CannotStart(f"Tenant {tenant} has taught the team nothing yet. Only tasks with a type and a question do.")
     try:
-        output.write_text(page(tenant, trails, plans), encoding="utf-8")  # noqa: ASYNC240
+        output.write_text(page(tenant, lessons, plans), encoding="utf-8")  # noqa: ASYNC240
     except OSError as error:
         raise CannotStart(f"{output}: {error.strerror}.") from error
-    measures = {"path_convergence": path_convergence(trails), "specialisation_index": specialisation(trails)}
+    measures = {"path_convergence": path_convergence(lessons), "specialisation_index": specialisation(lessons)}
     if json:
-        print_json({"tasks": len(trails), **measures, "report": str(output)})
+        print_json({"tasks": len(lessons), **measures, "report": str(output)})
     else:
         summary = ", ".join(f"{name.replace('_', ' ')} {value:.2f}" for name, value in measures.items())
-        out.print(plain(f"{len(trails):,} tasks: {summary}. The report is in {output}."))
+        out.print(plain(f"{len(lessons):,} tasks: {summary}. The report is in {output}."))
     return 0

@@ -9,7 +9,7 @@ from google.protobuf.struct_pb2 import Struct
 
 from veche_pipeline.engines.llm import material
 from veche_pipeline.engines.llm.conversation import Conversation
-from veche_pipeline.engines.llm.executor import check_extracted, overruled_claims
+from veche_pipeline.engines.llm.extracted_facts import check_extracted, overruled_claims
 from veche_pipeline.engines.llm.prompts import MOST_PROPOSALS
 from veche_pipeline.engines.llm.replies import (
     Composition,

@@ -12,7 +12,7 @@ from cachetools import LRUCache
 from veche_pipeline.database.pool import statements
 from veche_pipeline.memory.rules.admitted import rule_facts
 from veche_pipeline.memory.rules.deciding import triples_in
-from veche_pipeline.memory.rules.draft import Draft
+from veche_pipeline.memory.rules.draft import FactsDraft
 from veche_pipeline.memory.rules.standing import StandingView
 from veche_pipeline.memory.store.heads import read_heads
 from veche_pipeline.memory.store.log import Edit, Entry, Log
@@ -30,7 +30,7 @@ _TENANTS = 256
 
 class Clashes:
     def __init__(self) -> None:
-        self._drafts: LRUCache[str, Draft] = LRUCache(_TENANTS)
+        self._drafts: LRUCache[str, FactsDraft] = LRUCache(_TENANTS)
         self._warmed: LRUCache[str, StandingView] = LRUCache(_TENANTS)
 
     async def of(self, edit: Edit, memory: Memory, team: Team) -> list[Entry]:
@@ -60,12 +60,12 @@ class Clashes:
         for team in teams:
             _ = view.of_scope(scope_of(everyone)).for_team(team).knowledge
 
-    def draft(self, edit: Edit, tenant: str) -> Draft:
+    def draft(self, edit: Edit, tenant: str) -> FactsDraft:
         draft = self._drafts.get(tenant)
         if draft is None or draft.edit is not edit:
             warmed = self._warmed.pop(tenant, None)
             view = draft.view if draft and draft.edit.committed else warmed or StandingView()
-            draft = self._drafts[tenant] = Draft(edit, view)
+            draft = self._drafts[tenant] = FactsDraft(edit, view)
         return draft
 
 

@@ -11,7 +11,7 @@ from veche_schemas.v1.memory_pb2 import Memory
 from veche_schemas.v1.task_pb2 import Task
 
 
-class Draft:
+class FactsDraft:
     def __init__(self, edit: Edit, view: StandingView) -> None:
         self.edit = edit
         self.view = view

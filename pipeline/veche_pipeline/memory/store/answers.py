@@ -17,7 +17,7 @@ _ERASED_WORDS = "The details have been erased."
 
 
 @dataclass(frozen=True)
-class Answers:
+class CommandAnswers:
     log: Log
 
     async def repeat(self, database: Pool | Connection, command: MemoryCommand) -> MemoryEvent | None:

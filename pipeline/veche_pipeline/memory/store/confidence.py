@@ -3,10 +3,10 @@
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
+from veche_pipeline.core.trust import TRUST
 from veche_pipeline.memory.store.scopes import digest
 from veche_pipeline.teams.memory_policy import MemoryPolicy
 from veche_schemas.v1.memory_pb2 import (
-    SOURCE_MODEL,
     SOURCE_OPERATOR,
     SOURCE_TOOL,
     SOURCE_USER,
@@ -16,7 +16,6 @@ from veche_schemas.v1.memory_pb2 import (
 )
 
 DAY_SECONDS = 86_400
-_BY_SOURCE = {SOURCE_OPERATOR: 1.0, SOURCE_USER: 0.8, SOURCE_TOOL: 0.8, SOURCE_WEB: 0.5, SOURCE_MODEL: 0.5}
 # A newcomer counts as having written this many good memories, so that one mistake does not silence them.
 _GOODWILL = 4
 _FEEDBACK_STEP = 0.2
@@ -37,7 +36,7 @@ def writer_of(memory: Memory) -> str:
 
 def initial(memory: Memory, *, written: int = 0, wrong: int = 0) -> float:
     record = max(0.0, 1 - wrong / (written + _GOODWILL))
-    return _BY_SOURCE[memory.source] * record * (memory.certainty if memory.HasField("certainty") else 1)
+    return TRUST[memory.source].confidence * record * (memory.certainty if memory.HasField("certainty") else 1)
 
 
 def half_lives(policy: MemoryPolicy) -> dict[int, float]:

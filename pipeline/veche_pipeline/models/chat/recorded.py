@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from pydantic import TypeAdapter
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
-from veche_pipeline.models.chat.openai.completion import Completion
+from veche_pipeline.models.chat.openai.completion import read_as_first_recorded
 from veche_pipeline.models.chat.reply import ModelMessage, ModelReply
 from veche_pipeline.text import estimate_tokens
 
@@ -32,10 +32,8 @@ class RecordedModelCall:
 
     @classmethod
     def _upgraded(cls, completion: dict[str, Any]) -> Self:
-        """Release 0.1.0 stored OpenAI's format. Its tasks replay as they ran: with two endings, and its estimate."""
-        choice, reply = completion["choices"][0], Completion.model_validate(completion).as_reply()
-        reply.ending = "length" if choice.get("finish_reason") == "length" else "finished"
-        return cls(reply=reply, estimated_output=estimate_tokens(to_json(choice["message"]).decode()))
+        reply, said = read_as_first_recorded(completion)
+        return cls(reply=reply, estimated_output=estimate_tokens(said))
 
 
 _RECORD = TypeAdapter(RecordedModelCall)

@@ -24,13 +24,13 @@ class OwnDocuments(NamedTuple):
     singled_out: Sequence[str]  # Repeated, where others of the case were not.
 
 
-class Joined(NamedTuple):
+class JoinedTask(NamedTuple):
     task: Task
     subject: str
     documents: OwnDocuments
 
 
-def join(earlier: Task, follower: Task, subject: str, ontology: Ontology) -> Joined:
+def join(earlier: Task, follower: Task, subject: str, ontology: Ontology) -> JoinedTask:
     """The follower's facts and asks come first, so that errors and conclusions keep the positions that it sent."""
     task = Task()
     task.CopyFrom(follower)
@@ -41,13 +41,13 @@ def join(earlier: Task, follower: Task, subject: str, ontology: Ontology) -> Joi
     own_name = _own_name(task, subject, ontology)
     if own_name and _describes_anew(follower, own_name, earlier, subject, ontology):
         task.ask.extend(() if follower.ask else earlier.ask)
-        return Joined(task, own_name, documents)
+        return JoinedTask(task, own_name, documents)
     own = renamed(follower.facts, own_name or subject, subject)
     del task.facts[:]
     task.facts.extend([*own, *_inherited_facts(earlier.facts, own, ontology)])
     asked = set(map(without_secrets, follower.ask))
     task.ask.extend(ask for ask in earlier.ask if without_secrets(ask) not in asked)
-    return Joined(task, subject, documents)
+    return JoinedTask(task, subject, documents)
 
 
 def _join_documents(task: Task, earlier: Sequence[Document], own: Sequence[Document]) -> OwnDocuments:

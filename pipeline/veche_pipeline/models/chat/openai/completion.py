@@ -1,6 +1,6 @@
 """Reads a chat completion. The official client's response models cost more than the call."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, JsonValue
 from pydantic_core import to_json
@@ -103,6 +103,16 @@ class Completion(BaseModel):
             or not (said.text.strip() or said.tool_calls)
         )
         return "thinking" if thought else "length"
+
+
+def read_as_first_recorded(completion: dict[str, Any]) -> tuple[ModelReply, str]:
+    """Release 0.1.0 journalled the completion itself. Its tasks replay as they ran, with the two endings that it knew.
+
+    The text is what that release estimated the reply's tokens from.
+    """
+    choice, reply = completion["choices"][0], Completion.model_validate(completion).as_reply()
+    reply.ending = "length" if choice.get("finish_reason") == "length" else "finished"
+    return reply, to_json(choice["message"]).decode()
 
 
 def _extras(part: BaseModel) -> dict[str, JsonValue] | None:

@@ -27,7 +27,7 @@ _DEEPEST = 8
 
 
 @dataclass(frozen=True)
-class Traits:
+class ExpressionTraits:
     """What an expression would bring to a call that used it."""
 
     client: bool = False
@@ -42,7 +42,7 @@ class Traits:
 class HttpCall:
     name: str
     line: Line
-    traits: Traits
+    traits: ExpressionTraits
 
 
 class HttpCalls:
@@ -50,7 +50,7 @@ class HttpCalls:
 
     def __init__(self, module: Module) -> None:
         self._module = module
-        self._variables: dict[Key, Traits] = {}
+        self._variables: dict[Key, ExpressionTraits] = {}
 
     def __iter__(self) -> Iterator[HttpCall]:
         # The first pass learns what a function may use above its definition: constants, and attributes of self.
@@ -62,11 +62,11 @@ class HttpCalls:
                 function = node.child_by_field_name("function")
                 yield HttpCall(self._module.names.full_name(function, scopes) or "an HTTP client", line, traits)
 
-    def _request(self, call: Node, scopes: Scopes) -> Traits | None:
+    def _request(self, call: Node, scopes: Scopes) -> ExpressionTraits | None:
         function = call.child_by_field_name("function")
         name = self._module.names.full_name(function, scopes)
         if CALLS_OUT.fullmatch(name):
-            return self._with_options(Traits(timeout=_has_default_timeout(name)), call, scopes, 0)
+            return self._with_options(ExpressionTraits(timeout=_has_default_timeout(name)), call, scopes, 0)
         if function is None or not re.fullmatch(HTTP_VERBS, text(function.child_by_field_name("attribute"))):
             return None
         receiver = self._traits(function.child_by_field_name("object"), scopes, 0)
@@ -82,7 +82,7 @@ class HttpCalls:
                 self._assign(alias.named_children[0], node.named_children[0], scopes)
             case "typed_parameter" | "typed_default_parameter" if (hint := field("type")) and hint.named_children:
                 if MAKES_CLIENT.fullmatch(name := self._module.names.full_name(hint.named_children[0], scopes)):
-                    traits = Traits(client=True, timeout=_has_default_timeout(name))
+                    traits = ExpressionTraits(client=True, timeout=_has_default_timeout(name))
                     self._variables[key_of(text(node.named_children[0]), scopes)] = traits
             case "call":
                 holder, _, method = dotted_name(field("function")).rpartition(".")
@@ -102,35 +102,39 @@ class HttpCalls:
 
     def _amend(self, name: str, scopes: Scopes, credential: str) -> None:
         key = find(name, scopes, self._variables) or key_of(name, scopes)
-        self._variables[key] = replace(self._variables.get(key, Traits()), credential=credential)
+        self._variables[key] = replace(self._variables.get(key, ExpressionTraits()), credential=credential)
 
-    def _traits(self, node: Node | None, scopes: Scopes, depth: int) -> Traits:
+    def _traits(self, node: Node | None, scopes: Scopes, depth: int) -> ExpressionTraits:
         if node is None or depth > _DEEPEST:
-            return Traits()
+            return ExpressionTraits()
         if name := dotted_name(node):
             key = find(name, scopes, self._variables)
-            return self._variables[key] if key else Traits(credential="header" if _CREDENTIAL_NAME.search(name) else "")
+            return (
+                self._variables[key]
+                if key
+                else ExpressionTraits(credential="header" if _CREDENTIAL_NAME.search(name) else "")
+            )
         inner = [self._traits(child, scopes, depth + 1) for child in _operands(node)]
         match node.type:
             case "string" if not inner:
                 content = re.match(r"\w{0,2}['\"]+(https?://[^'\"]*)", text(node), re.IGNORECASE)
-                return Traits(url=content[1].lower() if content else "")
+                return ExpressionTraits(url=content[1].lower() if content else "")
             case "pair" if _CREDENTIAL.search(text(node.child_by_field_name("key"))):
-                return Traits(credential="header")
+                return ExpressionTraits(credential="header")
             case "call":
                 return self._result(node, scopes, depth + 1)
         credential = next((traits.credential for traits in inner if traits.credential), "")
-        return replace(inner[0], credential=credential) if inner else Traits()
+        return replace(inner[0], credential=credential) if inner else ExpressionTraits()
 
-    def _result(self, call: Node, scopes: Scopes, depth: int) -> Traits:
+    def _result(self, call: Node, scopes: Scopes, depth: int) -> ExpressionTraits:
         function = call.child_by_field_name("function")
         name = self._module.names.full_name(function, scopes)
         if MAKES_CLIENT.fullmatch(name) or name == "urllib.request.Request":
             client = name != "urllib.request.Request"
-            blank = Traits(client=client, prepared=not client, timeout=_has_default_timeout(name))
+            blank = ExpressionTraits(client=client, prepared=not client, timeout=_has_default_timeout(name))
             return self._with_options(blank, call, scopes, depth)
         signs = _CREDENTIAL_NAME.search(name) or (name == "dict" and self._holds_credential(call, scopes, depth))
-        return Traits(credential="header" if signs else "")
+        return ExpressionTraits(credential="header" if signs else "")
 
     def _holds_credential(self, call: Node, scopes: Scopes, depth: int) -> bool:
         positional, keywords = arguments(call)
@@ -139,7 +143,7 @@ class HttpCalls:
             self._traits(node, scopes, depth).credential for node in positional[:1]
         )
 
-    def _with_options(self, traits: Traits, call: Node, scopes: Scopes, depth: int) -> Traits:
+    def _with_options(self, traits: ExpressionTraits, call: Node, scopes: Scopes, depth: int) -> ExpressionTraits:
         positional, keywords = arguments(call)
         method = text(call.child_by_field_name("function"))[-8:]
         at = 1 if method.endswith((".request", ".stream")) or method in ("request", "stream") else 0
@@ -152,7 +156,9 @@ class HttpCalls:
             traits = self._with_option(traits, option, node, scopes, depth)
         return traits
 
-    def _with_option(self, traits: Traits, option: str, node: Node, scopes: Scopes, depth: int) -> Traits:
+    def _with_option(
+        self, traits: ExpressionTraits, option: str, node: Node, scopes: Scopes, depth: int
+    ) -> ExpressionTraits:
         match option:
             case "auth" | "cert" if node.type not in ("none", "false"):
                 return replace(traits, credential="credentials" if option == "auth" else "certificate")

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from tree_sitter import Node
 
 from veche_pipeline.teams.bundled.review_inspectors.blind_spots import blind_spot
-from veche_pipeline.teams.bundled.review_inspectors.http_calls import HttpCalls, Traits
+from veche_pipeline.teams.bundled.review_inspectors.http_calls import ExpressionTraits, HttpCalls
 from veche_pipeline.teams.bundled.review_inspectors.names import LOADS_YAML, RUNS_BYTES, RUNS_TEXT, text
 from veche_pipeline.teams.bundled.review_inspectors.sources import Line, SourceFile, source_files
 from veche_pipeline.teams.bundled.review_inspectors.syntax import SECRET_MARKER, Module, arguments
@@ -78,7 +78,7 @@ def python_external_calls(task: Task) -> Iterator[Observation]:
     return _report("external calls", sources, found)
 
 
-def _weaknesses(traits: Traits) -> list[str]:
+def _weaknesses(traits: ExpressionTraits) -> list[str]:
     checks = {
         "without authentication": not traits.credential,
         "over plain HTTP": traits.url.startswith("http:"),
