@@ -23,7 +23,7 @@ from veche_pipeline.engines.extractive.extent import to_read
 from veche_pipeline.engines.extractive.index import TermIndex
 from veche_pipeline.engines.extractive.question_kinds import for_the_reader
 from veche_pipeline.engines.extractive.search import nearest, search
-from veche_pipeline.engines.extractive.short_answers import WEIGHTS, Judged, Reading
+from veche_pipeline.engines.extractive.short_answers import WEIGHTS, JudgedAnswer, Reading
 from veche_pipeline.evidence.sources import SourceText
 from veche_pipeline.models.small.models import SmallModels
 from veche_pipeline.models.small.settings import SmallModelSettings
@@ -63,7 +63,7 @@ def office_questions() -> Iterator[Question]:
             yield Question(path.name, text, sources, [right] if right else [])
 
 
-async def read(question: Question, models: SmallModels) -> tuple[Judged, bool] | None:
+async def read(question: Question, models: SmallModels) -> tuple[JudgedAnswer, bool] | None:
     """The reader's best answer, and whether it is in the right sentence. None when the reader would not be asked."""
     assert models.reader
     index, asked = TermIndex(question.text, question.sources), for_the_reader(question.text)

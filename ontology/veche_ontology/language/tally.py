@@ -31,7 +31,7 @@ class Tally(NamedTuple):
     extreme: Term = None
 
     def plus(self, values: Collection[Term]) -> "Tally":
-        """Raises Unfit."""
+        """Raises UnfitValue."""
         total, extreme = self.total, self.extreme
         if self.function in _BEATS:
             for value in values:

@@ -41,7 +41,7 @@ async def review(step: Step) -> Outcome:
     round_ = step.envelope.round
     may_rework = round_ < step.team.config.rework_rounds and not _is_stopped(found)
     open_parts = [part for part in found.parts if _is_open(step, part)]
-    if may_rework and (work := list(filter(None, (rework_for(step, part, found.rulings) for part in open_parts)))):
+    if may_rework and (work := list(filter(None, (rework_for(step, part, found.settlements) for part in open_parts)))):
         critique.rework.extend(Rework(agent=given.agent, part=given.part, intent=intent) for intent, given in work)
         return Outcome(critique=critique, envelopes=assign(step.brief, work, round=round_ + 1))
     cited = [(backed.agent, source.memory) for backed in found.passed for source in backed.sources if source.memory]
@@ -68,7 +68,9 @@ async def _offer_precedents(step: Step, found: Review) -> None:
     """They reach whoever breaks the tie: the specialists in their rework, and then the person in the result."""
     if not (step.brief.HasField("advice") and (experience := step.services.experience)):
         return
-    deadlocks = [ruling.conflict for ruling in found.rulings if ruling.conflict.resolution == RESOLUTION_OPEN]
+    deadlocks = [
+        settlement.conflict for settlement in found.settlements if settlement.conflict.resolution == RESOLUTION_OPEN
+    ]
     for number, conflict in enumerate(deadlocks):
         fetch = partial(_precedents, step, experience.deadlocks, conflict)
         conflict.MergeFromString(await step.journal.once(f"deadlock/{number}", fetch))
@@ -104,11 +106,14 @@ def _critique(step: Step, found: Review) -> Critique:
         nearest={(each.ref, each.quote): each for each in nearest}.values(),
         objections=[
             *raised.values(),
-            *(Objection(concern=CONCERN_CONFLICT, detail=ruling.conflict.detail) for ruling in found.rulings),
+            *(
+                Objection(concern=CONCERN_CONFLICT, detail=settlement.conflict.detail)
+                for settlement in found.settlements
+            ),
             *gaps,
             *(Objection(concern=CONCERN_RISK, detail=risk) for risk in risks),
         ],
-        conflicts=[ruling.conflict for ruling in found.rulings],
+        conflicts=[settlement.conflict for settlement in found.settlements],
         gates=found.gates(step.team.config.gates),
         escalation=next(_reasons_to_escalate(found), ""),
         error=_fatal_error(found),
@@ -138,9 +143,9 @@ def _reasons_to_escalate(found: Review) -> Iterator[str]:
     for part in found.parts:
         if part.failed and (part.is_duty or part.latest.agent.on_failure == "escalate"):
             yield f"{part.latest.agent.name} failed: {part.latest.finding.error.message}"
-    for doubt in found.doubts:
-        if doubt.concern in (CONCERN_CONFLICT, CONCERN_RISK):
-            yield f"The critic still sees a {short_name(doubt, 'concern')}. Its critique has the detail."
+    for objection in found.broad_objections:
+        if objection.concern in (CONCERN_CONFLICT, CONCERN_RISK):
+            yield f"The critic still sees a {short_name(objection, 'concern')}. Its critique has the detail."
 
 
 def _fatal_error(found: Review) -> Error | None:

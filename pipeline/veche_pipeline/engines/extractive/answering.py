@@ -9,7 +9,7 @@ from veche_pipeline.engines.extractive.follow_up import follow_up, has_second_ho
 from veche_pipeline.engines.extractive.index import TermIndex
 from veche_pipeline.engines.extractive.question_kinds import for_the_reader, main_verb, needs_calculating
 from veche_pipeline.engines.extractive.search import MOST_QUOTES, is_long, nearest, search
-from veche_pipeline.engines.extractive.short_answers import Judged, Reading, ShortAnswer
+from veche_pipeline.engines.extractive.short_answers import JudgedAnswer, Reading, ShortAnswer
 from veche_pipeline.evidence.sources import SourceText, reading
 from veche_pipeline.models.small.models import SmallModels
 from veche_pipeline.text import is_english, terms, words
@@ -109,7 +109,7 @@ def _rivals(index: TermIndex, row: int, rows: Sequence[int], *, least: float = 0
     return [other for other in rows[:MOST_QUOTES] if other != row and index.titled_coverage[other] >= least]
 
 
-async def _with_rival(found: Answer, best: Judged, rival: int, question: Reading) -> Answer:
+async def _with_rival(found: Answer, best: JudgedAnswer, rival: int, question: Reading) -> Answer:
     """A sentence that answers too is quoted too. If its answer is another, no few words are the whole answer."""
     index, row = found.index, best.answer.row
     is_elsewhere = index.places[rival][0] is not index.places[row][0]

@@ -37,7 +37,7 @@ class ShortAnswer:
 
 
 @dataclass(frozen=True)
-class Judged:
+class JudgedAnswer:
     answer: ShortAnswer
     features: dict[str, float]
 
@@ -54,7 +54,7 @@ class Judged:
         """Whether it can lead the result. "Two years" cannot, if toasters were asked about and kettles are quoted."""
         return not (self.features["everyday"] and self.features["subject is missing"])
 
-    def contests(self, other: "Judged") -> bool:
+    def contests(self, other: "JudgedAnswer") -> bool:
         """Whether the reranker much prefers its sentence to the one in which the reader found `other`."""
         return self.features["relevance"] - other.features["relevance"] >= _CLEAR_PREFERENCE
 
@@ -87,13 +87,13 @@ class Reading:
                 found.append(ShortAnswer(answer, row, span.margin))
         return found
 
-    async def best(self, rows: Sequence[int]) -> Judged | None:
+    async def best(self, rows: Sequence[int]) -> JudgedAnswer | None:
         """The likeliest answer within these sentences. Whether it `holds` is for the caller to ask."""
         by_row: dict[int, list[ShortAnswer]] = {}
         for answer in await self.candidates(rows):
             by_row.setdefault(answer.row, []).append(answer)
         answers = [_undivided(found) for found in by_row.values()][:_MOST_SENTENCES_JUDGED]
-        judged = [Judged(answer, await self._features(answer)) for answer in answers]
+        judged = [JudgedAnswer(answer, await self._features(answer)) for answer in answers]
         return max(judged, key=lambda each: each.score, default=None)
 
     async def _features(self, answer: ShortAnswer) -> dict[str, float]:

@@ -60,12 +60,12 @@ class LlmEngine:
         review = await Conversation(step, self.agent, data).reply(CriticReply)
         objections = [
             Objection(
-                concern=Concern.Value(f"CONCERN_{doubt.concern.upper()}"),
-                detail=doubt.detail[:_LONGEST_OBJECTION],
+                concern=Concern.Value(f"CONCERN_{objection.concern.upper()}"),
+                detail=objection.detail[:_LONGEST_OBJECTION],
                 # A miscounted objection is still no approval.
-                claim=doubt.claim if doubt.claim <= len(claims) else 0,
+                claim=objection.claim if objection.claim <= len(claims) else 0,
             )
-            for doubt in review.objections
+            for objection in review.objections
         ]
         if isinstance(review, CriticReplyWithFacts):
             translations = [each for each in review.facts if 1 <= each.claim <= len(claims)]

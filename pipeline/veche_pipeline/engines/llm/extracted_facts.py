@@ -16,7 +16,7 @@ _CONTRADICTION = (
 
 
 async def check_extracted(step: Step, agent: Agent, report: Report) -> None:
-    """Raises Unusable, with the reasoner's verdict, unless the report's facts may join the task's own."""
+    """Raises BadReply, with the reasoner's verdict, unless the report's facts may join the task's own."""
     if not isinstance(report, ReportWithFacts) or not report.facts:
         return
     for statement in report.facts:

@@ -37,7 +37,7 @@ class Settlement:
 
 
 def settle(pairs: Sequence[tuple[Backed, Backed]], now: datetime) -> list[Settlement]:
-    """One ruling for each pair of contradicting statements, however many sources and specialists repeat them."""
+    """One settlement for each pair of contradicting statements, however many sources and specialists repeat them."""
     rivals: dict[Backed, list[Backed]] = {}
     for one, other in pairs:
         rivals.setdefault(one, []).append(other)
@@ -47,14 +47,14 @@ def settle(pairs: Sequence[tuple[Backed, Backed]], now: datetime) -> list[Settle
         """`member` first, then those that also contradict `rival` and do not contradict `member`."""
         return [member, *(ally for ally in rivals[rival] if ally is not member and ally not in rivals[member])]
 
-    rulings: dict[frozenset[Backed], Settlement] = {}
+    settlements: dict[frozenset[Backed], Settlement] = {}
     for one, other in pairs:
         camps = camp(one, other), camp(other, one)
-        rulings.setdefault(frozenset(camps[0] + camps[1]), _rule(*camps, now))
-    return list(rulings.values())
+        settlements.setdefault(frozenset(camps[0] + camps[1]), _settle_between(*camps, now))
+    return list(settlements.values())
 
 
-def _rule(first: list[Backed], second: list[Backed], now: datetime) -> Settlement:
+def _settle_between(first: list[Backed], second: list[Backed], now: datetime) -> Settlement:
     sides, observed = first + second, partial(_observed, now=now)
     measures: list[tuple[Resolution.ValueType, str, Callable[[list[Backed]], int]]] = [
         (RESOLUTION_TRUST, "its source is more trusted", _trust),
@@ -110,7 +110,7 @@ def _nothing(camp: list[Backed]) -> int:
 
 def overrule(claims: Sequence[Backed], conclusions: Sequence[Conclusion], wording: Wording) -> list[Settlement]:
     """Claims that use the ontology's labels for an ask's terms to say the opposite of what the rules concluded."""
-    rulings = []
+    settlements = []
     for conclusion in conclusions:
         if conclusion.truth not in (TRUTH_TRUE, TRUTH_FALSE) or is_negated(conclusion.ask):
             continue
@@ -125,8 +125,8 @@ def overrule(claims: Sequence[Backed], conclusions: Sequence[Conclusion], wordin
             if opposite and same_words and not backed.observed:
                 detail = f"{mention(backed.claim)} is overruled by the rules. {wording.conclusion(conclusion)}"
                 conflict = Conflict(claims=[backed.claim], resolution=RESOLUTION_RULES, detail=detail)
-                rulings.append(Settlement(conflict, (), [backed]))
-    return rulings
+                settlements.append(Settlement(conflict, (), [backed]))
+    return settlements
 
 
 def _uses_only(said: set[str], synonyms: Sequence[Sequence[str]]) -> bool:

@@ -31,8 +31,8 @@ class Review:
     gathered: int = 0
     irrelevant: int = 0
     duties_answer: bool = True  # Whether the question is one that the duties' findings bear on.
-    rulings: list[Settlement] = field(default_factory=list)
-    doubts: list[Objection] = field(default_factory=list)  # The engine's objections to more than one claim.
+    settlements: list[Settlement] = field(default_factory=list)
+    broad_objections: list[Objection] = field(default_factory=list)  # The engine's objections to more than one claim.
     has_unreviewed: bool = False  # A conclusion gave way to its quotes, since no model reviewed it.
 
     @property
@@ -62,8 +62,8 @@ class Review:
 
     @property
     def uncovered(self) -> list[Part]:
-        doubted = {doubt.part for doubt in self.doubts}
-        return [part for part in self.answering if not part.is_answered or doubted & {0, part.number}]
+        objected_to = {objection.part for objection in self.broad_objections}
+        return [part for part in self.answering if not part.is_answered or objected_to & {0, part.number}]
 
     @property
     def short_answer(self) -> str:
@@ -90,11 +90,11 @@ class Review:
     def gates(self, thresholds: Gates) -> list[Gate]:
         # The rules' verdict counts as one more part, and an answered one.
         parts = len(self.answering) + (self.verdicts.decisive and self.duties_answer)
-        settled = sum(ruling.conflict.resolution != RESOLUTION_OPEN for ruling in self.rulings)
+        settled = sum(settlement.conflict.resolution != RESOLUTION_OPEN for settlement in self.settlements)
         return [
             gate("context_precision", thresholds, good=self.gathered - self.irrelevant, of=self.gathered),
             gate("evidence_coverage", thresholds, good=parts - len(self.uncovered), of=max(parts, 1)),
-            gate("conflict_resolution", thresholds, good=settled, of=len(self.rulings)),
+            gate("conflict_resolution", thresholds, good=settled, of=len(self.settlements)),
         ]
 
     def drop(self, claims: Collection[Backed]) -> None:
@@ -108,7 +108,7 @@ class Review:
             objection = Objection(concern=given.concern or CONCERN_EVIDENCE, detail=given.detail)
             if not given.claim:
                 objection.part = given.part if given.part <= len(self.parts) else 0
-                self.doubts.append(objection)
+                self.broad_objections.append(objection)
                 if objection.concern == CONCERN_EVIDENCE:  # It does not say which conclusion, so none is approved.
                     self._set_aside([backed for backed in self.claims if backed.is_concluded])
             elif given.claim <= len(shown) and not (target := shown[given.claim - 1]).observed:
@@ -140,15 +140,15 @@ async def apply_rubric(step: Step) -> Review:
     review.gathered, review.irrelevant = len(review.claims), len(irrelevant)
     review.drop(irrelevant)
 
-    review.rulings = [_refute(work, parts) for work in review.verdicts.refuted]
-    review.rulings += overrule(review.claims, review.verdicts.conclusions, step.team.ontology.wording)
-    review.drop([backed for ruling in review.rulings for backed in ruling.dropped])
-    review.rulings += await apply_rulings(step, review.answering)
+    review.settlements = [_refute(work, parts) for work in review.verdicts.refuted]
+    review.settlements += overrule(review.claims, review.verdicts.conclusions, step.team.ontology.wording)
+    review.drop([backed for settlement in review.settlements for backed in settlement.dropped])
+    review.settlements += await apply_rulings(step, review.answering)
     opposed = await contradictions(question_of(step.brief), review.claims, step.services.models.nli)
-    review.rulings += settle_in_time(opposed, step.brief.accepted_at.ToDatetime(UTC))
-    review.drop([backed for ruling in review.rulings for backed in ruling.dropped])
+    review.settlements += settle_in_time(opposed, step.brief.accepted_at.ToDatetime(UTC))
+    review.drop([backed for settlement in review.settlements for backed in settlement.dropped])
     # A conclusion falls with a quote that it rests on.
-    quotes = [each for ruling in review.rulings for each in ruling.dropped if not each.is_concluded]
+    quotes = [each for settlement in review.settlements for each in settlement.dropped if not each.is_concluded]
     fallen = {place for quote in quotes for place in quote.places[-1:]}
     review.drop([backed for backed in review.claims if backed.is_concluded and fallen.intersection(backed.places)])
     return review

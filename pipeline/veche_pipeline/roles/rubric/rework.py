@@ -13,20 +13,20 @@ from veche_schemas.v1.critique_pb2 import CONCERN_CONFLICT, Objection
 from veche_schemas.v1.envelope_pb2 import Assignment, Attempt
 
 
-def rework_for(step: Step, part: Part, rulings: Sequence[Settlement]) -> tuple[str, Assignment] | None:
+def rework_for(step: Step, part: Part, settlements: Sequence[Settlement]) -> tuple[str, Assignment] | None:
     """The intent and the assignment."""
     latest = part.latest
-    disputes = [ruling for ruling in rulings if any(side.work in part.tries for side in ruling.sides)]
+    disputes = [settlement for settlement in settlements if any(side.work in part.tries for side in settlement.sides)]
     if part.failed:
         return _release(step, part) if latest.agent.on_failure == "release" else None
-    shown = [ruling for ruling in disputes if all(_may_see(latest.agent, side) for side in ruling.sides)]
+    shown = [settlement for settlement in disputes if all(_may_see(latest.agent, side) for side in settlement.sides)]
     if shown and not any(work.assignment.disputed for work in part.tries):
         assignment = _assignment(part, latest.agent)
         # Earlier decisions were written at the team's clearance, which may be above the agent's.
         cleared = latest.agent.reads.sensitivity >= step.team.config.memory.highest_sensitivity
-        for ruling in shown:
-            assignment.disputed.extend(ruling.conflict.claims)
-            detail = " ".join([ruling.dispute, *(ruling.conflict.precedents if cleared else ())])
+        for settlement in shown:
+            assignment.disputed.extend(settlement.conflict.claims)
+            detail = " ".join([settlement.dispute, *(settlement.conflict.precedents if cleared else ())])
             assignment.objections.append(Objection(concern=CONCERN_CONFLICT, detail=detail, part=part.number))
         return "rework", assignment
     if part.objections:

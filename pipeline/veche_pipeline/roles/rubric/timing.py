@@ -23,13 +23,13 @@ def carry_timings(parts: Sequence[Part]) -> None:
 def settle_in_time(pairs: Sequence[tuple[Backed, Backed]], now: datetime) -> list[Settlement]:
     """Like `settle`, but a memory that gives way to a later one stays in the answer, with its date."""
     changes = [pair for pair in pairs if _is_a_change(*pair)]
-    rulings = settle([pair for pair in pairs if pair not in changes], now)
-    for ruling in settle([pair for pair in changes if not any(each.is_concluded for each in pair)], now):
-        winner, loser = ruling.conflict.claims
-        if winner.timing == TIMING_ASKED != loser.timing and ruling.dropped != ruling.sides:
-            is_later = ruling.conflict.resolution == RESOLUTION_RECENCY
-            rulings.append(Settlement(ruling.conflict, sides=(), dropped=()) if is_later else ruling)
-    return rulings
+    settlements = settle([pair for pair in pairs if pair not in changes], now)
+    for settlement in settle([pair for pair in changes if not any(each.is_concluded for each in pair)], now):
+        winner, loser = settlement.conflict.claims
+        if winner.timing == TIMING_ASKED != loser.timing and settlement.dropped != settlement.sides:
+            is_later = settlement.conflict.resolution == RESOLUTION_RECENCY
+            settlements.append(Settlement(settlement.conflict, sides=(), dropped=()) if is_later else settlement)
+    return settlements
 
 
 def _is_a_change(one: Backed, other: Backed) -> bool:
