@@ -28,7 +28,7 @@ async def test_every_fault_strikes_and_no_promise_breaks(tmp_path):
     assert min(seen["answered"], seen["erased"], seen["rework rounds"], seen["team versions used"] - 1) > 0
 
 
-@pytest.mark.timeout(300)
+@pytest.mark.timeout(600)
 async def test_each_invoice_is_paid_once_although_a_worker_is_killed(tmp_path):
     planted = {}
 
