@@ -33,6 +33,8 @@ async def screen(
         change.conflicts_with[:] = [id_ for id_ in change.conflicts_with if id_ in seen]
         change.version_of = change.version_of if change.version_of in seen else ""
         change.superseded_by = change.superseded_by if change.superseded_by in seen else ""
+        for replaced in change.replaced_facts:
+            replaced.by = replaced.by if replaced.by in seen else ""
     if caller.clearance < SENSITIVITY_RESTRICTED:
         await _screen_candidates(pool, caller, contexts)
 
@@ -61,7 +63,8 @@ def _mentioned(holder: Change | Receipt) -> list[str]:
 
 
 def _ids_in(change: Change) -> list[str]:
-    return [*_mentioned(change), *change.conflicts_with, change.version_of, change.superseded_by]
+    winners = (replaced.by for replaced in change.replaced_facts)
+    return [*_mentioned(change), *change.conflicts_with, change.version_of, change.superseded_by, *winners]
 
 
 def _cut_reason(holder: Change | Receipt, seen: Collection[str]) -> None:

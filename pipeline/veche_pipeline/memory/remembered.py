@@ -15,7 +15,7 @@ from veche_pipeline.memory.reader import MemoryReader, Snapshot
 from veche_pipeline.memory.store import confidence
 from veche_pipeline.memory.store.heads import Head
 from veche_pipeline.memory.store.log import Edit, Entry, Log
-from veche_pipeline.memory.store.reasons import as_reason, named
+from veche_pipeline.memory.store.reasons import as_reason
 from veche_pipeline.memory.store.records import REMEMBERED_PREFIX, is_remembered
 from veche_pipeline.memory.store.scopes import digest
 from veche_pipeline.memory.views import Views
@@ -30,7 +30,6 @@ from veche_schemas.v1.error_pb2 import ERROR_CODE_FORBIDDEN
 from veche_schemas.v1.memory_pb2 import (
     KIND_FACT,
     MEMORY_STATUS_ACTIVE,
-    MEMORY_STATUS_SUPERSEDED,
     SENSITIVITY_INTERNAL,
     SOURCE_TOOL,
     Memory,
@@ -75,10 +74,7 @@ class RememberedFacts:
         sources = await self._edit.find_all(left.tenant, left.derived_from)
         sensitivity = max([SENSITIVITY_INTERNAL, *(source.memory.sensitivity for source in sources)])
         entries = [self._entry(left, number, sensitivity, brief, team) for number in range(len(left.facts))]
-        rivals = await self._rivals(entries, left, team) if team.remembered_may_clash else []
-        for rival in rivals:
-            heir = _heir_of(rival.memory, entries)
-            self._edit.retire(rival, MEMORY_STATUS_SUPERSEDED, "Replaced by " + named(heir) + ".", by=heir)
+        rivals = await self._displace_rivals(entries, left, team) if team.remembered_may_clash else []
         for entry in entries:
             self._edit.record(entry, MEMORY_STATUS_ACTIVE, "The team's rules decided it.")
         if rivals:
@@ -112,8 +108,8 @@ class RememberedFacts:
         memory.standing.witnesses.append(confidence.writer_of(memory))
         return Entry(memory, proposal.fingerprint, wording_of(memory))
 
-    async def _rivals(self, entries: Sequence[Entry], left: Memory, team: Team) -> list[Entry]:
-        """The memories that must give way. Raises Failure if one of them may not be replaced unasked."""
+    async def _displace_rivals(self, entries: Sequence[Entry], left: Memory, team: Team) -> list[Entry]:
+        """Returns those that gave way. Raises Failure, before any change, if one may not be replaced unasked."""
         whole = Memory()
         whole.CopyFrom(entries[0].memory)
         del whole.facts[:]
@@ -128,6 +124,8 @@ class RememberedFacts:
                 is_open = is_shared and memory.sensitivity <= team.config.memory.highest_sensitivity
                 which = f"the memory {memory.id}" if is_open else "a memory"
                 raise _refusal(f"It contradicts {which}, which a decision may not replace.")
+        for rival in rivals:
+            resolver.displace(rival, whole, by=_heir_of(rival.memory, entries))
         return rivals
 
 

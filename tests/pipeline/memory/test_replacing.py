@@ -148,11 +148,3 @@ async def test_triples_that_the_present_team_cannot_check_come_back_flagged(worl
     world.team = Team.from_files("other", {})
     await world.do(retract={"id": "Oslo"})
     assert (await world.status("Rome"), (await world.get("Rome")).standing.flagged) == ("active", True)
-
-
-async def test_one_clashing_triple_does_not_take_a_memory_s_other_triples_unasked(world):
-    await world.add("file", "Ana is blocked, in Rome.", facts=[fact("ana livesIn Rome"), fact("ana a Blocked")])
-    assert await world.add("move", "Ana is in Oslo.", facts=[fact("ana livesIn Oslo")]) == "pending"
-    assert await world.truth("Blocked(ana)") == "true"
-    await world.add("whole", "Blocked, in Oslo.", facts=[fact("ana livesIn Oslo"), fact("ana a Blocked")])
-    assert await world.status("file") == "superseded"

@@ -88,9 +88,10 @@ async def show(id: str, /, *, tenant: Tenant, json: AsJson = False) -> int:
         return 0
     latest = memory.standing
     source = " · ".join(filter(None, [short_name(memory, "source"), memory.author, memory.source_ref]))
+    replaced = {each.index: f" (replaced by {each.by})" for each in latest.replaced_facts}
     rows: list[tuple[str, Text | str]] = [
         ("Text", plain(memory.text, "bold")),
-        ("Triples", "\n".join(map(display.triple, memory.facts))),
+        ("Triples", "\n".join(display.triple(fact) + replaced.get(at, "") for at, fact in enumerate(memory.facts))),
         ("Status", display.status(memory) + Text(", flagged for review" * latest.flagged, "yellow")),
         ("Kind", short_name(memory, "kind")),
         ("Key", memory.key),

@@ -12,7 +12,7 @@ from veche_pipeline.database.pool import Connection, Pool, statements
 from veche_pipeline.memory.index.contract import BEYOND, Index, Point, salt_of, term_number, term_weights
 from veche_pipeline.memory.settings import MemorySettings
 from veche_pipeline.memory.store.masking import clearance_needed
-from veche_pipeline.memory.store.records import expiry
+from veche_pipeline.memory.store.records import expiry, status_of_text
 from veche_pipeline.memory.store.rows import place_of, unpack
 from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE, Memory
 
@@ -101,7 +101,7 @@ def _points(scope: str, rows: Sequence[Record]) -> list[Point]:
         memory = Memory.FromString(row["body"])
         salt = salt_of(memory.tenant)
         lexical = {term_number(term, salt): weight for term, weight in term_weights(searchable_text(memory)).items()}
-        gate = clearance_needed(memory) if memory.status == MEMORY_STATUS_ACTIVE else BEYOND
+        gate = clearance_needed(memory) if status_of_text(memory) == MEMORY_STATUS_ACTIVE else BEYOND
         times = min(expiry(memory), BEYOND), memory.standing.last_observed_at.seconds
         points.append(Point(place_of(row), vector, lexical, scope, gate, memory.kind, *times))
     return points

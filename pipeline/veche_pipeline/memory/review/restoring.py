@@ -1,17 +1,21 @@
 """When a memory is marked wrong, those that gave way to it are judged again, as if it had never been written."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from veche_pipeline.core.trust import trust_level
+from veche_pipeline.database.pool import statements
 from veche_pipeline.memory.store.history import changes_of, rows_superseded_by
 from veche_pipeline.memory.store.log import Edit, Entry, because_of, is_open
 from veche_pipeline.memory.store.reasons import Why, named, superseded_by
-from veche_pipeline.memory.store.records import has_expired, observed_by
+from veche_pipeline.memory.store.records import has_expired, observed_by, status_of_text
 from veche_pipeline.memory.store.sameness import is_value_of_the_same, say_the_same
 from veche_pipeline.memory.write.conflicts import ConflictResolver
 from veche_pipeline.memory.write.write_policy import ACTIVE, PENDING
 from veche_schemas.errors import Failure
 from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_RETRACTED, MEMORY_STATUS_SUPERSEDED, Change, Memory
+
+SQL = statements(Path(__file__).with_suffix(".sql"))
 
 
 async def retract_repeats(edit: Edit, wrong: Entry) -> list[Entry]:
@@ -31,8 +35,9 @@ async def restore(conflicts: ConflictResolver, retracted: Sequence[Entry], succe
 
     `successor` had replaced the wrong memory. It stays the later value of whatever that one replaced.
     """
-    edit, restored = conflicts.edit, []
-    candidates = await _superseded_by(edit, retracted)
+    edit = conflicts.edit
+    restored = await _restore_triples(conflicts, retracted, successor)
+    candidates = [*await _superseded_by(edit, retracted), *await _fallen_with(edit, restored)]
     while candidates:
         await conflicts.load(candidates)
         before = await _last_open_changes(edit, candidates)
@@ -45,9 +50,33 @@ async def restore(conflicts: ConflictResolver, retracted: Sequence[Entry], succe
         await edit.save()
         back = [entry for entry in candidates if is_open(entry.memory)]
         restored += back
-        # What they had themselves replaced stays replaced.
-        candidates = [entry for entry in await _superseded_by(edit, back) if _fell_with_its_input(entry.memory)]
+        candidates = await _fallen_with(edit, back)
     return restored
+
+
+async def _restore_triples(conflicts: ConflictResolver, wrong: Sequence[Entry], successor: Entry | None) -> list[Entry]:
+    """Judges again the active memories that lost only some of their triples to the wrong ones."""
+    edit, by_id = conflicts.edit, {entry.memory.id: entry.memory for entry in wrong}
+    subjects = [fact.subject for memory in by_id.values() for fact in memory.facts]
+    restored = []
+    for entry in await edit.fetch(SQL["naming"], wrong[0].memory.tenant, subjects) if subjects else ():
+        if not (lost := [each for each in entry.memory.standing.replaced_facts if each.by in by_id]):
+            continue
+        reason = "Its triples were judged again, since " + named(lost[0].by) + " was marked wrong."
+        for replaced in lost:
+            if successor and _outlasts(successor.memory, by_id[replaced.by]):
+                replaced.by = successor.memory.id
+        await conflicts.load([entry])
+        await _enter_again(conflicts, entry, reason)
+        await edit.save()
+        restored.append(entry)
+    return restored
+
+
+async def _fallen_with(edit: Edit, back: Sequence[Entry]) -> list[Entry]:
+    """What derives from the memories that came back. What they had themselves replaced stays replaced."""
+    whole = [entry for entry in back if status_of_text(entry.memory) in (ACTIVE, PENDING)]
+    return [entry for entry in await _superseded_by(edit, whole) if _fell_with_its_input(entry.memory)]
 
 
 async def _judge_again(conflicts: ConflictResolver, entry: Entry, before: Change | None) -> None:
@@ -66,11 +95,15 @@ async def _judge_again(conflicts: ConflictResolver, entry: Entry, before: Change
         conflicts.hold(entry, reason + " It waits for review again.")
         return
     memory.standing.flagged = bool(before and before.flagged)
+    await _enter_again(conflicts, entry, reason)
+
+
+async def _enter_again(conflicts: ConflictResolver, entry: Entry, reason: Why) -> None:
     try:
         await conflicts.enter(entry, reason)
     except Failure:
         # Leaving it out would flip a rule with `not`, so it binds again and a person looks at it.
-        memory.standing.flagged = True
+        entry.memory.standing.flagged = True
         await conflicts.enter(entry, reason + " Its triples do not fit this team's rules.", check_triples=False)
 
 

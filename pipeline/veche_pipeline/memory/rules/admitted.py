@@ -14,9 +14,19 @@ def speaks_to_rules(memory: Memory) -> bool:
 
 def rule_facts(memory: Memory, policy: MemoryPolicy) -> Sequence[Fact]:
     """The memory's triples that the rules read. Nobody becomes a VIP by saying so."""
-    if speaks_to_rules(memory):
+    if speaks_to_rules(memory) and not memory.standing.replaced_facts:
         return memory.facts
-    return [fact for fact in memory.facts if is_open_to_users(fact, policy)] if memory.source == SOURCE_USER else ()
+    return list(placed_rule_facts(memory, policy).values())
+
+
+def placed_rule_facts(memory: Memory, policy: MemoryPolicy) -> dict[int, Fact]:
+    """The same, by their place in the memory's `facts`."""
+    replaced, binds = {each.index for each in memory.standing.replaced_facts}, speaks_to_rules(memory)
+    return {
+        at: fact
+        for at, fact in enumerate(memory.facts)
+        if at not in replaced and (binds or (memory.source == SOURCE_USER and is_open_to_users(fact, policy)))
+    }
 
 
 def is_open_to_users(fact: Fact, policy: MemoryPolicy) -> bool:

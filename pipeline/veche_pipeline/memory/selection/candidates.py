@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from veche_pipeline.memory.selection.blocks import Block
 from veche_pipeline.memory.selection.traits import CLEARANCE, EXPIRES, KIND, POSITION, STATUS
 from veche_pipeline.memory.store.masking import clearance_needed
+from veche_pipeline.memory.store.records import status_of_text
 from veche_pipeline.memory.store.rows import Floats
 from veche_schemas.v1 import memory_pb2
 from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE, Memory, Reason
@@ -36,8 +37,8 @@ class Permission:
     def objection(self, memory: Memory, expires: float) -> Reason.ValueType | None:
         if expires <= self.now:
             return memory_pb2.REASON_EXPIRED
-        if memory.status != MEMORY_STATUS_ACTIVE:
-            return _BY_STATUS[memory.status]
+        if (status := status_of_text(memory)) != MEMORY_STATUS_ACTIVE:
+            return _BY_STATUS[status]
         if clearance_needed(memory) > self.clearance:
             return memory_pb2.REASON_SENSITIVITY
         return None if self.kinds is None or memory.kind in self.kinds else memory_pb2.REASON_KIND

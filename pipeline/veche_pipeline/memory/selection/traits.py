@@ -5,7 +5,7 @@ import re
 import zlib
 
 from veche_pipeline.memory.store.masking import clearance_needed
-from veche_pipeline.memory.store.records import expiry
+from veche_pipeline.memory.store.records import expiry, status_of_text
 from veche_pipeline.text import is_english
 from veche_schemas.v1.memory_pb2 import Memory
 
@@ -34,7 +34,7 @@ def traits_of(memory: Memory, position: int, terms: int) -> tuple[float, ...]:
     latest = memory.standing
     return (
         position,
-        memory.status,
+        status_of_text(memory),
         clearance_needed(memory),
         memory.kind,
         expiry(memory),

@@ -3,7 +3,14 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
-from veche_schemas.v1.memory_pb2 import KIND_EPISODE, SOURCE_MODEL, Memory
+from veche_schemas.v1.memory_pb2 import (
+    KIND_EPISODE,
+    MEMORY_STATUS_ACTIVE,
+    MEMORY_STATUS_SUPERSEDED,
+    SOURCE_MODEL,
+    Memory,
+    MemoryStatus,
+)
 from veche_schemas.v1.rules_pb2 import Fact
 
 # How far a writer's clock may run ahead of ours.
@@ -23,6 +30,12 @@ def is_remembered(memory: Memory) -> bool:
 def owner_of(memory: Memory) -> str:
     """The user with whom it is exported and erased."""
     return memory.user or memory.decision.user
+
+
+def status_of_text(memory: Memory) -> MemoryStatus.ValueType:
+    """A memory stays active for the rules when only some of its triples are replaced, but its text is out of date."""
+    is_outdated = memory.status == MEMORY_STATUS_ACTIVE and memory.standing.replaced_facts
+    return MEMORY_STATUS_SUPERSEDED if is_outdated else memory.status
 
 
 def expiry(memory: Memory) -> float:

@@ -9,17 +9,19 @@ from typing import TYPE_CHECKING
 
 from veche_pipeline.core.trust import trust_level
 from veche_pipeline.database.pool import statements
-from veche_pipeline.memory.rules.clashes import Clashes, would_lose_other_triples
+from veche_pipeline.memory.rules.clashes import Clashes
 from veche_pipeline.memory.store.log import POLICY, Edit, Entry, is_open
 from veche_pipeline.memory.store.reasons import Why, named
 from veche_pipeline.memory.store.records import has_expired, is_dated_ahead
-from veche_pipeline.memory.store.sameness import key_of, say_the_same, share_key
+from veche_pipeline.memory.store.sameness import key_of, say_the_same
 from veche_pipeline.memory.store.scopes import covers, scope_of, slot_of
 from veche_pipeline.memory.write import write_policy
+from veche_pipeline.memory.write.partial import loss_of, mark_replaced
 from veche_schemas.v1.memory_pb2 import (
     MEMORY_STATUS_ACTIVE,
     MEMORY_STATUS_ARCHIVED,
     MEMORY_STATUS_PENDING,
+    MEMORY_STATUS_RETRACTED,
     MEMORY_STATUS_SUPERSEDED,
     Memory,
 )
@@ -73,8 +75,14 @@ class ConflictResolver:
     ) -> None:
         """Makes it active, unless it loses or must wait. Raises Failure, before any change, like `rivals`."""
         memory, edit = entry.memory, self.edit
-        rivals = await self.rivals(entry, check_triples=check_triples)
-        winner = next((each.memory for each in rivals if not write_policy.beats(memory, each.memory, edit.now)), None)
+        await self._reinstate_triples(memory)
+        while True:
+            rivals = await self.rivals(entry, check_triples=check_triples)
+            winner = next((r.memory for r in rivals if not write_policy.beats(memory, r.memory, edit.now)), None)
+            if not winner or has_expired(memory, edit.now) or not (lost := loss_of(memory, winner, self.team).places):
+                break
+            mark_replaced(memory, lost, by=winner.id)
+            why += " Some of its triples give way to " + named(winner.id) + "."
         if winner and has_expired(memory, edit.now):
             expired = "It has expired, so it does not replace " + named(winner.id) + "."
             edit.record(entry, MEMORY_STATUS_ARCHIVED, expired, actor=actor, note=note)
@@ -85,14 +93,33 @@ class ConflictResolver:
         else:
             self._win(entry, rivals, why, actor=actor, note=note)
 
+    async def _reinstate_triples(self, memory: Memory) -> None:
+        """Those that gave way to a memory which has since been marked wrong."""
+        if replaced := memory.standing.replaced_facts:
+            winners = await self.edit.find_all(memory.tenant, {each.by for each in replaced})
+            wrong = {each.memory.id for each in winners if each.memory.status == MEMORY_STATUS_RETRACTED}
+            for at in reversed(range(len(replaced))):
+                if replaced[at].by in wrong:
+                    del replaced[at]
+
+    def displace(self, loser: Entry, winner: Memory, *, by: str) -> None:
+        """Supersedes the loser, or only its triples at issue if it has others. `by` is the id that it gives way to."""
+        if lost := loss_of(loser.memory, winner, self.team).places:
+            mark_replaced(loser.memory, lost, by=by)
+            why = "Some of its triples were replaced by " + named(by) + ". The rules still read the others."
+            self.edit.retire(loser, MEMORY_STATUS_ACTIVE, why, by=by)
+        else:
+            self.edit.retire(loser, MEMORY_STATUS_SUPERSEDED, "Replaced by " + named(by) + ".", by=by)
+
     def _win(self, entry: Entry, rivals: list[Entry], why: Why, *, actor: str, note: str) -> None:
         memory, edit = entry.memory, self.edit
         needless = [twin for twin in self.twins(entry) if write_policy.repeats(twin.memory, memory, edit.now)]
         losers = dict.fromkeys([*rivals, *needless])
         for loser in losers:
-            edit.retire(loser, MEMORY_STATUS_SUPERSEDED, "Replaced by " + named(memory.id) + ".", by=memory.id)
-        if losers:
-            why += " It replaces " + named(*(loser.memory.id for loser in losers)) + "."
+            self.displace(loser, memory, by=memory.id)
+        for status, what in ((MEMORY_STATUS_SUPERSEDED, ""), (MEMORY_STATUS_ACTIVE, "some triples of ")):
+            if ids := [loser.memory.id for loser in losers if loser.memory.status == status]:
+                why += f" It replaces {what}" + named(*ids) + "."
         if has_expired(memory, edit.now):
             why += " It has expired, so it enters no context."
         edit.record(entry, MEMORY_STATUS_ACTIVE, why, actor=actor, note=note)
@@ -112,7 +139,7 @@ class ConflictResolver:
                 continue
             elif is_dated_ahead(memory, now) and not is_dated_ahead(rival, now):
                 risk = "and it is dated in the future"
-            elif not share_key(memory, rival) and would_lose_other_triples(memory, rival, self.team):
+            elif loss_of(rival, memory, self.team).is_unclear:
                 risk = "whose other triples would be lost with it"
             else:
                 continue

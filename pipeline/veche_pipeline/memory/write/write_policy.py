@@ -130,6 +130,7 @@ def repeats(new: Memory, old: Memory, now: datetime) -> bool:
         trust_level(old.source) >= trust_level(new.source)
         and (old.sensitivity, clearance_needed(old)) == (new.sensitivity, clearance_needed(new))
         and (not new.key or share_key(new, old))
+        and not old.standing.replaced_facts
         and (not new.facts or (new.facts == old.facts and (speaks_to_rules(old) or not speaks_to_rules(new))))
         and (expiry(old) >= expiry(new) or (new.source == SOURCE_MODEL and not has_expired(old, now)))
         and (not old.derived_from or bool(new.derived_from) or new.source == SOURCE_MODEL)
