@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from veche_pipeline.memory.memories import Memories
+from veche_pipeline.memory.store.records import individuals
 from veche_pipeline.roles.agents import in_time
 from veche_pipeline.roles.deciding import run_rules
 from veche_pipeline.roles.duties import agents_on_duty
 from veche_pipeline.roles.inspection import inspect_unrecorded
 from veche_pipeline.teams.team import Team
-from veche_pipeline.text.secrets import MARKER, redact
+from veche_pipeline.text.secrets import MARKER, redact, secret_in_names
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.v1.envelope_pb2 import Brief
 from veche_schemas.v1.rules_pb2 import Conclusion, Fact
@@ -24,7 +25,10 @@ def redact_task(task: Task, *, earlier: Task | None = None) -> dict[str, str]:
 
     A second secret gets a marker such as [secret:token-2], and an equal one the same. The number only counts secrets,
     on from the markers in the task and in the `earlier` one. Unlike a hash, it gives nobody a way to test a guess.
+
+    Raises Invalid if a name holds a secret.
     """
+    _refuse_secret_names(task, earlier or Task())
     markers: dict[str, str] = {}
     counts: Counter[str] = Counter()
 
@@ -52,6 +56,18 @@ def redact_task(task: Task, *, earlier: Task | None = None) -> dict[str, str]:
     for document in task.documents:
         document.title, document.text = redact(document.title, marker), redact(document.text, marker)
     return {marker: secret for secret, marker in markers.items()}
+
+
+def _refuse_secret_names(task: Task, earlier: Task) -> None:
+    """A name cannot give way to a marker, since memory knows the individual by it. Ids are stored in any case."""
+    names = individuals(task.facts) - individuals(earlier.facts) - {task.id}
+    if not secret_in_names(names):
+        return
+    for n, fact in enumerate(task.facts):
+        for field in ("subject", "object"):
+            if (name := getattr(fact, field)) in names and (kind := secret_in_names([name])):
+                message = f"holds a secret ({kind}), which Veche does not store. Use a hash of it as the name."
+                raise Invalid(message, field=f"facts[{n}].{field}")
 
 
 def without_secrets(text: str) -> str:

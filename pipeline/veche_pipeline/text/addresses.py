@@ -63,8 +63,14 @@ _CUE = re.compile(
     r"|(?P<sending>\b(?:send|sent|ship|deliver|mail|post))",
     re.IGNORECASE,
 )
+# With no such word, a person right before it: "Ana is at", "I'm at" or "find Ana at".
+_PERSON = re.compile(
+    r"(?:\b(?:I|[Ss]?[Hh]e|[Ww]e)|(?:^|, )(?!(?:It|The|This|That|There)\b)[A-Z][a-z]+(?: [A-Z][a-z]+){0,2})"
+    r"(?: is| am| are|'[ms]|'re)(?: now| still)? at $"
+    r"|\b(?:[Ff]ind|[Rr]each|[Vv]isit|[Pp]ick|[Cc]ollect|[Dd]rop) (?:[A-Z][a-z]+ ){1,2}(?:up |off )?at $"
+)
 _REACH = 100
-_may_be_home = hint(_CUE.pattern, r"\d{5}|\d ?[A-Z]{2}(?:\W|$)|apt|flat|кв")
+_may_be_home = hint(_CUE.pattern, r" at \d", r"\d{5}|\d ?[A-Z]{2}(?:\W|$)|apt|flat|кв")
 _may_be_street = hint(
     rf"\d\w?,? (?:\S+ ){{0,4}}(?:{_AFTER_NAME}|{_AFTER_NUMBER})(?:\W|$)",
     rf"(?:^|\W)(?:{_BEFORE_NAME}|via|{_SHORT}) ?(?:\S+ ){{1,6}}\S{{0,3}}\d",
@@ -96,4 +102,6 @@ def _is_home(before: str, rest: str) -> bool:
     kinds = {cue.lastgroup for cue in _CUE.finditer(before)}
     if not before.rstrip(": \n").endswith(("to", "at")):
         kinds.discard("sending")
-    return "home" in kinds or ("business" not in kinds and bool(kinds or _POSTAL.search(rest)))
+    return "home" in kinds or (
+        "business" not in kinds and bool(kinds or _POSTAL.search(rest) or _PERSON.search(before))
+    )

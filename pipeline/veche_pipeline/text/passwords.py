@@ -64,6 +64,24 @@ _DESCRIPTION = re.compile(
     r"|complex|empty|blank|gone|secret|same|unset|reset|here|there|below|above|yours|mine|ours|theirs|ready|random"
     r"|eight|twelve|enough|obsolete|stale|public|that|this|what|over|done|kept|sent|better|worse|(?:long|short|strong|weak|old)er"
 )
+# The same in other languages, mostly by the endings of participles and adjectives.
+_FOREIGN_DESCRIPTION = re.compile(
+    r"(?:ab|un|an|zurück)?(?:ge|ver)\w+(?:t|d|en)|\w+(?:lich|lijk|ig|bar|baar|isch|iert|eerd|end)"
+    r"|falsch|(?:un)?sicher|schwach|stark|kurz|lang|leer|geheim|korrekt|bekannt|futsch|einfach|kaputt|noch|nicht|okay"
+    r"|kwijt|fout|zwak|sterk|kort|leeg|goed|oud|nieuw|(?:on)?juist|(?:on)?bekend"
+    r"|\w+(?:ée?|[aiu][dt][ao]|[ec]t[ao]|[aeó]ri[ao]|oire|ile|[áíi](?:cil|vel)|l?id[ae]|ique|[eu]r[ao])"
+    r"|faux|fort|forte|fuerte|court|perdu|bon|vide|requis|débil|debole|fraca|c[ou]rta|l[aou][rn]ga|nu?[eo]va|mala|buena"
+    r"|\w+(?:[ыои]й|[аеия]л|[аеё]н|ит|ет|ут|ся|т[ьи])"
+)
+_OWN = re.compile(
+    r"\b(?:my|our|her|his|mein|unser|mon|notre|mi|nuestra|mi[ao]|nostra|minha|nossa|mijn|ons|мой|наш)"
+    r"(?:[ -][\w-]{1,16}){0,2}[ -]?$",
+    re.IGNORECASE,
+)
+_JOINED_WORDS = re.compile(r"[a-z]+(?:[_.-][a-z]+)+")
+# What shows that joined words name a variable or a file, or describe a password.
+_NO_PASSWORD = re.compile(r"pass|pwd|secret|^(?:non|not|out|too|one|read|case|write)-|\.[a-z]{2,4}$|\.\w+\.")
+_CLAUSE_END = re.compile(r"[.!]?(?:\n|$)|[.!,;] | (?:and|but|und|et|y|e|en|и) ")
 _FUNCTION_WORD = re.compile(r"\b(?:the|and|not|for|with|from|than|only|never|always|too|very|your|each|\w+ed)\b")
 
 
@@ -84,7 +102,11 @@ def _linked(name: re.Match[str]) -> re.Match[str] | None:
     """After "is", a colon or the like. Tells "the password is hunter2" from "the password is required"."""
     text = name.string
     found = _LINKED.match(text, name.end())
-    if not found or len(value := _value(found)) < 4 or is_stand_in(value) or _is_elsewhere(name, found):
+    if not found or len(value := _value(found)) < 4 or _is_elsewhere(name, found):
+        return None
+    if not (name["pin"] or name["short"]) and _is_someones_own(name, found):
+        return found
+    if is_stand_in(value):
         return None
     if name["pin"]:
         # India's postal codes, of six digits, are PIN codes too.
@@ -102,6 +124,20 @@ def _is_elsewhere(name: re.Match[str], found: re.Match[str]) -> bool:
     changed = _CHANGE.search(name.string, max(0, name.start() - 32), found.end() + 16)
     # Only Italian changes one "in" its new value.
     return not changed or (found["to"] == "in" and changed[0].lower() != "cambi")
+
+
+def _is_someones_own(name: re.Match[str], found: re.Match[str]) -> bool:
+    """After "my password is", words in small letters count too, unless they describe it or the clause goes on."""
+    text, value = name.string, _value(found)
+    is_named = found[0].startswith((" lautet ", " luidt "))  # These verbs never lead to a description.
+    if found["to"] or not found["word"] or not (is_named or _OWN.search(words_before(text, name.start(), 40))):
+        return False
+    if _JOINED_WORDS.fullmatch(value):
+        return not _NO_PASSWORD.search(value) and not ("-" in value and _DESCRIPTION.fullmatch(value.split("-")[-1]))
+    is_english = name[0].lower().startswith("pass") and " is " in found[0]
+    describes = _DESCRIPTION.fullmatch(value) or (not is_english and _FOREIGN_DESCRIPTION.fullmatch(value))
+    ends = _CLAUSE_END.match(text, found.start("word") + len(value))
+    return value.isalpha() and value.islower() and len(value) >= 6 and bool(ends) and not describes
 
 
 def _is_plain_password(name: re.Match[str], found: re.Match[str]) -> bool:

@@ -12,6 +12,9 @@ _EMAIL = re.compile(
     r"(?<![\w.+-])(?!git@)[\w.+-]++(?:@| ?[\[(]at[\])] ?)[\w-]{1,63}(?:(?:\.| ?[\[(]dot[\])] ?)[\w-]{1,63}){0,8}"
     r"(?:\.| ?[\[(]dot[\])] ?)(?!(?:png|jpe?g|svg|webp|gif|js|service)\b)[^\W\d_]{2,}"
 )
+_SPELLED_EMAIL = re.compile(
+    r"(?<![\w.])\w{2,32}(?: dot \w{1,32}){0,3} at (?!(?:an?|the) )[\w-]{2,32}(?: dot [a-z]{2,8}){1,2}\b"
+)
 _DIGIT = re.compile(r"\d")
 # What word processors and other keyboards put in the place of a digit, a space, a hyphen or an ASCII sign.
 _SIGNS = dict(zip("\u00a0\u2007\u2009\u202f\u3000‐‑‒–−－＠＋．（）’", "     ------@+.()'", strict=True))
@@ -20,6 +23,12 @@ _VARIANT = re.compile(rf"[^\D0-9]|[{''.join(_SIGNS)}]")
 
 def is_personal(text: str) -> bool:
     return any(_details(text))
+
+
+def has_only_contact_details(text: str) -> bool:
+    """Whether its details, if any, are all email addresses and phone numbers."""
+    text = _VARIANT.sub(_as_ascii, text)
+    return not any(home_addresses(text)) and not any(identifiers(text))
 
 
 def masked(text: str) -> str:
@@ -32,6 +41,8 @@ def _details(text: str) -> Iterator[tuple[int, int]]:
         text = _VARIANT.sub(_as_ascii, text)
     if "@" in text or "at]" in text or "at)" in text:
         yield from (found.span() for found in _EMAIL.finditer(text))
+    if " dot " in text:
+        yield from (found.span() for found in _SPELLED_EMAIL.finditer(text))
     if _DIGIT.search(text):
         yield from home_addresses(text)
         yield from identifiers(text)

@@ -1,7 +1,7 @@
 """Finds credentials in prose and in configuration. Time is linear in the text."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from veche_pipeline.text.credentials import is_mixed, is_name, is_stand_in
@@ -77,6 +77,11 @@ def redact(text: str, marker: Callable[[str, str], str] = _typed_marker) -> str:
 def first_secret(text: str) -> str | None:
     """The type of a secret that the text holds."""
     return next((kind for _, _, kind in _secrets(text)), None)
+
+
+def secret_in_names(names: Iterable[str]) -> str | None:
+    """The same for the names of individuals. In urn:token:Ab12cd34 or an ARN, a colon only parts the name."""
+    return first_secret("\n".join(name if "://" in name else name.replace(":", "/") for name in names))
 
 
 def _secrets(text: str) -> Iterator[Span]:

@@ -63,7 +63,7 @@ async def test_a_correction_in_words_that_no_pattern_finds_stays_personal_and_un
     assert not await read(world, "Where does Ana live?", user="ana")
 
 
-@pytest.mark.parametrize("text", [POLICY.replace("two", "three"), "Lost badges are replaced within two days."])
+@pytest.mark.parametrize("text", [POLICY.replace("two", "three"), "Lost badges are replaced within a week."])
 async def test_a_corrected_policy_stays_usable(world, text):
     await world.add("a", POLICY)
     await world.do(correct={"id": "a", "replacement": {"id": "b", "text": text}})

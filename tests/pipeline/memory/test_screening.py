@@ -11,6 +11,13 @@ SECRETS = [
     ("Connect to postgres://admin:{}@db.example.org/app", "Zq8v@N3xLk", "password"),
     ("redis://:{}@cache:6379", "sesame", "password"),
     ("My password is {}.", "hunter2", "password"),
+    ("my password is {}", "winter_moon", "password"),
+    ("Our wifi password is {}, tell nobody.", "green-otter-lamp", "password"),
+    ("My password is {} and the user is bo.", "opensesame", "password"),
+    ("Mein Passwort ist {}.", "apfelbaum", "password"),
+    ("Das Kennwort lautet {}.", "eisvogel", "password"),
+    ("Mi contraseña es {}.", "mariposa", "password"),
+    ("Мой пароль — {}.", "ромашка", "password"),
     ("The password for the staging box is {}", "c0rrect-horse", "password"),
     ('The passphrase is "{}".', "correct horse battery staple", "password"),
     ("I changed my password to {} today", "Summer2026!", "password"),
@@ -80,6 +87,8 @@ SECRETS = [
     ("Key:\n{}\nThanks", f"-----BEGIN RSA PRIVATE KEY-----\n{RANDOM}\n-----END RSA PRIVATE KEY-----", "private-key"),
 ]
 HARMLESS = [
+    "My password is case-sensitive. Our password is auto-generated. My password is db_password.",
+    "Mein Passwort ist abgelaufen. Mon mot de passe est expiré. La mia password è scaduta. Мой пароль — неверный.",
     "The password is required, and the token is refreshed hourly.",
     "I forgot my password yesterday. Passwords must be 12 characters.",
     "Reset the password to something memorable.",
@@ -163,6 +172,10 @@ def test_no_secret_survives_among_others_and_a_second_pass_changes_nothing(lines
         "Mi dirección es Calle Mayor 14, Madrid.",
         "Abito in via Roma 3.",
         "Moro na Rua das Flores, 120.",
+        "Bo Lindqvist is now at 9 Mill Lane.",
+        "I'm at 40 Orchard Road.",
+        "Pick Bo up at 9 Mill Lane.",
+        "Write to bo dot lind at post dot example.",
         "Ik woon op Keizersgracht 45.",
         "Я живу на улице Ленина, д. 5.",
         "我住在北京市朝阳区建国路88号",
@@ -201,6 +214,8 @@ def test_contact_details_and_identifiers_are_personal(text):
 @pytest.mark.parametrize(
     "text",
     [
+        "The hearing is at 9 Mill Lane. It is at 9 Mill Lane. Lind Ltd is at 9 Mill Lane.",
+        "She works at a dot com firm.",
         "Order 12345678 cost 1,200,000 euros.",
         "The call is on 2026-03-01 09:00.",
         "Version 10.2.33.4567 runs on 192.168.100.200.",

@@ -28,6 +28,12 @@ ONLY_DUTIES = OUTPUT + f"agents: {{{WEIGHER}}}"
 NO_DUTY = OUTPUT + "agents: {clerk: {rank: 1}, weigher: {tools: [weigh]}}"
 FIRST_IN_RANK = OUTPUT + "agents: {clerk: {}, weigher: {tools: [weigh], rank: 1}}"
 PARCEL = {"facts": [{"subject": "t1", "predicate": "a", "object": "Parcel"}]}
+UNRELATED = (
+    "Who painted the harbour?",
+    "Which musical scale do bagpipes use?",
+    "Who won the regatta this year?",
+    "Who composed this waltz?",
+)
 ROUTES = [("", {}), *(("Can this go by bicycle?", {"route": route}) for route in ("rules", "single", "team"))]
 
 
@@ -64,10 +70,10 @@ async def test_a_duty_to_read_facts_out_of_text_is_not_done_by_falling_back(benc
 @pytest.mark.parametrize("config", [BESIDE_A_CLERK, ONLY_DUTIES])
 async def test_a_finding_answers_only_a_question_about_the_case(bench, config):
     team = await bench(config, files=FILES)
-    for question in ("Who painted the harbour?", "Which musical scale do bagpipes use?"):
+    for question in UNRELATED:
         result = (await team.run(question, **PARCEL)).result
         assert (result.status, result.output["carrier"]) == (STATUS_ABSTAINED, "freight")
-    for question in ("Can this go today?", "Which carrier should we book?", "What does the scale show?"):
+    for question in ("Can this go today?", "What about this?", "Which carrier is best?", "What does the scale show?"):
         assert "41 kilos" in (await team.run(question, **PARCEL)).result.answer
 
 

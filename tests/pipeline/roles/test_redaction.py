@@ -48,6 +48,19 @@ async def test_a_task_is_refused_only_if_its_verdict_needs_the_secret_itself(off
     assert (inside.status, inside.error.field) == (STATUS_INVALID, "facts[0].value")
 
 
+async def test_a_secret_cannot_be_stored_as_a_name(office):
+    def named(name):
+        return [{"subject": name, "predicate": "a", "object": "Reused"}]
+
+    refused = await office.answer(task(id="a", facts=named(FIRST), ask=["Reused(?d)"]))
+    assert (refused.status, refused.error.field) == (STATUS_INVALID, "facts[0].subject")
+    await office.remember("m", "This one was reused.", facts=named(FIRST))
+    stored = str(await office.everything_stored())
+    assert not any(secret in stored for secret in ("plum7", b"plum7".hex()))
+    arn = "arn:aws:secretsmanager:eu-west-1:111122223333:secret:shop-Xy12Zw"
+    assert not (await office.answer(task(id="b", facts=named(arn), ask=["Reused(?d)"]))).HasField("error")
+
+
 SCANNER = b"""from veche_pipeline.tools import Observation, inspector, link, value
 @inspector
 def scan(task):

@@ -15,7 +15,7 @@ from veche_pipeline.memory.write.conflicts import ConflictResolver
 from veche_pipeline.memory.write.write_policy import ACTIVE, PENDING
 from veche_pipeline.teams.memory_policy import MemoryPolicy
 from veche_pipeline.text import words
-from veche_pipeline.text.personal import is_personal, masked
+from veche_pipeline.text.personal import has_only_contact_details, is_personal, masked
 from veche_schemas.enums import short_name
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
@@ -172,12 +172,15 @@ def send_to_review(edit: Edit, entry: Entry, reason: Why, *, actor: str = POLICY
 def _masking_still_serves(old: Memory, new: Memory) -> bool:
     """Whether those who read the old text masked may read the new one so.
 
-    If the detail has gone from the text and other words have come, they may say it in a way that no pattern finds.
+    If an address or an identifier has gone and other words have come, they may say it in a way that no pattern finds.
+    Nobody describes a mailbox or a hotline so.
     """
     if not old.raised_from:
         return False
-    has_new_words = not set(words(new.text)) <= set(words(masked(old.text)))
-    return new.kind == KIND_CONSTRAINT or is_personal("\n".join(contents(new))) or not has_new_words
+    if new.kind == KIND_CONSTRAINT or is_personal("\n".join(contents(new))):
+        return True
+    before = "\n".join(contents(old))
+    return has_only_contact_details(before) or set(words(new.text)) <= set(words(masked(before)))
 
 
 async def _check_correction(edit: Edit, proposal: Proposal) -> None:

@@ -7,13 +7,20 @@ from veche_pipeline.core.trust import may_claim, trust_level
 from veche_pipeline.memory.rules.admitted import is_open_to_users, rule_facts, speaks_to_rules
 from veche_pipeline.memory.store.masking import clearance_needed
 from veche_pipeline.memory.store.reasons import Why
-from veche_pipeline.memory.store.records import expiry, has_expired, is_dated_ahead, is_task_episode, last_observed
+from veche_pipeline.memory.store.records import (
+    expiry,
+    has_expired,
+    individuals,
+    is_dated_ahead,
+    is_task_episode,
+    last_observed,
+)
 from veche_pipeline.memory.store.sameness import share_key
 from veche_pipeline.memory.store.scopes import NARROWINGS
 from veche_pipeline.memory.write.admission import contents
 from veche_pipeline.teams.memory_policy import KindName, MemoryPolicy, SourceName
 from veche_pipeline.text import terms
-from veche_pipeline.text.secrets import first_secret
+from veche_pipeline.text.secrets import first_secret, secret_in_names
 from veche_schemas.enums import short_names
 from veche_schemas.v1.memory_pb2 import (
     KIND_CONSTRAINT,
@@ -68,6 +75,7 @@ def secret_in(memory: Memory) -> str | None:
     """The reason to refuse it, if it holds one."""
     origin = [memory.origin.document, memory.origin.edition] if memory.HasField("origin") else []
     secret = first_secret("\n".join([*contents(memory), memory.source_ref, memory.key, *memory.tags, *origin]))
+    secret = secret or secret_in_names(sorted(individuals(memory.facts)))
     return secret and f"It holds a secret ({secret})."
 
 
