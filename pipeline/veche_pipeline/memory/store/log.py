@@ -13,7 +13,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from veche_pipeline.core.clock import Clock
 from veche_pipeline.database.pool import Connection, Pool, statements
 from veche_pipeline.memory.store.reasons import ChangeReason, Why, as_reason, named, superseded_by
-from veche_pipeline.memory.store.records import individuals, is_task_episode, owner_of
+from veche_pipeline.memory.store.records import individuals, is_task_episode, owner_of, status_of_text
 from veche_pipeline.memory.store.scopes import scope_of, slot_of, thread_of
 from veche_schemas.enums import short_name
 from veche_schemas.errors import Invalid
@@ -179,7 +179,7 @@ class Edit:
                 causes = (parents[id_] for id_ in child.memory.derived_from if id_ in parents)
                 cause = next((parent for parent, successor in causes if successor != child.memory.id), None)
                 if cause and is_open(child.memory):
-                    self.retire(child, cause.status, because_of(cause), by=cause.id)
+                    self.retire(child, status_of_text(cause), because_of(cause), by=cause.id)
                     retired.append(child)
         return retired
 
@@ -210,7 +210,8 @@ def is_open(memory: Memory) -> bool:
 
 
 def because_of(parent: Memory) -> ChangeReason:
-    return "It derives from " + named(parent.id) + f", which is {short_name(parent, 'status')}."
+    status = short_name(Change(status=status_of_text(parent)), "status")
+    return "It derives from " + named(parent.id) + f", which is {status}."
 
 
 def _row(entry: Entry) -> tuple[object, ...]:
