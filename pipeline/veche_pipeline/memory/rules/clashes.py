@@ -69,21 +69,6 @@ class Clashes:
         return draft
 
 
-def would_lose_other_triples(new: Memory, old: Memory, team: Team) -> bool:
-    """Whether `old`, which clashes with `new`, also tells the rules something that `new` leaves untouched."""
-    stated, held = rule_facts(new, team.config.memory), rule_facts(old, team.config.memory)
-    if len(held) < 2:
-        return False
-    updated = set(map(_attribute, stated))
-    others = {str(at): [fact] for at, fact in enumerate(held) if _attribute(fact) not in updated}
-    return bool(others) and len(team.ontology.knowledge().clashes(stated, memories=others)) < len(others)
-
-
-def _attribute(fact: Fact) -> tuple[str, ...]:
-    """What the triple gives a value for. An individual has many classes, so each is an attribute of its own."""
-    return (fact.subject, fact.predicate, fact.object if fact.predicate == "a" else "")
-
-
 async def _neighbouring_scopes(
     edit: Edit, memory: Memory, own: list[str], team: Team
 ) -> list[dict[str, Sequence[Fact]]]:
