@@ -14,6 +14,7 @@ from veche_pipeline.roles.rubric.review import Review, apply_rubric
 from veche_pipeline.roles.rubric.rework import rework_for
 from veche_pipeline.roles.ruled_output import pass_on_ruled_output, with_ruled_output
 from veche_pipeline.steps.question import question_of
+from veche_pipeline.steps.sources import readable
 from veche_pipeline.steps.step import Step
 from veche_pipeline.text import terms
 from veche_schemas.enums import short_name
@@ -87,8 +88,8 @@ def _critique(step: Step, found: Review) -> Critique:
     critic = step.team.config.agents_of(Role.CRITIC)[0]
     constraints = [
         f"The constraint {memory.id} applies: {memory.text}"
-        for memory in step.brief.memories
-        if memory.kind == KIND_CONSTRAINT and critic.reads.allows(memory)
+        for memory in readable(critic, step.brief.memories)
+        if memory.kind == KIND_CONSTRAINT
     ]
     risks = [*map(step.team.ontology.wording.violation, found.verdicts.violations), *constraints]
     raised = {(given.part, given.detail): given for part in found.parts for given in part.objections}

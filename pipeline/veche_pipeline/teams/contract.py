@@ -1,6 +1,5 @@
 """What one agent may read, do and spend. Code enforces each field; a prompt does not."""
 
-from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated, Literal, get_args
 
@@ -116,6 +115,3 @@ class Agent(Contract):
     @cached_property
     def mcp_tools(self) -> tuple[McpToolName, ...]:
         return tuple(filter(None, map(mcp_tool_name, dict.fromkeys(self.tools))))
-
-    def readable(self, memories: Iterable[Memory]) -> list[Memory]:
-        return [memory for memory in memories if self.reads.allows(memory)]

@@ -55,6 +55,15 @@ async def test_neither_the_model_nor_the_result_gets_the_details(dsn, tmp_path):
         assert "firm.example" not in f"{result}{office.model.calls}{await office.trace('t1')}"
 
 
+async def test_an_agent_with_less_clearance_than_its_team_reads_the_policy_masked(dsn, tmp_path):
+    team = team_of("memory: {clearance: personal}\nagents: {clerk: {reads: {clearance: internal}}}")
+    async with open_office(dsn, tmp_path, team, with_model=False) as office:
+        await office.remember("a", "Lost badges are replaced within two days by desk@firm.example staff.")
+        result = await office.answer(task(question=QUESTION))
+        assert "two days by [personal]" in result.answer
+        assert "firm.example" not in str(result.claims)
+
+
 @pytest.mark.parametrize("owner", [{"user": "ana", "source": "user"}, {}])
 async def test_a_correction_in_words_that_no_pattern_finds_stays_personal_and_unread(world, owner):
     await world.add("a", "Ana lives at 7 Mill Lane.", **owner)

@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import pytest
 
+from tests.support.office import open_office, team_of
+from tests.support.samples import task
 from tests.support.scripted_model import claim
 from veche_pipeline.roles.critic import review
 from veche_pipeline.roles.performing import ROLES
@@ -151,3 +153,11 @@ async def test_each_constraint_in_the_context_is_a_risk_and_a_caveat(bench):
     assert [(found.concern, found.detail) for found in run.critiques[0].objections] == [
         (CONCERN_RISK, run.result.caveats[0])
     ]
+
+
+async def test_a_constraint_dated_in_the_future_wins_no_conflict_by_being_written_last(dsn, tmp_path):
+    async with open_office(dsn, tmp_path, team_of(), with_model=False) as office:
+        await office.remember("a", "The gate must close at nine.", kind="constraint", observed_at="2024-01-01")
+        await office.remember("b", "The gate must close at six.", kind="constraint", observed_at="2204-01-01")
+        result = await office.answer(task(question="When must the gate close?"))
+        assert result.answer == "The gate must close at nine."

@@ -9,7 +9,7 @@ from veche_pipeline.engines.extractive.search import MOST_QUOTES
 from veche_pipeline.evidence.sources import SourceText, reading
 from veche_pipeline.steps.engine import Draft, Opinion, recital
 from veche_pipeline.steps.question import question_of
-from veche_pipeline.steps.sources import sources_of
+from veche_pipeline.steps.sources import readable, sources_of
 from veche_pipeline.steps.step import Step
 from veche_pipeline.teams.contract import Agent
 from veche_pipeline.text import sentences, terms, words
@@ -71,7 +71,7 @@ class ExtractiveEngine:
             query = " ".join([*new_names, *(word for word in words(assignment.question) if word not in answered)])
             scope = Task(tenant=task.tenant, user=task.user, project=task.project, session=task.session, question=query)
             found = await step.services.memories.select(scope, team=step.team, revision=step.brief.context.revision)
-            further = [memory for memory in self._agent.readable(found.memories) if memory.id not in selected]
+            further = [memory for memory in readable(self._agent, found.memories) if memory.id not in selected]
             step.journal.read([memory.id for memory in further])
             return Finding(memories=further).SerializeToString()
 

@@ -12,6 +12,7 @@ from veche_ontology.proofs import as_sentences
 from veche_pipeline.documents.nearest import nearest_passages
 from veche_pipeline.engines.llm.replies import Statement
 from veche_pipeline.engines.llm.views import show_conclusion, show_document, show_memory, show_violation
+from veche_pipeline.steps.sources import readable
 from veche_pipeline.steps.step import Step
 from veche_pipeline.teams.contract import Agent
 from veche_pipeline.text import words
@@ -50,7 +51,7 @@ async def search_memory(caller: AgentContext, query: Query) -> Found:
     step, task = caller.step, caller.step.brief.task
     scoped = Task(tenant=task.tenant, user=task.user, project=task.project, session=task.session, question=query)
     selection = await step.services.memories.select(scoped, team=step.team, clearance=caller.agent.reads.sensitivity)
-    memories = caller.agent.readable(selection.memories)
+    memories = readable(caller.agent, selection.memories)
     return Found([*map(show_memory, memories)], memories=memories, read=[memory.id for memory in memories])
 
 

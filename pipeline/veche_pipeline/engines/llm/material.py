@@ -19,6 +19,7 @@ from veche_pipeline.engines.llm.views import (
     show_violation,
 )
 from veche_pipeline.models.chat.request import Json
+from veche_pipeline.steps.sources import readable
 from veche_pipeline.steps.step import Step
 from veche_pipeline.teams.contract import Agent
 from veche_pipeline.text import estimate_tokens
@@ -37,7 +38,7 @@ async def for_planner(step: Step, agent: Agent) -> Json:
     brief = step.brief
     return {
         "documents": [(document.title or document.text)[:200] for document in brief.task.documents[:_TITLES_SHOWN]],
-        "memories": [*map(show_memory, agent.readable(brief.memories))],
+        "memories": [*map(show_memory, readable(agent, brief.memories))],
         "earlier_tasks_of_this_type": await _precedents(step, agent) if brief.task.type else [],
         **_common(step, agent),
     }
@@ -45,7 +46,7 @@ async def for_planner(step: Step, agent: Agent) -> Json:
 
 async def _precedents(step: Step, agent: Agent) -> list[str]:
     async def fetch() -> bytes:
-        episodes = agent.readable(await step.services.memories.precedents(step.brief.task, team=step.team))
+        episodes = readable(agent, await step.services.memories.precedents(step.brief.task, team=step.team))
         step.journal.read([episode.id for episode in episodes])
         return Remembrance(memories=episodes).SerializeToString()
 
@@ -62,7 +63,7 @@ async def for_specialist(step: Step, agent: Agent, assignment: Assignment) -> Js
     return {
         "documents": [*map(show_document, documents)],
         "documents_are_only_passages": abridged,
-        "memories": [*map(show_memory, agent.readable(step.brief.memories))],
+        "memories": [*map(show_memory, readable(agent, step.brief.memories))],
         **_common(step, agent),
         "assignment": assignment.question,
         "leads": [*assignment.leads],
@@ -80,7 +81,7 @@ async def for_specialist(step: Step, agent: Agent, assignment: Assignment) -> Js
 
 def for_critic(step: Step, agent: Agent, claims: Sequence[Claim], short_answers: Sequence[str]) -> Json:
     """No documents: a claim must follow from the quotes that the asker will see."""
-    constraints = [memory for memory in agent.readable(step.brief.memories) if memory.kind == KIND_CONSTRAINT]
+    constraints = [memory for memory in readable(agent, step.brief.memories) if memory.kind == KIND_CONSTRAINT]
     carried = {number: {"short_answer": text} for number, text in enumerate(short_answers, 1) if text}
     return {
         "constraints": [each.text for each in constraints],
@@ -90,7 +91,7 @@ def for_critic(step: Step, agent: Agent, claims: Sequence[Claim], short_answers:
 
 
 def for_synthesis(step: Step, agent: Agent, claims: Sequence[Claim], objection: str) -> Json:
-    memories = agent.readable(step.brief.memories)
+    memories = readable(agent, step.brief.memories)
     return {
         "constraints": [memory.text for memory in memories if memory.kind == KIND_CONSTRAINT],
         "preferences": [memory.text for memory in memories if memory.kind == KIND_PREFERENCE],

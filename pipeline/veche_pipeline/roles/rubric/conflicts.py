@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from itertools import chain
 
 from veche_ontology import Wording
-from veche_pipeline.memory.store.records import observed_by
+from veche_pipeline.memory.store.records import is_dated_ahead
 from veche_pipeline.roles.parts import Backed
 from veche_pipeline.roles.rubric.backing import mention
 from veche_pipeline.text import terms
 from veche_pipeline.text.statements import is_negated, numbers
+from veche_schemas.v1.memory_pb2 import Memory
 from veche_schemas.v1.result_pb2 import (
     RESOLUTION_CORROBORATION,
     RESOLUTION_OPEN,
@@ -82,12 +83,13 @@ def _trust(camp: list[Backed]) -> int:
 
 
 def _observed(camp: list[Backed], *, now: datetime) -> int:
-    """In microseconds, or 0 for documents. A date in the future is not later than a real one."""
+    """In microseconds, or 0 for documents. A date in the future counts as the earliest, whenever it was written."""
     memories = [source.memory for backed in camp for source in backed.sources if source.memory]
-    moments = (
-        observed_by(each, now) if each.HasField("standing") else each.observed_at.ToDatetime(UTC) for each in memories
-    )
-    return max((round(moment.timestamp() * 1e6) for moment in moments), default=0)
+    return max((1 if is_dated_ahead(each, now) else _last_seen(each) for each in memories), default=0)
+
+
+def _last_seen(memory: Memory) -> int:
+    return max(memory.observed_at.ToMicroseconds(), memory.standing.last_observed_at.ToMicroseconds())
 
 
 def _witnesses(camp: list[Backed]) -> int:
