@@ -1,5 +1,6 @@
 """Checks a computed claim: its working holds, its operands are given, and its text reports what was worked out."""
 
+import calendar
 import math
 import re
 from collections.abc import Iterator
@@ -9,7 +10,7 @@ from fractions import Fraction
 from veche_pipeline.evidence.figures import PERCENT, Figure
 from veche_pipeline.evidence.givens import Givens
 from veche_pipeline.evidence.working import Term, Value, Working, show
-from veche_pipeline.text import is_english
+from veche_pipeline.text import is_english, words
 from veche_pipeline.text.written_dates import WrittenDate
 
 _UNIT_FACTORS = {
@@ -24,27 +25,36 @@ _BELOW_ZERO = re.compile(
     r"|deficit|negative|minus|shr[aiu]nk|sa[nv]|cut|ow[ei]|over|exceed|earlier|before|ago|late|past|outflow|differ|gap)|\(\d",
     re.IGNORECASE,
 )
+_ROUNDS_UP = re.compile(r"\b(?:need|requir|enough|at least|round(?:ed|s)? up)", re.IGNORECASE)
+_ROUNDS_DOWN = re.compile(r"\b(?:full|whole|complete|fits?|afford|at most|can|round(?:ed|s)? down)\b", re.IGNORECASE)
 
 
 def check_operands(working: Working, givens: Givens) -> str:
     """Why the working cannot be used, or nothing."""
     sides = [working.left] if working.has_result else [working.left, working.right]
-    for side in sides:
-        for term in _invented(side, givens):
+    if working.has_result and _is_tally(working.left) and len(working.left.members) <= givens.countable:
+        return ""
+    for term in (term for side in sides for term in _invented(side, givens)):
+        if working.has_result or not givens.has_month(term.value):
             return f"Its working uses {term.written}, which is neither in its quotes nor in the question. {_ADVICE}"
-    if not any(givens.has_operand(term.value) for side in sides for term in side.walk() if not term.members):
+    if not any(side.value or side.members for side in sides):
         return "Its working uses no number from its quotes or the question."
+    # Plain constants must not add up to a number that could not have been written, as in "+ 2 * 10".
+    summed = (member for side in sides for term in side.walk() if term.signs[:1] == "+" for member in term.members)
+    for term in (*sides, *summed):
+        if term.members and not (_draws_on(term, givens) or givens.has_operand(term.value)):
+            return f"Its working makes {show(term.value)} with no number from its quotes or the question. {_ADVICE}"
     return ""
 
 
-def check_report(statement: str, working: Working, givens: Givens, *, is_short: bool = False) -> str:
-    """Why a claim's text or its short answer misreports the working, or nothing."""
+def check_report(statement: str, working: Working, givens: Givens, *, short_for: str = "") -> str:
+    """Why a statement misreports the working, or nothing. For a short answer, `short_for` is its claim's text."""
     said = givens.read(statement)
     terms = [term for side in (working.left, working.right) for term in side.walk()]
     values = [value for term in terms for value in (term.value, *term.subtotals)]
     amounts = {value for value in values if isinstance(value, Fraction)}
     wholes = _wholes_around(working.left.value)
-    days = [WrittenDate.of(value) for value in values if isinstance(value, date)]
+    days = [WrittenDate.of(day) for term in terms for day in term.subtotals if isinstance(day, date)]
     for written in said.dates:
         if not (givens.has_date(written) or any(map(written.may_be, days))):
             return f"It says {written.written}, which is neither in its quotes nor a result of its working."
@@ -58,21 +68,50 @@ def check_report(statement: str, working: Working, givens: Givens, *, is_short: 
     numbers = [figure for figure in said.figures if figure.is_certain and not _only_dates_it(figure, amounts)]
     if isinstance(exact, date) or isinstance(stated, date):
         assert isinstance(exact, date)
-        return unreported if said.dates and not any(map(WrittenDate.of(exact).may_be, said.dates)) else ""
+        is_reported = not said.dates or any(map(WrittenDate.of(exact).may_be, said.dates))
+        return _check_day_and_month(statement, exact, givens) if is_reported else unreported
     percents = _worth_of_a_percent(working.left)
     reports = [each for each in said.figures if givens.says(each, {exact, stated}, percents=percents)]
-    if is_short:
-        reports += [each for each in said.figures if each.is_whole and each.values & wholes]
+    rounded = _wholes_meant(working.left, f"{statement} {short_for} {givens.question}")
+    rounded |= wholes & {value for each in givens.read(short_for).figures for value in each.values}
+    reports += [each for each in said.figures if each.is_whole and each.values & rounded]
     if not reports:
         return unreported if numbers else ""
-    return _check_sign(statement, reports, exact, givens.question if is_short else "")
+    return _check_sign(statement, reports, exact, givens.question if short_for else "")
 
 
 def _wholes_around(result: Value) -> set[Fraction]:
-    """4.17 boxes are 5 to buy, or 4 that are full. A claim that says so must give the 4.17 too."""
+    """4.17 boxes are 5 to buy, or 4 that are full."""
     if isinstance(result, date) or result < 1:
         return set()
     return {Fraction(math.floor(result)), Fraction(math.ceil(result))}
+
+
+def _wholes_meant(term: Term, wording: str) -> set[Fraction]:
+    """The whole number that may stand for a quotient, where the wording says which way it is rounded."""
+    if "/" not in term.signs or isinstance(term.value, date):
+        return set()
+    if _ROUNDS_UP.search(wording):
+        return {Fraction(math.ceil(term.value))}
+    return {Fraction(math.floor(term.value))} if _ROUNDS_DOWN.search(wording) else set()
+
+
+def _check_day_and_month(statement: str, result: date, givens: Givens) -> str:
+    """The name of a weekday or a month that is not given must be the result's."""
+    given = set(words(givens.all_text))
+    for names, right in ((calendar.day_name, f"{result:%A}"), (calendar.month_name[1:], f"{result:%B}")):
+        said = {name for name in names if re.search(rf"(?<=\w ){name}\b|^{name}\W*$", statement)}
+        if right not in said and (wrong := sorted(name for name in said if name.lower() not in given)):
+            return f"Its working comes to {result:%A}, {result.day} {result:%B %Y}, and it says {wrong[0]}."
+    return ""
+
+
+def _draws_on(term: Term, givens: Givens) -> bool:
+    return any(givens.has_operand(each.value) for each in term.walk() if not each.members)
+
+
+def _is_tally(term: Term) -> bool:
+    return set(term.signs) == {"+"} and all(member.value == 1 for member in term.members)
 
 
 def _invented(term: Term, givens: Givens) -> Iterator[Term]:
@@ -91,7 +130,7 @@ def _is_plain_constant(parent: Term, position: int, quotes: int) -> bool:
         return value in _UNIT_FACTORS or value in counts
     if value == 100:  # 100 - 15, for what a discount leaves
         return all(isinstance(other.value, Fraction) and other.value <= 100 for other in others) and len(others) == 1
-    if all(member.value == 1 for member in parent.members):
+    if _is_tally(parent):
         return len(parent.members) <= quotes
     # 1 + 0.19, new / old - 1, and a span that counts its first day or year too
     return value == 1 and all(_is_rate(other) or _is_time(other) for other in others)

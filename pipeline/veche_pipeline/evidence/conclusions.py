@@ -1,11 +1,18 @@
 """All that code checks of a model's conclusion. Each check returns its objection, or nothing."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from veche_pipeline.evidence.computed import check_operands, check_report
 from veche_pipeline.evidence.givens import Givens
-from veche_pipeline.evidence.inferred import check_contradiction, check_decided, check_names, check_numbers
+from veche_pipeline.evidence.inferred import (
+    check_contradiction,
+    check_currency,
+    check_decided,
+    check_names,
+    check_numbers,
+)
 from veche_pipeline.evidence.support import MOST_SENTENCES
 from veche_pipeline.evidence.working import BadWorking, redo
 from veche_pipeline.models.small.pairs import Nli
@@ -13,6 +20,9 @@ from veche_pipeline.text import sentences, words
 from veche_schemas.v1.result_pb2 import Claim
 
 LONGEST_SHORT_ANSWER = 100
+
+_ASKS_FOR_A_NAME = re.compile(r"\b(?:who|whom|whose|where|which)\b[^.?!]*\??\s*$", re.IGNORECASE)
+_NO_ONE = frozenset(words("nobody none nowhere neither both either everyone everybody anyone anybody anywhere yes no"))
 
 
 async def check_conclusion(claim: Claim, givens: Givens, nli: Nli | None) -> str:
@@ -26,7 +36,8 @@ async def check_conclusion(claim: Claim, givens: Givens, nli: Nli | None) -> str
         objection = check_operands(working, givens) or check_report(claim.text, working, givens)
     else:
         objection = check_numbers(claim.text, givens) if givens.quotes else "It quotes nothing."
-    objection = objection or check_names(claim.text, givens) or check_decided(claim.text, givens)
+    for check in (check_names, check_currency, check_decided):
+        objection = objection or check(claim.text, givens)
     return objection or await check_contradiction(claim.text, givens.quotes, nli)
 
 
@@ -37,10 +48,14 @@ def check_short_answer(short_answer: str, claim: Claim, givens: Givens) -> str:
     if {*words(short_answer)[:1], *words(claim.text.partition(",")[0])[:2]} == {"yes", "no"}:
         return "Its short answer says the opposite."
     if claim.working:
-        objection = check_report(short_answer, redo(claim.working), givens, is_short=True)
+        objection = check_report(short_answer, redo(claim.working), givens, short_for=claim.text)
     else:
         objection = check_numbers(short_answer, givens)
-    return objection or check_names(short_answer, replace(givens, surroundings=[*givens.surroundings, claim.text]))
+    givens = replace(givens, surroundings=[*givens.surroundings, claim.text])
+    # A first word has its capital anyway, so it counts as a name only where one is asked for.
+    is_name = _ASKS_FOR_A_NAME.search(givens.question[-300:]) and _NO_ONE.isdisjoint(words(short_answer)[:1])
+    named = f"it is {short_answer}" if is_name else short_answer
+    return objection or check_names(named, givens) or check_currency(short_answer, givens)
 
 
 def check_retelling(prose: str, claims: Sequence[Claim], givens: Givens) -> str:

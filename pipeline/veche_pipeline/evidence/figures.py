@@ -8,6 +8,8 @@ from fractions import Fraction
 
 from text_to_num import alpha2digit  # type: ignore[import-untyped]
 
+from veche_pipeline.evidence.units import MONEY, conversions, unit_at
+
 PERCENT = Fraction(1, 100)
 
 _SCALE_WORDS = {
@@ -46,6 +48,8 @@ _IMPLYING = {
     r"a year": (12, 52, 365),
     r"an hour": (60,),
 }
+_JOINED = re.compile(r",?\s*(?:and|und|et|y)?\s*")
+_DECADE = re.compile(r"(?:1\d|20)\d0(?:['’]?s\b|er)")
 _HAN_NUMBER = re.compile(r"[零一二两三四五六七八九十百千万]{1,20}(?P<measure>(?=[天日个年元人次件岁倍周]))?")
 
 
@@ -58,11 +62,14 @@ class Figure:
     is_scale_certain: bool = True  # "5m" may be five metres.
     is_negative: bool = False
     is_certain: bool = True  # "One" and "second" are often no numbers at all.
+    unit: str = ""
+    parts: tuple["Figure", ...] = ()  # Of a quantity in two units, such as "1 hour 45 minutes".
 
     @property
     def values(self) -> set[Fraction]:
         """With its scale and without."""
-        return {value * scale for value, _ in self.readings for scale in (1, self.scale)}
+        own = {value * scale for value, _ in self.readings for scale in (1, self.scale)}
+        return own.union(*(part.values for part in self.parts))
 
     @property
     def is_whole(self) -> bool:
@@ -71,22 +78,43 @@ class Figure:
 
 def figures(text: str, *, english: bool) -> list[Figure]:
     """Unless the text is known to be English, "1.200" and "1,200" each have two readings. Take the dates out first."""
-    found = [figure for match in _FIGURE.finditer(text) for figure in _read(match, english=english)]
+    found = [figure for _, figure in _in_digits(text, english=english)]
     words = _FIGURE.sub(" | ", text).replace("-", " ")
     for language in _LANGUAGES[: 1 if english else None]:
         spelt = alpha2digit(words, language, 0)
-        for match in _FIGURE.finditer(spelt):
+        for match, figure in _in_digits(spelt, english=language == "en"):
             # Among six languages, a word for 2 or 100 is as likely to be another's "of the" or a coin.
             doubtful = ("1",) if language == "en" else ("1", "2", "100")
             is_certain = match["digits"] not in doubtful and not spelt[match.end() : match.end() + 1].isalpha()
-            found += [replace(each, is_certain=is_certain) for each in _read(match, english=language == "en")]
+            found.append(replace(figure, is_certain=is_certain))
     for pattern, values in _IMPLYING.items():
         if implied := re.search(rf"(?<![a-z])(?:{pattern})(?![a-z])", words, re.IGNORECASE):
             found.append(Figure(implied[0], _exactly(*values), is_certain=False))
     for match in _HAN_NUMBER.finditer(words):
         value = _han_value(match[0])
-        found.append(Figure(match[0], _exactly(value), is_certain=match["measure"] is not None and value > 1))
+        is_certain = match["measure"] is not None and value > 1
+        found.append(Figure(match[0], _exactly(value), is_certain=is_certain, unit=unit_at(words, match.end())[0]))
     return found
+
+
+def _in_digits(text: str, *, english: bool) -> list[tuple[re.Match[str], Figure]]:
+    found: list[tuple[re.Match[str], Figure]] = []
+    for match in _FIGURE.finditer(text):
+        for figure in _read(match, english=english):
+            if found and (whole := _in_two_units(*found[-1], match, figure)):
+                found[-1] = match, whole
+            else:
+                found.append((match, figure))
+    return found
+
+
+def _in_two_units(first: re.Match[str], large: Figure, second: re.Match[str], small: Figure) -> Figure | None:
+    text, worth = first.string, max(conversions(large.unit, small.unit), default=0) if large.unit else 0
+    if worth <= 1 or not _JOINED.fullmatch(text, unit_at(text, first.end("digits"))[1], second.start()):
+        return None
+    total = large.readings[0][0] * worth + small.readings[0][0]
+    written = text[first.start() : unit_at(text, second.end("digits"))[1]]
+    return Figure(written, _exactly(total, total / worth), parts=(large, small))
 
 
 def _read(match: re.Match[str], *, english: bool) -> Iterator[Figure]:
@@ -105,10 +133,13 @@ def _read(match: re.Match[str], *, english: bool) -> Iterator[Figure]:
         return
     if match["afternoon"]:
         readings += _exactly(readings[0][0] + 12)
+    if _DECADE.match(match.string, match.start()):
+        readings += ((readings[0][0] + Fraction(9, 2), Fraction(9)),)
     suffix = match["scale"] or ""
+    unit = MONEY if match["currency"] else unit_at(match.string, match.end("digits"))[0]
     scale = next((scale for scale, words in _SCALES.items() if words.fullmatch(suffix)), Fraction(1))
     is_scale_certain = bool(match["currency"]) or suffix.lower() not in ("k", "m", "b")
-    yield Figure(written, readings, scale, is_scale_certain, is_negative=bool(match["minus"]))
+    yield Figure(written, readings, scale, is_scale_certain, is_negative=bool(match["minus"]), unit=unit)
     if " " in match["digits"]:  # Or they are neighbours, as in "2 500 euro notes".
         for part in match["digits"].split():
             yield Figure(part, _readings(part, english=english), is_certain=False)

@@ -8,10 +8,12 @@ from fractions import Fraction
 from functools import cached_property
 
 from veche_pipeline.evidence.figures import PERCENT, Figure, figures
+from veche_pipeline.evidence.units import conversions, units_named
 from veche_pipeline.text import is_english, words
 from veche_pipeline.text.lexicon import STOP_WORDS
-from veche_pipeline.text.written_dates import WrittenDate, take_dates
+from veche_pipeline.text.written_dates import MONTHS, WrittenDate, take_dates
 
+_LISTED = re.compile(r"[;、，\n]|,(?!\d{3})|\s(?:and|or|und|oder|et|ou|y|e|en|и)\s")
 _MOST_ROUNDING = Fraction(1, 20)
 # How a table or its caption says what its cells count.
 _SCALE_NOTES = {
@@ -57,12 +59,20 @@ class Givens:
         has_year = written.year is None or written.year in self.amounts
         return has_year and any(map(written.may_be, (*self._mentions.dates, *map(WrittenDate.of, self.days))))
 
+    def has_month(self, value: Fraction | date) -> bool:
+        """Whether it is the first day of a month that is given without a day, as in "March 2019"."""
+        if not (isinstance(value, date) and value.day == 1):
+            return False
+        names = "|".join(name for name, number in MONTHS.items() if number == value.month)
+        pattern = rf"(?<!\d )\b(?:{names})\.?,? (?:de |of )?{value.year}|{value:%Y-%m}(?![-\d])"
+        return any(re.search(pattern, text, re.IGNORECASE) for text in self._texts)
+
     def has_operand(self, value: Fraction | date) -> bool:
         """Whatever its sign, since tables write a loss as (874) or in a row called "Losses"."""
         if isinstance(value, date):
             return self.has_date(WrittenDate.of(value))
         size = abs(value)
-        if size in self.amounts:
+        if size in self.amounts or size in self._converted:
             return True
         rates = {min(each.values) for each in self._mentions.figures if each.scale == PERCENT}
         return abs(size - 1) in rates or any(size / scale in self.amounts for scale in self._scales)
@@ -78,6 +88,10 @@ class Givens:
             factors = {figure.scale / scale for scale in (1, *self._scales)}
         if not figure.is_scale_certain:
             factors.add(Fraction(1))
+        if figure.unit and (figure.scale == 1 or not figure.is_scale_certain):
+            factors.update(*(conversions(figure.unit, unit) for unit in self._measured))
+        if figure.parts and all(self.says(part, values) for part in figure.parts):
+            return True
         return any(
             abs(written * factor - abs(value)) <= min(step * factor / 2, _MOST_ROUNDING * abs(value))
             for written, step in figure.readings
@@ -93,18 +107,49 @@ class Givens:
             found |= {Fraction(part) for part in (written.year, *(day for _, day in written.days)) if part}
         return found
 
+    @property
+    def countable(self) -> int:
+        """The most things that its quotes could list."""
+        return sum(1 + len(_LISTED.findall(quote)) for quote in self.quotes)
+
+    @property
+    def all_text(self) -> str:
+        return "\n".join([*self._texts, *self.surroundings])
+
+    @property
+    def _texts(self) -> tuple[str, ...]:
+        return (self.question, *self.quotes, *self.notes)
+
+    @cached_property
+    def _measured(self) -> dict[str, set[Fraction]]:
+        """The amounts that are given with a unit, by that unit."""
+        found: dict[str, set[Fraction]] = {}
+        for figure in (part for each in self._mentions.figures for part in each.parts or [each] if part.unit):
+            found.setdefault(figure.unit, set()).update(value for value, _ in figure.readings)
+        return found
+
+    @cached_property
+    def _converted(self) -> set[Fraction]:
+        """Only into units that the quotes or the question use, or any amount could stand for a dozen others."""
+        return {
+            value * factor
+            for into in {*self._measured, *units_named(self.question)}
+            for unit, values in self._measured.items()
+            for factor in conversions(unit, into)
+            for value in values
+        }
+
     @cached_property
     def _mentions(self) -> Mentions:
-        texts = (self.question, *self.quotes, *self.notes)
         sample = " ".join(text[:500] for text in self.surroundings)
-        found = [Mentions.of(text, english=_is_plainly_english(f"{text} {sample}")) for text in texts]
+        found = [Mentions.of(text, english=_is_plainly_english(f"{text} {sample}")) for text in self._texts]
         return Mentions([x for each in found for x in each.figures], [x for each in found for x in each.dates])
 
     @cached_property
     def _scales(self) -> set[int]:
-        texts = (self.question, *self.quotes, *self.notes, *self.surroundings)
+        text = self.all_text
         written = {int(each.scale) for each in self._mentions.figures if each.scale > 1 and each.is_scale_certain}
-        return written | {scale for scale, note in _SCALE_NOTES.items() if any(map(note.search, texts))}
+        return written | {scale for scale, note in _SCALE_NOTES.items() if note.search(text)}
 
 
 def _is_plainly_english(text: str) -> bool:

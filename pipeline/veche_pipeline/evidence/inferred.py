@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from fractions import Fraction
 
 from veche_pipeline.evidence.givens import Givens
+from veche_pipeline.evidence.units import currencies_named
 from veche_pipeline.models.small.pairs import CONTRADICTION, Nli
 from veche_pipeline.text import is_english, sentences, terms, words
 from veche_pipeline.text.lexicon import STOP_WORDS
@@ -13,7 +13,6 @@ from veche_pipeline.text.written_dates import MONTHS
 
 _SURE = 0.95
 _MOST_MODEL_PAIRS = 4
-_LISTED = re.compile(r"[,;、，\n]|\s(?:and|or|und|oder|et|ou|y|e|en|и)\s")
 # A capital that starts a sentence, or follows a colon or an opening mark, shows no name.
 _NAME = re.compile(r"(?<=[\w,;)%] )[A-ZÀ-ÖØ-ÞА-Я][^\W\d_]+")
 _NO_NAMES = frozenset(
@@ -31,9 +30,8 @@ def check_numbers(statement: str, givens: Givens) -> str:
     for written in said.dates:
         if not givens.has_date(written):
             return f"The date {written.written} {advice}"
-    countable = sum(1 + len(_LISTED.findall(quote)) for quote in givens.quotes)
     for figure in said.figures:
-        is_count = figure.is_whole and figure.written.isalnum() and max(figure.values, default=Fraction()) <= countable
+        is_count = figure.is_whole and figure.written.isalnum() and all(x <= givens.countable for x in figure.values)
         if figure.is_certain and not (is_count or givens.says(figure, givens.amounts)):
             return f"The number {figure.written} {advice}"
     return ""
@@ -50,11 +48,18 @@ def check_names(statement: str, givens: Givens) -> str:
         if own & _GERMAN or 2 * len(own.intersection(words(quoted))) < len(own):
             return ""
     # By their first letters, so that "Italy" meets "Italian", and "CFO" "chief financial officer".
-    given = words(" ".join([givens.question, quoted, *givens.notes, *givens.surroundings]))
+    given = words(givens.all_text)
     known, initials = {word[:4] for word in given}, "".join(word[0] for word in given)
     names = [name for name in names if not (name.upper() in statement and name in initials)]
     new = next((name for name in names if name[:4] not in known and name.removesuffix("s")[:4] not in known), "")
     return f"It names {new.title()}, which its sources and the question do not." if new else ""
+
+
+def check_currency(statement: str, givens: Givens) -> str:
+    """Where the sources name no currency that is known here, the model's choice is left to the critic's model."""
+    if not (said := currencies_named(statement)) or not (given := currencies_named(givens.all_text)):
+        return ""
+    return f"It speaks of {min(said - given)}, and its sources of {min(given)}." if said - given else ""
 
 
 def check_decided(statement: str, givens: Givens) -> str:

@@ -60,6 +60,22 @@ def givens(quotes, question="What is the answer to this?"):
         ("A box holds 12 jars. / We have 50.", "50 / 12 = 4.17", "That makes 4.17, so you need 5 boxes."),
         ("A lamp can be returned within 30 days. / It came 41 days ago.", "41 > 30", "A lamp cannot be returned."),
         ("Mo was born in 1990.", "2031 - 1990 = 41", "Mo turns 41 in 2031."),
+        ("The lease runs for three years. / We moved in 20 months ago.", "36 - 20 = 16", "It has 16 months left."),
+        ("The desk is 1.4 m wide. / The gap is 135 cm.", "140 > 135", "The desk does not fit."),
+        ("The desk is 1.4 m wide. / The gap is 135 cm.", "1.4 - 1.35 = 0.05", "It is 5 cm too wide."),
+        ("The tent weighs 2.3 kg. / The pegs weigh 400 g.", "2.3 + 0.4 = 2.7", "They weigh 2.7 kg."),
+        ("The quota is 2 GB. / We use 1,500 MB.", "2048 - 1500 = 548", "548 MB are free."),
+        ("A stamp is 85 cents. / A card is $2.", "2 + 0.85 = 2.85", "They cost $2.85."),
+        ("Die Frist ist zwei Wochen. / Es sind 9 Tage vergangen.", "14 - 9 = 5", "Es bleiben 5 Tage."),
+        ("The bus takes 50 minutes. / The ferry takes 85 minutes.", "50 + 85 = 135", "It takes 2 hours 15 minutes."),
+        ("The bus takes 50 minutes. / The ferry takes 85 minutes.", "50 + 85 = 135", "It takes 2.25 hours."),
+        ("The film is 1 hour and 40 minutes. / The break is 20 minutes.", "100 + 20 = 120", "It takes two hours."),
+        ("A van seats 8. / We are 19.", "19 / 8 = 2.375", "You need 3 vans."),
+        ("A ticket is 8 euros. / We have 30 euros.", "30 / 8 = 3.75", "You can buy 3 tickets."),
+        ("Uma came in June 2020. / Vic came in April 2021.", "2020-06-01 < 2021-04-01", "Uma came first."),
+        ("Uma is here. / Vic is here. / Wes is here.", "1 + 1 + 1 = 3", "Three are here."),
+        ("It was sent on 28 March 2031. / Pay in 10 days.", "2031-03-28 + 10 = 2031-04-07", "Pay by Monday, 7 April."),
+        ("It ran for 5,400 seconds.", "5400 / (60 * 60) = 1.5", "It ran for 1.5 hours."),
     ],
 )
 async def test_a_right_calculation_passes(quotes, working, text):
@@ -97,6 +113,19 @@ async def test_a_right_calculation_passes(quotes, working, text):
         ("It was sent on 28 March 2031. / Pay in 10 days.", "2031-03-28 + 10 = 2031-04-07", "By 7 May.", "7 May"),
         ("It was sent on 28 March 2031. / Pay in 10 days.", "2031-03-28 + 10 = 2031-04-07", "By 28 March.", "else"),
         (TRIP, "84 + 131 = 215", "It came to 215 euros at Hilton.", "Hilton"),
+        (TRIP, "84 + 131 = 215", "It came to $215.", "dollars"),
+        (TRIP, "84 + 131 = 215", "It came to €215 million.", "says €215 million"),
+        ("", "0 = 0", "It was free.", "no number"),
+        (TRIP, "84 + 131 + 2 * 10 = 235", "It came to 235 euros.", "makes 20"),
+        (TRIP, "84 + 131 > 2 * 100", "It is over the limit.", "makes 200"),
+        (TRIP, "1 + 1 + 1 = 3", "There were three.", "uses 1,"),
+        ("The lease runs for three years. / The fee is 20 euros.", "36 + 20 = 56", "It is 56 euros.", "uses 36"),
+        ("The tent weighs 2.3 kg. / The pegs weigh 400 g.", "2.3 + 4 = 6.3", "They weigh 6.3 kg.", "uses 4"),
+        ("It takes 50 minutes. / Then 85 minutes.", "50 + 85 = 135", "It takes 1 hour 35 minutes.", "1 hour 35 min"),
+        ("A van seats 8. / We are 19.", "19 / 8 = 2.375", "You need 2 vans.", "something else"),
+        ("Uma came in June 2020. / It takes 9 days.", "2020-06-01 + 9 = 2020-06-10", "On 10 June.", "2020-06-01"),
+        ("It was sent on 28 March 2031. / Pay in 10 days.", "2031-03-28 + 10 = 2031-04-07", "By Friday.", "Monday"),
+        ("It was sent on 28 March 2031. / Pay in 10 days.", "2031-03-28 + 10 = 2031-04-07", "Pay in May.", "says May"),
     ],
 )
 async def test_a_slip_an_invented_operand_and_a_misreport_are_named(quotes, working, text, reason):
@@ -112,6 +141,41 @@ async def test_operands_may_all_come_from_the_question():
 def test_a_short_answer_with_a_number_gives_the_result(short, passes):
     claim = Claim(text="It came to 215 euros: 84 and 131.", working="84 + 131 = 215")
     assert (check_short_answer(short, claim, givens(TRIP)) == "") == passes
+
+
+@pytest.mark.parametrize(
+    ("text", "short", "passes"),
+    [
+        ("Each paid 53.75 euros.", "53 euros", False),
+        ("Each paid 53.75 euros.", "53.75 dollars", False),
+        ("That is 53.75, so each paid 53 euros.", "53 euros", True),
+    ],
+)
+def test_a_short_answer_rounds_no_further_than_its_claim(text, short, passes):
+    claim = Claim(text=text, working="(84 + 131) / 4 = 53.75")
+    assert (check_short_answer(short, claim, givens(TRIP)) == "") == passes
+
+
+@pytest.mark.parametrize(("short", "passes"), [("Uma", True), ("Neither", True), ("The elder", True), ("Wes", False)])
+def test_a_short_answer_names_no_stranger(short, passes):
+    given = givens("Uma is 40. / Vic is 30.", "Who is older?")
+    assert (check_short_answer(short, Claim(text="Uma is older."), given) == "") == passes
+
+
+@pytest.mark.parametrize(
+    ("quotes", "text", "passes"),
+    [
+        ("The cover lasts three years.", "It lasts 36 months.", True),
+        ("The cover lasts three years.", "It lasts 30 months.", False),
+        ("The walk takes 90 minutes.", "It takes 1 hour and 30 minutes.", True),
+        ("| Tenure | 6 years | 7 months |", "It is 6 years and 7 months.", True),
+        ("The mill closed in 1968.", "It closed in the 1960s.", True),
+        ("The mill closed in 1970.", "It closed in the 1960s.", False),
+        ("The fund holds 1,250,000 euros.", "There are 3 funds.", False),
+    ],
+)
+async def test_a_quantity_may_be_restated_without_a_working(quotes, text, passes):
+    assert (await check_conclusion(Claim(text=text), givens(quotes), None) == "") == passes
 
 
 @pytest.mark.parametrize(
@@ -140,6 +204,7 @@ def test_what_is_no_working_is_refused(working):
 
 
 PIECES = [*"0179+-*/()=<>., %$:", "2031-03-28", "1,200", " years", " million", "三十", "twelve", "٣", " May ", "pm"]
+PIECES += [" days ", " hours ", "1990s", " 000"]
 ODD = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 
 
