@@ -26,6 +26,11 @@ _TYPED_MARKER = re.compile(
 )
 _TYPED_LIST = re.compile(rf"[:：][ \t]*\n|^{_TYPED_MARKER.pattern}", re.MULTILINE)
 _LONGEST_BARE_ITEM = 50
+# A unified diff is code even without a fence. Markdown would take its lines for list items, and drop their signs.
+DIFF_OPENING = r"(?:diff --git |--- .*\n\+\+\+ |@@ -\d)"
+_DIFF = re.compile(
+    rf"{DIFF_OPENING}.*(?:\n+(?:[-+ \\]|@@|(?:diff|index|new|old|deleted|similarity|rename|copy|Binary) ).*)*+"
+)
 
 
 class Element(NamedTuple):
@@ -95,7 +100,7 @@ def _leaves(tokens: list[Token], offsets: list[int]) -> Iterator[Element]:
             # An indented block is as often a paragraph of plain text as it is code.
             case "paragraph_open" | "code_block":
                 yield Element("item" if previous == "list_item_open" else "paragraph", start, end, depth)
-            case "fence":
+            case "fence" | "diff":
                 yield Element("code", start, end, depth)
             case "table":
                 yield Element("table", start, end, depth)
@@ -129,7 +134,17 @@ def _parser() -> MarkdownIt:
     # Deeper than the limit the parser drops text, so it lies far beyond any real list.
     parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 200}).disable("reference")
     parser.block.ruler.at("table", _table, {"alt": ["paragraph"]})
+    parser.block.ruler.before("table", "diff", _diff, {"alt": ["paragraph"]})
     return parser.enable("table")
+
+
+def _diff(state: StateBlock, first: int, last: int, only_test: bool) -> bool:
+    if not (found := _DIFF.match(state.src, state.bMarks[first])):
+        return False
+    if not only_test:
+        state.line = min(first + found[0].count("\n") + 1, last)
+        state.push("diff", "code", 0).map = [first, state.line]
+    return True
 
 
 def _table(state: StateBlock, first: int, last: int, only_test: bool) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from veche_pipeline.documents.elements import Element, elements_of
+from veche_pipeline.documents.elements import DIFF_OPENING, Element, elements_of
 from veche_pipeline.documents.headings import SEPARATOR, Heading, Outline, with_headings
 from veche_pipeline.documents.tables import cells_of, column_names, header_rows, is_group, is_total
 from veche_pipeline.text import sentences
@@ -19,7 +19,10 @@ PassageKind = Literal["prose", "item", "code", "label", "header", "row"]
 _LINE = re.compile(r"[^\r\n]+")
 # The fences of a code block, and the rule under a header.
 _FRAME = re.compile(r"\A(?:```|~~~).*|[\r\n][-|: \t`~]++\Z")
+_FENCES = re.compile(r"\A(?:```|~~~).*|[\r\n](?:`{3,}|~{3,})\Z")
 _LONGEST_WHOLE = 1500
+_DIFF = re.compile(rf"\A\s*(?:```|~~~) ?(?:diff|patch)|^{DIFF_OPENING}", re.MULTILINE)
+_LINE_OF_A_DIFF = re.compile(rf"\S(?:[^\r\n]{{0,{_LONGEST_WHOLE}}}\S)?")
 _ROWS_SAMPLED = 12
 _LONGEST_CAPTION = 200
 
@@ -64,8 +67,10 @@ def read_passages(text: str, *, plain_headings: bool = True) -> list[Passage]:
 
 
 def quotable(text: str, passage: Passage) -> list[str]:
-    """The passage's sentences. A header, a row or a code block is one, unless it is very long."""
+    """The passage's sentences. A header, a row or a code block is one, unless it is very long. So is a diff's line."""
     content = text[passage.start : passage.end]
+    if passage.kind == "code" and _DIFF.search(content):
+        return _LINE_OF_A_DIFF.findall(_FENCES.sub("", content.strip()))
     if passage.kind in ("header", "code"):
         content = _FRAME.sub("", content.strip())
     if passage.kind in ("prose", "item") or len(content) > _LONGEST_WHOLE:
