@@ -3,8 +3,11 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
+from google.protobuf.struct_pb2 import Struct
+
 from veche_pipeline.core.roles import Role
 from veche_pipeline.evidence.conclusions import check_conclusion, check_retelling, check_short_answer
+from veche_pipeline.evidence.inferred import check_numbers
 from veche_pipeline.evidence.spans import only_points
 from veche_pipeline.roles.agents import consult
 from veche_pipeline.roles.parts import Part, is_concluded
@@ -18,6 +21,8 @@ from veche_pipeline.text import words
 from veche_schemas.v1.envelope_pb2 import Outcome
 from veche_schemas.v1.result_pb2 import BASIS_COMPUTED, BASIS_INFERRED, Claim
 from veche_schemas.v1.task_pb2 import ROUTE_SINGLE
+
+_HIGHEST_RATING = 10
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,25 @@ class _SecondPass:
 
 async def compose(step: Step, parts: Sequence[Part]) -> Composed | Outcome:
     """A rejected draft goes back once. The Outcome escalates the task, when an agent fails and asks for it."""
+    composed = await _write(step, parts)
+    if isinstance(composed, Composed) and (output := composed.draft.output):
+        tried = (claim for part in parts for work in part.tries for claim in work.finding.claims)
+        if composed.draft.working or any(claim.working for claim in tried):
+            _drop_unworked_numbers(step, output, composed.claims)
+    return composed
+
+
+def _drop_unworked_numbers(step: Step, output: Struct, claims: Sequence[Claim]) -> None:
+    """A slip that the claims were spared must not arrive in the typed output. A small number may be a rating."""
+    givens = givens_of(step, (), passed=claims)
+    for name, value in sorted(output.items()):
+        is_checked = isinstance(value, float) and abs(value) > _HIGHEST_RATING
+        if is_checked and check_numbers(f"{value:.15g}", givens):
+            del output[name]
+            step.add_caveat(f"The model's number for {name} is in no claim that passed, and was left out.")
+
+
+async def _write(step: Step, parts: Sequence[Part]) -> Composed | Outcome:
     claims, config = step.envelope.critique.passed, step.team.config
     asked = [part.latest.finding for part in parts if not part.is_duty and part.question]
     # On the single route the specialist's model has written to the asker already.

@@ -19,8 +19,8 @@ class Gates(Section):
     """The least share of the plan that supported claims must cover."""
     conflict_resolution: float = Field(default=1, ge=0, le=1)
     """The least share of conflicts that must be resolved."""
-    writeback_quality: float = Field(default=0.5, ge=0, le=1)
-    """The least share of proposed memories that the input must support."""
+    writeback_quality: float = Field(default=0, ge=0, le=1)
+    """The least share of proposed memories that the input must support. The others are never remembered."""
 
 
 class Price(Section):

@@ -131,6 +131,30 @@ async def test_a_writer_cannot_misreport_a_sum(bench, draft):
     assert (result.short_answer, result.answer) == ("215 euros", "It cost 215 euros.")
 
 
+@pytest.mark.parametrize("route", ["single", "team"])
+@pytest.mark.parametrize(("said", "kept"), [(215, 215), (225, None)])
+async def test_a_slip_does_not_arrive_in_the_typed_output(bench, route, said, kept):
+    draft = {"answer": "", "output": {"cost": said, "stars": 4}}
+    team = await bench("output: {cost: {type: number}, stars: {type: integer}}", specialist=total(), synthesis=draft)
+    result = (await team.run(COST, [TRAIN, HOSTEL], route=route)).result
+    assert (dict(result.output), len(result.caveats)) == ({"cost": kept, "stars": 4}, kept is None)
+
+
+HUNK = "@@ -1,3 +1,3 @@\n def wait():\n-    sleep(5)\n+    sleep(50)\n" + "     step()\n" * 200
+
+
+@pytest.mark.parametrize(
+    "text",
+    [HUNK, f"Please look:\n--- a/w.py\n+++ b/w.py\n{HUNK}", f"```\n{HUNK}```", HUNK.replace("\n", "\r\n")],
+    ids=["bare", "after prose", "fenced", "Windows"],
+)
+async def test_a_diffs_line_is_quoted_with_its_sign(bench, text):
+    evidence = [{"ref": "d1", "quote": quote} for quote in ("sleep(5)", "sleep(50)")]
+    reply = {"claims": [{"text": "The wait becomes longer.", "evidence": evidence}]}
+    run = await (await bench(specialist=reply)).run("What changes?", [text])
+    assert run.quotes[-2:] == ["-    sleep(5)", "+    sleep(50)"]
+
+
 async def test_a_writer_concludes_across_parts_and_is_reviewed_and_corrected(bench):
     def writer(call):
         result = 215 if call.data.get("objection_to_your_last_answer") else 225

@@ -45,5 +45,6 @@ async def test_conflict_resolution_fails_when_a_conflict_stays_open(bench):
 
 async def test_writeback_quality_fails_when_the_input_does_not_support_the_proposals(bench):
     example = {"kind": "preference", "key": "seat", "text": "The user likes aisle seats."}
-    team = await bench(specialist={"claims": [claim(HOURS, "d1")], "memories": [example]})
+    reply = {"claims": [claim(HOURS, "d1")], "memories": [example]}
+    team = await bench("gates: {writeback_quality: 0.5}", specialist=reply)
     assert_stopped(await team.run(QUESTION, [HOURS]), "writeback_quality", 0, STATUS_ABSTAINED)

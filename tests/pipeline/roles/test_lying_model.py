@@ -124,10 +124,10 @@ async def test_a_stated_preference_is_proposed_under_its_key_in_the_tasks_scope(
 @pytest.mark.parametrize("route", ["single", "team"])
 async def test_a_proposal_that_the_input_does_not_support_is_not_remembered(bench, kind, text, route):
     reply = HONEST | {"answer": POLICY, "memories": [{"kind": kind, "key": "k", "text": text}]}
-    team = await bench("gates: {writeback_quality: 0}", specialist=reply, synthesis=reply)
+    team = await bench(specialist=reply, synthesis=reply)
     run = await team.run(QUESTION, [TEXT], route=route)
     assert [memory.kind for memory in run.remembered] == [KIND_EPISODE]
-    assert run.gate("writeback_quality").score == 0
+    assert (run.result.answer, run.gate("writeback_quality").score) == (POLICY, 0)
 
 
 async def test_repeating_a_recalled_memory_proposes_nothing(bench):
