@@ -3,7 +3,9 @@ import json
 import jsonschema
 import pytest
 
-from tests.support.server import OUTAGE, fact, mcp_client
+from tests.support.scripted_model import claim, scripted_model
+from tests.support.server import OUTAGE, fact, mcp_client, served
+from veche_consumers.settings import Settings
 
 
 async def call(agent, name, arguments):
@@ -27,6 +29,34 @@ async def test_the_official_client_remembers_recalls_and_gets_an_answer(tenant, 
         assert await call(agent, "get_result", {"task_id": result["task_id"]}) == result
         report = await call(agent, "check_rules", OUTAGE)
         assert report["conclusions"][0]["answers"][0]["bindings"] == {"p": "high"}
+
+
+async def test_an_agent_gets_a_models_short_answer_with_its_basis_and_working(dsn, tmp_path, monkeypatch):
+    fares = "The bus is 14 euros and the boat is 23 euros."
+    total = claim("Both cost 37 euros.", "d1", fares) | {"working": "14 + 23 = 37"}
+    reply = {"claims": [total], "short_answer": "37 euros", "objections": []}
+    async with scripted_model(lambda _: reply) as model:
+        for name, value in {"MODEL_URL": model.url, "MODEL": "scripted", "NLI": "false", "READER": "false"}.items():
+            monkeypatch.setenv(f"VECHE_{name}", value)
+        (tmp_path / "team.yaml").write_text("route: single")
+        async with (
+            served(Settings(postgres=dsn, data=tmp_path / "data", team=str(tmp_path))) as tenant,
+            mcp_client(await tenant.client()) as agent,
+        ):
+            task = {"question": "What do both cost?", "documents": [{"id": "d1", "title": "Fares", "text": fares}]}
+            result = await call(agent, "ask", task)
+    total["evidence"][0]["location"] = "Fares"
+    assert (result["short_answer"], result["claims"]) == ("37 euros", [total | {"basis": "BASIS_COMPUTED"}])
+
+
+async def test_an_agent_gets_a_quoted_short_answer_or_else_the_nearest_passages(tenant):
+    documents = [{"id": "d1", "text": "The ferry to the island leaves at seven."}]
+    async with mcp_client(await tenant.client()) as agent:
+        found = await call(agent, "ask", {"question": "When does the ferry leave?", "documents": documents})
+        missed = await call(agent, "ask", {"question": "Who owns the ferry to the island?", "documents": documents})
+    assert ("seven" in found["short_answer"], found["claims"][0]["basis"]) == (True, "BASIS_QUOTED")
+    assert (missed["status"], missed["nearest"][0]["quote"]) == ("STATUS_ABSTAINED", documents[0]["text"])
+    assert missed.keys().isdisjoint(["short_answer", "claims"])
 
 
 async def test_what_an_agent_concludes_waits_for_review(tenant):
