@@ -6,13 +6,13 @@ from functools import partial
 from veche_pipeline.core import metrics
 from veche_pipeline.core.roles import Role
 from veche_pipeline.learning.deadlocks import Deadlocks
+from veche_pipeline.roles.answer.prose import REJECTED, UNREVIEWED
 from veche_pipeline.roles.parts import Part, parts_of
-from veche_pipeline.roles.prose import REJECTED, UNREVIEWED
 from veche_pipeline.roles.router import assign
 from veche_pipeline.roles.rubric.model_review import review_by_model
 from veche_pipeline.roles.rubric.review import Review, apply_rubric
 from veche_pipeline.roles.rubric.rework import rework_for
-from veche_pipeline.roles.ruled_output import pass_on_ruled_output, with_ruled_output
+from veche_pipeline.roles.rules.ruled_output import pass_on_ruled_output, with_ruled_output
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.sources import readable
 from veche_pipeline.steps.step import Step

@@ -9,13 +9,13 @@ from veche_pipeline.learning.experience import Experience
 from veche_pipeline.ledger.tasks import Acceptance, Tasks
 from veche_pipeline.memory.memories import Memories
 from veche_pipeline.roles import router
-from veche_pipeline.roles.deciding import revision_to_decide_at, ruled_result, run_rules
 from veche_pipeline.roles.duties import agents_on_duty
 from veche_pipeline.roles.following.case import Case
 from veche_pipeline.roles.redaction import redact_task
-from veche_pipeline.roles.remembered_facts import add_remembered
+from veche_pipeline.roles.rules.deciding import revision_to_decide_at, ruled_result, run_rules
+from veche_pipeline.roles.rules.remembered_facts import add_remembered
+from veche_pipeline.roles.rules.verdict_words import answer_by_rules
 from veche_pipeline.roles.validation import document_ids, require_something_to_decide
-from veche_pipeline.roles.verdict_words import answer_by_rules
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.teams.team import Team
 from veche_schemas.topics import digest

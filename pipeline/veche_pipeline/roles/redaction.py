@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from veche_pipeline.memory.memories import Memories
 from veche_pipeline.memory.store.records import individuals
 from veche_pipeline.roles.agents import in_time
-from veche_pipeline.roles.deciding import run_rules
 from veche_pipeline.roles.duties import agents_on_duty
 from veche_pipeline.roles.inspection import inspect_unrecorded
+from veche_pipeline.roles.rules.deciding import run_rules
 from veche_pipeline.teams.team import Team
 from veche_pipeline.text.secrets import MARKER, redact, secret_in_names
 from veche_schemas.errors import Failure, Invalid

@@ -6,7 +6,7 @@ from veche_pipeline.engines.timeline.findings import Timeline
 from veche_pipeline.roles.agents import falling_back, in_time, uses_model
 from veche_pipeline.roles.duties import agents_on_duty
 from veche_pipeline.roles.inspection import inspect
-from veche_pipeline.roles.ruled_output import pass_on_ruled_output, with_ruled_output
+from veche_pipeline.roles.rules.ruled_output import pass_on_ruled_output, with_ruled_output
 from veche_pipeline.steps.step import Step
 from veche_pipeline.teams.contract import Agent
 from veche_schemas.errors import Failure

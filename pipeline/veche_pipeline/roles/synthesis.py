@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 from veche_pipeline.core.roles import Role
 from veche_pipeline.memory.memories import Decision, Memories
-from veche_pipeline.roles.composing import Composed, compose
+from veche_pipeline.roles.answer.composing import Composed, compose
+from veche_pipeline.roles.answer.dating import date_notes
+from veche_pipeline.roles.answer.prose import admissions, led_by
+from veche_pipeline.roles.answer.remembrance import CheckedProposals, episode, vet
 from veche_pipeline.roles.critic import NO_SUPPORTED_ANSWER
-from veche_pipeline.roles.dating import date_notes
-from veche_pipeline.roles.deciding import ruled_result
 from veche_pipeline.roles.duties import undone_duties
 from veche_pipeline.roles.gates import gate, shortfall
 from veche_pipeline.roles.parts import Part, Work, is_concluded, parts_of
-from veche_pipeline.roles.prose import admissions, led_by
-from veche_pipeline.roles.remembered_facts import add_remembered
-from veche_pipeline.roles.remembrance import CheckedProposals, episode, vet
-from veche_pipeline.roles.ruled_output import was_told_otherwise
-from veche_pipeline.roles.verdict_words import answer_by_rules, fields_asked_for, in_words, short_answer
-from veche_pipeline.roles.verdicts import decide_with_findings, is_decisive
+from veche_pipeline.roles.rules.deciding import ruled_result
+from veche_pipeline.roles.rules.remembered_facts import add_remembered
+from veche_pipeline.roles.rules.ruled_output import was_told_otherwise
+from veche_pipeline.roles.rules.verdict_words import answer_by_rules, fields_asked_for, in_words, short_answer
+from veche_pipeline.roles.rules.verdicts import decide_with_findings, is_decisive
 from veche_pipeline.steps.engine import Draft, recital
 from veche_pipeline.steps.step import Step
 from veche_schemas.v1.critique_pb2 import Critique

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from veche_ontology import Ontology
 from veche_pipeline.core.proofs import proofs_in
-from veche_pipeline.roles.deciding import subject_of
+from veche_pipeline.roles.rules.deciding import subject_of
 from veche_pipeline.teams.team import Team
 from veche_schemas.errors import Failure
 from veche_schemas.v1.envelope_pb2 import Brief

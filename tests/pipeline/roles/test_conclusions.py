@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.scripted_model import calls_tool, claim
-from veche_pipeline.roles.prose import REJECTED, UNREVIEWED
+from veche_pipeline.roles.answer.prose import REJECTED, UNREVIEWED
 from veche_pipeline.teams.team import load_team
 from veche_schemas.enums import short_name
 from veche_schemas.v1.memory_pb2 import SOURCE_MODEL

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from veche_pipeline.evidence.sources import SourceText
 from veche_pipeline.ledger.tasks import StoredTask, Tasks
-from veche_pipeline.roles.deciding import subject_of
 from veche_pipeline.roles.following.joining import OwnDocuments, join
+from veche_pipeline.roles.rules.deciding import subject_of
 from veche_pipeline.roles.validation import validate
 from veche_pipeline.teams.team import Team
 from veche_pipeline.text import terms

@@ -9,8 +9,8 @@ from veche_ontology import Ontology
 from veche_ontology.language.rules import Triple
 from veche_ontology.probes import individual_called
 from veche_pipeline.core.callers import as_sent
-from veche_pipeline.roles.deciding import renamed
 from veche_pipeline.roles.redaction import without_secrets
+from veche_pipeline.roles.rules.deciding import renamed
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.memory_pb2 import SOURCE_WEB
 from veche_schemas.v1.rules_pb2 import Fact

@@ -15,7 +15,7 @@ from veche_pipeline.roles.rubric.evidence import check_evidence
 from veche_pipeline.roles.rubric.relevance import off_topic
 from veche_pipeline.roles.rubric.rulings import apply_rulings
 from veche_pipeline.roles.rubric.timing import carry_timings, settle_in_time
-from veche_pipeline.roles.verdicts import Verdicts, consult_rules, is_decisive
+from veche_pipeline.roles.rules.verdicts import Verdicts, consult_rules, is_decisive
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.step import Step
 from veche_pipeline.teams.config import Gates

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from veche_pipeline.memory.memories import Decision
-from veche_pipeline.roles.deciding import revision_to_decide_at, run_rules
 from veche_pipeline.roles.parts import Part, Work
+from veche_pipeline.roles.rules.deciding import revision_to_decide_at, run_rules
 from veche_pipeline.steps.step import Step
 from veche_schemas.errors import Failure
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INCONSISTENT, ERROR_CODE_INVALID

@@ -7,9 +7,9 @@ from google.protobuf.json_format import MessageToDict, ParseDict
 
 from veche_pipeline.core.roles import Role
 from veche_pipeline.memory.memories import Decision
-from veche_pipeline.roles.deciding import ruled_result
 from veche_pipeline.roles.parts import Part
-from veche_pipeline.roles.verdicts import decide_with_findings
+from veche_pipeline.roles.rules.deciding import ruled_result
+from veche_pipeline.roles.rules.verdicts import decide_with_findings
 from veche_pipeline.steps.step import Step
 from veche_pipeline.teams.output import output_asks
 from veche_pipeline.teams.team import Team

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from veche_pipeline.core.callers import as_sent
 from veche_pipeline.memory.memories import Decision
 from veche_pipeline.memory.store.records import REMEMBERED_PREFIX
-from veche_pipeline.roles.deciding import renamed, subject_of
+from veche_pipeline.roles.rules.deciding import renamed, subject_of
 from veche_pipeline.teams.team import Team
 from veche_schemas.v1.envelope_pb2 import Brief, Outcome
 from veche_schemas.v1.memory_pb2 import DecisionOrigin

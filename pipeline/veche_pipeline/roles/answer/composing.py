@@ -10,10 +10,10 @@ from veche_pipeline.evidence.conclusions import check_conclusion, check_retellin
 from veche_pipeline.evidence.inferred import check_numbers
 from veche_pipeline.evidence.spans import only_points
 from veche_pipeline.roles.agents import consult
+from veche_pipeline.roles.answer.prose import REJECTED, UNREVIEWED, in_prose, rewording
 from veche_pipeline.roles.parts import Part, is_concluded
-from veche_pipeline.roles.prose import REJECTED, UNREVIEWED, in_prose, rewording
 from veche_pipeline.roles.rubric.givens import givens_of
-from veche_pipeline.roles.ruled_output import with_ruled_output
+from veche_pipeline.roles.rules.ruled_output import with_ruled_output
 from veche_pipeline.steps.engine import Draft, recital
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.step import Journal, Step

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from google.protobuf.json_format import MessageToDict
 
-from veche_pipeline.roles.deciding import subject_of
+from veche_pipeline.roles.rules.deciding import subject_of
 from veche_pipeline.teams.output import OutputField, value_in_words
 from veche_pipeline.teams.team import Team
 from veche_pipeline.text import terms

@@ -8,7 +8,7 @@ from veche_pipeline.evidence.sources import SourceText
 from veche_pipeline.evidence.spans import holds_span
 from veche_pipeline.evidence.support import CONNECTIVES, check_support
 from veche_pipeline.models.small.pairs import Nli
-from veche_pipeline.roles.dating import is_background, with_date
+from veche_pipeline.roles.answer.dating import is_background, with_date
 from veche_pipeline.roles.parts import is_concluded
 from veche_pipeline.steps.engine import recital
 from veche_pipeline.text import terms, words
