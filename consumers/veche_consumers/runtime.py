@@ -9,6 +9,7 @@ from veche_consumers.database import open_database
 from veche_consumers.settings import DEFAULT_TEAM, Settings, read
 from veche_pipeline.core.clock import Clock, system_clock
 from veche_pipeline.database.pool import Pool
+from veche_pipeline.engines.llm.same_key import SameKeyModel
 from veche_pipeline.flow.accepting import Acceptor
 from veche_pipeline.flow.commands import TaskCommands
 from veche_pipeline.flow.remembering import Remembering
@@ -78,8 +79,9 @@ async def open_runtime(
         if chosen and deploy:
             await teams.deploy(team)
         models = await stack.enter_async_context(SmallModels(model_settings))
+        same_key = SameKeyModel(chat) if chat else None
         memory = await stack.enter_async_context(
-            open_memory(pool, models, memory_settings, data=settings.data, clock=clock)
+            open_memory(pool, models, memory_settings, data=settings.data, clock=clock, same_key=same_key)
         )
         experience = Experience(pool, has_model=chat is not None)
         services = Services(memory.reader, models, chat, experience, mcp, memory_writer=memory.writer)

@@ -16,6 +16,7 @@ from veche_pipeline.memory.maintenance import Maintenance
 from veche_pipeline.memory.reader import MemoryReader
 from veche_pipeline.memory.reindex import Reindex
 from veche_pipeline.memory.review.auditor import Auditor
+from veche_pipeline.memory.review.model_keys import SameKey
 from veche_pipeline.memory.settings import MemorySettings
 from veche_pipeline.memory.store.answers import CommandAnswers
 from veche_pipeline.memory.store.history import History
@@ -47,12 +48,18 @@ class MemoryParts:
 
 @asynccontextmanager
 async def open_memory(
-    pool: Pool, models: SmallModels, settings: MemorySettings, *, data: Path, clock: Clock = system_clock
+    pool: Pool,
+    models: SmallModels,
+    settings: MemorySettings,
+    *,
+    data: Path,
+    clock: Clock = system_clock,
+    same_key: SameKey | None = None,
 ) -> AsyncIterator[MemoryParts]:
     """Cheap: the index and the views fill as they are used."""
     log, views = Log(pool, clock), Views(pool, models, settings, data=data)
     reader, writer = MemoryReader(pool, clock, views), Writer(log, models.embedder, views.clashes)
-    purger, auditor = Purger(pool, clock, views), Auditor(log, views.clashes, models.nli, reader.related)
+    purger, auditor = Purger(pool, clock, views), Auditor(log, views.clashes, models.nli, reader.related, same_key)
     try:
         yield MemoryParts(
             reader=reader,

@@ -123,11 +123,13 @@ class World:
 
 
 @asynccontextmanager
-async def open_world(pool, data, *, clock=None, models=None, embedder=None, qdrant=None):
+async def open_world(pool, data, *, clock=None, models=None, embedder=None, qdrant=None, same_key=None):
     """Each stands for one process: it has views and caches of its own."""
     clock = clock or MovableClock()
     models = models or SimpleNamespace(embedder=embedder or WordEmbedder(), reranker=None, nli=None)
-    async with open_memory(pool, models, MemorySettings(qdrant=qdrant), data=data, clock=clock) as memory:
+    async with open_memory(
+        pool, models, MemorySettings(qdrant=qdrant), data=data, clock=clock, same_key=same_key
+    ) as memory:
         yield World(memory, clock)
 
 

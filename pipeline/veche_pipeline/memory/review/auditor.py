@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import structlog
 
 from veche_pipeline.core.trust import trust_level
 from veche_pipeline.database.pool import statements
 from veche_pipeline.evidence.sources import SourceText
 from veche_pipeline.evidence.support import check_support
+from veche_pipeline.memory.review import model_keys
 from veche_pipeline.memory.review.corroboration import corroborating
 from veche_pipeline.memory.review.decisions import vouch
 from veche_pipeline.memory.rules.admitted import rule_facts
@@ -26,7 +30,7 @@ from veche_pipeline.memory.write.write_policy import ACTIVE, PENDING
 from veche_pipeline.models.small.pairs import CONTRADICTION, Nli
 from veche_pipeline.text import is_english, terms
 from veche_pipeline.text.references import are_about_different_things
-from veche_schemas.errors import Failure
+from veche_schemas.errors import Failure, Unavailable
 from veche_schemas.v1.memory_pb2 import KIND_EPISODE, KIND_FACT, MEMORY_STATUS_RETRACTED, SOURCE_USER, Change, Memory
 from veche_schemas.v1.result_pb2 import VERDICT_CONTRADICTED
 
@@ -34,6 +38,9 @@ if TYPE_CHECKING:
     from veche_pipeline.teams.team import Team
 
 SQL = statements(Path(__file__).with_suffix(".sql"))
+log = structlog.get_logger()
+
+_LONGEST_RUN = timedelta(seconds=20)  # A slow model must not hold up the purging that shares this chore.
 _SURE = 0.9
 _MOST_GUESSES = 3
 _LONGEST_STATEMENT = 400
@@ -46,13 +53,20 @@ class Auditor:
     nli: Nli | None
     # The active memories that bear on this one and that its readers may read.
     related: Callable[[Memory, Team], Awaitable[Sequence[Memory]]]
+    same_key: model_keys.SameKey | None = None
 
     async def run(self, team: Team, *, limit: int, tenant: str | None = None) -> tuple[int, list[Change]]:
         """Looks at up to `limit` memories, each once. Returns how many, and what it recorded."""
-        rows = await self.log.pool.fetch(SQL["next"], tenant, limit, self.nli is not None)
-        changes = []
-        for memory in (Memory.FromString(row["body"]) for row in rows):
-            changes += await (self._audit if memory.status == PENDING else self._guess_conflicts)(memory, team)
+        has_judge = self.nli is not None or bool(self.same_key and team.config.memory.model_keys)
+        rows = await self.log.pool.fetch(SQL["next"], tenant, limit, has_judge)
+        changes, began = [], self.log.clock()
+        for done, memory in enumerate(Memory.FromString(row["body"]) for row in rows):
+            if memory.status == PENDING:
+                changes += await self._audit(memory, team)
+            elif self.log.clock() - began > _LONGEST_RUN or (keyed := await self._key(memory, team)) is None:
+                return done, changes
+            else:
+                changes += keyed + await self._guess_conflicts(memory, team)
             await self.log.pool.execute(SQL["done"], memory.tenant, memory.id, memory.status)
         return len(rows), changes
 
@@ -90,6 +104,31 @@ class Auditor:
         if support.verdict != VERDICT_CONTRADICTED:
             return [], None
         return [], "It seems to be contradicted by " + named(*dict.fromkeys(s.ref for s, _ in support.places)) + "."
+
+    async def _key(self, memory: Memory, team: Team) -> list[Change] | None:
+        """None while the model is away, which leaves the memory for a later run."""
+        policy, now, pool = team.config.memory, self.log.clock(), self.log.pool
+        if not (self.same_key and model_keys.may_be_keyed(memory, policy, now)):
+            return []
+        related = await self.related(memory, team)
+        earlier = [other for other in related if model_keys.may_replace(memory, other, policy, now)]
+        if not (earlier and await pool.fetchval(SQL["take"], memory.tenant, memory.id)):
+            return []
+        try:
+            replaced = await self.same_key(memory, earlier)
+        except Unavailable:
+            log.warning("the model is away, so memories wait for their keys")
+            await pool.execute(SQL["give_back"], memory.tenant, memory.id)
+            return None
+        if not replaced:
+            return []
+        async with self.log.edit([memory.tenant]) as edit:
+            entries = await _unchanged(edit, [memory, *replaced])
+            # One may have been confirmed while the model thought.
+            losers = [
+                each for each in entries[1:] if model_keys.may_replace(entries[0].memory, each.memory, policy, now)
+            ]
+            return model_keys.replace(edit, entries[0], losers) if losers else []
 
     async def _guess_conflicts(self, memory: Memory, team: Team) -> list[Change]:
         if not self.nli or not _is_statement(memory):
