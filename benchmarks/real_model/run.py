@@ -27,6 +27,7 @@ from veche_schemas.v1.result_pb2 import STATUS_ANSWERED
 from veche_schemas.v1.task_pb2 import Document, Task
 
 _HOUR = 3600
+_AT_ONCE = 8  # A server on a CPU writes eight replies almost as quickly as one.
 _PLAIN_PROMPT = (
     "Answer the question from the passage alone, in one short sentence. "
     'If the passage does not give the answer, reply "I do not know."'
@@ -92,14 +93,18 @@ async def main() -> None:
     with tempfile.TemporaryDirectory() as data:
         settings, memory_settings = Settings.model_construct(data=Path(data)), MemorySettings.model_construct()
         async with client, open_runtime(settings, team=unhurried_team(), memory_settings=memory_settings) as runtime:
-            for question in questions():
-                print(question.text)
-                for way, (answer, shown) in {
-                    "Veche": await through_veche(Runner(runtime), question),
-                    "plain": await by_plain_prompt(client, question),
-                }.items():
-                    counts[way, bool(question.right), question.mark(answer)] += 1
-                    print(f"  {way}: {question.mark(answer)}: {shown}", flush=True)
+            waiting = questions()
+
+            async def ask_each() -> None:
+                for question in waiting:
+                    veche = await through_veche(Runner(runtime), question)
+                    plain = await by_plain_prompt(client, question)
+                    print(question.text)
+                    for way, (answer, shown) in {"Veche": veche, "plain": plain}.items():
+                        counts[way, bool(question.right), question.mark(answer)] += 1
+                        print(f"  {way}: {question.mark(answer)}: {shown}", flush=True)
+
+            await asyncio.gather(*(ask_each() for _ in range(_AT_ONCE)))
     for way in ("Veche", "plain"):
         for answerable in (True, False):
             marks = (f"{counts[way, answerable, mark]} {mark}" for mark in ("right", "wrong", "abstained"))
