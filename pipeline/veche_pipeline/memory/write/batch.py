@@ -137,17 +137,17 @@ class WriteBatch:
             return failed(
                 memory.id, Failure(ERROR_CODE_ID_REUSED, "belongs to a memory with other content", field="id")
             )
-        verdict = WriteDecision(REFUSED, prohibition) if prohibition else self._judge(memory)
-        if verdict.status == REFUSED:
-            return refusal(memory.id, verdict.reason)
+        decision = WriteDecision(REFUSED, prohibition) if prohibition else self._judge(memory)
+        if decision.status == REFUSED:
+            return refusal(memory.id, decision.reason)
         try:
-            await self._store(entry, verdict)
+            await self._store(entry, decision)
         except Failure as failure:
             return failed(memory.id, failure)
         return entry.receipt()
 
     def _judge(self, memory: Memory) -> WriteDecision:
-        verdict = write_policy.judge(memory, self._policy)
+        decision = write_policy.judge(memory, self._policy)
         writer = confidence.writer_of(memory)
         written, wrong = self._writer_records.get(writer, (0, 0))
         latest = memory.standing
@@ -155,14 +155,14 @@ class WriteBatch:
         latest.confirmed_at.CopyFrom(self._edit.stamp)
         latest.last_observed_at.CopyFrom(memory.observed_at)
         latest.witnesses.append(_task_digest(memory) if _is_learned_procedure(memory) else writer)
-        if verdict.status == ACTIVE and latest.confidence < self._policy.review_below and not is_task_episode(memory):
-            verdict = WriteDecision(PENDING, f"Its confidence is low ({latest.confidence:.2f}).")
-        if verdict.status == REFUSED:
-            return verdict
-        reason = verdict.reason + write_policy.who_reads(memory, self._policy)
-        return self._limited_by_parents(memory, WriteDecision(verdict.status, reason))
+        if decision.status == ACTIVE and latest.confidence < self._policy.review_below and not is_task_episode(memory):
+            decision = WriteDecision(PENDING, f"Its confidence is low ({latest.confidence:.2f}).")
+        if decision.status == REFUSED:
+            return decision
+        reason = decision.reason + write_policy.who_reads(memory, self._policy)
+        return self._limited_by_parents(memory, WriteDecision(decision.status, reason))
 
-    def _limited_by_parents(self, memory: Memory, verdict: WriteDecision) -> WriteDecision:
+    def _limited_by_parents(self, memory: Memory, decision: WriteDecision) -> WriteDecision:
         for id_ in memory.derived_from:
             parent = self._edit.entries.get((memory.tenant, id_))
             if not parent or not write_policy.inherit(memory, parent.memory):
@@ -170,34 +170,34 @@ class WriteBatch:
             if not is_open(parent.memory):
                 retracted = parent.memory.status == MEMORY_STATUS_RETRACTED
                 status = MEMORY_STATUS_RETRACTED if retracted else MEMORY_STATUS_SUPERSEDED
-                verdict = WriteDecision(status, because_of(parent.memory))
-            elif parent.memory.status == PENDING and verdict.status == ACTIVE:
-                verdict = WriteDecision(PENDING, because_of(parent.memory))
-        return verdict
+                decision = WriteDecision(status, because_of(parent.memory))
+            elif parent.memory.status == PENDING and decision.status == ACTIVE:
+                decision = WriteDecision(PENDING, because_of(parent.memory))
+        return decision
 
-    async def _store(self, entry: Entry, verdict: WriteDecision) -> None:
+    async def _store(self, entry: Entry, decision: WriteDecision) -> None:
         memory = entry.memory
         if is_task_episode(memory):
             entry.embedder = None
-            self._edit.record(entry, *verdict)
-        elif original := self._original(entry, verdict):
+            self._edit.record(entry, *decision)
+        elif original := self._original(entry, decision):
             entry.vector = entry.embedder = None
             memory.standing.version_of = original.memory.id
             self._edit.record(entry, MEMORY_STATUS_DUPLICATE, "It repeats " + named(original.memory.id) + ".")
             await self._confirm(original, memory)
         else:
             entry.position = self._positions.take(memory)
-            if verdict.status == ACTIVE:
-                await self._conflicts.enter(entry, verdict.reason)
-            elif verdict.status == PENDING:
-                self._conflicts.hold(entry, verdict.reason)
+            if decision.status == ACTIVE:
+                await self._conflicts.enter(entry, decision.reason)
+            elif decision.status == PENDING:
+                self._conflicts.hold(entry, decision.reason)
             else:
-                self._edit.record(entry, *verdict)
+                self._edit.record(entry, *decision)
             self._edit.written[confidence.writer_of(memory)] += 1
 
-    def _original(self, entry: Entry, verdict: WriteDecision) -> Entry | None:
+    def _original(self, entry: Entry, decision: WriteDecision) -> Entry | None:
         for twin in self._conflicts.twins(entry):
-            comparable = twin.memory.status == ACTIVE or verdict.status == PENDING
+            comparable = twin.memory.status == ACTIVE or decision.status == PENDING
             if comparable and write_policy.repeats(entry.memory, twin.memory, self._edit.now):
                 return twin
         return None

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from veche_pipeline.core.roles import Role
 from veche_pipeline.core.trust import trust_level
 from veche_pipeline.database.pool import statements
 from veche_pipeline.memory.rules.clashes import Clashes
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from veche_pipeline.teams.team import Team
 
 SQL = statements(Path(__file__).with_suffix(".sql"))
-AUDITOR = "auditor"
+AUDITOR = Role.AUDITOR.value
 
 
 class ConflictResolver:

@@ -58,17 +58,17 @@ class WriteDecision(NamedTuple):
 
 
 def judge(memory: Memory, policy: MemoryPolicy) -> WriteDecision:
-    """The verdict that needs no other memory: active, pending or refused."""
+    """The decision that needs no other memory: active, pending or refused."""
     if reason := secret_in(memory):
         return WriteDecision(REFUSED, reason)
     if memory.source == SOURCE_TOOL and not memory.source_ref.strip():
         return WriteDecision(REFUSED, "A tool's memory needs a source_ref.")
-    verdict = _by_table(memory)
-    if (stricter := tightened(memory, policy)) and stricter.status > verdict.status:
+    decision = _by_table(memory)
+    if (stricter := tightened(memory, policy)) and stricter.status > decision.status:
         return stricter
-    if verdict.status == ACTIVE and is_critical(memory, policy):
+    if decision.status == ACTIVE and is_critical(memory, policy):
         return WriteDecision(PENDING, "It touches one of the team's critical subjects.")
-    return verdict
+    return decision
 
 
 def secret_in(memory: Memory) -> str | None:
