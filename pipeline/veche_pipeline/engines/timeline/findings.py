@@ -6,7 +6,7 @@ from datetime import UTC
 
 from veche_pipeline.engines.extractive.engine import ExtractiveEngine
 from veche_pipeline.engines.timeline.ordering import Timed, in_time_order
-from veche_pipeline.engines.timeline.statements import Statement, is_dated, statements_of
+from veche_pipeline.engines.timeline.statements import DatedStatement, is_dated, statements_of
 from veche_pipeline.engines.timeline.updates import other_answers, short_answer_in
 from veche_pipeline.engines.timeline.wording import Pair, is_guess
 from veche_pipeline.steps.sources import sources_of
@@ -67,7 +67,7 @@ class Timeline:
             return self._overruled(finding, await self._ordered(quotes, in_time[0], statements), quietly=is_cited)
         return finding
 
-    async def _facts_first(self, finding: Finding, statements: Sequence[Statement]) -> Finding:
+    async def _facts_first(self, finding: Finding, statements: Sequence[DatedStatement]) -> Finding:
         """A guess goes behind an earlier fact that answers as well."""
         beside = self._question.rstrip("?？")
         guesses = [each for each in _cited(finding.claims, statements) if is_guess(each, beside=beside)]
@@ -81,7 +81,7 @@ class Timeline:
             return plain
         return finding
 
-    def _attempts(self) -> list[list[Statement]]:
+    def _attempts(self) -> list[list[DatedStatement]]:
         """What held at that time. If that is silent, what was noted later, but never the events of other days."""
         then = self._of_that_time()
         later = [each for each in self._all if each not in then]
@@ -92,7 +92,7 @@ class Timeline:
             later = [each for each in later if not each.is_event and is_english(self._question)]
         return [then, then + later] if later else [then]
 
-    def _of_that_time(self) -> list[Statement]:
+    def _of_that_time(self) -> list[DatedStatement]:
         periods = self._asked.periods
         return [each for each in self._all if not (periods and is_dated(each.memory)) or each.bears_on(periods)]
 
@@ -103,7 +103,7 @@ class Timeline:
         texts = (source.text.casefold() for source in self._sources)
         return any(word in text for text in texts for word in (*said, *years))
 
-    async def _extract_from(self, statements: Sequence[Statement]) -> Finding:
+    async def _extract_from(self, statements: Sequence[DatedStatement]) -> Finding:
         step, assignment = self._step, self._assignment
         if hidden := {each.memory.id for each in self._all} - {each.memory.id for each in statements}:
             brief = Brief()
@@ -118,8 +118,8 @@ class Timeline:
         return await ExtractiveEngine(self._agent).investigate(step, assignment)
 
     async def _timed(
-        self, known: Statement, statements: Sequence[Statement]
-    ) -> tuple[Timed, list[Statement], list[Statement]]:
+        self, known: DatedStatement, statements: Sequence[DatedStatement]
+    ) -> tuple[Timed, list[DatedStatement], list[DatedStatement]]:
         """The answers to show, those that surely answer, and all that answer. Empty when time plays no part."""
         asked, step = self._asked, self._step
         if asked.order != "latest" and asked.phrases[-1].casefold() in known.text.casefold():
@@ -134,7 +134,7 @@ class Timeline:
         timed = in_time_order(self._question, asked, answers, step.brief.accepted_at.ToDatetime(UTC))
         return timed, [each.statement for each in found if each.is_sure], answers
 
-    async def _ordered(self, finding: Finding, known: Statement, statements: Sequence[Statement]) -> Finding:
+    async def _ordered(self, finding: Finding, known: DatedStatement, statements: Sequence[DatedStatement]) -> Finding:
         if self._assignment.disputed:
             return finding
         timed, _, answers = await self._timed(known, statements)
@@ -162,13 +162,13 @@ class Timeline:
         return finding
 
 
-def _answering(finding: Finding, statements: Sequence[Statement]) -> Statement | None:
+def _answering(finding: Finding, statements: Sequence[DatedStatement]) -> DatedStatement | None:
     """The statement that a finding's answer stands in, if that is a memory's."""
     holding = [claim for claim in finding.claims if finding.short_answer and finding.short_answer in claim.text]
     return next(iter(_cited([*holding, *finding.claims][:1], statements)), None)
 
 
-def _cited(claims: Sequence[Claim], statements: Sequence[Statement]) -> list[Statement]:
+def _cited(claims: Sequence[Claim], statements: Sequence[DatedStatement]) -> list[DatedStatement]:
     quotes = [(each.ref, each.quote.strip()) for claim in claims for each in claim.evidence if each.quote.strip()]
     return [
         each
@@ -178,7 +178,7 @@ def _cited(claims: Sequence[Claim], statements: Sequence[Statement]) -> list[Sta
     ]
 
 
-def _quoted(claim: Claim, statements: Collection[Statement]) -> bool:
+def _quoted(claim: Claim, statements: Collection[DatedStatement]) -> bool:
     return any(claim.text.strip() == each.text for each in statements)
 
 

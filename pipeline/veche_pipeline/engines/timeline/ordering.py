@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime, time, timedelta
 
-from veche_pipeline.engines.timeline.statements import Statement
+from veche_pipeline.engines.timeline.statements import DatedStatement
 from veche_pipeline.engines.timeline.wording import Pair
 from veche_pipeline.text import terms
 from veche_pipeline.text.asked_time import AskedTime
 from veche_schemas.v1.result_pb2 import TIMING_ASKED, TIMING_EARLIER, TIMING_LATER, Timing
 
-Timed = dict[Statement, Timing.ValueType]
+Timed = dict[DatedStatement, Timing.ValueType]
 
 _MOST_IN_BACKGROUND = 3
 _CLOCK_SKEW = timedelta(minutes=5)
 
 
-def in_time_order(question: str, asked: AskedTime, answers: Sequence[Statement], now: datetime) -> Timed:
+def in_time_order(question: str, asked: AskedTime, answers: Sequence[DatedStatement], now: datetime) -> Timed:
     """The leader first, then those that hold beside it, then the nearest in time. Each wording comes once."""
     leader = _leader(asked, sorted(answers, key=lambda each: each.order), now)
     timed, wordings = {leader: TIMING_ASKED}, {leader.text}
@@ -31,7 +31,7 @@ def in_time_order(question: str, asked: AskedTime, answers: Sequence[Statement],
     return timed | dict(list(background.items())[:_MOST_IN_BACKGROUND])
 
 
-def _leader(asked: AskedTime, answers: Sequence[Statement], now: datetime) -> Statement:
+def _leader(asked: AskedTime, answers: Sequence[DatedStatement], now: datetime) -> DatedStatement:
     """As in a write, the more trusted beats the later, and what is dated in the future beats nothing."""
     until = datetime.combine(asked.span.end, time(), UTC) if asked.span else now + _CLOCK_SKEW
     so_far = [each for each in answers if each.as_of < until] or [answers[0]]
@@ -48,7 +48,7 @@ def _leader(asked: AskedTime, answers: Sequence[Statement], now: datetime) -> St
     return max(reversed(naming or so_far), key=lambda each: each.source.trust)
 
 
-def _holds_too(question: str, asked: AskedTime, leader: Statement, other: Statement) -> bool:
+def _holds_too(question: str, asked: AskedTime, leader: DatedStatement, other: DatedStatement) -> bool:
     if other.order == leader.order:
         return True
     if asked.order != "latest" or other.order > leader.order:

@@ -19,7 +19,7 @@ _IS_THE_NEWS = re.compile(r"\b(?:to|until|till|for|by|due|was|auf|bis|au|al)(?: 
 
 
 @dataclass(frozen=True, eq=False)
-class Statement:
+class DatedStatement:
     source: SourceText
     memory: Memory
     text: str
@@ -82,13 +82,13 @@ class Statement:
         return self.is_of(periods) or (not self.is_event and any(self.period.start < each.end for each in periods))
 
 
-def statements_of(sources: Iterable[SourceText]) -> Iterator[Statement]:
+def statements_of(sources: Iterable[SourceText]) -> Iterator[DatedStatement]:
     """One that was said again later comes twice, since something else may have held in between."""
     for source in sources:
         if (memory := source.memory) and memory.kind != KIND_CONSTRAINT and memory.HasField("observed_at"):
             moments = [memory.observed_at, *[memory.standing.last_observed_at] * memory.HasField("standing")]
             for observed in sorted({moment.ToDatetime(UTC) for moment in moments}):
-                yield from (Statement(source, memory, text, observed) for text in source.sentences)
+                yield from (DatedStatement(source, memory, text, observed) for text in source.sentences)
 
 
 def is_dated(memory: Memory) -> bool:

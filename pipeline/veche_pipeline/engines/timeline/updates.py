@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from veche_pipeline.engines.extractive.question_kinds import fits, for_the_reader
-from veche_pipeline.engines.timeline.statements import Statement, is_dated
+from veche_pipeline.engines.timeline.statements import DatedStatement, is_dated
 from veche_pipeline.engines.timeline.wording import Pair
 from veche_pipeline.models.small.models import SmallModels
 from veche_pipeline.models.small.pairs import CONTRADICTION, Nli
@@ -37,12 +37,17 @@ _SENT_TOGETHER = timedelta(seconds=1)
 
 @dataclass(frozen=True)
 class Answering:
-    statement: Statement
+    statement: DatedStatement
     is_sure: bool
 
 
 async def other_answers(
-    question: str, known: Statement, statements: Sequence[Statement], models: SmallModels, *, earlier_too: bool
+    question: str,
+    known: DatedStatement,
+    statements: Sequence[DatedStatement],
+    models: SmallModels,
+    *,
+    earlier_too: bool,
 ) -> list[Answering]:
     """Words settle the plain cases. The models read a few of the rest, and only later ones unless `earlier_too`."""
     others = (each for each in statements if each.order != known.order and is_dated(each.memory))
@@ -102,7 +107,7 @@ async def features_of(pair: Pair, reader: Reader, nli: Nli | None) -> dict[str, 
 
 
 async def short_answer_in(
-    leader: Statement, question: str, replaced: Statement, old_answer: str, reader: Reader
+    leader: DatedStatement, question: str, replaced: DatedStatement, old_answer: str, reader: Reader
 ) -> str:
     """The reader is drawn to the old value in "swapped the Fiat for a Volvo", so words that hold it are passed over."""
     if not (asked := for_the_reader(question)):
@@ -120,7 +125,7 @@ async def short_answer_in(
     return max(news, key=lambda span: margins[span] + after.get(span, _NO_ANSWER), default="")
 
 
-async def _read_after(question: str, first: Statement, second: Statement, reader: Reader) -> dict[str, float]:
+async def _read_after(question: str, first: DatedStatement, second: DatedStatement, reader: Reader) -> dict[str, float]:
     """The margins of the answers in the second. Asked plainly, the reader nearly always points at the first."""
     opening = f"{_as_read(first)} Later, "
     text = opening + _as_read(second)
@@ -128,5 +133,5 @@ async def _read_after(question: str, first: Statement, second: Statement, reader
     return {text[s.start : s.end].strip(" .,;:"): s.margin for s in reversed(spans) if s.end > s.start >= len(opening)}
 
 
-def _as_read(statement: Statement) -> str:
+def _as_read(statement: DatedStatement) -> str:
     return f"{statement.memory.author}: {statement.text}" if statement.memory.author else statement.text

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 
-from veche_pipeline.engines.timeline.statements import Statement
+from veche_pipeline.engines.timeline.statements import DatedStatement
 from veche_pipeline.text import terms, words
 from veche_pipeline.text.changes import can_hold_beside_others, has_verb_that_changes, reservations
 from veche_pipeline.text.language import search_terms
@@ -34,8 +34,8 @@ class Pair:
     """A statement that is known to answer the question, and another that may."""
 
     question: str
-    known: Statement
-    other: Statement
+    known: DatedStatement
+    other: DatedStatement
 
     @cached_property
     def asked(self) -> frozenset[str]:
@@ -137,7 +137,7 @@ class Pair:
         return is_list or can_hold_beside_others(later.text, earlier.text)
 
 
-def is_guess(statement: Statement, *, beside: str) -> bool:
+def is_guess(statement: DatedStatement, *, beside: str) -> bool:
     """A reservation that the text `beside` it shares is part of the subject, as in "Who may sign?"."""
     memory = statement.memory
     is_uncertain = memory.HasField("certainty") and memory.certainty < _LEAST_CERTAINTY
