@@ -14,8 +14,10 @@ from veche_pipeline.text import is_english, words
 from veche_pipeline.text.written_dates import WrittenDate
 
 _UNIT_FACTORS = {
-    *map(Fraction, (2, 4, 7, 12, 24, 52, 60, 360, 365, 366, 1440, 3600, 86400)),
-    *map(Fraction, ("2.54", "1.609")),
+    *map(Fraction, (2, 4, 7, 12, 24, 30, 52, 60, 360, 365, 366, 1440, 3600, 86400)),
+    # Between metric units and inches, miles, feet, pounds, ounces and gallons.
+    *map(Fraction, ("2.54", "1.61", "1.609", "1.60934", "1.609344", "0.621", "0.6214", "0.3048", "3.28", "3.281")),
+    *map(Fraction, ("0.454", "0.4536", "0.453592", "2.205", "2.2046", "28.35", "3.785")),
     *(Fraction(10) ** power for power in range(1, 13)),
     *(Fraction(1024) ** power for power in range(1, 5)),
 }
@@ -24,6 +26,9 @@ _BELOW_ZERO = re.compile(
     r"\b(?:fell|fall|drop|decreas|declin|reduc|down|less|lower|fewer|smaller|cheaper|short|under|below|behind|los[st]"
     r"|deficit|negative|minus|shr[aiu]nk|sa[nv]|cut|ow[ei]|over|exceed|earlier|before|ago|late|past|outflow|differ|gap)|\(\d",
     re.IGNORECASE,
+)
+_OF_A_RATE = re.compile(
+    r"[%％]|per ?cent|pct|prozent|pour ?cent|por ?ci?ent|procent|процент|\brat(?:e|io)|margin", re.IGNORECASE
 )
 _ROUNDS_UP = re.compile(r"\b(?:need|requir|enough|at least|round(?:ed|s)? up)", re.IGNORECASE)
 _ROUNDS_DOWN = re.compile(r"\b(?:full|whole|complete|fits?|afford|at most|can|round(?:ed|s)? down)\b", re.IGNORECASE)
@@ -40,7 +45,7 @@ def check_operands(working: Working, givens: Givens) -> str:
     if not any(side.value or side.members for side in sides):
         return "Its working uses no number from its quotes or the question."
     # Plain constants must not add up to a number that could not have been written, as in "+ 2 * 10".
-    summed = (member for side in sides for term in side.walk() if term.signs[:1] == "+" for member in term.members)
+    summed = (member for term in working.terms if term.signs[:1] == "+" for member in term.members)
     for term in (*sides, *summed):
         if term.members and not (_draws_on(term, givens) or givens.has_operand(term.value)):
             return f"Its working makes {show(term.value)} with no number from its quotes or the question. {_ADVICE}"
@@ -50,33 +55,34 @@ def check_operands(working: Working, givens: Givens) -> str:
 def check_report(statement: str, working: Working, givens: Givens, *, short_for: str = "") -> str:
     """Why a statement misreports the working, or nothing. For a short answer, `short_for` is its claim's text."""
     said = givens.read(statement)
-    terms = [term for side in (working.left, working.right) for term in side.walk()]
-    values = [value for term in terms for value in (term.value, *term.subtotals)]
-    amounts = {value for value in values if isinstance(value, Fraction)}
-    wholes = _wholes_around(working.left.value)
-    days = [WrittenDate.of(day) for term in terms for day in term.subtotals if isinstance(day, date)]
+    amounts = working.amounts | _wholes_around(working.left.value) | givens.amounts
+    days = [WrittenDate.of(day) for term in working.terms for day in term.subtotals if isinstance(day, date)]
     for written in said.dates:
         if not (givens.has_date(written) or any(map(written.may_be, days))):
             return f"It says {written.written}, which is neither in its quotes nor a result of its working."
     for figure in said.figures:
-        if figure.is_certain and not givens.says(figure, amounts | wholes | givens.amounts):
+        if figure.is_certain and not givens.says(figure, amounts):
             return f"It says {figure.written}, which is neither in its quotes nor a result of its working."
-    if not working.has_result:
-        return ""
+    return _check_result(statement, working, givens, short_for) if working.has_result else ""
+
+
+def _check_result(statement: str, working: Working, givens: Givens, short_for: str) -> str:
+    """A statement with numbers or dates must have the result among them."""
+    said = givens.read(statement)
     exact, stated = working.left.value, working.right.value
     unreported = f"Its working comes to {working.right.written}, and it reports something else."
-    numbers = [figure for figure in said.figures if figure.is_certain and not _only_dates_it(figure, amounts)]
     if isinstance(exact, date) or isinstance(stated, date):
         assert isinstance(exact, date)
         is_reported = not said.dates or any(map(WrittenDate.of(exact).may_be, said.dates))
         return _check_day_and_month(statement, exact, givens) if is_reported else unreported
-    percents = _worth_of_a_percent(working.left)
+    percents = _worth_of_a_percent(working.left) or ([] if _OF_A_RATE.search(givens.all_text) else [PERCENT])
     reports = [each for each in said.figures if givens.says(each, {exact, stated}, percents=percents)]
     rounded = _wholes_meant(working.left, f"{statement} {short_for} {givens.question}")
-    rounded |= wholes & {value for each in givens.read(short_for).figures for value in each.values}
+    rounded |= _wholes_around(exact) & {value for each in givens.read(short_for).figures for value in each.values}
     reports += [each for each in said.figures if each.is_whole and each.values & rounded]
     if not reports:
-        return unreported if numbers else ""
+        numbers = (each for each in said.figures if each.is_certain and not _only_dates_it(each, working.amounts))
+        return unreported if any(numbers) else ""
     return _check_sign(statement, reports, exact, givens.question if short_for else "")
 
 

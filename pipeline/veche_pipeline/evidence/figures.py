@@ -45,9 +45,24 @@ _IMPLYING = {
     r"dozen": (12,),
     r"fortnight": (14,),
     r"a week": (7,),
+    r"monday (?:to|through) friday|weekdays|work(?:ing)? week": (5,),
+    r"half a year|half year": (6,),
+    r"fahrenheit|°\s?f": (5, 9, 32, Fraction(9, 5)),
     r"a year": (12, 52, 365),
     r"an hour": (60,),
 }
+# The small numbers of languages that the library lacks, from 2 up: Russian, Polish, Swedish, Finnish and Turkish.
+_SMALL_NUMBERS = """\
+два две двух dwa dwie dwóch två kaksi iki
+три трёх трех trzy trzech tre kolme üç
+четыре четырёх четырех cztery czterech fyra neljä dört
+пять пяти pięć pięciu fem viisi beş
+шесть шести sześć sześciu kuusi altı
+семь семи siedem siedmiu sju seitsemän yedi
+восемь восьми osiem ośmiu åtta kahdeksan sekiz
+девять девяти dziewięć dziewięciu nio yhdeksän dokuz
+десять десяти dziesięć dziesięciu tio kymmenen"""
+_SMALL = {word: value for value, line in enumerate(_SMALL_NUMBERS.splitlines(), 2) for word in line.split()}
 _JOINED = re.compile(r",?\s*(?:and|und|et|y)?\s*")
 _DECADE = re.compile(r"(?:1\d|20)\d0(?:['’]?s\b|er)")
 _HAN_NUMBER = re.compile(r"[零一二两三四五六七八九十百千万]{1,20}(?P<measure>(?=[天日个年元人次件岁倍周]))?")
@@ -90,6 +105,9 @@ def figures(text: str, *, english: bool) -> list[Figure]:
     for pattern, values in _IMPLYING.items():
         if implied := re.search(rf"(?<![a-z])(?:{pattern})(?![a-z])", words, re.IGNORECASE):
             found.append(Figure(implied[0], _exactly(*values), is_certain=False))
+    if not english:
+        small = (word for word in re.findall(r"\w+", words.lower()) if word in _SMALL)
+        found += [Figure(word, _exactly(_SMALL[word]), is_certain=False) for word in small]
     for match in _HAN_NUMBER.finditer(words):
         value = _han_value(match[0])
         is_certain = match["measure"] is not None and value > 1
@@ -138,7 +156,8 @@ def _read(match: re.Match[str], *, english: bool) -> Iterator[Figure]:
     suffix = match["scale"] or ""
     unit = MONEY if match["currency"] else unit_at(match.string, match.end("digits"))[0]
     scale = next((scale for scale, words in _SCALES.items() if words.fullmatch(suffix)), Fraction(1))
-    is_scale_certain = bool(match["currency"]) or suffix.lower() not in ("k", "m", "b")
+    is_money = bool(match["currency"]) or unit_at(match.string, match.end())[0] == MONEY
+    is_scale_certain = is_money or suffix.lower() not in ("k", "m", "b")
     yield Figure(written, readings, scale, is_scale_certain, is_negative=bool(match["minus"]), unit=unit)
     if " " in match["digits"]:  # Or they are neighbours, as in "2 500 euro notes".
         for part in match["digits"].split():

@@ -86,7 +86,7 @@ class Givens:
             factors = set(percents) or {PERCENT, Fraction(1)}
         else:
             factors = {figure.scale / scale for scale in (1, *self._scales)}
-        if not figure.is_scale_certain:
+        if not figure.is_scale_certain and (figure.unit or figure.scale in {x.scale for x in self._mentions.figures}):
             factors.add(Fraction(1))
         if figure.unit and (figure.scale == 1 or not figure.is_scale_certain):
             factors.update(*(conversions(figure.unit, unit) for unit in self._measured))
@@ -131,9 +131,10 @@ class Givens:
     @cached_property
     def _converted(self) -> set[Fraction]:
         """Only into units that the quotes or the question use, or any amount could stand for a dozen others."""
+        used = {*self._measured, *units_named(self.question), *["day"] * bool(self._mentions.dates)}
         return {
             value * factor
-            for into in {*self._measured, *units_named(self.question)}
+            for into in used
             for unit, values in self._measured.items()
             for factor in conversions(unit, into)
             for value in values

@@ -43,7 +43,8 @@ def check_names(statement: str, givens: Givens) -> str:
     if not (names := [name for name in names if name not in STOP_WORDS | _NO_NAMES and name not in MONTHS]):
         return ""
     quoted = " ".join(givens.quotes)
-    if not all(map(is_english, (statement, quoted, givens.question))):
+    # "Am" and "in" make a short German sentence look English.
+    if not all(map(is_english, (statement, quoted, givens.question))) or len(_GERMAN.intersection(words(quoted))) > 2:
         own = set(words(statement))
         if own & _GERMAN or 2 * len(own.intersection(words(quoted))) < len(own):
             return ""

@@ -14,7 +14,9 @@ MOST_NESTING = 20
 
 Value = Fraction | date
 
-_SPELLINGS = str.maketrans({"×": "*", "÷": "/", "−": "-", "–": "-", "≤": "<=", "≥": ">=", "≈": "="})
+_SPELLINGS = str.maketrans(
+    {"×": "*", "÷": "/", "−": "-", "–": "-", "≤": "<=", "≥": ">=", "≈": "="} | dict.fromkeys("$€£", "")
+)
 _TOKEN = re.compile(
     r"\d{4}-\d\d-\d\d(?!\d)|(?:[1-9]\d{0,2}(?:,\d{3}){1,9}(?!\d)|\d{1,40})(?:\.\d{1,20})?|[<>=]=?|[a-z]+|\S", re.ASCII
 )
@@ -55,6 +57,18 @@ class Working:
         """Whether it works a value out. Otherwise it only compares."""
         return self.relation == "=" and bool(self.left.members) and not self.right.members
 
+    @property
+    def terms(self) -> list[Term]:
+        return [*self.left.walk(), *self.right.walk()]
+
+    @property
+    def amounts(self) -> set[Fraction]:
+        """Each number that it starts from or arrives at. Of a comparison, also by how much the sides differ."""
+        values = [value for term in self.terms for value in (term.value, *term.subtotals)]
+        if self.relation != "=":
+            values.append(_add(self.left.value, -1, self.right))
+        return {value for value in values if isinstance(value, Fraction)}
+
 
 def redo(text: str) -> Working:
     """Raises BadWorking unless the text is a working, and holds."""
@@ -90,7 +104,8 @@ def _holds(working: Working) -> bool:
     if working.relation != "=":
         return bool(_ORDERS[working.relation](left, right))
     if working.has_result and isinstance(left, Fraction) and isinstance(right, Fraction):
-        return 2 * abs(left - right) <= Fraction(1, 10 ** len(working.right.written.partition(".")[2]))
+        digits, percent, _ = working.right.written.partition("%")
+        return 2 * abs(left - right) <= Fraction(1, 10 ** (len(digits.partition(".")[2]) + 2 * len(percent)))
     return left == right
 
 
@@ -136,6 +151,9 @@ def _factor(tokens: deque[str], depth: int) -> Term:
         value = date.fromisoformat(token) if "-" in token else Fraction(token.replace(",", ""))
     except ValueError:
         raise BadWorking(f"There is no date {token}.") from None
+    if tokens[0] == "%":
+        tokens.popleft()
+        return Term(_number(value) / 100, f"{token}%")
     unit = tokens.popleft().removesuffix("s") if tokens[0].removesuffix("s") in _DAYS | _MONTHS else ""
     return Term(value, token, unit=unit)
 

@@ -76,6 +76,13 @@ def givens(quotes, question="What is the answer to this?"):
         ("Uma is here. / Vic is here. / Wes is here.", "1 + 1 + 1 = 3", "Three are here."),
         ("It was sent on 28 March 2031. / Pay in 10 days.", "2031-03-28 + 10 = 2031-04-07", "Pay by Monday, 7 April."),
         ("It ran for 5,400 seconds.", "5400 / (60 * 60) = 1.5", "It ran for 1.5 hours."),
+        ("It was sent on 28 March 2031. / Pay in three weeks.", "2031-03-28 + 21 = 2031-04-18", "Pay by 18 April."),
+        (f"{TRIP} / The budget is 200.", "84 + 131 > 200", "At 215 euros it is 15 over the budget."),
+        ("It is due on 2 May 2031.", "2031-05-20 > 2031-05-02", "It is 18 days overdue."),
+        ("The meal was $60. / Service is 12.5%.", "$60 * 12.5% = $7.50", "Service is $7.50."),
+        (TRIP, "84 / 131 = 64.1%", "The train was 64.1% of the hostel."),
+        ("He drives 40 km a day, Monday to Friday.", "40 * 5 = 200", "He drives 200 km a week."),
+        ("The cat weighs 9 pounds.", "9 * 0.4536 = 4.08", "It weighs about 4.1 kg."),
     ],
 )
 async def test_a_right_calculation_passes(quotes, working, text):
@@ -114,6 +121,11 @@ async def test_a_right_calculation_passes(quotes, working, text):
         ("It was sent on 28 March 2031. / Pay in 10 days.", "2031-03-28 + 10 = 2031-04-07", "By 28 March.", "else"),
         (TRIP, "84 + 131 = 215", "It came to 215 euros at Hilton.", "Hilton"),
         (TRIP, "84 + 131 = 215", "It came to $215.", "dollars"),
+        (TRIP, "84 + 131 = 215", "It came to 215k.", "says 215k"),
+        (TRIP, "84 + 131 = 215", "It came to 215m euros.", "says 215m"),
+        (TRIP, "84 + 131 = 215", "It came to 215%.", "something else"),
+        (TRIP, "84 / 131 = 65%", "The train was 65% of the hostel.", "does not hold"),
+        (f"{TRIP} / The budget is 200.", "84 + 131 > 200", "It is 25 over the budget.", "says 25"),
         (TRIP, "84 + 131 = 215", "It came to €215 million.", "says €215 million"),
         ("", "0 = 0", "It was free.", "no number"),
         (TRIP, "84 + 131 + 2 * 10 = 235", "It came to 235 euros.", "makes 20"),
@@ -172,6 +184,9 @@ def test_a_short_answer_names_no_stranger(short, passes):
         ("The mill closed in 1968.", "It closed in the 1960s.", True),
         ("The mill closed in 1970.", "It closed in the 1960s.", False),
         ("The fund holds 1,250,000 euros.", "There are 3 funds.", False),
+        ("Доставка занимает пять дней.", "Delivery takes 5 days.", True),
+        ("Доставка занимает пять дней.", "Delivery takes 6 days.", False),
+        ("Die Messe ist am Montag um 9 in Köln.", "The fair is on Monday at 9 in Cologne.", True),
     ],
 )
 async def test_a_quantity_may_be_restated_without_a_working(quotes, text, passes):
