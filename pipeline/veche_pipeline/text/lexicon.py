@@ -17,10 +17,13 @@ STOP_WORDS = frozenset(
 )
 
 _ASCII_FOLDING = bytes(ord(chr(code).lower() if code < 128 and chr(code).isalnum() else " ") for code in range(256))
-_ACCENT = re.compile("[\u0300-\u036f]")
+# With the vowel points of Hebrew and Arabic, which most writers leave out.
+_ACCENT = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f\u0670]")
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 # \w leaves out the vowel signs of Indic scripts, which would cut each word to pieces.
 _WORD = re.compile(rf"[{UNSPACED}]+|(?:[^\W_{UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+")
+_CODE = re.compile(r"([a-z]{1,8})(\d{3,}[a-z]?)")
+_CODE_DIGITS = re.compile(r"\d\d\d")
 _STEMMER = Stemmer("english", 0)  # No cache: it would keep words that were erased.
 
 
@@ -29,12 +32,19 @@ def words(text: str) -> list[str]:
     if text.isascii():
         return text.encode().translate(_ASCII_FOLDING).decode().split()
     plain = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
+    plain = plain.replace("\u0131", "i")  # Turkish writes the capital of its dotless i as I.
     return _WORD.findall(unicodedata.normalize("NFC", plain))
 
 
 def terms(text: str, *, unigrams: bool = False) -> list[str]:
-    """Stems without stop words, in order. Unspaced scripts give character pairs, and on request characters."""
-    stems: list[str] = _STEMMER.stemWords([word for word in words(text) if word not in STOP_WORDS])
+    """Stems without stop words, in order. Unspaced scripts give character pairs, and on request characters.
+
+    A code gives its letters and its number, so that PX7217, PX-7217 and 7217 meet.
+    """
+    plain = words(text)
+    if _CODE_DIGITS.search(text):
+        plain = [part for word in plain for part in ((word,) if word.isalpha() else _parts(word))]
+    stems: list[str] = _STEMMER.stemWords([word for word in plain if word not in STOP_WORDS])
     if text.isascii() or not _UNSPACED_RUN.search(text):
         return stems
     found: list[str] = []
@@ -46,3 +56,8 @@ def terms(text: str, *, unigrams: bool = False) -> list[str]:
         else:
             found.append(stem)
     return found
+
+
+def _parts(word: str) -> tuple[str, ...]:
+    code = _CODE.fullmatch(word)
+    return code.groups() if code else (word,)

@@ -11,13 +11,15 @@ _BREAK = re.compile(rf"[.!?\n。！？।؟](?:(?<=\n)\s*|[{_CLOSERS}]{{0,3}})")
 _LIKELY_END = re.compile(rf"[.!?][{_CLOSERS}]{{0,3}}\s+|[\n。！？।؟]\s*")
 _ABBREVIATION = re.compile(
     r"""(?<![\w'’])(?:[A-Z]|[a-z]\.[a-z]|Ph\.D|[vc]|vs|ca|cf|approx|lit|[Nn]os?|[Vv]ol|Op|Fig|Sec|Art|Mrs?|Ms|Dr|Prof
-    |S[tr]|Jr|Mt|Ft|Gen|Col|Lt|Sgt|Maj|Capt|Rev|Hon|Gov|Sen|Rep|Bros|Inc|Ltd|Co|Corp|bzw|Nr
+    |S[tr]|Jr|Mt|Ft|Gen|Col|Lt|Sgt|Maj|Capt|Rev|Hon|Gov|Sen|Rep|Bros|Inc|Ltd|Co|Corp|bzw|Nr|Mio|Mrd|ggf|inkl|Abs|Sra?|Mme|[А-Я]|ул|им
     |Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\Z""",
     re.VERBOSE,
 )
 _BLOCK_START = re.compile(r"[-*•#>|+]|\d{1,3}[.)]\s")
 _BULLET = re.compile(r"[-*•] (?!\d)")
 _LIST_NUMBER = re.compile(r"\s*\d{1,3}")
+# German writes an ordinal number with a full stop, as in "am 3. Mai" and "im 19. Jahrhundert".
+_ORDINAL = re.compile(r"\b(?:(?<!I )[Aa]m|[Ii]m|[Vv]om|[Zz]u[mr]|[Dd]e[mnrs]|[Dd]as|[Dd]ie) \d{1,2}\Z")
 _SHORTEST_WRAPPED_LINE = 50
 
 
@@ -55,6 +57,8 @@ def _ends_sentence(text: str, start: int, mark: re.Match[str]) -> bool:
     continues = text[end : end + 8].lstrip()[:1].islower()
     numbers_a_list = at - start < 12 and _LIST_NUMBER.fullmatch(text, start, at)
     if text[at] == "." and (numbers_a_list or _ABBREVIATION.search(text, max(at - 7, 0), at)):
+        return False
+    if text[at] == "." and text[at - 1 : at].isdigit() and _ORDINAL.search(text, max(at - 7, 0), at):
         return False
     # People who type no capitals still end their sentences.
     return not continues or text[start : start + 8].lstrip()[:1].islower()

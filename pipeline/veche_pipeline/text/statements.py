@@ -4,6 +4,7 @@ import re
 import unicodedata
 from itertools import takewhile
 
+from veche_pipeline.text.denials import has_denial
 from veche_pipeline.text.lexicon import STOP_WORDS, UNSPACED
 
 _UNITS = "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
@@ -15,10 +16,6 @@ NUMBER_WORDS = {  # "One" is left out, since it is more often a pronoun.
 }
 _NUMBER = re.compile(rf"(?:(?<![^\s(])-)?\d+(?:,\d{{3}}(?!\d))*(?:\.\d+)?|\b(?:{'|'.join(NUMBER_WORDS)})\b")
 _LABEL = re.compile(r"\b([^\W\d_]{2,30}) ?[ #-]v?(\d{1,30}(?:(?:\.\d{1,9}){2,4})?)\b(?![.,:]\d| ?%)")
-_NEGATION = re.compile(
-    r"\b(?:not|no(?![.]? ?\d)|never|none|neither|nor|cannot|nobody|nothing|without"
-    r"|nicht|kein\w{0,2}|nie|pas|jamais|nunca|não|niet|не|нет)\b|n['’]t\b|[不没未無无非]"
-)
 _CAPITALISED = re.compile(r"\b[A-ZÀ-ÖØ-ÞА-Я][\w'’-]*(?: (?:(?:of|the|de|von|van) ){0,2}[A-ZÀ-ÖØ-ÞА-Я][\w'’-]*){0,7}")
 _LEAD_IN = re.compile(r"(?:According to|As of|In|On|At|By|Since|However|Today|Now)\b[^,]{0,40}, ")
 _AUXILIARY = re.compile(r" (?:is|are|was|were|has|have|had|can|cannot|may|must|will|do|does|did)(?:n['’]t)?\b")
@@ -50,7 +47,7 @@ def labels(text: str) -> set[tuple[str, str]]:
 
 
 def is_negated(text: str) -> bool:
-    return bool(_NEGATION.search(text.lower()))
+    return has_denial(text)
 
 
 def subject(sentence: str) -> str:
