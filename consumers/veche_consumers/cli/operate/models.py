@@ -10,6 +10,6 @@ async def models() -> int:
     """Download and prepare the small models, so that later commands need no network."""
     settings = read(SmallModelSettings)
     async with SmallModels(settings) as small:
-        await small.warm()
+        await small.download()
     out.print(f"The models are ready in {settings.cache}.")
     return 0

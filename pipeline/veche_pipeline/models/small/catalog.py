@@ -9,8 +9,9 @@ class Published:
     repository: str
     revision: str
     sha256: str
-    architecture: Literal["bert-embedder", "bert-classifier", "deberta-classifier", "roberta-reader"]
+    architecture: Literal["bert-embedder", "bert-aligner", "bert-classifier", "deberta-classifier", "roberta-reader"]
     most_tokens: int
+    graph_version: int = 3  # Raise it when graphs.py builds something else for this model.
 
 
 ENGLISH = Published(
@@ -24,8 +25,9 @@ MULTILINGUAL = Published(
     repository="sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     revision="e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     sha256="eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
-    architecture="bert-embedder",
+    architecture="bert-aligner",
     most_tokens=128,
+    graph_version=4,
 )
 RERANKER = Published(
     repository="cross-encoder/ms-marco-MiniLM-L6-v2",

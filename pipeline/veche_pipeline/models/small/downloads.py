@@ -10,12 +10,10 @@ from filelock import FileLock
 from veche_pipeline.models.small.catalog import Published
 from veche_schemas.errors import CannotStart
 
-_GRAPH_VERSION = 3  # Raise it when graphs.py builds something else.
-
 
 def prepared(published: Published, cache: Path) -> Path:
     """The folder with `model.onnx` and `tokenizer.json`. It appears whole or not at all, and needs no network after."""
-    name = f"{published.repository.replace('/', '--')}-{published.revision[:8]}-{_GRAPH_VERSION}"
+    name = f"{published.repository.replace('/', '--')}-{published.revision[:8]}-{published.graph_version}"
     folder = cache / "models" / name
     if folder.exists():
         return folder

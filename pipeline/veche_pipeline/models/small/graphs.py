@@ -25,6 +25,7 @@ def build_graph(published: Published, weights: Mapping[str, Array]) -> ModelProt
     named = {re.sub(r"^(?:de|ro)?berta?\.", "", name): array for name, array in weights.items()}
     encoder_type, head = {
         "bert-embedder": (_Bert, _Bert.embedding),
+        "bert-aligner": (_Bert, _Bert.embedding_and_tokens),
         "bert-classifier": (_Bert, _Bert.logits),
         "deberta-classifier": (_Deberta, _Bert.logits),
         "roberta-reader": (_Roberta, _Bert.span_logits),
@@ -45,8 +46,15 @@ class _Bert:
         self.constants: list[TensorProto] = []
 
     def embedding(self) -> str:
-        mean = self.op("ReduceMean", self.encode(first_only=False), np.array([1]), keepdims=0)
-        return self.op("LpNormalization", mean)
+        return self.pooled(self.encode(first_only=False))
+
+    def embedding_and_tokens(self) -> str:
+        """The embedding, and then a row for each token."""
+        tokens = self.encode(first_only=False)
+        return self.op("Concat", self.pooled(tokens), self.op("Squeeze", tokens, np.array([0])), axis=0)
+
+    def pooled(self, tokens: str) -> str:
+        return self.op("LpNormalization", self.op("ReduceMean", tokens, np.array([1]), keepdims=0))
 
     def logits(self) -> str:
         first = self.op("Squeeze", self.encode(first_only=True), np.array([1]))
@@ -116,7 +124,7 @@ class _Bert:
 
     def finish(self, output: str) -> ModelProto:
         inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "n"]) for name in ("tokens", "segments")]
-        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, [1, None])]
+        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, [None, None])]
         graph = helper.make_graph(self.nodes, "encoder", inputs, outputs, self.constants)
         operators = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
         return helper.make_model(graph, opset_imports=operators, ir_version=9)

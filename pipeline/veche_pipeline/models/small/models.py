@@ -3,12 +3,18 @@
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
+import structlog
+
 from veche_pipeline.models.small import catalog
 from veche_pipeline.models.small.embedders import Embedder, EndpointEmbedder, LocalEmbedder
+from veche_pipeline.models.small.multilingual import Multilingual
 from veche_pipeline.models.small.network import Network
 from veche_pipeline.models.small.pairs import Nli, Reranker
 from veche_pipeline.models.small.reader import Reader
 from veche_pipeline.models.small.settings import SmallModelSettings
+from veche_schemas.errors import CannotStart
+
+log = structlog.get_logger()
 
 
 class SmallModels:
@@ -18,12 +24,16 @@ class SmallModels:
         self._settings = settings = settings or SmallModelSettings()
         self._threads = ThreadPoolExecutor(settings.inference_threads, thread_name_prefix="veche-model")
         self._networks: list[Network] = []
+        self._multilingual = Network(catalog.MULTILINGUAL, settings, self._threads)
+        self._has_multilingual = settings.multilingual
         self.embedder: Embedder
         if settings.embedder == "endpoint":
             self.embedder = EndpointEmbedder(settings)
+        elif settings.embedder == "english":
+            self.embedder = LocalEmbedder(catalog.ENGLISH.repository, self._network(catalog.ENGLISH))
         else:
-            published = catalog.ENGLISH if settings.embedder == "english" else catalog.MULTILINGUAL
-            self.embedder = LocalEmbedder(published.repository, self._network(published))
+            self._networks.append(self._multilingual)
+            self.embedder = Multilingual(self._multilingual)
         self.reranker = Reranker(self._network(catalog.RERANKER)) if settings.reranker else None
         self.reader = Reader(self._network(catalog.READER)) if settings.reader else None
         self.nli = Nli(self._network(catalog.NLI)) if settings.nli else None
@@ -35,9 +45,25 @@ class SmallModels:
         await self.close()
 
     async def warm(self) -> None:
-        """Loads every local model now, so that no task's deadline pays for a download. Raises CannotStart."""
+        """Loads the models that English needs now, so that no task's deadline pays for that. Raises CannotStart."""
         for network in self._networks:
             await network.load()
+
+    async def download(self) -> None:
+        """Leaves nothing to be downloaded later, whatever language a task is in. Raises CannotStart."""
+        await self.warm()
+        if self._settings.multilingual:
+            await self._multilingual.download()
+
+    async def multilingual(self) -> Multilingual | None:
+        """Loads it on first use. None when it is off or cannot be had, since no one task may stop a worker."""
+        if self._has_multilingual:
+            try:
+                await self._multilingual.load()
+            except CannotStart as error:
+                self._has_multilingual = False
+                log.warning("No multilingual model: run `veche models` and restart.", cause=str(error))
+        return Multilingual(self._multilingual) if self._has_multilingual else None
 
     async def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)

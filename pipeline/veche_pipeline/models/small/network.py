@@ -50,9 +50,13 @@ class LoadedModel:
         return self.tokenizer.encode(cleaned, encode_special_tokens=True, padding=None, truncation=self._truncation)
 
     def infer(self, encoding: "Encoding") -> Floats:
-        feed = {"tokens": np.array([encoding.ids]), "segments": np.array([encoding.type_ids])}
-        row: Floats = self._session.run(None, feed)[0][0]
+        row: Floats = self.rows(encoding)[0]
         return row
+
+    def rows(self, encoding: "Encoding") -> Floats:
+        feed = {"tokens": np.array([encoding.ids]), "segments": np.array([encoding.type_ids])}
+        rows: Floats = self._session.run(None, feed)[0]
+        return rows
 
     def _clean(self, text: str) -> str:
         return text[: self._longest].encode(errors="replace").decode()
@@ -67,6 +71,10 @@ class Network:
         self._threads = threads
         self._loading = threading.Lock()
         self._model: LoadedModel | None = None
+
+    async def download(self) -> None:
+        """Puts the model in the cache without loading it. Raises CannotStart."""
+        await asyncio.to_thread(prepared, self._published, self._settings.cache)
 
     async def load(self) -> LoadedModel:
         """Raises CannotStart when the model is neither cached nor downloadable."""

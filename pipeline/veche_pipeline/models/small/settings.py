@@ -27,6 +27,9 @@ class SmallModelSettings(BaseSettings):
     nli: bool = Field(
         default=True, description="Whether an NLI model judges English claims that are not quoted word for word."
     )
+    multilingual: bool = Field(
+        default=True, description="Whether a multilingual model compares questions and texts that are not in English."
+    )
     cache: Path = Field(
         default_factory=lambda: user_cache_path("veche"), description="Where downloaded models are kept."
     )
