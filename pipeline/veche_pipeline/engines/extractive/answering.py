@@ -7,6 +7,7 @@ from veche_pipeline.engines.extractive.cells import look_up
 from veche_pipeline.engines.extractive.extent import governing, in_context, is_denied, to_read, whole_list
 from veche_pipeline.engines.extractive.follow_up import follow_up, has_second_hop, leads_from, witnesses
 from veche_pipeline.engines.extractive.index import TermIndex
+from veche_pipeline.engines.extractive.other_languages import search_any_language
 from veche_pipeline.engines.extractive.question_kinds import for_the_reader, main_verb, needs_calculating
 from veche_pipeline.engines.extractive.search import MOST_QUOTES, is_long, nearest, search
 from veche_pipeline.engines.extractive.short_answers import JudgedAnswer, Reading, ShortAnswer
@@ -41,6 +42,21 @@ async def answer(
     assignment: Assignment, sources: Sequence[SourceText], models: SmallModels, *, with_leads: bool = False
 ) -> Answer:
     """`with_leads`, an answer that may rest on a second passage comes with the names to follow up."""
+    found = await _answer(assignment, sources, models, with_leads=with_leads)
+    is_from_english = found.rows and is_english(found.index.places[found.rows[0]][0].text)
+    if is_from_english or assignment.disputed or assignment.leads or not is_english(assignment.question):
+        return found
+    # The words of an English question, and the English models, cannot judge a source in another language.
+    if not (foreign := [source for source in sources if not is_english(source.text)]):
+        return found
+    index = await reading(foreign, lambda: TermIndex(assignment.question, foreign))
+    rows = await search_any_language(index, foreign, models) if index.terms and index.places else []
+    return Answer(index, rows[:_MOST_UNREAD]) if rows else found
+
+
+async def _answer(
+    assignment: Assignment, sources: Sequence[SourceText], models: SmallModels, *, with_leads: bool
+) -> Answer:
     index = await reading(sources, lambda: TermIndex(assignment.question, sources))
     if not (index.terms and index.places):
         return Answer(index)
@@ -52,18 +68,27 @@ async def answer(
     rows, cell = await look_up(index, reranker)
     if rows:
         return _from_table(index, rows, cell)
-    rows = await search(index, sources, reranker)
+    rows = await _search(index, sources, models)
     if not rows and (asked := without_story(assignment.question)):
         index = await reading(sources, lambda: TermIndex(asked, sources, story=assignment.question))
-        rows = await search(index, sources, reranker)
+        rows = await _search(index, sources, models)
     if rows and (lead_in := whole_list(index, rows[0])) is not None:
         return Answer(index, [lead_in, *_rivals(index, rows[0], rows, least=_WITNESS_COVERAGE)])
+    # Capital letters mark names only in some languages. In the others a second hop needs a title, or memory, to go by.
+    if rows and not (is_english(assignment.question) or any(source.title or source.memory for source in sources)):
+        return _unread(index, rows)
     if await reading(sources, lambda: bool(rows) and has_second_hop(index, rows[0], on_team=with_leads)):
         leads = await reading(sources, lambda: leads_from(index, rows)) if with_leads else []
         return Answer(index, rows, leads=leads) if leads else await _across_passages(index, rows, models)
     if rows and not _reading_of(index, models):
         return _unread(index, rows)
     return await _from_one_passage(index, rows, await nearest(index, sources), models)
+
+
+async def _search(index: TermIndex, sources: Sequence[SourceText], models: SmallModels) -> list[int]:
+    if is_english(index.question):
+        return await search(index, sources, models.reranker)
+    return await search_any_language(index, sources, models)
 
 
 def _from_table(index: TermIndex, rows: list[int], cell: str) -> Answer:
@@ -99,7 +124,9 @@ async def _from_one_passage(index: TermIndex, rows: list[int], closest: list[int
 
 def _unread(index: TermIndex, rows: list[int]) -> Answer:
     """The answer where the reader cannot judge. What opens or continues a passage is known only for English."""
-    passage = governing(index, rows[0]) if is_english(index.question) and not for_the_reader(index.question) else []
+    if not is_english(index.question):
+        return Answer(index, rows[:_MOST_UNREAD])
+    passage = [] if for_the_reader(index.question) else governing(index, rows[0])
     return Answer(index, [*(passage or rows[:_MOST_UNREAD]), *_rivals(index, rows[0], rows, least=_WITNESS_COVERAGE)])
 
 

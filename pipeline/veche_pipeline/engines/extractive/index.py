@@ -11,10 +11,12 @@ from veche_pipeline.engines.extractive.passages import passages_of, phrase
 from veche_pipeline.engines.extractive.twins import outmatched
 from veche_pipeline.evidence.in_place import as_read
 from veche_pipeline.evidence.sources import SourceText
-from veche_pipeline.text import sentences, terms
+from veche_pipeline.text import is_english, sentences, terms
+from veche_pipeline.text.codes import codes, is_about_another
 from veche_pipeline.text.language import search_terms
 from veche_pipeline.text.questions import is_question
 from veche_pipeline.text.statements import labels
+from veche_pipeline.text.word_forms import forms_among
 
 Array = NDArray[np.float64]
 
@@ -29,16 +31,20 @@ class TermIndex:
         """The `story` around the question is not searched for, but says which order or ticket is meant."""
         self.question = question
         self._labels = labels(f"{story}\n{question}")
+        self._codes = codes(f"{story}\n{question}")
         # A ticket tells a story and then asks. If terms must be cut, those of the story go.
         asking_first = " ".join(sorted(sentences(question), key=is_question, reverse=True))
         self.asked = search_terms(asking_first)[:_MOST_TERMS]
-        columns = {term: column for column, term in enumerate(dict.fromkeys(self.asked))}
-        self.terms = list(columns)
+        self.terms = list(dict.fromkeys(self.asked))
         self.passages = list(passages_of(sources))
         self.places = [(passage.source, position) for passage in self.passages for position in passage.positions]
         self.sentence_terms = [found for passage in self.passages for found in passage.sentence_terms]
-        self.in_sentence = _occurrences(self.sentence_terms, columns)
-        self.in_title = _occurrences([passage.title_terms for passage in self.passages], columns)
+        title_terms = [passage.title_terms for passage in self.passages]
+        # The stemmer has already made one term of an English word's forms.
+        vocabulary = () if is_english(question) else set().union(*self.sentence_terms, *title_terms)
+        forms = list(forms_among(self.terms, vocabulary).values())
+        self.in_sentence = _occurrences(self.sentence_terms, forms)
+        self.in_title = _occurrences(title_terms, forms)
         self.passage_of = np.repeat(np.arange(len(self.passages)), [len(passage.rows) for passage in self.passages])
         self.starts = np.array([passage.rows.start for passage in self.passages], np.intp)
 
@@ -112,6 +118,8 @@ class TermIndex:
     def eligible(self, rows: list[int]) -> list[int]:
         """Leaves out a section's twins, and sentences about "order 8" when the question is about "order 7"."""
         rows = [row for row in rows if not self.is_outmatched[self.passage_of[row]]]
+        if self._codes:
+            rows = [row for row in rows if not is_about_another(self._codes, self.titled(row))]
         if not self._labels:
             return rows
         kinds = {word for word, _ in self._labels}
@@ -135,8 +143,14 @@ class TermIndex:
         return source.location(position)
 
 
-def _occurrences(texts: Sequence[Sequence[str]], columns: dict[str, int]) -> NDArray[np.bool_]:
-    width, wanted = len(columns), frozenset(columns)
+def _occurrences(texts: Sequence[Sequence[str]], forms: Sequence[Sequence[str]]) -> NDArray[np.bool_]:
+    """A row for each text, and a column for each term of the question, which is given as its forms."""
+    columns: dict[str, list[int]] = {}
+    for column, term in enumerate(forms):
+        for form in term:
+            columns.setdefault(form, []).append(column)
+    width, wanted = len(forms), frozenset(columns)
     found = np.zeros(len(texts) * width, np.bool_)
-    found[[row * width + columns[term] for row, text in enumerate(texts) for term in wanted.intersection(text)]] = True
+    held = ((row, form) for row, text in enumerate(texts) for form in wanted.intersection(text))
+    found[[row * width + column for row, form in held for column in columns[form]]] = True
     return found.reshape(len(texts), width)

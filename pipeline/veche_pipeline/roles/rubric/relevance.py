@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from veche_pipeline.roles.parts import Backed, Part
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.step import Step
-from veche_pipeline.text import terms
+from veche_pipeline.text import is_english, terms
 from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT
 
 _LEAST_COSINE = 0.2
@@ -28,7 +28,9 @@ async def off_topic(step: Step, parts: Sequence[Part]) -> list[Backed]:
     linked = asked.union(*(found for backed, found in wording.items() if backed not in doubtful or found & asked))
     if not (unlinked := [backed for backed in doubtful if not wording[backed] & linked]):
         return []
-    vectors = await step.services.models.embedder.embed([question, *(backed.claim.text for backed in unlinked)])
+    models, texts = step.services.models, [question, *(backed.claim.text for backed in unlinked)]
+    multilingual = None if all(map(is_english, texts)) else await models.multilingual()
+    vectors = await (multilingual or models.embedder).embed(texts)
     far = [backed for backed, vector in zip(unlinked, vectors[1:], strict=True) if vector @ vectors[0] < _LEAST_COSINE]
     return [backed for backed in far if not any(_completes(backed, other) for other in claims if other not in far)]
 
