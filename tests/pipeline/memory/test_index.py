@@ -124,4 +124,27 @@ async def test_processes_share_a_server_s_collection_and_an_erasure_empties_it(p
         assert "quince" not in str(points)
         assert "index" in (await other.do(erase={"user": "ana"})).erasure.checked
         points, _ = await client.scroll(collection.name, with_vectors=True)
-        assert [list(point.payload) for point in points] == [["revision"]]
+        assert [list(point.payload) for point in points] == [["revision", "terms"]]
+
+
+@pytest.mark.parametrize("first", ["selection", "erasure"])
+async def test_a_collection_with_older_terms_fills_up_again_and_misses_no_erasure(pool, tmp_path, monkeypatch, first):
+    client = AsyncQdrantClient(":memory:")
+    monkeypatch.setattr(server, "connect", lambda _: client)
+    async with open_world(pool, tmp_path, qdrant="http://qdrant.invalid") as world:
+        await world.add("a", "Crate KT5520 holds quinces.", user="ana")
+        await world.add("b", "Crate KT5521 holds pears.", user="ana")
+        await world.selected("quinces", user="ana")
+        name = (await client.get_collections()).collections[0].name
+
+        async def points():
+            return {each.id: (each.payload, each.vector) for each in (await client.scroll(name, with_vectors=True))[0]}
+
+        current = await points()
+        await client.delete_vectors(name, ["lexical"], list(current))
+        await client.delete_payload(name, ["terms"], list(current))
+        if first == "selection":
+            assert (await world.selected("5520", user="ana"))[0] == "a"
+            assert await points() == current
+        await world.do(erase={"user": "ana"})
+        assert not any(vector for _, vector in (await points()).values())

@@ -2,13 +2,15 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 from uuid import UUID
 
 from veche_pipeline.memory.store.rows import Floats, Place
 from veche_pipeline.text import terms
+from veche_pipeline.text.language import is_english, is_surely_english
+from veche_pipeline.text.word_forms import grams, inflects
 
 DENSE, LEXICAL = "dense", "lexical"
 # Stands for "never" in `expires`, and for "not active" in `gate`.
@@ -16,6 +18,14 @@ BEYOND = 10**12
 
 WEEK_SECONDS = 7 * 86_400
 
+# Raise it when a text gives other terms than before. An index that outlives its processes then fills up again.
+TERMS_VERSION = 2
+# The revision of a scope that is held, but whose points must all be written again.
+OUTDATED = -1
+# Every text in another language has this term, with a weight so small that it only fills a search's spare places.
+NOT_ENGLISH = "#"
+
+_NOT_ENGLISH_WEIGHT, _GRAM_WEIGHT = 1e-3, 0.2
 _K1, _B, _TYPICAL_TERMS = 1.2, 0.5, 16
 
 
@@ -69,7 +79,7 @@ class Index(Protocol):
     shared: bool
 
     async def revision(self, scope: str) -> int:
-        """How far it has followed the log for this scope. Zero at first."""
+        """How far it has followed the log for this scope. Zero at first, and OUTDATED after an upgrade."""
 
     async def apply(self, scope: str, revision: int, points: Sequence[Point], removed: Sequence[Place]) -> None:
         """The revision is recorded last."""
@@ -94,10 +104,23 @@ def place_at(id_: UUID) -> Place:
     return Place(id_.int >> 32, id_.int & 0xFFFFFFFF)
 
 
-def term_weights(text: str) -> dict[str, float]:
+def word_weights(text: str) -> dict[str, float]:
     counts = Counter(terms(text, unigrams=True))
     damping = _K1 * (1 - _B + _B * counts.total() / _TYPICAL_TERMS)
     return {term: count * (_K1 + 1) / (count + damping) for term, count in counts.items()}
+
+
+def term_weights(text: str) -> dict[str, float]:
+    """With the runs of letters that find other forms of its words, unless it is plainly English."""
+    weights = word_weights(text)
+    if is_surely_english(text):
+        return weights
+    weights |= dict.fromkeys(gram_terms(weights), _GRAM_WEIGHT)
+    return weights if is_english(text) else weights | {NOT_ENGLISH: _NOT_ENGLISH_WEIGHT}
+
+
+def gram_terms(found: Iterable[str]) -> list[str]:
+    return [f"#{gram}" for gram in grams(filter(inflects, found))]
 
 
 def term_number(term: str, tenant_salt: int) -> int:

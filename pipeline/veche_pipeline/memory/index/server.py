@@ -9,7 +9,17 @@ from qdrant_client import models as q
 from qdrant_client.common.client_exceptions import ResourceExhaustedResponse
 from qdrant_client.http.exceptions import ResponseHandlingException, UnexpectedResponse
 
-from veche_pipeline.memory.index.contract import DENSE, LEXICAL, WEEK_SECONDS, Point, Search, place_at, point_id
+from veche_pipeline.memory.index.contract import (
+    DENSE,
+    LEXICAL,
+    OUTDATED,
+    TERMS_VERSION,
+    WEEK_SECONDS,
+    Point,
+    Search,
+    place_at,
+    point_id,
+)
 from veche_pipeline.memory.settings import MemorySettings
 from veche_pipeline.memory.store.rows import Place
 from veche_schemas.errors import CannotStart, Unavailable
@@ -43,7 +53,9 @@ class ServerIndex:
         with self._outages():
             await self._create()
             marks = await self._client.retrieve(self._collection, [str(UUID(scope))])
-        return int(marks[0].payload["revision"]) if marks and marks[0].payload else 0
+        if not (marks and (mark := marks[0].payload)):
+            return 0
+        return int(mark["revision"]) if mark.get("terms") == TERMS_VERSION else OUTDATED
 
     async def apply(self, scope: str, revision: int, points: Sequence[Point], removed: Sequence[Place]) -> None:
         with self._outages():
@@ -52,7 +64,7 @@ class ServerIndex:
                 await self._client.upsert(self._collection, [_point(point) for point in points])
             if removed:
                 await self._client.delete(self._collection, q.PointIdsList(points=_ids(removed)))
-            mark = q.PointStruct(id=str(UUID(scope)), vector={}, payload={"revision": revision})
+            mark = q.PointStruct(id=str(UUID(scope)), vector={}, payload={"revision": revision, "terms": TERMS_VERSION})
             await self._client.upsert(self._collection, [mark])
 
     async def search(self, search: Search) -> tuple[list[Place], list[Place]]:

@@ -13,7 +13,7 @@ from cachetools import LRUCache
 
 from veche_pipeline.core import metrics
 from veche_pipeline.database.pool import Pool, statements
-from veche_pipeline.memory.index.contract import term_weights
+from veche_pipeline.memory.index.contract import word_weights
 from veche_pipeline.memory.index.view import searchable_text
 from veche_pipeline.memory.selection.traits import WIDTH, author_number, traits_of
 from veche_pipeline.memory.store.rows import Place, memory_as_of, place_of, unpack
@@ -37,7 +37,7 @@ class Block:
         self.checked = 0
         self.memories = [memory for memory, _ in held]
         self.vectors = unpack([row["vector"] for _, row in held]) if held else np.empty((0, 0), np.float32)
-        weights = [term_weights(searchable_text(memory)) for memory in self.memories]
+        weights = [word_weights(searchable_text(memory)) for memory in self.memories]
         self.traits = np.array(
             [traits_of(memory, row["position"], len(found)) for (memory, row), found in zip(held, weights, strict=True)]
         ).reshape(-1, WIDTH)

@@ -46,6 +46,10 @@ class Features:
             candidates.traits[traits.ENGLISH] * question.english if question.embedder_knows_only_english else 1
         )
         self.similarity: Numbers = (candidates.vectors @ question.vector).astype(np.float64) * self._trusted
+        # Zero but for the memories that the multilingual model found near the question.
+        self.multilingual: Numbers = np.zeros(count)
+        if cosines := question.multilingual_cosines:
+            self.multilingual[:] = [cosines.get(memory.id, 0) for memory in candidates.memories]
 
     def matrix(self) -> Numbers:
         """One row for each of NAMES."""
@@ -79,12 +83,12 @@ class Features:
         return [idf @ matches, around, around / best, in_thread / best]
 
     def _of_meaning(self) -> list[Numbers]:
-        topic = self._topic() * self._trusted
+        topic = self._topic() * self._trusted + self.multilingual
         near = topic[self._near] * self._beside
         asked = self._candidates.traits[traits.ASKS][self._near[_BEFORE]] * ~self._alone
         before = near[_BEFORE]
         return [
-            self.similarity,
+            self.similarity + self.multilingual,
             topic,
             before,
             near[_TWO_BEFORE],

@@ -2,6 +2,7 @@
 
 import calendar
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -65,6 +66,8 @@ class Question:
     period: Period | None
     asks_when: bool
     asks_name: bool
+    # By id, for the memories that the multilingual model was asked about and found near.
+    multilingual_cosines: Mapping[str, float] | None = None
 
     @property
     def understood(self) -> bool:

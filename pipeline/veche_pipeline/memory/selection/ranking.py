@@ -59,7 +59,7 @@ def rank(
     """The relevant candidates that could enter, then the nearest that could not. Each part is best first."""
     features = Features(question, candidates)
     scores = _BLEND @ features.matrix() + _freshness(candidates, policy, permission.now)
-    direct = _bears_on(question, candidates, features.similarity, policy)
+    direct = _bears_on(question, candidates, features.similarity, policy) | (features.multilingual > 0)
     relevant = direct | features.beside(direct & candidates.allowed)
     # Of two that score the same, the later comes first.
     order = np.lexsort((-candidates.traits[traits.OBSERVED], -scores))

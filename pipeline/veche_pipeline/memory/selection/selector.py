@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from cachetools import LRUCache
 
 from veche_pipeline.core import metrics
 from veche_pipeline.core.batching import Batcher
-from veche_pipeline.memory.index.contract import Search, salt_of, term_number
+from veche_pipeline.memory.index.contract import NOT_ENGLISH, Search, gram_terms, salt_of, term_number
 from veche_pipeline.memory.index.view import IndexView
 from veche_pipeline.memory.rules.standing import ScopeFacts
 from veche_pipeline.memory.selection.blocks import Block, HotMemories
 from veche_pipeline.memory.selection.candidates import Candidates, Permission
 from veche_pipeline.memory.selection.context import Selection, assemble
 from veche_pipeline.memory.selection.links import follow_links, put_newer_first
+from veche_pipeline.memory.selection.other_languages import MultilingualSearch, needs_multilingual, with_word_forms
 from veche_pipeline.memory.selection.question import Question
 from veche_pipeline.memory.selection.ranking import rank, rerank
 from veche_pipeline.memory.store.heads import Head
@@ -59,6 +61,7 @@ class Selector:
         self._hot = hot
         self._models = models
         self._embeddings: LRUCache[bytes, Floats] = LRUCache(_EMBEDDINGS)
+        self._multilingual = MultilingualSearch()
         # Questions that are embedded together are ranked in one run, which finds the processor's caches warm.
         self._embed_together = Batcher(self._embed_all, most=_QUESTIONS_AT_ONCE, shared=(Unavailable, CannotStart))
 
@@ -89,12 +92,22 @@ class Selector:
         question = Question.parse(
             request.task.question, vector, embedder_knows_only_english=embedder == ENGLISH.repository
         )
-        blocks = await self._blocks(await self._search(request, question), request)
-        return (question, Candidates(blocks, question.terms, request.permission)) if blocks else None
+        search = await self._search_for(request, question)
+        places, blocks = await self._find(request, search)
+        found = _laid_out(question, blocks, request.permission)
+        is_needed = needs_multilingual(*found) if found else not question.understood
+        if is_needed and (model := await self._models.multilingual()):
+            near, cosines = await self._multilingual.cosines(
+                question, request.task.tenant, search, partial(self._find, request), request.permission, model
+            )
+            blocks = await self._blocks([*places, *near], request)
+            return _laid_out(replace(question, multilingual_cosines=cosines), blocks, request.permission)
+        return found
 
     def forget(self, scopes: Collection[str]) -> None:
         self._hot.forget(scopes)
         self._embeddings.clear()
+        self._multilingual.forget()
 
     async def _embed(self, task: Task) -> Floats:
         # Keyed by tenant too, or the time of an answer would tell what others have asked.
@@ -109,17 +122,18 @@ class Selector:
     async def _embed_all(self, questions: list[str]) -> list[Floats]:
         return [row.copy() for row in await self._models.embedder.embed(questions)]
 
-    async def _search(self, request: SelectionRequest, question: Question) -> list[Place]:
+    async def _search_for(self, request: SelectionRequest, question: Question) -> Search:
         head, permission = request.head, request.permission
-        index = await self._index.caught_up(head.store.generation, head.scopes)
         changed = {} if request.past is None else await self._hot.changed_since(list(head.scopes), request.past)
         allowed = {place for place, then in changed.items() if then and not permission.objection(then, expiry(then))}
         salt = salt_of(request.task.tenant)
-        search = Search(
+        terms = [term for forms in question.terms for term in forms]
+        terms += [NOT_ENGLISH] if question.english else gram_terms(terms)
+        return Search(
             scopes=list(head.scopes),
             dense=question.vector,
             trust_dense=question.understood,
-            terms=sorted({term_number(term, salt) for forms in question.terms for term in forms}),
+            terms=sorted({term_number(term, salt) for term in terms}),
             period=question.period.seconds(0) if question.period and question.period.year else None,
             clearance=permission.clearance,
             kinds=permission.kinds,
@@ -129,10 +143,18 @@ class Selector:
             admit=list(allowed),
             bar=list(changed.keys() - allowed),
         )
+
+    async def _find(self, request: SelectionRequest, search: Search) -> tuple[list[Place], list[Block]]:
+        index = await self._index.caught_up(request.head.store.generation, request.head.scopes)
         found, near = await index.search(search)
-        return found + near
+        return found + near, await self._blocks(found + near, request)
 
     async def _blocks(self, places: Sequence[Place], request: SelectionRequest) -> list[Block]:
         if request.past is None:
             return await self._hot.around(places, request.head.scopes)
         return await self._hot.around_as_of(places, list(request.head.scopes), request.past)
+
+
+def _laid_out(question: Question, blocks: list[Block], permission: Permission) -> tuple[Question, Candidates] | None:
+    question = with_word_forms(question, blocks)
+    return (question, Candidates(blocks, question.terms, permission)) if blocks else None
