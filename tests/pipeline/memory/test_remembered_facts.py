@@ -150,6 +150,18 @@ async def test_a_decision_does_not_overrule_an_operator(office_with):
     assert (result.status, "the memory fixed" in result.error.message, await left(office)) == (STATUS_FAILED, True, [])
 
 
+async def test_a_decision_replaces_one_triple_of_a_tool_s_record_and_leaves_the_rest(office_with):
+    office = await office_with("  - centre(?task, ?k) -> latestClaim(?k, ?task)\n")
+    facts = [
+        {"subject": "sales", "predicate": "latestClaim", "object": "x"},
+        {"subject": "sales", "predicate": "budget", "value": 70},
+    ]
+    await office.remember("row", "Sales.", facts=facts, source="tool", source_ref="erp/1", observed_at="2020-01-01")
+    await office.answer(claim("c", "I-1", centre="sales"))
+    asked = await office.answer(claim("d", ask=["latestClaim(sales, ?c) ^ budget(sales, ?b)"]))
+    assert [dict(each.bindings) for each in asked.conclusions[0].answers] == [{"c": "c", "b": "70"}]
+
+
 async def test_nothing_made_from_a_secret_is_remembered(office_with):
     office = await office_with("  - invoice(?task, ?i) ^ swrlb:upperCase(?loud, ?i) -> settled(?task, ?loud)\n")
     result = await office.answer(claim("c", KEY))
