@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from veche_ontology import Ontology
-from veche_ontology.language.rules import Triple
+from veche_ontology.corrections import corrected
 from veche_ontology.probes import individual_called
 from veche_pipeline.core.callers import as_sent
 from veche_pipeline.roles.redaction import without_secrets
@@ -96,14 +96,12 @@ def _describes_anew(follower: Task, own_name: str, earlier: Task, subject: str, 
 
 
 def _inherited_facts(earlier: Sequence[Fact], own: Sequence[Fact], ontology: Ontology) -> list[Fact]:
-    stated = set(ontology.reader.read(own))
+    stated = ontology.reader.read(own)
     # Secrets are not stored, so a repeated one is known only by all that is repeated with it.
     if len(own) >= len(earlier) and _as_stored(earlier) <= _as_stored(own):
         return []
-    functional = _functional_properties(ontology)
-    replaced = {fact[:2] for fact in stated if fact[0] in functional}
     restated = {(fact.subject, fact.predicate) for fact in own}
-    kept = []
+    inherited = []
     for fact in earlier:
         try:
             (triple,) = ontology.reader.read([fact])
@@ -112,9 +110,9 @@ def _inherited_facts(earlier: Sequence[Fact], own: Sequence[Fact], ontology: Ont
                 continue
             problem = f"names a task with a fact that the team in force cannot read: {invalid.error.message}"
             raise Invalid(problem, field="follows") from None
-        if triple not in stated and triple[:2] not in replaced:
-            kept.append(fact)
-    return kept
+        inherited.append((triple, fact))
+    dropped = corrected([triple for triple, _ in inherited], stated, ontology.closure).union(stated)
+    return [fact for triple, fact in inherited if triple not in dropped]
 
 
 def _as_stored(facts: Iterable[Fact]) -> Counter[tuple[str, ...]]:
@@ -122,9 +120,3 @@ def _as_stored(facts: Iterable[Fact]) -> Counter[tuple[str, ...]]:
         (fact.subject, fact.predicate, fact.object, without_secrets(fact.value.string_value) or str(fact.value))
         for fact in facts
     )
-
-
-def _functional_properties(ontology: Ontology) -> set[str]:
-    """Those of which no individual may have two values."""
-    bodies: Iterable[Sequence[Triple]] = (rule.body.atoms for rule in ontology.closure.program.rules if rule.merges)
-    return {atoms[0][0] for atoms in bodies if len(atoms) == 2 and atoms[0][:2] == atoms[1][:2]}
