@@ -9,7 +9,7 @@ from veche_ontology.language.limits import LimitReached
 from veche_ontology.language.rules import THING, Binding, Body
 from veche_ontology.language.syntax import Sentence
 from veche_ontology.language.values import Term, is_intermediate, plain
-from veche_ontology.probes import VALUE
+from veche_ontology.probes import VALUE, ProbeResult
 from veche_ontology.proofs.explanation import Explainer
 from veche_ontology.proofs.gaps import Gaps
 from veche_ontology.proofs.hypotheses import Hypotheses, Witnesses
@@ -41,9 +41,10 @@ class AskAnswerer:
             self._claim(ask.body, ask.head, conclusion)
         return conclusion
 
-    def probe(self, text: str, probe: Sentence) -> Conclusion:
+    def probe(self, text: str, probe: Sentence) -> ProbeResult:
         """As `conclude`, but it withholds nothing and tells only `?value`. Its gaps leave hidden facts out."""
         conclusion, body = Conclusion(ask=text, truth=TRUTH_TRUE), probe.body
+        matches = []
         with self._explainer.withholding_nothing():
             if probe.head is not None:
                 self._claim(body, probe.head, conclusion)
@@ -57,7 +58,10 @@ class AskAnswerer:
         if conclusion.truth == TRUTH_UNKNOWN and probe.head is None:
             for facts in probe_gaps(text, body, self._closure, self._explainer):
                 conclusion.gaps.add(facts=facts)
-        return conclusion
+        if not self._explainer.hides:
+            return ProbeResult(conclusion)
+        withheld = [told["value"] for told, match in matches if told and self._explainer.withholds(body, match)]
+        return ProbeResult(conclusion, withheld=withheld)
 
     def _query(self, body: Body, conclusion: Conclusion) -> None:
         if matches := self._matches(body, self._closure.meter.answers):

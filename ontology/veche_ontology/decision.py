@@ -111,7 +111,7 @@ class Overlay:
     def conclude(self, texts: Sequence[str], asks: Sequence[Sentence]) -> list[Conclusion]:
         return list(map(self._answerer.conclude, texts, asks))
 
-    def probe(self, text: str, probe: Sentence) -> Conclusion:
+    def probe(self, text: str, probe: Sentence) -> ProbeResult:
         return self._answerer.probe(text, probe)
 
     def remembered(self, rules: Sequence[Sentence], reader: FactReader) -> Remembered:
@@ -140,7 +140,7 @@ class Overlay:
         for fact in dict.fromkeys(self._closure.new_since(self._start, VIOLATION) + of_named):
             if not self.explainer.is_secret(fact):
                 violations.append(Violation(subject=plain(fact[1]), reason=plain(fact[2])))
-            elif fact in of_named:
+            elif fact in of_named or self.explainer.has_secret_value(fact):
                 violations.append(Violation(subject=plain(fact[1]), reason=HIDDEN))
             else:
                 continue

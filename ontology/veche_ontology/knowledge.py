@@ -139,7 +139,7 @@ class Knowledge:
             if guessed and (clashes := decision.admit(guessed, reported)):
                 raise inconsistency(decision.explainer, "the facts that the model extracted are inconsistent", clashes)
             conclusions = decision.conclude(asks, sentences)
-            probed = list(map(ProbeResult, map(decision.probe, probes, own_probes)))
+            probed = list(map(decision.probe, probes, own_probes))
             if probes and not decision.knows(individual, ontology.spellings):
                 probed = [self._with_others(decision, each, stated) for each in probed]
             sentences += own_probes

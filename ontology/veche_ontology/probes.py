@@ -22,6 +22,8 @@ class ProbeResult(NamedTuple):
     """It has one answer for each distinct `?value`, and binds no other variable, since that might be hidden."""
     others: Sequence[str] = ()
     """When nothing is known of the individual: some subjects of the task's facts for which the probe does hold."""
+    withheld: Sequence[str] = ()
+    """The values that a task's own ask would not get. They fill the output, and no proof or sentence repeats them."""
 
 
 def individual_called(spelling: str, vocabulary: Vocabulary) -> str:

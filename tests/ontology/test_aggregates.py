@@ -88,6 +88,33 @@ def test_clearance_masks_what_went_in_and_withholds_an_ask_that_would_tell_it():
     assert (output.bindings["value"], verdict.memory_ids) == ("777", ["secret"])
 
 
+@pytest.mark.parametrize(
+    ("function", "hidden", "visible", "total", "is_told"),
+    [
+        ("sum", [777], [], "777", False),
+        ("sum", [777], [111], "888", False),
+        ("avg", [777], [555], "666", False),
+        ("max", [777, 600], [5], "777", False),
+        ("sum", [777, 111], [], "888", True),
+    ],
+)
+def test_a_total_that_would_tell_one_hidden_value_reaches_only_the_output(function, hidden, visible, total, is_told):
+    knowledge = shop(f"""Order(?o) ^ ?t = {function}(?c : {ITEMS}) -> total(?o, ?t)
+        total(?o, ?t) ^ ?q = ?t * 10 -> qty(?o, ?q)
+        qty(?o, ?q) ^ ?q > 500 -> Large(?o)
+        total(?o, ?t) ^ swrlb:stringConcat(?s, "costs ", ?t) -> violation(?o, ?s)""")
+    knowledge.add("secret", facts(items("o", *hidden)))
+    given = facts(" ".join(["Order(o)", *(f"item(o, v) cost(v, {cost})" for cost in visible)]))
+    asks = ["Large(o)", "total(o, ?t)", "qty(o, ?q)", "total(o, 1)", "total(o, ?t) ^ Free(o)"]
+    verdict = knowledge.decide(given, asks, hidden={"secret"}, probes=["total(?task, ?value)"], about="o")
+    (probed,) = verdict.probed
+    (output,) = probed.conclusion.answers
+    assert (output.bindings["value"], probed.withheld) == (total, [] if is_told else [total])
+    assert verdict.conclusions[0].answers
+    assert len(verdict.violations) == 1
+    assert (total in str([verdict.conclusions, verdict.violations, output.proof])) == is_told
+
+
 def test_a_claim_about_every_individual_never_rests_on_an_aggregate():
     knowledge = shop("Order(?o) ^ count(?i : item(?o, ?i)) = 0 -> Free(?o)")
     assert truth(knowledge, "Order(?o) -> Free(?o)") == "unknown"

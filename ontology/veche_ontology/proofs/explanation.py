@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
@@ -21,12 +22,15 @@ from veche_ontology.language.rules import (
     statement,
 )
 from veche_ontology.language.tally import Tally
+from veche_ontology.language.values import Variable
 from veche_ontology.proofs.itemising import equation, itemised, itemised_in
 from veche_ontology.proofs.steps import absent, computed, conditions
+from veche_ontology.proofs.totals import HiddenTotals
 from veche_schemas.v1.rules_pb2 import ORIGIN_BUILTIN, ORIGIN_HIDDEN, ORIGIN_RULE, ProofStep
 
 HIDDEN = "a fact above this clearance"
 _MASKED = ProofStep(fact=HIDDEN, origin=ORIGIN_HIDDEN)
+_UNTOLD = Variable("?hidden")
 _STEPS_PER_FACT = 30
 _FACTS_IN_A_MESSAGE = 12
 _NO_TOTALS: Mapping[Triple, Derivation] = MappingProxyType({})
@@ -101,7 +105,11 @@ class Explainer:
 
     def is_secret(self, fact: Triple) -> bool:
         """Whether an answer must leave the fact out."""
-        return self._withholds and self._tells_hidden(fact)
+        return self._withholds and (self._tells_hidden(fact) or self.has_secret_value(fact))
+
+    def has_secret_value(self, fact: Triple) -> bool:
+        """Whether its value comes from an aggregate that would tell a hidden one. The rest of it may be shown."""
+        return self.hides and bool(self._closure.program.groupings) and self._hidden_totals.held_by(fact)
 
     def withholds(self, body: Body, match: Binding) -> bool:
         """Whether an answer must leave the match out. A sum over one secret would tell it, so aggregates count."""
@@ -112,6 +120,10 @@ class Explainer:
 
     def is_hidden(self, given: Given) -> bool:
         return given.memory_id in self._hidden
+
+    @cached_property
+    def _hidden_totals(self) -> HiddenTotals:
+        return HiddenTotals(self._closure.matcher, lambda fact: self._reason(fact), self._tells_hidden)
 
     def _tells_hidden(self, fact: Triple) -> bool:
         """Whether showing the fact would show a hidden memory's triple, perhaps in other words."""
@@ -158,6 +170,9 @@ class Explainer:
                     veiled.update([fact] * masked)
                 else:
                     step.fact, step.origin, step.rule = statement(fact), ORIGIN_RULE, rule.name
+                    if masked and self.has_secret_value(fact):
+                        step.fact = statement((*fact[:2], _UNTOLD))
+                        veiled.add(fact)
                 step.premises.extend(used)
             positions[fact] = len(proof) - 1
         return veiled

@@ -1,7 +1,8 @@
 """A team's typed output. A field with an `ask` belongs to the rules, and no model is consulted about it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from copy import deepcopy
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -16,6 +17,7 @@ from veche_schemas.errors import Failure
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INCONSISTENT, ERROR_CODE_INVALID
 from veche_schemas.v1.rules_pb2 import TRUTH_FALSE, TRUTH_TRUE, Conclusion
 
+WITHHELD = "a value above this clearance"
 _VALUE = re.compile(r"\?value\b")
 _LARGEST_EXACT_INTEGER = 2**53
 # As many as the widest decimal of a database holds. A longer fraction comes from a division, and is rounded already.
@@ -103,8 +105,16 @@ def output_proofs(fields: Mapping[str, OutputField], verdict: Verdict) -> dict[s
         if field.choices and field.type == "string" and len(conclusion.answers) > 1:
             winner = min(conclusion.answers, key=lambda answer: field.choices.index(answer.bindings["value"]))
             conclusion = Conclusion(ask=conclusion.ask, truth=conclusion.truth, answers=[winner])
-        proofs[name] = conclusion
+        proofs[name] = _without(probed.withheld, conclusion) if probed.withheld else conclusion
     return proofs
+
+
+def _without(values: Sequence[str], conclusion: Conclusion) -> Conclusion:
+    masked = deepcopy(conclusion)
+    for answer in masked.answers:
+        if answer.bindings["value"] in values:
+            answer.bindings["value"] = WITHHELD
+    return masked
 
 
 def value_in_words(value: object) -> str:

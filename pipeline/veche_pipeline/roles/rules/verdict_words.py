@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from google.protobuf.json_format import MessageToDict
 
 from veche_pipeline.roles.rules.deciding import subject_of
-from veche_pipeline.teams.output import OutputField, value_in_words
+from veche_pipeline.teams.output import WITHHELD, OutputField, value_in_words
 from veche_pipeline.teams.team import Team
 from veche_pipeline.text import terms
 from veche_pipeline.text.questions import questions
@@ -56,7 +56,7 @@ def short_answer(result: Result, team: Team, fields: Sequence[str]) -> str:
     filled = [name for name in fields if values[name] not in (None, [])]
     if len(filled) > 1:
         filled = [name for name in filled if team.config.output[name].choices]
-    if len(filled) != 1:
+    if len(filled) != 1 or _is_withheld(result.output_proofs[filled[0]]):
         return ""
     value = values[filled[0]]
     if isinstance(value, bool):
@@ -79,6 +79,10 @@ def fields_asked_for(result: Result, brief: Brief, team: Team) -> tuple[list[str
         fields = ((name, team.config.output[name], result.output_proofs[name]) for name in decided)
         found.append([name for name, field, proof in fields if _is_asked(asked, name, field, proof, case)])
     return [name for name in decided if any(name in each for each in found)], bool(found) and all(found)
+
+
+def _is_withheld(proof: Conclusion) -> bool:
+    return any(answer.bindings.get("value") == WITHHELD for answer in proof.answers)
 
 
 def _is_asked(asked: set[str], name: str, field: OutputField, proof: Conclusion, case: set[str]) -> bool:
