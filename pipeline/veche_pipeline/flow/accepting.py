@@ -19,8 +19,8 @@ from veche_pipeline.ledger.tasks import Acceptance, FrozenResult, StoredTask, Ta
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.memories import Memories
 from veche_pipeline.roles import intake
-from veche_pipeline.roles.following.case import case_of
-from veche_pipeline.roles.redaction import check_redaction
+from veche_pipeline.roles.following.case import case_of, followed_in
+from veche_pipeline.roles.secret_checks import check_redaction
 from veche_pipeline.roles.validation import validate
 from veche_pipeline.steps import observing, outcomes
 from veche_pipeline.teams.team import Team
@@ -77,7 +77,7 @@ class Acceptor:
     async def _take_in(self, task: Task, sent_at: datetime, traceparent: str) -> Dispatch:
         started, fault = time.perf_counter(), ""
         team = await retry(self.teams.for_new_task)
-        case = await retry(lambda: case_of(task, team, self.tasks)) if task.follows else None
+        case = case_of(task, await retry(lambda: followed_in(self.tasks, task)), team) if task.follows else None
         brief, secrets = intake.prepare(task, team, sent_at=sent_at, now=self.clock(), case=case)
         try:
             acceptance = await retry(lambda: self._attempt(brief, secrets, team))

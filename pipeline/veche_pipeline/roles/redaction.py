@@ -1,20 +1,11 @@
-"""Takes the secrets out of a task without changing what the rules make of it."""
+"""Takes the secrets out of a task, and leaves a marker for each."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
 
-from veche_pipeline.memory.memories import Memories
 from veche_pipeline.memory.store.records import individuals
-from veche_pipeline.roles.agents import in_time
-from veche_pipeline.roles.duties import agents_on_duty
-from veche_pipeline.roles.inspection import inspect_unrecorded
-from veche_pipeline.roles.rules.deciding import run_rules
-from veche_pipeline.teams.team import Team
 from veche_pipeline.text.secrets import MARKER, redact, secret_in_names
-from veche_schemas.errors import Failure, Invalid
-from veche_schemas.v1.envelope_pb2 import Brief
-from veche_schemas.v1.rules_pb2 import Conclusion, Fact
+from veche_schemas.errors import Invalid
 from veche_schemas.v1.task_pb2 import Task
 
 _QUOTED = re.compile(r'"((?:[^"\\\n]|\\.)*+)"')
@@ -80,60 +71,3 @@ def _highest_numbers(task: Task) -> Counter[str]:
     for kind, number in MARKER.findall(task.SerializeToString().decode("latin-1")):
         highest[kind] = max(highest[kind], int(number or 1))
     return highest
-
-
-async def check_redaction(brief: Brief, secrets: Mapping[str, str], team: Team, memories: Memories) -> None:
-    """Raises Invalid if the rules decide otherwise without the secrets, as when one of them measures a password.
-
-    The inspectors run here too, since a rule may need the secret only beside their facts, or find it in one of them.
-    """
-    if not secrets:
-        return
-    task, inspected = brief.task, list[Fact]()
-    for agent in agents_on_duty(team):
-        inspected += (await in_time(agent, inspect_unrecorded(task, team, agent))).facts
-    sent = Brief()
-    sent.CopyFrom(brief)
-    sent.task.ask[:] = [_restored(ask, secrets) for ask in task.ask]
-    uncovered = [Fact.FromString(fact.SerializeToString()) for fact in inspected]
-    for fact in (*sent.task.facts, *uncovered):
-        if fact.value.string_value:
-            fact.value.string_value = _restored(fact.value.string_value, secrets)
-    if sent.task == task and uncovered == inspected:
-        return
-    # Both at one revision, or what another task leaves in between would pass for the secret's doing.
-    revision, as_sent = await _decided(sent, uncovered, team, memories, None)
-    if (revision, as_sent) != await _decided(brief, inspected, team, memories, revision):
-        changed = (f"facts[{n}].value" for n, fact in enumerate(sent.task.facts) if fact != task.facts[n])
-        raise Invalid(
-            "holds a secret, which Veche does not store, and the verdict depends on it. "
-            "Send a hash of it, or a fact with what the rules need to know.",
-            field=next(changed, "documents" if sent.task.ask == task.ask else "ask"),
-        )
-
-
-def _restored(text: str, secrets: Mapping[str, str]) -> str:
-    return MARKER.sub(lambda marker: secrets.get(marker[0], marker[0]), text)
-
-
-async def _decided(
-    brief: Brief, inspected: Sequence[Fact], team: Team, memories: Memories, revision: int | None
-) -> tuple[int, object]:
-    """The revision read, and what the rules say with the secrets left out. Nothing of it is stored or shown."""
-    try:
-        decision = await run_rules(brief, team, memories, revision=revision, with_output=True, inspected=inspected)
-    except Failure as failure:
-        return failure.revision, failure.error.code
-    verdict = decision.verdict
-    conclusions = [*verdict.conclusions, *(probed.conclusion for probed in verdict.probed)]
-    findings = [_blanked(f"{f.subject} {f.reason}" for f in each) for each in (verdict.violations, verdict.escalations)]
-    return decision.revision, ([*map(_answers, conclusions)], findings, verdict.remembered.facts)
-
-
-def _answers(conclusion: Conclusion) -> object:
-    bindings = (each for answer in conclusion.answers for each in answer.bindings.values())
-    return conclusion.truth, _blanked(bindings)
-
-
-def _blanked(texts: Iterable[str]) -> list[str]:
-    return sorted(map(without_secrets, texts))

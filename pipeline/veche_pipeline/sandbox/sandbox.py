@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from veche_pipeline.core.roles import ROLES_JOINING_PARTS, ROLES_READING_HISTORY
@@ -10,9 +10,9 @@ from veche_pipeline.ledger.tasks import Acceptance, Tasks
 from veche_pipeline.memory.reader import MemoryReader
 from veche_pipeline.memory.store.history import History
 from veche_pipeline.roles import intake
-from veche_pipeline.roles.following.case import case_of
+from veche_pipeline.roles.following.case import EarlierTask, case_of, followed_in
 from veche_pipeline.roles.performing import perform
-from veche_pipeline.roles.redaction import check_redaction
+from veche_pipeline.roles.secret_checks import check_redaction
 from veche_pipeline.roles.validation import validate
 from veche_pipeline.sandbox.past import Archive, PastMemories
 from veche_pipeline.steps import outcomes
@@ -20,7 +20,7 @@ from veche_pipeline.steps.step import Journal, Services
 from veche_pipeline.teams.team import Team
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.v1.envelope_pb2 import Brief, Envelope, Outcome
-from veche_schemas.v1.result_pb2 import Result
+from veche_schemas.v1.result_pb2 import STATUS_ESCALATED, STATUS_FAILED, Result
 from veche_schemas.v1.task_pb2 import Task
 
 Intake = Callable[[Brief], Awaitable[Acceptance]]
@@ -47,6 +47,8 @@ class Sandbox:
     reader: MemoryReader
     history: History
     archive: Archive
+    # By tenant and id, what `answer` has ended. Later tasks follow these, and not the ledger's of the same id.
+    _ended: dict[tuple[str, str], EarlierTask] = field(default_factory=dict)
 
     def services_as_of(self, revision: int, at: datetime) -> tuple[Services, PastMemories]:
         memories = PastMemories(self.reader, self.archive, revision, at)
@@ -56,14 +58,24 @@ class Sandbox:
         """Runs a new task as if at the time `at`. Models and tools are really called."""
         try:
             validate(task)
-            case = await case_of(task, team, self.tasks) if task.follows else None
+            earlier = await self._followed(task) if task.follows else None
+            case = case_of(task, earlier, team) if task.follows else None
             begun, secrets = intake.prepare(task, team, sent_at=at, now=at, case=case)
             await check_redaction(begun, secrets, team, self.services.memories)
-            return await self.carry_out(begun, team, revision=revision)
+            result = await self.carry_out(begun, team, revision=revision)
         except Invalid as invalid:
             return outcomes.rejection(task, invalid.error)
         except Failure as failure:
-            return outcomes.take_result(outcomes.failed(failure.error), begun, ()) or Result()
+            result = outcomes.take_result(outcomes.failed(failure.error), begun, ()) or Result()
+        is_open = result.status == STATUS_ESCALATED
+        ended = EarlierTask(begun, result) if is_open else EarlierTask(Brief(), Result(status=result.status))
+        self._ended.setdefault((task.tenant, task.id), ended)
+        if earlier and result.status != STATUS_FAILED:
+            self._ended[task.tenant, task.follows] = earlier._replace(followed_by=task.id)
+        return result
+
+    async def _followed(self, follower: Task) -> EarlierTask | None:
+        return self._ended.get((follower.tenant, follower.follows)) or await followed_in(self.tasks, follower)
 
     async def carry_out(
         self, begun: Brief, team: Team, *, revision: int | None = None, watch: Watch | None = None

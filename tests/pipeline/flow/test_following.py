@@ -9,6 +9,7 @@ from tests.pipeline.flow.by_hand import accept, status, swept
 from tests.support.office import edited, open_office, team_of
 from tests.support.samples import question, task
 from veche_consumers.cli.answering import in_order
+from veche_consumers.cli.sandboxing import sandbox_of
 from veche_pipeline.core.callers import Caller
 from veche_pipeline.ledger.tasks import Tasks
 from veche_pipeline.teams.team import load_team
@@ -150,19 +151,49 @@ async def test_no_default_stands_in_while_a_person_decides(dsn, tmp_path):
         assert decided(await office.answer(task(id="c", facts=claim("c", 700)))) == ("escalated", None, 700)
 
 
-async def test_a_followers_secret_gets_a_marker_of_its_own_unless_it_restates_the_case(dsn, tmp_path):
-    words = b"""@prefix : <urn:db#> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
-        :Signed a owl:Class . :url a owl:DatatypeProperty ."""
-    team = team_of(**{"db.ttl": words, "db.swrl": b'url(?d, ?u) ^ not Signed(?d) -> escalate(?d, "sign it")'})
-    first, second = (value("db", "url", f"postgres://app:{word}@db.example/shop") for word in ("plum7", "fig42"))
+KEYS = b"""@prefix : <urn:db#> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
+    :Signed a owl:Class . :Audited a owl:Class .
+    :old a owl:DatatypeProperty . :new a owl:DatatypeProperty . :spare a owl:DatatypeProperty ."""
+ROTATION = b"""old(?d, ?u) ^ not Signed(?d) -> escalate(?d, "sign it")
+    old(?d, ?u) ^ new(?d, ?u) -> violation(?d, "unchanged")
+    Audited(?d) ^ old(?d, ?u) ^ swrlb:stringLength(?n, ?u) ^ ?n < 40 -> violation(?d, "short")"""
+
+
+def address(predicate, password):
+    return value("db", predicate, f"postgres://app:{password}@db.example/shop")
+
+
+@pytest.mark.parametrize(
+    ("brought", "violations"),
+    [
+        ([], []),
+        ([address("spare", "fig42")], []),
+        ([address("new", "plum7")], None),
+        ([address("new", "fig42")], None),
+        ([link("db", "a", "Audited")], None),
+        ([address("old", "plum7"), address("new", "plum7")], ["unchanged"]),
+        ([address("old", "plum7"), address("new", "fig42")], []),
+    ],
+)
+async def test_a_follower_is_refused_if_the_verdict_needs_an_earlier_secret(dsn, tmp_path, brought, violations):
+    team = team_of(**{"db.ttl": KEYS, "db.swrl": ROTATION})
     async with open_office(dsn, tmp_path, team, with_model=False) as office:
-        for name, added, count in [("a", [second], 2), ("b", [first], 1)]:
-            await office.answer(task(id=name, facts=[first, value("db", "url", "none")], ask=["url(db, ?u)"]))
-            restated = [value("db", "url", "none")] * (name == "b")
-            facts = [*added, *restated, link("db", "a", "Signed")]
-            result = await office.answer(task(id=f"{name}2", follows=name, facts=facts))
-            assert len(result.conclusions[0].answers) == count + 1
-            assert "plum7" not in str(result)
+        await office.answer(task(id="a", facts=[address("old", "plum7")], ask=["old(db, ?u)"]))
+        result = await office.answer(task(id="b", follows="a", facts=[*brought, link("db", "a", "Signed")]))
+        assert "plum7" not in str(result)
+        if violations is None:
+            assert (decided(result), result.error.field) == (("invalid",), "follows")
+            assert "held a secret" in result.error.message
+        else:
+            assert (decided(result), [each.reason for each in result.violations]) == (("answered",), violations)
+
+
+async def test_a_sandbox_follows_its_own_escalations_once(office):
+    sandbox, team = sandbox_of(office.runtime), load_team("expenses")
+    sent = [task(id="k", facts=claim("k", 900)), task(id="small", facts=claim("small", 9))]
+    sent += [task(id=name, follows=case, facts=approval(case)) for name, case in ("fk", "gk", "hc", ("i", "small"))]
+    results = [decided(await sandbox.answer(each, team, at=office.clock())) for each in sent]
+    assert results[2:] == [("answered", "pay", 900), ("invalid",), ("answered", "pay", 700), ("invalid",)]
 
 
 async def test_feedback_reaches_the_memories_behind_the_output(office):
@@ -184,7 +215,9 @@ async def test_a_fact_above_the_clearance_escalates_all_the_same_and_is_masked(o
     result = await office.answer(task(id="k", facts=[fact for fact in claim("k", 0) if fact["predicate"] != "amount"]))
     assert decided(result)[:2] == ("escalated", None)
     assert ORIGIN_HIDDEN in [step.origin for step in result.escalations[0].proof]
-    assert "amount(k-0, 7341)" not in str(result)
+    assert result.output["total"] == 7341
+    result.ClearField("output")
+    assert "7341" not in str(result)
 
 
 async def test_a_follower_may_state_the_facts_that_no_model_could_read(dsn, tmp_path):

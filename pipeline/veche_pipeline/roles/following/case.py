@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from veche_pipeline.evidence.sources import SourceText
-from veche_pipeline.ledger.tasks import StoredTask, Tasks
+from veche_pipeline.ledger.tasks import Tasks
 from veche_pipeline.roles.following.joining import OwnDocuments, join
 from veche_pipeline.roles.rules.deciding import subject_of
 from veche_pipeline.roles.validation import validate
@@ -28,6 +29,12 @@ from veche_schemas.v1.result_pb2 import (
 from veche_schemas.v1.task_pb2 import Document, Task
 
 _SENTENCES_OF_A_RULING = 5
+
+
+class EarlierTask(NamedTuple):
+    brief: Brief
+    result: Result | None  # None while it runs.
+    followed_by: str | None = None
 
 
 @dataclass(frozen=True)
@@ -59,9 +66,16 @@ class Case:
         return 2 * len(asked.intersection(disputed)) >= len(asked)
 
 
-async def case_of(follower: Task, team: Team, tasks: Tasks) -> Case:
-    """Raises Invalid unless the case is open to this task. The ledger checks that again as it stores the follower."""
+async def followed_in(tasks: Tasks, follower: Task) -> EarlierTask | None:
     stored = await tasks.find(follower.tenant, follower.follows)
+    if stored is None:
+        return None
+    result = None if stored.result is None else Result.FromString(stored.result)
+    return EarlierTask(stored.brief, result, stored.followed_by)
+
+
+def case_of(follower: Task, stored: EarlierTask | None, team: Team) -> Case:
+    """Raises Invalid unless the case is open to this task. The ledger checks that again as it stores the follower."""
     if stored is None:
         raise Invalid("names no task of this tenant. It never arrived, or retention has removed it.", field="follows")
     result, earlier = _open_result(stored, follower), stored.brief
@@ -74,10 +88,10 @@ async def case_of(follower: Task, team: Team, tasks: Tasks) -> Case:
     return Case(joined.task, earlier, joined.subject, disputes, joined.documents)
 
 
-def _open_result(stored: StoredTask, follower: Task) -> Result:
+def _open_result(stored: EarlierTask, follower: Task) -> Result:
     if stored.result is None:
         raise Invalid("names a task that is still running. Wait until it is escalated.", field="follows")
-    result, earlier = Result.FromString(stored.result), stored.brief.task
+    result, earlier = stored.result, stored.brief.task
     # A task that a fault of ours has ended is run again by following it.
     crashed = result.error.code == ERROR_CODE_INTERNAL and not earlier.follows
     if result.status != STATUS_ESCALATED and not crashed:
