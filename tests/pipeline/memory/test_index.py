@@ -89,7 +89,7 @@ async def test_a_point_can_be_replaced_and_removed_again_and_again(index):
 
 async def test_the_past_is_read_by_admitting_and_barring_points(index):
     await index.apply(MINE, 1, [point(1, gate=BEYOND), point(2)], [])
-    assert await found(index, admit=[point(1).place], bar=[point(2).place]) == ([1], [2])
+    assert await found(index, include=[point(1).place], exclude=[point(2).place]) == ([1], [2])
 
 
 async def test_a_replica_leaves_nothing_behind_and_clears_away_what_a_killed_process_left(tmp_path):

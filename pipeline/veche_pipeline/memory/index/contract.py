@@ -68,8 +68,8 @@ class Search:
     limit: int
     near_limit: int
     # To read the past: points that count as eligible although they no longer are, and the reverse.
-    admit: Sequence[Place] = ()
-    bar: Sequence[Place] = ()
+    include: Sequence[Place] = ()
+    exclude: Sequence[Place] = ()
 
 
 class Index(Protocol):

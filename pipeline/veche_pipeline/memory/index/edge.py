@@ -97,7 +97,7 @@ class EdgeIndex:
 
     def _may_shut_out(self, search: Search) -> bool:
         limits = (self._limits.get(scope, _OPEN) for scope in search.scopes)
-        narrowed = search.kinds is not None or bool(search.bar)
+        narrowed = search.kinds is not None or bool(search.exclude)
         return narrowed or any(gate > search.clearance or expires <= search.now for gate, expires in limits)
 
     def _places(self, request: q.QueryRequest) -> list[Place]:
@@ -121,10 +121,10 @@ def _shut(search: Search) -> q.Filter:
     ]
     if search.kinds is not None:
         reasons.append(q.FieldCondition("kind", match=q.MatchExcept(list(search.kinds) or [0])))
-    if search.bar:
-        reasons.append(q.HasIdCondition({point_id(place) for place in search.bar}))
-    admitted = q.HasIdCondition({point_id(place) for place in search.admit})
-    return q.Filter(should=reasons, must_not=[admitted] if search.admit else None)
+    if search.exclude:
+        reasons.append(q.HasIdCondition({point_id(place) for place in search.exclude}))
+    included = q.HasIdCondition({point_id(place) for place in search.include})
+    return q.Filter(should=reasons, must_not=[included] if search.include else None)
 
 
 def _remove_abandoned(replicas: Path) -> None:

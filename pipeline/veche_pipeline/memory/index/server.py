@@ -152,6 +152,8 @@ def _shut(search: Search) -> q.Filter:
     if search.kinds is not None:
         opened = q.FieldCondition(key="kind", match=q.MatchAny(any=list(search.kinds) or [0]))
         reasons.append(q.Filter(must_not=[opened]))
-    if search.bar:
-        reasons.append(q.HasIdCondition(has_id=_ids(search.bar)))
-    return q.Filter(should=reasons, must_not=[q.HasIdCondition(has_id=_ids(search.admit))] if search.admit else None)
+    if search.exclude:
+        reasons.append(q.HasIdCondition(has_id=_ids(search.exclude)))
+    return q.Filter(
+        should=reasons, must_not=[q.HasIdCondition(has_id=_ids(search.include))] if search.include else None
+    )

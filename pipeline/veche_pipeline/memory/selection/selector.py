@@ -140,8 +140,8 @@ class Selector:
             now=permission.now,
             limit=max(_HITS, 2 * request.limit),
             near_limit=_NEAR_HITS,
-            admit=list(allowed),
-            bar=list(changed.keys() - allowed),
+            include=list(allowed),
+            exclude=list(changed.keys() - allowed),
         )
 
     async def _find(self, request: SelectionRequest, search: Search) -> tuple[list[Place], list[Block]]:

@@ -92,14 +92,14 @@ class Network:
         def take_turn(start: int, model: LoadedModel) -> None:
             rows[start : start + _TURN] = [model.infer(model.encode(given)) for given in inputs[start : start + _TURN]]
 
-        async def lane() -> None:
+        async def take_turns() -> None:
             for start in starts:
                 await self.run(partial(take_turn, start))
 
         if len(inputs) <= _TURN:
-            await lane()
+            await take_turns()
         else:
-            await asyncio.gather(*(lane() for _ in range(self._settings.inference_threads)))
+            await asyncio.gather(*(take_turns() for _ in range(self._settings.inference_threads)))
         return rows
 
     def _load_once(self) -> LoadedModel:
