@@ -42,7 +42,7 @@ _IRREGULAR = """become became, begin began begun, break broke broken, bring brou
 _FORMS = {form: tuple(terms(forms)) for forms in _IRREGULAR.split(",") for form in terms(forms)}
 
 
-class Period(NamedTuple):
+class NamedDate(NamedTuple):
     """Zero stands for a part that the question leaves open."""
 
     year: int
@@ -63,7 +63,7 @@ class Question:
     english: bool
     # Each term with its other forms.
     terms: list[tuple[str, ...]]
-    period: Period | None
+    period: NamedDate | None
     asks_when: bool
     asks_name: bool
     # By id, for the memories that the multilingual model was asked about and found near.
@@ -92,8 +92,8 @@ class Question:
         )
 
 
-def _period(text: str) -> Period | None:
+def _period(text: str) -> NamedDate | None:
     if not (found := next(filter(None, (pattern.search(text) for pattern in _DATES)), None)):
         return None
-    year, month, day = (found.groupdict().get(part) or "0" for part in Period._fields)
-    return Period(int(year), _MONTHS.index(month) + 1 if month in _MONTHS else int(month), int(day))
+    year, month, day = (found.groupdict().get(part) or "0" for part in NamedDate._fields)
+    return NamedDate(int(year), _MONTHS.index(month) + 1 if month in _MONTHS else int(month), int(day))
