@@ -20,7 +20,7 @@ from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.memories import Memories
 from veche_pipeline.memory.store.history import changes_of
 from veche_pipeline.roles.validation import validate
-from veche_pipeline.text.secrets import redact
+from veche_pipeline.text.sensitive.secrets import redact
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.v1.api_pb2 import (
     RIGHT_READ,

@@ -22,7 +22,7 @@ from veche_pipeline.memory.write.admission import LONGEST_REFERENCE, MOST_ITEMS
 from veche_pipeline.memory.write.conflicts import AUDITOR, ConflictResolver
 from veche_pipeline.memory.write.editions import put_in_force
 from veche_pipeline.memory.write.writer import Writer
-from veche_pipeline.text.secrets import redact
+from veche_pipeline.text.sensitive.secrets import redact
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
 from veche_schemas.v1.memory_pb2 import Memory, Receipt

@@ -23,7 +23,7 @@ from veche_pipeline.memory.write import write_policy
 from veche_pipeline.memory.write.admission import admit, contents, wording_of
 from veche_pipeline.memory.write.batch import prohibitions
 from veche_pipeline.memory.write.conflicts import ConflictResolver
-from veche_pipeline.text.secrets import MARKER
+from veche_pipeline.text.sensitive.secrets import MARKER
 from veche_schemas.errors import Failure
 from veche_schemas.v1.envelope_pb2 import Brief
 from veche_schemas.v1.error_pb2 import ERROR_CODE_FORBIDDEN

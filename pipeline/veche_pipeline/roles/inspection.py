@@ -9,7 +9,7 @@ from veche_pipeline.steps.step import Step
 from veche_pipeline.teams.contract import Agent
 from veche_pipeline.teams.team import Team
 from veche_pipeline.teams.tool_catalog import describe_fault
-from veche_pipeline.text.secrets import redact
+from veche_pipeline.text.sensitive.secrets import redact
 from veche_pipeline.tools.definition import Inspector
 from veche_schemas.errors import Failure, Unavailable
 from veche_schemas.v1.envelope_pb2 import Finding

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from veche_pipeline.memory.store.records import individuals
-from veche_pipeline.text.secrets import MARKER, redact, secret_in_names
+from veche_pipeline.text.sensitive.secrets import MARKER, redact, secret_in_names
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.task_pb2 import Task
 

@@ -11,7 +11,7 @@ from veche_pipeline.roles.inspection import inspect_unrecorded
 from veche_pipeline.roles.redaction import without_secrets
 from veche_pipeline.roles.rules.deciding import run_rules
 from veche_pipeline.teams.team import Team
-from veche_pipeline.text.secrets import MARKER
+from veche_pipeline.text.sensitive.secrets import MARKER
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.v1.envelope_pb2 import Brief
 from veche_schemas.v1.rules_pb2 import Conclusion, Fact

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from veche_pipeline.text.personal import is_personal, masked
-from veche_pipeline.text.secrets import redact
+from veche_pipeline.text.sensitive.personal import is_personal, masked
+from veche_pipeline.text.sensitive.secrets import redact
 
 # Put together here, so that no scanner takes this file for a leak.
 RANDOM = "Zq8vN3xLk29pW7mT4bYc6HdR1sJf5GaE0uVo"

@@ -4,7 +4,7 @@ import pytest
 
 from veche_pipeline.teams.bundled.review_inspectors.inspectors import INSPECTORS
 from veche_pipeline.teams.team import load_team
-from veche_pipeline.text.secrets import redact
+from veche_pipeline.text.sensitive.secrets import redact
 from veche_schemas.v1.task_pb2 import Document, Task
 
 OPEN = "unauthenticated external call"

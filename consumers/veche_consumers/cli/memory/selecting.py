@@ -15,7 +15,7 @@ from veche_consumers.cli.memory import display
 from veche_consumers.cli.memory.session import Session, TeamName, open_session, point_in_time
 from veche_consumers.cli.output import AsJson, InputFile, describe, out, plain, print_json, progress
 from veche_pipeline.roles.validation import validate
-from veche_pipeline.text.secrets import redact
+from veche_pipeline.text.sensitive.secrets import redact
 from veche_schemas.enums import short_name
 from veche_schemas.errors import Failure
 from veche_schemas.json_form import to_dict

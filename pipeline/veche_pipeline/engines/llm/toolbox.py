@@ -15,7 +15,7 @@ from veche_pipeline.engines.llm.views import show_document
 from veche_pipeline.models.chat.reply import ToolCall, storable
 from veche_pipeline.models.chat.request import Json, ToolDeclaration
 from veche_pipeline.teams.tool_catalog import describe_fault
-from veche_pipeline.text.secrets import redact
+from veche_pipeline.text.sensitive.secrets import redact
 from veche_pipeline.tools.definition import Tool
 from veche_pipeline.tools.mcp.names import McpToolName
 from veche_schemas.errors import Failure, Unavailable

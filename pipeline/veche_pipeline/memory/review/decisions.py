@@ -15,7 +15,7 @@ from veche_pipeline.memory.write.conflicts import ConflictResolver
 from veche_pipeline.memory.write.write_policy import ACTIVE, PENDING
 from veche_pipeline.teams.memory_policy import MemoryPolicy
 from veche_pipeline.text import words
-from veche_pipeline.text.personal import has_only_contact_details, is_personal, masked
+from veche_pipeline.text.sensitive.personal import has_only_contact_details, is_personal, masked
 from veche_schemas.enums import short_name
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent

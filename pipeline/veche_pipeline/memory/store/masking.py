@@ -1,6 +1,6 @@
 """A policy stays usable although it names a mailbox or a hotline: readers below its sensitivity get it masked."""
 
-from veche_pipeline.text.personal import masked
+from veche_pipeline.text.sensitive.personal import masked
 from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT, SOURCE_OPERATOR, Memory, Sensitivity
 
 

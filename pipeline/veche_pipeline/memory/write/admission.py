@@ -13,7 +13,7 @@ from veche_pipeline.core.names import check_name
 from veche_pipeline.memory.store.masking import is_shared_by_operator
 from veche_pipeline.memory.store.scopes import digest, fingerprint_of, folded, scope_of
 from veche_pipeline.text.dates import relative_times
-from veche_pipeline.text.personal import is_personal
+from veche_pipeline.text.sensitive.personal import is_personal
 from veche_schemas.enums import short_names
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.memory_pb2 import (

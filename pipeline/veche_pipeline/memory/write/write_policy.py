@@ -20,7 +20,7 @@ from veche_pipeline.memory.store.scopes import NARROWINGS
 from veche_pipeline.memory.write.admission import contents
 from veche_pipeline.teams.memory_policy import KindName, MemoryPolicy, SourceName
 from veche_pipeline.text import terms
-from veche_pipeline.text.secrets import first_secret, secret_in_names
+from veche_pipeline.text.sensitive.secrets import first_secret, secret_in_names
 from veche_schemas.enums import short_names
 from veche_schemas.v1.memory_pb2 import (
     KIND_CONSTRAINT,

@@ -18,7 +18,7 @@ from veche_pipeline.memory.store.rows import pack
 from veche_pipeline.memory.write.admission import Proposal, admit
 from veche_pipeline.memory.write.batch import WriteBatch, failed
 from veche_pipeline.memory.write.conflicts import ConflictResolver
-from veche_pipeline.text.secrets import redact
+from veche_pipeline.text.sensitive.secrets import redact
 from veche_schemas.enums import short_names
 from veche_schemas.errors import CannotStart, Failure, Unavailable
 from veche_schemas.v1.memory_pb2 import Memory, MemoryStatus, Receipt, Source

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
-from veche_pipeline.text.credentials import is_mixed, is_name, is_stand_in
-from veche_pipeline.text.passwords import passwords
-from veche_pipeline.text.spans import Span, replace_spans
+from veche_pipeline.text.sensitive.credentials import is_mixed, is_name, is_stand_in
+from veche_pipeline.text.sensitive.passwords import passwords
+from veche_pipeline.text.sensitive.spans import Span, replace_spans
 
 _LONGEST_TOKEN = 1024
 _PRIVATE_KEY = re.compile(

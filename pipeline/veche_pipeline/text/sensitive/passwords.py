@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from veche_pipeline.text.credentials import is_mixed, is_stand_in
-from veche_pipeline.text.spans import Span, hint, words_before
+from veche_pipeline.text.sensitive.credentials import is_mixed, is_stand_in
+from veche_pipeline.text.sensitive.spans import Span, hint, words_before
 
 # Every name below holds one of these, which are far quicker to look for.
 _may_name_one = hint(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from veche_pipeline.text.spans import hint, words_before
+from veche_pipeline.text.sensitive.spans import hint, words_before
 
 _NUMBER = re.compile(r"(?<![\d+])(?<![A-Za-z])\+?\(?\d(?:[ ()./-]{0,2}\d){6,18}(?!\d)")
 _NORTH_AMERICAN = re.compile(r"(?:1[ .-])?(?:\(\d{3}\) ?|\d{3}[.-])\d{3}[ .-]\d{4}")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from veche_pipeline.text.spans import hint, words_before
+from veche_pipeline.text.sensitive.spans import hint, words_before
 
 _HOUSE = r"\d{1,5}[a-z]?\b"
 # Such words show that "5 minutes down the road" is no street.

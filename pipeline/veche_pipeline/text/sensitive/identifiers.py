@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from importlib import import_module
 
-from veche_pipeline.text.spans import hint, words_before
+from veche_pipeline.text.sensitive.spans import hint, words_before
 
 # A lookahead, since a card may begin in the middle of a longer run of numbers.
 _CARD = re.compile(

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from veche_pipeline.text.addresses import home_addresses
-from veche_pipeline.text.identifiers import identifiers
-from veche_pipeline.text.phones import phone_numbers
-from veche_pipeline.text.spans import replace_spans
+from veche_pipeline.text.sensitive.addresses import home_addresses
+from veche_pipeline.text.sensitive.identifiers import identifiers
+from veche_pipeline.text.sensitive.phones import phone_numbers
+from veche_pipeline.text.sensitive.spans import replace_spans
 
 _EMAIL = re.compile(
     r"(?<![\w.+-])(?!git@)[\w.+-]++(?:@| ?[\[(]at[\])] ?)[\w-]{1,63}(?:(?:\.| ?[\[(]dot[\])] ?)[\w-]{1,63}){0,8}"
