@@ -4,7 +4,7 @@ ENV PATH=/opt/veche/bin:$PATH
 WORKDIR /source
 COPY . .
 RUN pip install --no-cache-dir --constraint constraints.txt '.[plots]'
-# english or multilingual. A container downloads nothing, so it can use only the embedder that is baked in.
+# What embeds memories: english or multilingual. A container downloads nothing, so every model is baked in.
 ARG VECHE_EMBEDDER=english
 RUN VECHE_CACHE=/opt/veche/cache veche models
 

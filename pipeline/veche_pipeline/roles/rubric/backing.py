@@ -7,7 +7,6 @@ from veche_pipeline.engines.llm.builtin_tools import ask_rules
 from veche_pipeline.evidence.in_place import in_place, worded
 from veche_pipeline.evidence.sources import Place, reading
 from veche_pipeline.roles.parts import Backed, Work
-from veche_pipeline.text import is_english
 from veche_schemas.v1.result_pb2 import BASIS_PROVED, BASIS_QUOTED, Claim, Evidence
 
 _MENTIONED_CHARACTERS = 200
@@ -43,8 +42,6 @@ def in_reading_order(claims: Sequence[Backed]) -> list[Backed]:
         source, at = quote.places[-1]
         return source.passages[at].lead or source.passages[at]
 
-    # In other languages code quotes no passages, only single sentences with the likeliest first.
-    quotes = [each for each in quotes if each.work.finding.by_model or is_english(each.places[-1][0].text)]
     waiting = sorted((each for each in quotes if each not in needless), key=lambda each: each.places[-1][1])
     ordered = []
     for claim in (each for each in claims if each not in needless):

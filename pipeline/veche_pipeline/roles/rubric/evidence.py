@@ -38,7 +38,8 @@ def _is_a_ranking(work: Work) -> bool:
 
     It does so before a follow-up, and in a language in which it cannot tell where a passage goes on.
     """
-    return not work.finding.by_model and (bool(work.finding.leads) or not is_english(work.assignment.question))
+    texts = [work.assignment.question, *(claim.text for claim in work.finding.claims[:1])]
+    return not work.finding.by_model and (bool(work.finding.leads) or not all(map(is_english, texts)))
 
 
 def _may_conclude(step: Step, work: Work) -> bool:
