@@ -109,6 +109,7 @@ async def test_what_the_reader_cannot_judge_gets_the_governing_passage_and_no_ve
     [
         ("Which is older, the mill or the bridge?", ["The mill was built in 1840.", "The bridge was built in 1790."]),
         ("What did the trip cost in total?", ["The trip's flight cost 210.", "The trip's hotel cost 330."]),
+        ("What do the tent and the stove cost together?", ["The tent costs 90 euros.", "The stove costs 35 euros."]),
         ("What does Ivy collect?", ["Ivy collects stamps.", "Ivy collects fossils."]),
     ],
 )
@@ -116,6 +117,12 @@ async def test_one_half_of_an_answer_is_not_given_as_the_short_answer(ask, quest
     result = await ask(question, memories=memories)
     shown = quotes(result) or [evidence.quote for evidence in result.nearest]
     assert (result.short_answer, sorted(shown)) == ("", sorted(memories))
+
+
+async def test_a_value_that_a_diff_removes_is_not_the_answer(ask):
+    result = await ask("What is the timeout?", "@@ -1,2 +1,2 @@\n retries = 3\n-timeout = 5\n+timeout = 50\n")
+    assert result.short_answer in ("", "50")
+    assert "+timeout = 50" in quotes(result)
 
 
 async def test_one_things_figure_is_not_given_for_another(ask):

@@ -11,6 +11,7 @@ from veche_pipeline.evidence.sources import SourceText
 from veche_pipeline.text.statements import is_negated
 
 _CHARACTERS_READ = 1100
+_LINES_OF_A_CHANGE = 4
 _SENTENCES_OF_A_SHORT_PARAGRAPH = 3
 _REFERS_BACK = re.compile(r"(?:It|Its|He|His|She|Her|They|Their|This|That|These|Those|Such|Then|Otherwise)\b")
 _QUALIFIES = re.compile(
@@ -38,6 +39,8 @@ def with_antecedent(index: TermIndex, row: int) -> list[int]:
 def in_context(index: TermIndex, row: int) -> list[int]:
     """The sentence with what it refers to, and with the exceptions to it that follow."""
     following = range(row + 1, _paragraph(index, row).stop)
+    if _is_removed(index, row):
+        return [row, *takewhile(lambda later: index.text(later).startswith(("-", "+")), following[:_LINES_OF_A_CHANGE])]
     return [*with_antecedent(index, row), *takewhile(lambda later: _QUALIFIES.match(index.text(later)), following)]
 
 
@@ -90,5 +93,12 @@ def whole_list(index: TermIndex, row: int) -> int | None:
 
 
 def is_denied(index: TermIndex, row: int) -> bool:
-    """Whether a lead-in denies what the question asks. Under "Never repaid:", "Fines" is not what is repaid."""
-    return is_negated(index.passages[index.passage_of[row]].lead_in) and not is_negated(index.question)
+    """Whether its place denies what the question asks. Under "Never repaid:", "Fines" is not what is repaid."""
+    is_under_a_denial = is_negated(index.passages[index.passage_of[row]].lead_in) and not is_negated(index.question)
+    return is_under_a_denial or _is_removed(index, row)
+
+
+def _is_removed(index: TermIndex, row: int) -> bool:
+    """A line that a diff takes out no longer holds, and must be read with those that take its place."""
+    source, position = index.places[row]
+    return source.passages[position].kind == "code" and index.text(row).startswith("-")

@@ -39,7 +39,11 @@ _WHO_DID = re.compile(r"\W*who (\w+)", re.I)
 _LOOK_UP = re.compile(r"(?:What(?:['’]s| is| are) the|How (?:much|long) (?:is|are))(?: \S+){1,4}")
 _CLOSING_SUBJECT = re.compile(r"\b(?:of|on|for|in|at)((?: [\w'’-]+){1,3})\?$")
 _PERSONAL = re.compile(r"\b(?:[Ii]|[Mm]y|me|[Ww]e|[Oo]ur|[Yy]our?)\b")
-_CALCULATION = re.compile(r"\b(?:total|altogether|combined|sum|average|difference between|in all)\b", re.I)
+_CALCULATION = re.compile(
+    r"\b(?:total|altogether|combined|sum|average|difference between|in all|adds? up to|between them)\b"
+    r"|\b(?:costs?|weighs?|pay|paid|spend|spent|earns?|take|much|many)\b[^.?!]{0,80}\btogether\b",
+    re.I,
+)
 
 
 def for_the_reader(question: str) -> str:
