@@ -18,7 +18,7 @@ from veche_ontology.probes import TASK
 from veche_ontology.proofs.explanation import Explainer
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INCONSISTENT
-from veche_schemas.v1.rules_pb2 import Answer, Fact
+from veche_schemas.v1.rules_pb2 import Fact
 
 MOST_REMEMBERED = 1000
 
@@ -61,13 +61,15 @@ def remembered_by(rules: Sequence[Sentence], closure: Closure, explainer: Explai
     of_values = Explainer(closure)
     for rule in rules:
         assert rule.head is not None
+        matches = []
         for match in closure.matcher.matches(rule.body, {}):
             if new := [fact for atom in rule.head.atoms if (fact := ground(atom, match)) not in heads]:
                 heads |= dict.fromkeys(new)
-                explainer.prove_match(Answer().proof, rule.body, match)
-                of_values.prove_match(Answer().proof, _giving_values(rule.body, rule.head), match)
+                matches.append(match)
             if len(heads) > MOST_REMEMBERED:
                 raise LimitReached(f"the remember rules passed the limit of {MOST_REMEMBERED:,} facts for one task")
+        explainer.note_matches(rule.body, matches)
+        of_values.note_matches(_giving_values(rule.body, rule.head), matches)
     facts = [_as_fact(triple, reader) for triple in sorted(heads, key=str)]
     return Remembered(facts, sorted(set(of_values.facts.values())))
 

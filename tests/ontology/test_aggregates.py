@@ -115,6 +115,20 @@ def test_a_total_that_would_tell_one_hidden_value_reaches_only_the_output(functi
     assert (total in str([verdict.conclusions, verdict.violations, output.proof])) == is_told
 
 
+def test_remembering_each_line_of_a_large_sum_stays_within_the_limits():
+    remember = ["total(?task, ?t) ^ item(?task, ?i) -> buyer(?i, ?task)"]
+    verdict = shop().decide(facts(f"Order(o) {items('o', *range(900))}"), [], remember=remember, about="o")
+    assert len(verdict.remembered.facts) == 900
+
+
+@pytest.mark.parametrize(
+    "twice", ["count(?j : item(?o, ?j) ^ cost(?j, ?c)) > 1", "item(?o, ?j) ^ cost(?j, ?c) ^ ?i != ?j"]
+)
+def test_seeking_equal_values_among_many_lines_stays_within_the_limits(twice):
+    knowledge = shop(f"{ITEMS} ^ {twice} -> Free(?i)")
+    assert values(knowledge, "Free(?i)", items("o", 7, *range(4000))) == ["o0", "o8"]
+
+
 def test_a_claim_about_every_individual_never_rests_on_an_aggregate():
     knowledge = shop("Order(?o) ^ count(?i : item(?o, ?i)) = 0 -> Free(?o)")
     assert truth(knowledge, "Order(?o) -> Free(?o)") == "unknown"

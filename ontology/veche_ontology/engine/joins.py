@@ -105,10 +105,13 @@ class _Join:
         self._match(subject, "s")
         self._match(value, "o")
         while atoms or calls:
-            best = min(atoms, key=lambda n: self._cost(atoms[n]), default=None)
+            # A rule names a property twice where it has many values, so of equal costs that one goes last.
+            used = {rule.body.atoms[n][0] for n in self._premises}
+            best = min(atoms, key=lambda n: (self._cost(atoms[n]), atoms[n][0] in used), default=None)
             ready = next((call for call in calls if all(map(self._known, call.inputs))), None)
             if best is not None and (ready is None or self._cost(atoms[best]) == 0):
-                self._join(best, atoms.pop(best))
+                if not self._bind_by_fewer(best, atoms):
+                    self._join(best, atoms.pop(best))
             elif ready:
                 calls.remove(ready)
                 self._call(ready, rule, seed)
@@ -120,6 +123,34 @@ class _Join:
         if self._known(subject):
             return 0 if self._known(value) else 1
         return 2 if value in self._bound else 3 if value is not None and self._known(value) else 4
+
+    def _bind_by_fewer(self, best: int, atoms: dict[int, Triple]) -> bool:
+        """Where a second atom leads to the same variable, it takes its values from whichever has fewer facts.
+
+        In `line(?c, ?l) ^ receipt(?l, ?r)`, trying all of a claim's lines for each receipt would be quadratic.
+        """
+        ways = {
+            n: (atom, known, free)
+            for n, atom in atoms.items()
+            for known, free in ((SUBJECT, OBJECT), (OBJECT, SUBJECT))
+            if atom[known] in self._bound and not self._known(atom[free])
+        }
+        if best not in ways:
+            return False
+        variable = atoms[best][ways[best][2]]
+        other = next((n for n, (atom, _, free) in ways.items() if n != best and atom[free] == variable), None)
+        if other is None:
+            return False
+        for n in (best, other):
+            atom, known, _ = ways[n]
+            self._open(f"if b{n} := {self._source.lookup(atom[0], known)}({self._term(atom[known])}):")
+        first, second = (f"(b{n}, {ways[n][2]})" for n in (best, other))
+        self._write(f"b{best}, p{best} = {first} if len(b{best}) <= len(b{other}) else {second}")
+        self._skip_known_head()
+        self._write(f"spend(len(b{best}))")
+        self._loop(f"for g{best} in b{best}:")
+        self._match(variable, f"g{best}[p{best}]")
+        return True
 
     def _join(self, n: int, atom: Triple) -> None:
         predicate, subject, value = atom

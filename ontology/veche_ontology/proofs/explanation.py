@@ -24,8 +24,8 @@ from veche_ontology.language.rules import (
 from veche_ontology.language.tally import Tally
 from veche_ontology.language.values import Variable
 from veche_ontology.proofs.itemising import equation, itemised, itemised_in
+from veche_ontology.proofs.masking import HiddenTotals, masks_in, told_by
 from veche_ontology.proofs.steps import absent, computed, conditions
-from veche_ontology.proofs.totals import HiddenTotals
 from veche_schemas.v1.rules_pb2 import ORIGIN_BUILTIN, ORIGIN_HIDDEN, ORIGIN_RULE, ProofStep
 
 HIDDEN = "a fact above this clearance"
@@ -133,15 +133,15 @@ class Explainer:
             if isinstance(reason, Given):
                 secret = reason.memory_id in self._hidden
             else:
-                sources += [premise for premise in _told_by(reason) if premise not in seen]
-                seen.update(_told_by(reason))
+                sources += [premise for premise in told_by(reason) if premise not in seen]
+                seen.update(told_by(reason))
         self._closure.meter.spend(len(seen))
         return secret
 
     def prove(self, proof: Any, facts: Sequence[Triple], totals: Mapping[Triple, Reason] = _NO_TOTALS) -> Set[Triple]:
         """Appends to `proof`, a repeated field of ProofStep. Returns the facts whose values it does not show."""
         support = self.support(facts, totals)
-        masks = self._masks(support, facts) if self.hides else {}
+        masks = masks_in(support, facts, self._hidden) if self.hides else {}
         veiled = set(masks)
         positions: dict[Triple, int] = {}
         add = proof.add
@@ -191,6 +191,16 @@ class Explainer:
             self.absences.append(ground(atom, match))
             proof.append(absent(ground(atom, shown)))
 
+    def note_matches(self, body: Body, matches: Sequence[Binding]) -> None:
+        """Notes all that their proofs would, but visits what they share only once."""
+        aggregates = [call for call in body.calls if isinstance(call.builtin, Aggregate)]
+        by_totals = {tuple(call.grounded(match) for call in aggregates): match for match in matches}
+        totals = {fact: how for match in by_totals.values() for fact, how in self.totals(body, match).items()}
+        facts = [ground(atom, match) for match in matches for atom in body.atoms]
+        for fact, reason in self.support([*facts, *totals], totals).items():
+            self._note(fact, reason)
+        self.absences += (ground(atom, match) for match in matches for atom in body.absent)
+
     def prove_failure(self, proof: Any, call: Call, match: Binding) -> None:
         proof.add(fact=f"not {call.grounded(match)}".removeprefix("not not "), origin=ORIGIN_BUILTIN)
 
@@ -203,7 +213,7 @@ class Explainer:
     def describe_given(self, facts: Sequence[Triple], totals: Mapping[Triple, Reason] = _NO_TOTALS) -> str:
         """Lists the first of the stated facts that these rest on, for a message."""
         support = self.support(facts, totals)
-        masks = self._masks(support, facts)
+        masks = masks_in(support, facts, self._hidden)
         shown = [
             statement(fact) + (f" (memory {by.memory_id})" if by.memory_id else "")
             for fact, by in support.items()
@@ -221,26 +231,8 @@ class Explainer:
             return reason._replace(memory_id=next(visible, reason.memory_id))
         return reason
 
-    def _masks(self, support: dict[Triple, Reason], goals: Iterable[Triple]) -> dict[Triple, bool]:
-        """The facts not to show: True for a secret, and False for what only led to one, and so would hint at it."""
-        secrets: set[Triple] = set()
-        for fact, reason in support.items():
-            if reason.memory_id in self._hidden if isinstance(reason, Given) else secrets & {*_told_by(reason)}:
-                secrets.add(fact)
-        needed = set(goals)
-        for fact, reason in reversed(support.items()):
-            if fact in needed and fact not in secrets and not isinstance(reason, Given):
-                needed.update(premises(reason))
-        return {fact: fact in needed for fact in support if fact in secrets or fact not in needed}
-
     def _note(self, fact: Triple, reason: Reason) -> None:
         if not isinstance(reason, Given):
             self.absences += absences(reason)
         elif reason.memory_id:
             self.facts[fact] = reason.memory_id
-
-
-def _told_by(derivation: Derivation) -> Sequence[Triple]:
-    """The premises that the conclusion would give away."""
-    rule = derivation[0]
-    return premises(derivation) if rule.links else derivation[1:2] if rule.restates else ()

@@ -1,6 +1,6 @@
-"""Which facts hold an aggregate's result from which a reader could work out one hidden value."""
+"""Which conclusions would give a hidden fact away."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence, Set
 
 from veche_ontology.engine.matching import Matcher
 from veche_ontology.language.rules import Derivation, Given, Reason, Rule, Triple, premises, variables
@@ -8,8 +8,27 @@ from veche_ontology.language.tally import Tally
 from veche_ontology.proofs.itemising import itemised
 
 
+def masks_in(support: dict[Triple, Reason], goals: Iterable[Triple], hidden: Set[str]) -> dict[Triple, bool]:
+    """The facts not to show: True for a secret, and False for what only led to one, and so would hint at it."""
+    secrets: set[Triple] = set()
+    for fact, reason in support.items():
+        if reason.memory_id in hidden if isinstance(reason, Given) else secrets & {*told_by(reason)}:
+            secrets.add(fact)
+    needed = set(goals)
+    for fact, reason in reversed(support.items()):
+        if fact in needed and fact not in secrets and not isinstance(reason, Given):
+            needed.update(premises(reason))
+    return {fact: fact in needed for fact in support if fact in secrets or fact not in needed}
+
+
+def told_by(derivation: Derivation) -> Sequence[Triple]:
+    """The premises that the conclusion would give away."""
+    rule = derivation[0]
+    return premises(derivation) if rule.links else derivation[1:2] if rule.restates else ()
+
+
 class HiddenTotals:
-    """Serves one decision."""
+    """The results of aggregates from which a reader could work out one hidden value. Serves one decision."""
 
     def __init__(
         self, matcher: Matcher, reason: Callable[[Triple], Reason], is_hidden: Callable[[Triple], bool]
