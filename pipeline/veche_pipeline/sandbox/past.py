@@ -14,7 +14,7 @@ from veche_pipeline.memory.rules.standing import ScopeFacts
 from veche_pipeline.memory.store.heads import Head
 from veche_pipeline.memory.store.history import known_revision
 from veche_pipeline.memory.store.masking import as_read_with, clearance_needed
-from veche_pipeline.memory.store.records import has_expired
+from veche_pipeline.memory.store.records import has_expired, is_remembered
 from veche_pipeline.memory.store.rows import Place, memory_as_of, place_of
 from veche_pipeline.memory.store.sameness import key_of
 from veche_pipeline.memory.store.scopes import scope_of, scopes_open_to, thread_of
@@ -42,34 +42,44 @@ class Archive:
         """An extra memory takes the place of the one with its id, and of the one with its scope and key."""
         return (stored.tenant, stored.id) in self._names or key_of(stored) in self._keys
 
-    async def facts_for(self, task: Task, head: Head, revision: int, at: datetime) -> dict[str, ScopeFacts]:
+    async def facts_for(
+        self, task: Task, head: Head, revision: int, at: datetime, remembered_by: int | None
+    ) -> dict[str, ScopeFacts]:
+        """With `remembered_by`, it leaves out what decisions left after that revision."""
         stocked = {*head.standing, *(scope for scope, _ in self._standing)}
-        return {scope: await self._of_scope(scope, revision, at) for scope in scopes_open_to(task) if scope in stocked}
+        scopes = (scope for scope in scopes_open_to(task) if scope in stocked)
+        return {scope: await self._of_scope(scope, revision, at, remembered_by) for scope in scopes}
 
-    async def _of_scope(self, scope: str, revision: int, at: datetime) -> ScopeFacts:
+    async def _of_scope(self, scope: str, revision: int, at: datetime, remembered_by: int | None) -> ScopeFacts:
         (state,) = await self.pool.fetch(SQL["scope_state"], scope, revision, at)
-        if (scope_facts := self._scopes.get((scope, *state))) is None:
+        if (scope_facts := self._scopes.get((scope, remembered_by, *state))) is None:
             scope_facts = ScopeFacts()
+            then = () if remembered_by is None else await self.pool.fetch(STANDING["as_of"], scope, remembered_by)
+            later = {place_of(row) for row in then if row["change"] is None}
             for row in await self.pool.fetch(STANDING["as_of"], scope, revision):
-                if (memory := memory_as_of(row)) and not self.replaces(memory):
+                memory = memory_as_of(row)
+                if memory and not self.replaces(memory) and not (is_remembered(memory) and place_of(row) in later):
                     scope_facts.set(place_of(row), memory)
             for position, (home, memory) in enumerate(self._standing):
                 if home == scope:
                     scope_facts.set(Place(thread_of(memory), -1 - position), memory)
             scope_facts.expire(at)
-            self._scopes[scope, *state] = scope_facts
+            self._scopes[scope, remembered_by, *state] = scope_facts
         return scope_facts
 
 
 class PastMemories:
     """One task's `Memories`. It shares the live index and caches, and pins every read to its revision and time."""
 
-    def __init__(self, live: MemoryReader, archive: Archive, revision: int, at: datetime) -> None:
+    def __init__(
+        self, live: MemoryReader, archive: Archive, revision: int, at: datetime, remembered_by: int | None
+    ) -> None:
         self._reader = live.pinned_to(lambda task, head: self._snapshot(task, head, revision))
         self._rules = live.pinned_to(lambda task, head: self._snapshot(task, head, self._rules_revision))
         self._archive = archive
         self._revision = self._rules_revision = revision
         self._at = at
+        self._remembered_by = remembered_by
 
     def advance_rules_to(self, revision: int) -> None:
         """For a step whose rules read a later revision than the task's context is from."""
@@ -77,7 +87,8 @@ class PastMemories:
 
     async def _snapshot(self, task: Task, head: Head, revision: int) -> Snapshot:
         revision = known_revision(revision, head.revision)
-        return Snapshot(head, await self._archive.facts_for(task, head, revision, self._at), revision, self._at)
+        facts = await self._archive.facts_for(task, head, revision, self._at, self._remembered_by)
+        return Snapshot(head, facts, revision, self._at)
 
     async def select(self, task: Task, *, team: Team, **options: Any) -> Selection:
         """Extra memories in the task's scope always enter, ahead of the stored ones."""

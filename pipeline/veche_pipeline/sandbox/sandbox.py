@@ -50,8 +50,10 @@ class Sandbox:
     # By tenant and id, what `answer` has ended. Later tasks follow these, and not the ledger's of the same id.
     _ended: dict[tuple[str, str], EarlierTask] = field(default_factory=dict)
 
-    def services_as_of(self, revision: int, at: datetime) -> tuple[Services, PastMemories]:
-        memories = PastMemories(self.reader, self.archive, revision, at)
+    def services_as_of(
+        self, revision: int, at: datetime, remembered_by: int | None = None
+    ) -> tuple[Services, PastMemories]:
+        memories = PastMemories(self.reader, self.archive, revision, at, remembered_by)
         return replace(self.services, memories=memories, memory_writer=None), memories
 
     async def answer(self, task: Task, team: Team, *, revision: int | None = None, at: datetime) -> Result:
@@ -81,10 +83,14 @@ class Sandbox:
         self, begun: Brief, team: Team, *, revision: int | None = None, watch: Watch | None = None
     ) -> Result:
         """Runs a task from `intake.prepare` to its result, within its deadline. Raises Invalid as intake does."""
+        task, remembered_by = begun.task, None
         if revision is None:
-            revision = await self.history.head(begun.task.tenant)
+            revision = await self.history.head(task.tenant)
+            # A task that really ran must not meet the facts that it left, or it would find its own receipt paid.
+            ran = await self.tasks.outcomes(task.tenant, task.id) if team.config.remember else ()
+            remembered_by = max((outcome.rules_revision for outcome in ran), default=None)
         at = begun.accepted_at.ToDatetime(UTC)
-        services, memories = self.services_as_of(revision, at)
+        services, memories = self.services_as_of(revision, at, remembered_by)
         experience = services.experience
         assert experience, "a sandbox reads the ledger's lessons"
         try:

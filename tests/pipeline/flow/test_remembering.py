@@ -213,6 +213,14 @@ async def test_the_sandbox_stores_nothing(office):
     assert await office.everything_stored() == before
 
 
+async def test_a_task_that_ran_meets_only_earlier_decisions_in_the_sandbox(office):
+    ran = [claim("a", "I-1"), claim("b", "I-2", **on_route("team")), claim("c", "I-1")]
+    assert [verdict(await office.answer(each)) for each in ran] == ["pay", "pay", "refuse"]
+    sandbox = sandbox_of(office.runtime)
+    again = [await sandbox.answer(each, claims_team(), at=office.clock()) for each in (*ran, claim("d", "I-2"))]
+    assert [*map(verdict, again)] == ["pay", "pay", "refuse", "refuse"]
+
+
 async def test_a_later_decision_replaces_an_earlier_ones_single_value(dsn, tmp_path):
     team = claims_team(OUTPUT + REMEMBER + "  - centre(?task, ?k) -> latestClaim(?k, ?task)\n")
     async with open_office(dsn, tmp_path, team, with_model=False) as office:

@@ -77,8 +77,10 @@ async def run_suite(suite: Suite, title: str) -> Trial:
                 await runtime.services.models.warm()
             stored = await _remember(suite, runtime)
             results, started = [], time.perf_counter()
+            # Where one decision bears on the next, only the file's order gives the same score every time.
+            at_once = 1 if suite.team.config.remember else _AT_ONCE
             with progress(title, len(suite.tasks)) as advance:
-                async with aclosing(in_order(suite.tasks, Runner(runtime).answer, at_once=_AT_ONCE)) as answers:
+                async with aclosing(in_order(suite.tasks, Runner(runtime).answer, at_once=at_once)) as answers:
                     async for _, result in answers:
                         results.append(result)
                         advance(1)
