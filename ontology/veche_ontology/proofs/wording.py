@@ -1,6 +1,7 @@
 """Verdicts as plain sentences, from the ontology's labels and the names of the team's rules."""
 
 from collections.abc import Iterable, Sequence, Set
+from functools import cache
 
 from veche_ontology.language.rules import Body
 from veche_ontology.language.syntax import Parser, RuleSyntaxError, Sentence
@@ -32,11 +33,13 @@ class Wording:
     def __init__(self, vocabulary: Vocabulary, named_rules: Set[str]) -> None:
         self._vocabulary = vocabulary
         self._named_rules = named_rules
+        # Only the team's own asks are kept. A task's may hold words that an erasure must remove.
+        self._read_probe = cache(lambda text: self._read(text, ["task"]))
 
     def conclusion(self, conclusion: Conclusion, *, about: str = "") -> str:
         """Such as "The priority of t1 is highest, by the rule top-priority." `about` is a probe's `?task`."""
         known = {"task": about} if about else {}
-        ask = self._read(conclusion.ask, known)
+        ask = self._read_probe(conclusion.ask) if about else self._read(conclusion.ask)
         if conclusion.truth == TRUTH_TRUE and ask.head is None:
             return self._answers(ask.body, conclusion.answers, known)
         phrases = Phrases(self._vocabulary, ask.whole(), known)
@@ -47,7 +50,7 @@ class Wording:
             return f"It is true that {said}{self._by(conclusion.answers[0].proof)}."
         if conclusion.truth == TRUTH_FALSE:
             return f"It is false that {said}{self._against(conclusion, ask.body)}."
-        ways = ", or if ".join(self.gap(gap) for gap in conclusion.gaps if self.gap(gap) != said)
+        ways = ", or if ".join(way for way in map(self.gap, conclusion.gaps) if way != said)
         return f"The rules do not show that {said}." + (f" They would if {ways}." if ways else "")
 
     def violation(self, found: Violation) -> str:
