@@ -29,10 +29,12 @@ class Memories(Protocol):
         kinds: Collection[int] | None = None,
         revision: int | None = None,
         at: datetime | None = None,
+        sent_at: datetime | None = None,
     ) -> Selection:
         """The working memory for the task's question. Raises Failure if the constraints in scope do not fit.
 
         `clearance` and `kinds` narrow what the team may read. `revision` and `at` read the past.
+        A "yesterday" in the question counts from `sent_at`, which by default is the time of the read.
         """
 
     async def decide(

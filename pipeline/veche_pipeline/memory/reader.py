@@ -73,13 +73,16 @@ class MemoryReader:
         kinds: Collection[int] | None = None,
         revision: int | None = None,
         at: datetime | None = None,
+        sent_at: datetime | None = None,
     ) -> Selection:
         with metrics.SELECTION_SECONDS.time():
             seen = await self.snapshot(task, revision, at, to_select=True)
             permission = Permission(_clearance(team, clearance), kinds, seen.at.timestamp())
             policy = team.config.memory
             limit = policy.limit if limit is None else limit
-            request = SelectionRequest(task, seen.head, seen.standing_facts, permission, policy, limit, seen.revision)
+            request = SelectionRequest(
+                task, seen.head, seen.standing_facts, permission, policy, limit, seen.revision, sent_at
+            )
             return await self._views.selector.select(request)
 
     async def decide(

@@ -1,7 +1,7 @@
 """Intake: from a task to its brief, and to either its result or the first messages of its route."""
 
 from collections.abc import Iterable, Mapping
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from veche_pipeline.core.release import this_release
@@ -78,7 +78,7 @@ async def recall(brief: Brief, team: Team, memories: Memories) -> None:
         asking = Task()
         asking.CopyFrom(brief.task)
         asking.question = question_of(brief)
-    selection = await memories.select(asking, team=team)
+    selection = await memories.select(asking, team=team, sent_at=brief.sent_at.ToDatetime(UTC))
     brief.context.CopyFrom(selection.context)
     del brief.memories[:]
     brief.memories.extend(selection.memories)

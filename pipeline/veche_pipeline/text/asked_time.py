@@ -43,6 +43,8 @@ class AskedTime:
     wants_one: bool  # Whether the question says so, as with "most recently".
     phrases: tuple[str, ...]  # The words that name the periods, then those that give the order.
     is_past: bool
+    named: tuple[Period, ...]  # As they are written, before "since" or "between" makes a range of them.
+    leaves_year_open: bool
 
     @property
     def span(self) -> Period | None:
@@ -67,7 +69,8 @@ def asked_time(question: str, today: date) -> AskedTime:
         rest = rest.replace(each.written, "")
     order, cue = _order(rest, is_past=is_past, has_period=bool(named))
     phrases = tuple(dict.fromkeys([*(each.written for each in named), *filter(None, [cue])]))
-    return AskedTime(_periods(asking, named), order, bool(cue), phrases, is_past)
+    as_written, has_year = tuple(sorted({each.period for each in named})), all(each.has_year for each in named)
+    return AskedTime(_periods(asking, named), order, bool(cue), phrases, is_past, as_written, not has_year)
 
 
 def _order(question: str, *, is_past: bool, has_period: bool) -> tuple[Order, str]:

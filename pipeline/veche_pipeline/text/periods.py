@@ -96,6 +96,7 @@ class Period(NamedTuple):
 class NamedPeriod:
     written: str
     period: Period
+    has_year: bool = True
 
 
 def named_periods(text: str, said_on: date) -> list[NamedPeriod]:
@@ -138,13 +139,16 @@ def _absolute(text: str, today: date) -> Iterator[NamedPeriod]:
     days, rest = take_dates(text) if _HAS_DIGIT.search(text) else ([], text)
     for written in days:
         for month, day in sorted(written.days):
-            yield from (NamedPeriod(written.written, each) for each in placed("day", written.year, month, day))
+            yield from (
+                NamedPeriod(written.written, each, bool(written.year))
+                for each in placed("day", written.year, month, day)
+            )
     for unit, forms in (("month", _MONTH_FORMS), ("year", _YEAR_FORMS)):
         for form in forms:
             for match in form.finditer(rest):
                 name, year = match.groupdict().get("month", "1").casefold(), match.groupdict().get("year")
                 periods = placed(unit, int(year) if year else None, MONTHS.get(name) or int(name), 1)
-                yield from (NamedPeriod(match[0], each) for each in periods)
+                yield from (NamedPeriod(match[0], each, bool(year)) for each in periods)
                 rest = rest.replace(match[0], " | ")
 
 

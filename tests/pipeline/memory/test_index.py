@@ -63,12 +63,13 @@ async def test_filters_apply_inside_the_search(index, shut):
     assert (best, len(near)) == ([50], 3)
 
 
-async def test_meaning_words_and_time_each_bring_up_a_point(index):
+async def test_meaning_and_words_each_bring_up_a_point_and_a_period_narrows_them(index):
     vague = [point(n, dense=AXES[0] / 2) for n in range(10, 40)]
     await index.apply(
         MINE, 1, [point(1), point(2, axis=1, lexical={7: 1.0}), point(3, axis=2, observed=50), *vague], []
     )
-    assert set((await found(index, terms=[7], period=(40, 60)))[0]) == {1, 2, 3}
+    assert set((await found(index, terms=[7]))[0]) >= {1, 2}
+    assert (await found(index, terms=[7], period=(40, 60)))[0] == [3]
     assert (await found(index, terms=[7], trust_dense=False))[0] == [2]
 
 

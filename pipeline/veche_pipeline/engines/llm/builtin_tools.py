@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC
 from typing import Annotated
 
 from pydantic import Field
@@ -50,7 +51,9 @@ async def search_memory(caller: AgentContext, query: Query) -> Found:
     """Searches what is remembered about this user and their organisation."""
     step, task = caller.step, caller.step.brief.task
     scoped = Task(tenant=task.tenant, user=task.user, project=task.project, session=task.session, question=query)
-    selection = await step.services.memories.select(scoped, team=step.team, clearance=caller.agent.reads.sensitivity)
+    selection = await step.services.memories.select(
+        scoped, team=step.team, clearance=caller.agent.reads.sensitivity, sent_at=step.brief.sent_at.ToDatetime(UTC)
+    )
     memories = readable(caller.agent, selection.memories)
     return Found([*map(show_memory, memories)], memories=memories, read=[memory.id for memory in memories])
 

@@ -54,8 +54,8 @@ async def other_answers(
     others = (each for each in others if each.source is not known.source or each.text == known.text)
     pairs = [pair for other in others if (pair := Pair(question, known, other)).is_possible]
     if not (pairs and models.reader and is_english(question) and is_english(known.text)):
-        return [Answering(pair.other, pair.has_same_frame) for pair in pairs if pair.answers_by_words]
-    plain = [pair.other for pair in pairs if pair.has_same_frame and len(pair.asked - pair.topic) < len(pair.topic)]
+        return [Answering(pair.other, _is_plain(pair)) for pair in pairs if pair.is_linked or pair.answers_by_words]
+    plain = [pair.other for pair in pairs if _is_plain(pair)]
     latest = max(each.order for each in (known, *plain))
     unclear = [
         pair
@@ -71,6 +71,11 @@ async def other_answers(
     # What went before only stands behind the answer, so words are enough for it.
     unread = (pair for pair in pairs if pair.other not in plain and pair not in unclear[:_MOST_READ])
     return found + [Answering(p.other, False) for p in unread if p.other.order < known.order and p.answers_by_words]
+
+
+def _is_plain(pair: Pair) -> bool:
+    """One frame is enough only if it holds most of the question. A ticket can be both open and urgent."""
+    return pair.is_linked or (pair.has_same_frame and len(pair.asked - pair.topic) < len(pair.topic))
 
 
 def _is_worth_reading(pair: Pair) -> bool:

@@ -6,6 +6,8 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 from veche_pipeline.engines.timeline.statements import DatedStatement
+from veche_pipeline.memory.store.reasons import superseded_by
+from veche_pipeline.memory.store.sameness import share_key
 from veche_pipeline.text import terms, words
 from veche_pipeline.text.changes import can_hold_beside_others, has_verb_that_changes, reservations
 from veche_pipeline.text.language import search_terms
@@ -51,9 +53,18 @@ class Pair:
         return len(self.topic & self.other.terms) / max(len(self.topic), 1)
 
     @property
+    def is_linked(self) -> bool:
+        """Whether the store itself holds them to be values of one thing."""
+        ours, theirs = self.known.memory, self.other.memory
+        is_replaced = ours.id == superseded_by(theirs.standing) or theirs.id == superseded_by(ours.standing)
+        return bool(ours.id) and ours.id != theirs.id and (is_replaced or share_key(ours, theirs))
+
+    @property
     def is_possible(self) -> bool:
         """False for a guess, and for a statement about someone or something else."""
         known, other = self.known, self.other
+        if self.is_linked:
+            return True
         if is_guess(other, beside=f"{self.question.rstrip('?？')} {known.text}"):
             return False
         if are_about_different_things(self.question, other.text):
@@ -121,6 +132,8 @@ class Pair:
     def both_hold(self) -> bool:
         """Whether the other, which is earlier, still stands beside the known one."""
         later, earlier = self.known, self.other
+        if self.is_linked:
+            return False
         if are_about_different_things(later.text, earlier.text):
             return True
         is_undone = later.tells_of_change or is_negated(later.text) != is_negated(earlier.text)

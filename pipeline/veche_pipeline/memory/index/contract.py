@@ -16,8 +16,6 @@ DENSE, LEXICAL = "dense", "lexical"
 # Stands for "never" in `expires`, and for "not active" in `gate`.
 BEYOND = 10**12
 
-WEEK_SECONDS = 7 * 86_400
-
 # Raise it when a text gives other terms than before. An index that outlives its processes then fills up again.
 TERMS_VERSION = 2
 # The revision of a scope that is held, but whose points must all be written again.
@@ -59,7 +57,7 @@ class Search:
     # False when the embedder does not know the language, which leaves only the terms to go by.
     trust_dense: bool
     terms: Sequence[int]
-    # From and until, in seconds. Memories observed then, or up to a week later, get a search of their own.
+    # From and until, in seconds. Only memories that were observed then are found.
     period: tuple[int, int] | None
     clearance: int
     # None means all.

@@ -4,11 +4,12 @@ import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import qdrant_edge as q
 from filelock import FileLock, Timeout
 
-from veche_pipeline.memory.index.contract import DENSE, LEXICAL, WEEK_SECONDS, Point, Search, place_at, point_id
+from veche_pipeline.memory.index.contract import DENSE, LEXICAL, Point, Search, place_at, point_id
 from veche_pipeline.memory.store.rows import Place
 
 _OPEN = (0, float("inf"))
@@ -61,25 +62,23 @@ class EdgeIndex:
     async def search(self, search: Search) -> tuple[list[Place], list[Place]]:
         in_scope = _in_scope(search.scopes)
         shut = _shut(search) if self._may_shut_out(search) else None
-        eligible = q.Filter(must=[in_scope], must_not=[shut] if shut else None)
+        required: list[Any] = [in_scope]
+        if search.period:
+            required.append(q.FieldCondition("observed", range=q.RangeFloat(gte=search.period[0], lt=search.period[1])))
+        eligible = q.Filter(must=required, must_not=[shut] if shut else None)
         dense = q.Query.Nearest(search.dense.tolist(), DENSE)
         lexical = q.Query.Nearest(q.SparseVector(list(search.terms), [1.0] * len(search.terms)), LEXICAL)
         own_idf = q.SearchParams(idf=q.IdfParams(q.Filter(must=[in_scope])))
         ways = [q.Prefetch(limit=search.limit, query=lexical, filter=eligible, params=own_idf)]
         if search.trust_dense:
             ways.append(q.Prefetch(limit=search.limit, query=dense, filter=eligible))
-        if search.period:
-            then = q.FieldCondition(
-                "observed", range=q.RangeFloat(gte=search.period[0], lt=search.period[1] + WEEK_SECONDS)
-            )
-            ways.append(q.Prefetch(limit=search.near_limit, query=dense, filter=q.Filter(must=[eligible, then])))
         best = q.QueryRequest(limit=search.limit, query=q.Fusion.Rrf(k=10), prefetches=ways)  # type: ignore[arg-type]
         if not shut:
             return self._places(best), []
         near = q.QueryRequest(
             limit=search.near_limit,
             query=dense if search.trust_dense else lexical,
-            filter=q.Filter(must=[in_scope, shut]),
+            filter=q.Filter(must=[*required, shut]),
         )
         return self._places(best), self._places(near)
 

@@ -14,7 +14,6 @@ from veche_pipeline.memory.index.contract import (
     LEXICAL,
     OUTDATED,
     TERMS_VERSION,
-    WEEK_SECONDS,
     Point,
     Search,
     place_at,
@@ -70,23 +69,21 @@ class ServerIndex:
     async def search(self, search: Search) -> tuple[list[Place], list[Place]]:
         in_scope = q.FieldCondition(key="scope", match=q.MatchAny(any=list(search.scopes)))
         shut = _shut(search)
-        eligible = q.Filter(must=[in_scope], must_not=[shut])
+        required: list[q.Condition] = [in_scope]
+        if search.period:
+            required.append(q.FieldCondition(key="observed", range=q.Range(gte=search.period[0], lt=search.period[1])))
+        eligible = q.Filter(must=required, must_not=[shut])
         dense = search.dense.tolist()
         lexical = q.SparseVector(indices=list(search.terms), values=[1.0] * len(search.terms))
         own_idf = q.SearchParams(idf=q.IdfCorpusParams(corpus=q.Filter(must=[in_scope])))
         ways = [q.Prefetch(limit=search.limit, query=lexical, using=LEXICAL, filter=eligible, params=own_idf)]
         if search.trust_dense:
             ways.append(q.Prefetch(limit=search.limit, query=dense, using=DENSE, filter=eligible))
-        if search.period:
-            then = q.FieldCondition(
-                key="observed", range=q.Range(gte=search.period[0], lt=search.period[1] + WEEK_SECONDS)
-            )
-            ways.append(
-                q.Prefetch(limit=search.near_limit, query=dense, using=DENSE, filter=q.Filter(must=[eligible, then]))
-            )
         best = q.QueryRequest(limit=search.limit, query=q.RrfQuery(rrf=q.Rrf(k=10)), prefetch=ways)
         query, using = (dense, DENSE) if search.trust_dense else (lexical, LEXICAL)
-        near = q.QueryRequest(limit=search.near_limit, query=query, using=using, filter=q.Filter(must=[in_scope, shut]))
+        near = q.QueryRequest(
+            limit=search.near_limit, query=query, using=using, filter=q.Filter(must=[*required, shut])
+        )
         with self._outages():
             await self._create()
             replies = await self._client.query_batch_points(self._collection, [best, near])

@@ -6,8 +6,8 @@ import numpy as np
 
 from veche_pipeline.memory.selection import traits
 from veche_pipeline.memory.selection.candidates import Candidates, Mask, Numbers
+from veche_pipeline.memory.selection.in_time import nearness
 from veche_pipeline.memory.selection.question import Question
-from veche_pipeline.memory.store.confidence import DAY_SECONDS
 from veche_schemas.v1.memory_pb2 import KIND_EPISODE
 
 # How much of a neighbour's words count as a turn's own, from four turns before to three after.
@@ -16,12 +16,12 @@ _OFFSETS = np.arange(-4, 4)[:, None]
 _TWO_BEFORE, _BEFORE, _AFTER, _TWO_AFTER = 2, 3, 5, 6
 # Of fewer turns, what they share is their topic.
 _LEAST_TURNS = 16
-_YEAR_SECONDS = 365.2425 * DAY_SECONDS
+_DAYS_OF_A_MONTH = 31
 
 NAMES = (
     *("words", "words_around", "words_against_best", "thread_against_best"),
-    *("meaning", "topic", "topic_before", "topic_two_before", "topic_after", "topic_of_question", "topic_in_thread"),
-    *("author", "first_author", "day", "month", "year", "answers_when", "answers_name", "replies"),
+    *("meaning", "topic", "topic_of_own_last_turn", "topic_after", "topic_of_question", "topic_in_thread"),
+    *("author", "first_author", "day", "month", "year", "answers_when", "answers_name"),
     *traits.STYLE,
 )
 
@@ -86,14 +86,15 @@ class Features:
         topic = self._topic() * self._trusted + self.multilingual
         near = topic[self._near] * self._beside
         asked = self._candidates.traits[traits.ASKS][self._near[_BEFORE]] * ~self._alone
-        before = near[_BEFORE]
+        authors = self._candidates.traits[traits.AUTHOR]
+        is_own = (self._beside & (authors[self._near] == authors))[_BEFORE::-1]
+        own_last = np.take_along_axis(near[_BEFORE::-1] * is_own, is_own.argmax(axis=0)[None], axis=0)[0]
         return [
             self.similarity + self.multilingual,
             topic,
-            before,
-            near[_TWO_BEFORE],
+            own_last,
             near[_AFTER],
-            asked * before,
+            asked * near[_BEFORE],
             self._best_in_thread(topic),
         ]
 
@@ -117,26 +118,18 @@ class Features:
         nothing = np.zeros_like(self.similarity)
         first = (columns[traits.AUTHOR] == self._authors[0]) * 1.0 if self._authors else nothing
         dates = [nothing] * 3
-        if period := question.period:
-            dates[0 if period.day else 1 if period.month else 2] = self._nearness_in_time()
+        if named := question.time.named:
+            days = max((period.end - period.start).days for period in named)
+            dates[0 if days == 1 else 1 if days <= _DAYS_OF_A_MONTH else 2] = nearness(
+                question, columns[traits.OBSERVED]
+            )
         talk = self.in_conversation
         return [
             *((first, nothing) if len(self._authors) == 1 else (nothing, first)),
             *dates,
             columns[traits.DATED] * question.asks_when,
             columns[traits.NAMES] * (talk & question.asks_name),
-            columns[traits.ASKS][self._near[_BEFORE]] * (self._beside[_BEFORE] & talk),
         ]
-
-    def _nearness_in_time(self) -> Numbers:
-        """People tell of a thing soon after it, and less often before."""
-        assert self._question.period
-        observed = self._candidates.traits[traits.OBSERVED]
-        years, which = np.unique((1970 + observed // _YEAR_SECONDS).clip(1, 9999), return_inverse=True)
-        start, end = np.array([self._question.period.seconds(int(year)) for year in years])[which].T
-        gap = np.where(observed < start, 3 * (start - observed), np.maximum(observed - end, 0))
-        nearness: Numbers = np.exp(-gap / (7 * DAY_SECONDS))
-        return nearness
 
     def _of_style(self) -> Numbers:
         """Against the conversation's usual, and nothing for a memory that is not a turn."""

@@ -10,6 +10,7 @@ import numpy as np
 from veche_pipeline.memory.selection import traits
 from veche_pipeline.memory.selection.candidates import Candidates, Mask, Numbers, Permission
 from veche_pipeline.memory.selection.features import NAMES, Features
+from veche_pipeline.memory.selection.in_time import Series, admit_what_held_then, lift_in_time
 from veche_pipeline.memory.selection.question import Question
 from veche_pipeline.memory.store import confidence
 from veche_pipeline.memory.store.records import expiry
@@ -57,9 +58,14 @@ def rank(
     question: Question, candidates: Candidates, permission: Permission, policy: MemoryPolicy, limit: int
 ) -> list[Scored]:
     """The relevant candidates that could enter, then the nearest that could not. Each part is best first."""
+    admit_what_held_then(question, candidates, permission)
     features = Features(question, candidates)
     scores = _BLEND @ features.matrix() + _freshness(candidates, policy, permission.now)
     direct = _bears_on(question, candidates, features.similarity, policy) | (features.multilingual > 0)
+    entering = np.sort(scores[direct & candidates.allowed])[::-1][: max(limit // 2, 1)]
+    direct[lift_in_time(Series(question, candidates, permission.now), scores, entering.min(initial=scores.max()))] = (
+        True
+    )
     relevant = direct | features.beside(direct & candidates.allowed)
     # Of two that score the same, the later comes first.
     order = np.lexsort((-candidates.traits[traits.OBSERVED], -scores))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from functools import partial
 
 from cachetools import LRUCache
@@ -16,6 +17,7 @@ from veche_pipeline.memory.rules.standing import ScopeFacts
 from veche_pipeline.memory.selection.blocks import Block, HotMemories
 from veche_pipeline.memory.selection.candidates import Candidates, Permission
 from veche_pipeline.memory.selection.context import Selection, assemble
+from veche_pipeline.memory.selection.in_time import Window, search_in_time
 from veche_pipeline.memory.selection.links import follow_links, put_newer_first
 from veche_pipeline.memory.selection.other_languages import MultilingualSearch, needs_multilingual, with_word_forms
 from veche_pipeline.memory.selection.question import Question
@@ -47,6 +49,7 @@ class SelectionRequest:
     limit: int
     # None reads the head.
     revision: int | None
+    sent_at: datetime | None = None
 
     @property
     def past(self) -> int | None:
@@ -89,8 +92,12 @@ class Selector:
         embedder = self._models.embedder.name
         request.head.store.require(embedder)
         vector = await self._embed(request.task)
+        sent_at = request.sent_at or datetime.fromtimestamp(request.permission.now, UTC)
         question = Question.parse(
-            request.task.question, vector, embedder_knows_only_english=embedder == ENGLISH.repository
+            request.task.question,
+            vector,
+            sent_on=sent_at.date(),
+            embedder_knows_only_english=embedder == ENGLISH.repository,
         )
         search = await self._search_for(request, question)
         places, blocks = await self._find(request, search)
@@ -100,9 +107,20 @@ class Selector:
             near, cosines = await self._multilingual.cosines(
                 question, request.task.tenant, search, partial(self._find, request), request.permission, model
             )
-            blocks = await self._blocks([*places, *near], request)
-            return _laid_out(replace(question, multilingual_cosines=cosines), blocks, request.permission)
-        return found
+            question, places = replace(question, multilingual_cosines=cosines), [*places, *near]
+            found = _laid_out(question, await self._blocks(places, request), request.permission)
+        return found and await self._in_time(request, search, places, *found)
+
+    async def _in_time(
+        self, request: SelectionRequest, search: Search, places: list[Place], question: Question, hits: Candidates
+    ) -> tuple[Question, Candidates]:
+        async def also_within(window: Window, limit: int) -> Candidates:
+            more, _ = await self._find(request, replace(search, period=window, limit=limit))
+            places.extend(more)
+            blocks = await self._blocks(places, request)
+            return Candidates(blocks, question.terms, request.permission) if blocks else hits
+
+        return question, await search_in_time(question, hits, request.permission.now, also_within)
 
     def forget(self, scopes: Collection[str]) -> None:
         self._hot.forget(scopes)
@@ -134,7 +152,7 @@ class Selector:
             dense=question.vector,
             trust_dense=question.understood,
             terms=sorted({term_number(term, salt) for term in terms}),
-            period=question.period.seconds(0) if question.period and question.period.year else None,
+            period=None,
             clearance=permission.clearance,
             kinds=permission.kinds,
             now=permission.now,

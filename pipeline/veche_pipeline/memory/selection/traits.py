@@ -9,16 +9,13 @@ from veche_pipeline.memory.store.records import expiry, status_of_text
 from veche_pipeline.text import is_english
 from veche_schemas.v1.memory_pb2 import Memory
 
-POSITION, STATUS, CLEARANCE, KIND, EXPIRES, OBSERVED, CONFIRMED, CONFIDENCE, ENGLISH, AUTHOR = range(10)
-# How a turn of a conversation is put, which hints at whether it tells something or only keeps the talk going.
-STYLE = ("length", "asks", "ends_asking", "about_self", "about_other", "dated", "names", "narrates", "opens")
-ASKS, DATED, NAMES = (AUTHOR + 1 + STYLE.index(name) for name in ("asks", "dated", "names"))
+POSITION, STATUS, CLEARANCE, KIND, EXPIRES, OBSERVED, CONFIRMED, CONFIDENCE, ENGLISH, PASSAGE, ASKS, AUTHOR = range(12)
+# Hints at whether a turn of a conversation tells something, or only keeps the talk going.
+STYLE = ("length", "ends_asking", "dated", "names")
+DATED, NAMES = (AUTHOR + 1 + STYLE.index(name) for name in ("dated", "names"))
 STYLES = slice(AUTHOR + 1, AUTHOR + 1 + len(STYLE))
 WIDTH = STYLES.stop
 
-_SELF = re.compile(r"\b(?:i|my|me|we|our)\b")
-_OTHER = re.compile(r"\byour?\b")
-_PAST = re.compile(r"ed\b")
 _NAME = re.compile(r'(?<=[a-z] )[A-Z][a-z]|"\w')
 _TIME = re.compile(
     r"\b(?:yesterday|today|tonight|tomorrow|ago|last|next|recently|since|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
@@ -42,21 +39,17 @@ def traits_of(memory: Memory, position: int, terms: int) -> tuple[float, ...]:
         latest.confirmed_at.seconds,
         latest.confidence,
         is_english(memory.text),
+        memory.HasField("origin"),
+        "?" in memory.text or "？" in memory.text,
         author_number(memory.author),
-        *_style(memory.text, position, terms),
+        *_style(memory.text, terms),
     )
 
 
-def _style(text: str, position: int, terms: int) -> tuple[float, ...]:
-    lower = text.lower()
+def _style(text: str, terms: int) -> tuple[float, ...]:
     return (
         math.log1p(terms),
-        "?" in text or "？" in text,
         text.rstrip().endswith(("?", "？")),
-        math.log1p(len(_SELF.findall(lower))),
-        math.log1p(len(_OTHER.findall(lower))),
-        bool(_TIME.search(lower)),
+        bool(_TIME.search(text.lower())),
         math.log1p(len(_NAME.findall(text))),
-        math.log1p(len(_PAST.findall(lower))),
-        1 / (1 + position / 3),
     )
