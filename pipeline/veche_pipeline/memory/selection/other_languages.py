@@ -28,7 +28,8 @@ Find = Callable[[Search], Awaitable[tuple[list[Place], list[Block]]]]
 _ROUNDS, _READ_EACH_ROUND = 5, 64
 _VECTORS = 8192
 _CONVINCING_SHARE, _CONVINCING_COSINE = 0.75, 0.6
-_LEAST_COSINE = 0.35
+_LEAST_COSINE, _SHARE_OF_THE_BEST = 0.35, 0.9
+_ENGLISH_RIVALS = 8
 _RIDGE = 1.0
 
 
@@ -74,13 +75,15 @@ class MultilingualSearch:
         for number in range(1, _ROUNDS + 1):
             search = replace(search, trust_dense=True, period=None, limit=number * _READ_EACH_ROUND)
             places, blocks = await find(search)
-            held = _readable(blocks, permission, with_english=not question.english)
+            # For an English question, only the best English hits are read, as the standard that others must meet.
+            held = _readable(blocks, permission, english=set(places[:_ENGLISH_RIVALS] if question.english else places))
             if not (unread := [place for place in places if place in held and place not in read][:_READ_EACH_ROUND]):
                 break
             vectors = await self._embed(tenant, [held[place][0].text for place in unread], model)
             read |= {place: _Read(*held[place], float(v @ asked)) for place, v in zip(unread, vectors, strict=True)}
             search = replace(search, dense=_stored_question(list(read.values())))
-        near = sorted((at for at in read if read[at].cosine >= _LEAST_COSINE), key=lambda at: -read[at].cosine)
+        least = max([_LEAST_COSINE, *(_SHARE_OF_THE_BEST * each.cosine for each in read.values())])
+        near = sorted((at for at in read if read[at].cosine >= least), key=lambda at: -read[at].cosine)
         near = near[:_READ_EACH_ROUND]
         return near, {read[place].memory.id: read[place].cosine for place in near}
 
@@ -95,13 +98,14 @@ class MultilingualSearch:
 
 
 def _readable(
-    blocks: Sequence[Block], permission: Permission, *, with_english: bool
+    blocks: Sequence[Block], permission: Permission, *, english: set[Place]
 ) -> dict[Place, tuple[Memory, Floats]]:
     return {
-        Place(block.start.thread, int(block.traits[at, POSITION])): (block.memories[at], block.vectors[at])
+        place: (block.memories[at], block.vectors[at])
         for block in blocks
         for at in np.flatnonzero(permission.allows(block.traits.T)).tolist()
-        if with_english or not block.traits[at, ENGLISH]
+        if (place := Place(block.start.thread, int(block.traits[at, POSITION]))) in english
+        or not block.traits[at, ENGLISH]
     }
 
 
