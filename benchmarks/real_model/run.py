@@ -27,7 +27,7 @@ from veche_schemas.v1.result_pb2 import STATUS_ANSWERED
 from veche_schemas.v1.task_pb2 import Document, Task
 
 _HOUR = 3600
-_AT_ONCE = 8  # A server on a CPU writes eight replies almost as quickly as one.
+_AT_ONCE = 3
 _PLAIN_PROMPT = (
     "Answer the question from the passage alone, in one short sentence. "
     'If the passage does not give the answer, reply "I do not know."'
@@ -59,7 +59,7 @@ def unhurried_team() -> Team:
     config = team.config.spelt_out() | {"deadline_seconds": _HOUR}
     for contract in config["agents"].values():
         contract["temperature"] = 0
-        contract["output"]["tokens"] = 256
+        contract["output"] |= {"claims": 2, "tokens": 256}
         contract["budget"]["seconds"] = _HOUR
     return team.with_config(config)
 

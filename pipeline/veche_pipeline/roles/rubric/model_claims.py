@@ -61,7 +61,9 @@ class ModelClaims:
             for e, at in zip(claim.evidence, found, strict=True)
             if not (at or holds_span(given, e.quote.strip("#* ")))
         ]
-        if not claim.working and (repeated := await reading(self.sources, lambda: self._repeated(claim, places, hint))):
+        # A small model fills every field, so it may give a mere quote some words as its working.
+        calculates = any(sign in claim.working for sign in "=<>")
+        if not calculates and (repeated := await reading(self.sources, lambda: self._repeated(claim, places, hint))):
             fault = await check_contradiction(claim.text, [source.sentences[at] for source, at in repeated], None)
             return f"{mention(claim)} did not pass. {fault}" if fault else await quoted(repeated, self.work)
         if not claim.working and (invented or not places):

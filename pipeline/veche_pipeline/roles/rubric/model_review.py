@@ -1,16 +1,22 @@
 """The critic's model reviews what code has passed. Its approval is needed for a conclusion, and is never enough."""
 
 import re
+from collections.abc import Sequence
 
 from veche_pipeline.core.roles import Role
+from veche_pipeline.engines.extractive.answering import answer
+from veche_pipeline.engines.extractive.question_kinds import for_the_reader
 from veche_pipeline.evidence.in_place import without_leads
+from veche_pipeline.evidence.sources import SourceText
 from veche_pipeline.roles.agents import consult
 from veche_pipeline.roles.parts import Backed
 from veche_pipeline.roles.rubric.backing import quoted
 from veche_pipeline.roles.rubric.review import Review
 from veche_pipeline.steps.engine import Opinion
+from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.step import Step
-from veche_schemas.v1.envelope_pb2 import Outcome
+from veche_pipeline.text import is_english
+from veche_schemas.v1.envelope_pb2 import Assignment, Outcome
 from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT
 from veche_schemas.v1.task_pb2 import ROUTE_RULES, ROUTE_SINGLE
 
@@ -20,7 +26,7 @@ _WORD = re.compile(r"\w+")
 async def review_by_model(step: Step, found: Review) -> Outcome | None:
     """Brings the model's opinion into `found`. The Outcome escalates the task, as a failed critic may ask."""
     shown, opinion = found.passed, Opinion()
-    if shown and step.brief.route != ROUTE_RULES and _needs_a_model(step, found):
+    if shown and step.brief.route != ROUTE_RULES and (_needs_a_model(step, found) or await _is_doubted(step, shown)):
         claims, short_answers = [each.claim for each in shown], [each.short_answer for each in shown]
         given = await consult(step, Role.CRITIC, lambda engine: engine.object_to(step, claims, short_answers))
         if isinstance(given, Outcome):
@@ -55,3 +61,16 @@ def _needs_a_model(step: Step, found: Review) -> bool:
     names = {form for each in claims for word in _WORD.findall(each.claim.text) for form in (word, word.lower())}
     individuals = step.team.ontology.vocabulary.individuals
     return any(name in individuals for name in names) or any(fact.subject in names for fact in brief.task.facts)
+
+
+async def _is_doubted(step: Step, claims: Sequence[Backed]) -> bool:
+    """Whether the small reader finds no answer in the quotes that a model picked, as a weak model will quote anyway.
+
+    The reader errs too often to overrule a model, so its doubt only earns the quotes a review.
+    """
+    models, question = step.services.models, question_of(step.brief)
+    can_judge = models.reader and is_english(question) and for_the_reader(question)
+    if not can_judge or any(backed.observed for backed in claims):
+        return False
+    quotes = SourceText("", claims[0].sources[0].title, " ".join(backed.claim.text for backed in claims))
+    return not (await answer(Assignment(question=question), [quotes], models)).rows
