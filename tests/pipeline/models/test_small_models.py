@@ -78,7 +78,8 @@ async def test_odd_text_is_embedded_as_text(models):
 
 def test_processes_that_start_together_prepare_a_model_once_and_without_torch(tmp_path):
     program = """import asyncio, sys
-from veche_pipeline.models.small import SmallModels, SmallModelSettings
+from veche_pipeline.models.small.models import SmallModels
+from veche_pipeline.models.small.settings import SmallModelSettings
 vector = asyncio.run(SmallModels(SmallModelSettings(cache=sys.argv[1])).embedder.embed(["depot"]))
 print(vector[0, :4], "torch" in sys.modules)"""
     command = [sys.executable, "-c", program, tmp_path]
