@@ -52,8 +52,9 @@ async def put_document(
     """
     check_name(name, "name", required=True)
     given = {"user": user, "project": project, "kind": kind} | ({"source": source} if source else {})
-    room = backend.runtime.settings.kafka_message_bytes
-    importer = await open_importer(backend.memory, caller, from_dict(given, Memory), command_bytes=room)
+    settings = backend.runtime.settings
+    room = settings.kafka_message_bytes if settings.kafka else None
+    importer = await open_importer(backend.memory, caller, from_dict(given, Memory), message_bytes=room)
     try:
         format_ = format_of(name, otherwise=_MEDIA_TYPES.get(_media_type(request), ""))
         body = await read_body(request)

@@ -10,7 +10,9 @@ from veche_schemas.v1.api_pb2 import RIGHT_REMEMBER
 from veche_schemas.v1.memory_pb2 import Memory
 
 
-async def open_importer(memory: MemoryAccess, caller: Caller, template: Memory, *, command_bytes: int) -> Importer:
+async def open_importer(
+    memory: MemoryAccess, caller: Caller, template: Memory, *, message_bytes: int | None
+) -> Importer:
     """Raises Failure before a file is read. Each of the importer's commands then passes the caller's checks too."""
     caller.require(RIGHT_REMEMBER)
     template.tenant, template.user = caller.tenant, caller.speak_for(template.user)
@@ -20,4 +22,4 @@ async def open_importer(memory: MemoryAccess, caller: Caller, template: Memory, 
         check_name(getattr(template, field), field)
     policy = (await memory.teams.current()).config.memory
     execute = partial(memory.execute, caller)
-    return Importer(memory.pool, execute, template, caller.highest_source, policy, command_bytes)
+    return Importer(memory.pool, execute, template, caller.highest_source, policy, message_bytes)

@@ -1,6 +1,7 @@
 """Brings a document into memory, for the command line and the API alike."""
 
 import asyncio
+import math
 import secrets
 import uuid
 from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
@@ -23,6 +24,7 @@ from veche_schemas.v1.memory_command_pb2 import AddMemories, Edition, MemoryComm
 from veche_schemas.v1.memory_pb2 import SENSITIVITY_UNSPECIFIED, Memory, PassageOrigin, Receipt, Source
 
 _MOST_IN_A_COMMAND = 1000
+_BYTES_IN_AN_EDITION = 40  # For a passage's id with a user's prefix, its page, and its share of the rest.
 
 
 @dataclass
@@ -35,7 +37,7 @@ class Importer:
     template: Memory
     authority: Source.ValueType
     policy: MemoryPolicy
-    command_bytes: int
+    message_bytes: int | None = None  # The largest command, if commands travel through Kafka.
     _by_file: dict[str, list[Memory]] | None = field(default=None, init=False)
 
     async def add(self, content: Converted, *, name: str, reference: str, edition: str = "") -> DocumentReceipt:
@@ -106,13 +108,19 @@ class Importer:
             passages.setdefault(normal_form(passage.text), passage)
             if len(passages) > MOST_PASSAGES:
                 raise Invalid(f"has more than {MOST_PASSAGES:,} passages. Split it.")
+        # One message lists them all, so that the edition comes into force at once.
+        if self.message_bytes and len(passages) > (most := self.message_bytes // _BYTES_IN_AN_EDITION):
+            raise Invalid(
+                f"has {len(passages):,} passages, and one Kafka message can list {most:,}. "
+                "Split it, or add it with `veche memory add`."
+            )
         return list(passages.values())
 
     async def _write(self, passages: Sequence[Memory], label: str) -> list[Receipt]:
         for passage in passages:
             passage.id, passage.origin.edition = secrets.token_hex(6), label
         receipts: list[Receipt] = []
-        for batch in _batches(passages, self.command_bytes):
+        for batch in _batches(passages, self.message_bytes or math.inf):
             receipts += (await self._execute(MemoryCommand(add=AddMemories(memories=batch)))).receipts
         return receipts
 
@@ -142,7 +150,7 @@ def _next_edition(earlier: Sequence[Memory], *, is_changed: bool) -> str:
     return str(1 + max((int(label) for label in labels if label.isdecimal()), default=int(bool(earlier))))
 
 
-def _batches(passages: Sequence[Memory], most_bytes: int) -> Iterator[list[Memory]]:
+def _batches(passages: Sequence[Memory], most_bytes: float) -> Iterator[list[Memory]]:
     """Half the room is left for the ids' prefixes, and for an answer that is longer than short passages are."""
     batch: list[Memory] = []
     size = 0

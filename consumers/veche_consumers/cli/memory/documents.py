@@ -51,9 +51,7 @@ async def add_documents(
         raise_failure(event := await session.execute(command, by=None))
         return event
 
-    runtime = session.runtime
-    policy, room = session.team.config.memory, runtime.settings.kafka_message_bytes
-    importer = Importer(runtime.pool, execute, template, SOURCE_OPERATOR, policy, room)
+    importer = Importer(session.runtime.pool, execute, template, SOURCE_OPERATOR, session.team.config.memory)
     root = await asyncio.to_thread(path.resolve)
     names = []
     with closing(Converter()) as converter, progress("Adding", len(files)) as advance:
