@@ -5,7 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import takewhile
 from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from veche_pipeline.documents.tables import is_typed_table
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -20,12 +23,17 @@ _FRONT_MATTER = re.compile(r"--- ?\n(?=[\w-]+:)(?:[\w-]+:.*\n|[ \t-].*\n){1,200}
 _TITLE = re.compile(r"^title:[ \t]*[\"']?(.*[^\s\"'])", re.MULTILINE)
 _TABLE_RULE = re.compile(r"\|? *+:?-++:? *+(?:\| *+:?-++:? *+)*+\|? *")
 _INLINE_MARKUP = re.compile(r"[*_`\[\\&]")
+_ANCHOR = re.compile(r"</?(?:a|span)\b[^<>]*+>|\{#[\w-]++\}")
+_COMMENT = re.compile(r"^<!--(?:(?!<!--|-->).)*+-->", re.MULTILINE | re.DOTALL)
 # Bullets and letters that people type, and that Markdown does not know.
 _TYPED_MARKER = re.compile(
-    r"[ \t]*(?:[•◦▪‣●○■·・]|[-*–] |\(?(?:[a-z]|[ivx]{2,4}|\d{1,2})\) |[（(]\w[）)](?=[^\x00-\x7f]))"
+    r"[ \t]*(?:[•◦▪‣●○■·・]|[-*–] |o(?:  |\t)|\(?(?:[a-z]|[ivx]{2,4}|\d{1,2})\) |[（(]\w[）)](?=[^\x00-\x7f]))"
 )
 _TYPED_LIST = re.compile(rf"[:：][ \t]*\n|^{_TYPED_MARKER.pattern}", re.MULTILINE)
 _LONGEST_BARE_ITEM = 50
+_ANNOUNCES = re.compile(r"(?:The following|These) [^.!?\n]{1,150}\.\s*")
+# Capitals, bold type and numbers mark a heading.
+_BARE_ITEM = re.compile(rf"[ \t]*+(?![*_]|\d+\.)(?=.*[^A-Z\W])[^\n:：?]{{1,{_LONGEST_BARE_ITEM}}}\s*")
 # A unified diff is code even without a fence. Markdown would take its lines for list items, and drop their signs.
 DIFF_OPENING = r"(?:diff --git |--- .*\n\+\+\+ |@@ -\d)"
 _DIFF = re.compile(
@@ -43,9 +51,10 @@ class Element(NamedTuple):
 
 
 def elements_of(text: str) -> list[Element]:
-    """In reading order. Front matter is left out, except that its title is a heading of level 0."""
+    """In reading order. Comments and front matter are left out, but its title is a heading of level 0."""
     # Each replacement keeps the length, so every offset holds for the text as it was given.
     text = text.replace("\r\n", " \n").replace("\r", "\n").replace("\f", " ")
+    text = _COMMENT.sub(lambda comment: re.sub(".", " ", comment[0]), text) if "<!--" in text else text
     found, start = [], 0
     if front_matter := _FRONT_MATTER.match(text):
         start = front_matter.end()
@@ -56,14 +65,16 @@ def elements_of(text: str) -> list[Element]:
     else:
         blocks = (Element("paragraph", *paragraph.span()) for paragraph in _PARAGRAPH.finditer(text))
     for block in blocks:
-        is_typed = block.kind == "paragraph" and _TYPED_LIST.search(text, block.start, block.end)
-        found += _typed_items(text, block) if is_typed else [block]
+        found += _as_typed(text, block) if block.kind == "paragraph" else [block]
+    for at in range(len(found) - 2):
+        items = _spaced_items(text, found, at)
+        found[at + 1 : at + 1 + len(items)] = items
     return found
 
 
 def without_markup(line: str) -> str:
     """The words that a reader sees of one line of Markdown."""
-    if not _INLINE_MARKUP.search(line):
+    if not _INLINE_MARKUP.search(line := _ANCHOR.sub("", line).strip()):
         return line
     (inline,) = _parser().parseInline(line)
     return "".join(token.content for token in inline.children or ()).strip()
@@ -107,9 +118,40 @@ def _leaves(tokens: list[Token], offsets: list[int]) -> Iterator[Element]:
         previous = token.type
 
 
-def _typed_items(text: str, paragraph: Element) -> Iterator[Element]:
-    """Cuts a paragraph after a line that ends in a colon, and at each line that has a marker or is a bare item."""
+def _as_typed(text: str, paragraph: Element) -> list[Element]:
+    """What Markdown takes for a paragraph may be a table, perhaps under a caption, or hold a list."""
     lines = text[paragraph.start : paragraph.end].removesuffix("\n").split("\n")
+    if len(lines) > 1 and is_typed_table(lines):
+        return [paragraph._replace(kind="table")]
+    if len(lines) > 2 and is_typed_table(lines[1:]):
+        middle = paragraph.start + len(lines[0]) + 1
+        return [paragraph._replace(end=middle), paragraph._replace(kind="table", start=middle)]
+    return [*_typed_items(lines, paragraph)] if _TYPED_LIST.search(text, *paragraph[1:3]) else [paragraph]
+
+
+def _spaced_items(text: str, elements: list[Element], at: int) -> list[Element]:
+    """The short paragraphs after a lead-in, as items. That is how a list without bullets comes out of Word."""
+    lead_in = elements[at]
+    if lead_in.kind != "paragraph" or elements[at + 1].end - elements[at + 1].start > 2 * _LONGEST_BARE_ITEM:
+        return []
+    if not (_introduces(text[lead_in.start : lead_in.end]) or _ANNOUNCES.fullmatch(text, *lead_in[1:3])):
+        return []
+
+    def is_item(each: Element) -> bool:
+        line = text[each.start : each.end].rstrip()
+        is_sentence = line.endswith((".", "!", "。")) and (line.count(" ") > 1 or not line.isascii())
+        return each.kind == "paragraph" and not is_sentence and bool(_BARE_ITEM.fullmatch(line))
+
+    items = [*takewhile(is_item, (elements[later] for later in range(at + 1, len(elements))))]
+    # One short line and then another, above a paragraph, are more often a value and the next heading.
+    is_above_prose = any(each.kind == "paragraph" for each in elements[at + 3 : at + 4])
+    if len(items) < 2 + (is_above_prose and elements[0].kind != "heading"):
+        return []
+    return [each._replace(kind="item", depth=lead_in.depth + 1) for each in items]
+
+
+def _typed_items(lines: list[str], paragraph: Element) -> Iterator[Element]:
+    """Cuts a paragraph after a line that ends in a colon, and at each line that has a marker or is a bare item."""
     are_short = all(len(line) <= _LONGEST_BARE_ITEM or _introduces(line) for line in lines[1:])
     current, at, previous, is_introduced = paragraph, paragraph.start, "", False
     for line in lines:
@@ -123,7 +165,7 @@ def _typed_items(text: str, paragraph: Element) -> Iterator[Element]:
 
 
 def _introduces(line: str) -> bool:
-    return line.rstrip().endswith((":", "："))
+    return line.rstrip().rstrip("*_").endswith((":", "："))
 
 
 @cache

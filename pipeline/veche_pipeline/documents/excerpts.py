@@ -38,7 +38,8 @@ def excerpts_of(text: str) -> Iterator[Excerpt]:
 
 def _belongs(passage: Passage, held: list[Passage]) -> bool:
     first, last = held[0], held[-1]
-    continues = passage.lead is not None or (passage.kind == "item" and any(each.kind == "item" for each in held))
+    is_led = passage.lead is not None and (passage.lead.kind != "label" or passage.kind == "item")
+    continues = is_led or (passage.kind == "item" and any(each.kind == "item" for each in held))
     if not continues or passage.headings != last.headings or (passage.lead is None and last.kind == "prose"):
         return False
     if passage.kind == "row":

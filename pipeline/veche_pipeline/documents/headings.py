@@ -5,11 +5,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from veche_pipeline.documents.elements import Element, without_markup
+from veche_pipeline.text.denials import has_denial
 
 SEPARATOR = " › "
 
 _LONGEST_MARKED, _LONGEST_PLAIN, _LONGEST_QUESTION = 200, 80, 160
 _MOST_IN_A_ROW = 3
+_MOST_WORDS_OF_A_DENIAL = 8
+_FORBIDS = re.compile(
+    r"\b(?:forbidden|prohibit\w+|banned|exclu(?:ded|sions?)|ineligible|unsupported|don['’]?ts|avoid|myths?|out of scope"
+    r"|verboten|ausgeschlossen|interdit\w*|exclus|prohibid\w+|vietat\w|запрещ\w+)\b|禁止",
+    re.IGNORECASE,
+)
 _MARKED = re.compile(r"[\s>]*(?:[-*+] +)?(?:#{1,6}(?=\s|$))?[ \t]*([^\r\n]*)")
 _BOLD = re.compile(r"(\*\*|__)([^*_]+)\1")
 _NUMBER = re.compile(
@@ -21,6 +28,9 @@ _SAYS_SOMETHING = re.compile(
     r"(?i:\b(?:is|are|was|were|has|have|will|can|cannot|must|may|not|no|never|I|we)\b)"
     r"|[:：=|\t@$€£%;；，。]|[.!?] |\b(?!(?:19|20)\d\d\b)\d"
 )
+# "2 Oslo office" has a heading's number only where sections are counted so. Elsewhere it is like "2 Adults".
+_BARE_NUMBER = re.compile(r"\d{1,2}[ \t]+(?=[A-Z])")
+_FIRST_SECTIONS = [re.compile(rf"^{number}[ \t]+[A-Z]", re.MULTILINE) for number in ("1", r"(?:1\.1|2)")]
 _SENTENCE_END = re.compile(r"[.!?:。！？：][\"'”’)*]*(?:\s|$)|[。！？]")
 
 
@@ -56,6 +66,7 @@ class Outline:
 def with_headings(text: str, elements: list[Element], *, plain: bool) -> list[Element | Heading]:
     """With `plain`, lines that only look like headings count too, unless the text marks its own."""
     is_marked = sum(element.kind == "heading" for element in elements) > 1
+    is_counted = plain and not is_marked and all(number.search(text) for number in _FIRST_SECTIONS)
     found: list[Element | Heading] = []
     # Backwards, because a line is a heading only if something stands under it.
     for at in reversed(range(len(elements))):
@@ -63,10 +74,21 @@ def with_headings(text: str, elements: list[Element], *, plain: bool) -> list[El
         if element.kind == "heading":
             found.append(_marked(text, element))
         elif plain and _may_open_section(text, element, elements[at - 1] if at else None):
-            found += _split(text, element, found[: -_MOST_IN_A_ROW - 2 : -1], is_marked=is_marked)
+            following = found[: -_MOST_IN_A_ROW - 2 : -1]
+            found += _split(text, element, following, is_marked=is_marked, is_counted=is_counted)
         else:
             found.append(element)
     return found[::-1]
+
+
+def denies(title: str) -> bool:
+    """Whether a heading such as "Not covered" or "Do not" reverses what stands under it."""
+    is_short = len(title.split()) <= _MOST_WORDS_OF_A_DENIAL and not title.endswith(("?", "？"))
+    return is_short and rules_out(title)
+
+
+def rules_out(words: str) -> bool:
+    return has_denial(words) or bool(_FORBIDS.search(words))
 
 
 def _marked(text: str, element: Element) -> Element | Heading:
@@ -99,14 +121,15 @@ def _is_numbered(text: str, item: Element) -> bool:
 
 
 def _split(
-    text: str, element: Element, following: list[Element | Heading], *, is_marked: bool
+    text: str, element: Element, following: list[Element | Heading], *, is_marked: bool, is_counted: bool
 ) -> Iterator[Element | Heading]:
     """The element, or else its first line as a heading and its other lines as a paragraph. Last first."""
     opening = text[element.start : min(element.end, element.start + _LONGEST_QUESTION + 2)]
     line = opening.partition("\n")[0]
     rest = Element("paragraph", min(element.start + len(line) + 1, element.end), element.end)
     is_alone = rest.start == rest.end
-    style = _style(line.strip(), is_alone=is_alone) if len(line) <= _LONGEST_QUESTION else ""
+    title = _BARE_NUMBER.sub("1. ", line, 1) if is_counted and _BARE_NUMBER.match(line) else line
+    style = _style(title.strip(), is_alone=is_alone) if len(line) <= _LONGEST_QUESTION else ""
     if not style or (is_marked and style not in ("bold", "question")):
         yield element
         return

@@ -9,16 +9,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 from veche_pipeline.documents.elements import DIFF_OPENING, Element, elements_of
-from veche_pipeline.documents.headings import SEPARATOR, Heading, Outline, with_headings
-from veche_pipeline.documents.tables import cells_of, column_names, header_rows, is_group, is_total
+from veche_pipeline.documents.headings import SEPARATOR, Heading, Outline, denies, rules_out, with_headings
+from veche_pipeline.documents.tables import RULE, cells_of, column_names, header_rows, is_group, is_total
 from veche_pipeline.text import sentences
 
-# A label is a heading that stands straight above a list, and so serves as its lead-in.
+# A label is a heading that serves as a lead-in: it stands straight above a list, or denies what is under it.
 PassageKind = Literal["prose", "item", "code", "label", "header", "row"]
 
 _LINE = re.compile(r"[^\r\n]+")
 # The fences of a code block, and the rule under a header.
-_FRAME = re.compile(r"\A(?:```|~~~).*|[\r\n][-|: \t`~]++\Z")
+_FRAME = re.compile(r"\A(?:```|~~~).*|[\r\n][-=+|: \t`~]++\Z")
 _FENCES = re.compile(r"\A(?:```|~~~).*|[\r\n](?:`{3,}|~{3,})\Z")
 _LONGEST_WHOLE = 1500
 _DIFF = re.compile(rf"\A\s*(?:```|~~~) ?(?:diff|patch)|^{DIFF_OPENING}", re.MULTILINE)
@@ -92,29 +92,32 @@ class _Walk:
         self._text = text
         self._outline = Outline(text)
         self._lead_in: Passage | None = None  # The last paragraph outside any list.
+        self._denial: Passage | None = None  # The section's heading, if it is one such as "Not covered".
         self._items: list[Passage] = []  # The open ones, outermost first.
 
     def through(self, elements: list[Element | Heading]) -> Iterator[Passage]:
-        for previous, element in zip([None, *elements], elements, strict=False):
-            if isinstance(element, Heading):
-                self._outline.enter(element)
-                self._lead_in, self._items = None, []
+        for element, following in zip(elements, [*elements[1:], None], strict=False):
+            if isinstance(element, Element):
+                yield from self._read(element)
                 continue
-            if isinstance(previous, Heading) and element.kind == "item" and (label := self._label(previous, element)):
-                self._lead_in = label
-                yield label
-            yield from self._read(element)
+            self._outline.enter(element)
+            label = self._label(element, following) if isinstance(following, Element) else None
+            self._lead_in, self._items = label, []
+            self._denial = label if label and denies(self._text[label.start : label.end]) else None
+            yield from [label] if label else []
 
     def _read(self, element: Element) -> Iterator[Passage]:
         after_list = bool(self._items)
         del self._items[element.depth - (element.kind == "item") :]
         lead = self._items[-1] if self._items else self._lead_in
         if element.kind == "item":
-            self._items.append(self._passage("item", element.start, element.end, lead))
+            self._items.append(self._passage("item", element.start, element.end, lead or self._denial))
             yield self._items[-1]
             return
         if lead and not self._items and (after_list or not self._introduces(lead, element)):
             lead = None
+        if self._denial and not lead and not rules_out(self._text[element.start : element.end]):
+            lead = self._denial
         if element.kind == "table":
             yield from self._table(element, lead)
             passage = None
@@ -129,15 +132,19 @@ class _Walk:
         # A run of lines that each end in a colon must not become one long chain.
         return (is_caption or ending.endswith((":", "："))) and len(paragraph.leads) < 2
 
-    def _label(self, heading: Heading, item: Element) -> Passage | None:
-        """Under "Never repaid", the item "Fines" says nothing by itself. A whole sentence does."""
-        if self._text[item.start : item.end].rstrip().endswith((".", "!", "?", "。")):
-            return None
+    def _label(self, heading: Heading, first: Element) -> Passage | None:
+        """Under "Repaid", the item "Fares" says nothing by itself. Under "Do not", even a whole sentence misleads."""
         title = self._text[heading.start : heading.end].rpartition(SEPARATOR)[2]
-        return self._passage("label", heading.end - len(title), heading.end, None) if title else None
+        is_sentence = self._text[first.start : first.end].rstrip().endswith((".", "!", "?", "。"))
+        if title and ((first.kind == "item" and not is_sentence) or denies(title)):
+            return self._passage("label", heading.end - len(title), heading.end, None)
+        return None
 
     def _table(self, table: Element, lead: Passage | None) -> Iterator[Passage]:
-        first, rule, *others = (line.span() for line in _LINE.finditer(self._text, table.start, table.end))
+        lines = [line.span() for line in _LINE.finditer(self._text, table.start, table.end)]
+        first, *others = [line for line in lines if not self._is_rule(line)] or lines[:1]
+        below = next((line for line in lines if line > first), first)
+        rule = below if self._is_rule(below) else first
         sample = [cells_of(self._text[start:end]) for start, end in [first, *others[:_ROWS_SAMPLED]]]
         count = header_rows(sample)
         header = self._passage("header", first[0], [rule, *others][count - 1][1], lead)
@@ -150,6 +157,9 @@ class _Walk:
             # A total closes its group.
             group = row if names_group else header if is_total(cells) else group
             yield row
+
+    def _is_rule(self, line: tuple[int, int]) -> bool:
+        return bool(RULE.fullmatch(self._text[line[0] : line[1]].strip("> \f")))
 
     def _passage(self, kind: PassageKind, start: int, end: int, lead: Passage | None) -> Passage:
         return Passage(kind, start, end, self._outline.titles, lead=lead)

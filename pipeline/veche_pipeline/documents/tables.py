@@ -1,4 +1,4 @@
-"""The cells of a Markdown table, and the names of its columns."""
+"""The cells of a table, and the names of its columns."""
 
 import re
 from collections.abc import Sequence
@@ -7,6 +7,9 @@ from itertools import accumulate, pairwise
 _MOST_HEADER_ROWS = 4
 
 _BORDER = re.compile(r"(?<!\\)\|")
+_GAP = re.compile(r"[ \t]{2,}|\t")
+RULE = re.compile(r"[ \t|+:]*+[-=][-=+|: \t]*+")
+_NO_COLUMN_NAME = re.compile(r"\b(?!(?:19|20)\d\d\b)\d|[:=;{}]|[.!?] ")
 _AMOUNT = re.compile(r"[^\w]*(?!(?:19|20)\d\d\b(?![,.]\d))(?!000\b)\d[\d,. ]*[^\w]*")
 _PLAIN_AMOUNT = re.compile(
     r"(?P<before>[-−($€£ ]{0,4})(?P<number>(?:\d{1,3}(?:,\d{3})+|\d{1,15})(?:\.\d+)?)"
@@ -16,8 +19,22 @@ _PLAIN_AMOUNT = re.compile(
 
 def cells_of(row: str) -> list[str]:
     """Each is a verbatim slice of the row."""
-    cells = [cell.strip() for cell in _BORDER.split(row.strip().lstrip("> "))]
+    cells = [cell.strip() for cell in (_BORDER if "|" in row else _GAP).split(row.strip().lstrip("> "))]
     return cells[not cells[0] : len(cells) - (not cells[-1])]
+
+
+def is_typed_table(lines: Sequence[str]) -> bool:
+    """Whether lines of plain text are a header and its rows, set apart by bars, tabs or runs of spaces.
+
+    Only the count of a row's cells tells their columns, so every row must be full.
+    """
+    rows = [line for line in lines if not RULE.fullmatch(line)]
+    if len(rows) < 2 or (width := len(cells_of(rows[0]))) < 2 or any(len(cells_of(row)) != width for row in rows):
+        return False
+    below_header = lines[lines.index(rows[0]) + 1]
+    # Two columns without a rule are as often names with their values, and have no header.
+    has_header = width > 2 and not _NO_COLUMN_NAME.search(rows[0]) and any(map(str.isdigit, "".join(rows[1:])))
+    return has_header or bool(RULE.fullmatch(below_header))
 
 
 def header_rows(rows: Sequence[Sequence[str]]) -> int:

@@ -4,6 +4,7 @@ import zipfile
 
 import docx
 import pytest
+from docx.enum.style import WD_STYLE_TYPE
 from PIL import Image
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.lib.utils import ImageReader
@@ -145,3 +146,49 @@ def test_a_reader_that_runs_out_of_time_is_stopped_and_the_next_file_is_read(rea
 def test_another_format_is_named(name, cause):
     with pytest.raises(UnreadableFile, match=cause):
         format_of(name)
+
+
+@pytest.mark.parametrize(
+    ("page", "passages"),
+    [
+        ("<header>Home</header><div role=dialog>Cookies?</div><p>Swim.</p><footer>© Pool</footer>", ["Swim."]),
+        ("<table><tr><th>Opens<td>6:30<tr><th>Closes<td>22:00</table>", ["Opens: 6:30", "Closes: 22:00"]),
+        (
+            "<table><tfoot><tr><td>All<td>-</tfoot><thead><tr><th>Pass<th>Sauna<tbody><tr><td>Day<td><img alt=No>",
+            ["| Pass | Sauna |\n|---|---|\n| Day | No |\n| All | - |"],
+        ),
+        (
+            "<table><tr><td colspan=2>Fees<tr><td>Pass<td>Fee<tr><td>Day<td>7</table>",
+            ["# Fees\n| Pass | Fee |\n|---|---|\n| Day | 7 |"],
+        ),
+        ("<details><summary>Dogs?</summary>No.</details>", ["# Dogs?\nNo."]),
+        ("<h2><button aria-expanded=false>Dogs?</button></h2><div hidden>No.</div>", ["# Dogs?\nNo."]),
+        ("<a role=tab aria-controls=b>Dogs</a><div id=b style='display: none'>No.</div>", ["# Dogs\nNo."]),
+        ("<ul><li><input type=checkbox>Drained</ul>", ["- [ ] Drained"]),
+        ("<h1>Pool</h1><p># of lanes: six</p><p>Swim.", ["# Pool\n\\# of lanes: six", "# Pool\nSwim."]),
+        (
+            "<p><b>Pool</b><p><b>Hours</b><p>Six.<p><b>Gym</b><p><b>Hours</b><p>Nine.",
+            ["# Pool › Hours\nSix.", "# Gym › Hours\nNine."],
+        ),
+    ],
+)
+def test_a_page_keeps_its_meaning(read, page, passages):
+    assert read(f"<meta charset=utf-8>{page}".encode(), "html") == passages
+
+
+def test_a_word_file_has_its_own_heading_styles_and_words_that_nobody_sees(read):
+    document = docx.Document()
+    document.styles.add_style("Pool chapter", WD_STYLE_TYPE.PARAGRAPH).base_style = document.styles["Heading 1"]
+    document.add_paragraph("Fees for 2 adults", "Pool chapter")
+    paragraph = document.add_paragraph("It costs 7.")
+    paragraph.add_run(" It costs 8.").font.hidden = True
+    paragraph.add_run(" It costs 9.").font.double_strike = True
+    document.save(file := io.BytesIO())
+    assert read(file.getvalue(), "word") == ["# Fees for 2 adults\nIt costs 7."]
+
+
+def test_a_pdf_keeps_a_footnote_out_of_an_amount_and_a_bold_heading_above_another(read):
+    lines = ["<b>Pool</b>", "<b>Fees</b>", "A day costs 7<super><font size=6>1</font></super> euros."]
+    style = getSampleStyleSheet()["BodyText"].clone("spaced", spaceAfter=14)
+    SimpleDocTemplate(file := io.BytesIO()).build([Paragraph(line, style) for line in lines])
+    assert read(file.getvalue(), "pdf") == ["# Pool › Fees\nA day costs 7^1 euros."]

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from veche_pipeline.documents import elements
 from veche_pipeline.documents.excerpts import excerpts_of
 from veche_pipeline.documents.passages import location_of, read_passages
+from veche_pipeline.documents.tables import cells_of
 
 MANUAL = """---
 title: "Depot manual"
@@ -196,3 +197,35 @@ def test_passages_never_overlap_and_no_sentence_is_lost(text):
     kept = "".join(text[each.start : each.end] + "".join(each.headings) for each in passages)
     assert "#" in text or "===" in text or "- " in text or kept.count("It is.") >= text.count("It is.")
     list(excerpts_of(text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Pass\tAdult\tChild\nDay\t7\t3",
+        "Prices\nPass    Adult   Child\nDay     7       3",
+        "Pass | Adult | Child\nDay | 7 | 3",
+        "+-----+--+--+\n| Pass | Adult | Child |\n+=====+==+==+\n| Day | 7 | 3 |\n+-----+--+--+",
+    ],
+)
+def test_a_table_is_known_however_it_is_typed(text):
+    for each in (text, [*excerpts_of(text)][-1].text):
+        row = read_passages(each)[-1]
+        assert (row.columns, cells_of(each[row.start : row.end])) == (("Pass", "Adult", "Child"), ["Day", "7", "3"])
+
+
+@pytest.mark.parametrize(
+    "text", ["Name\tAna\nAge\t30", "Tea   2   4.00\nBun   1   2.00", "Go.  Swim.  Dry.\nAt 6.  Or 7.  Bye."]
+)
+def test_lines_without_a_header_are_no_table(text):
+    assert {each.kind for each in read_passages(text)} == {"prose"}
+
+
+def test_sections_may_be_numbered_without_a_dot():
+    text = "1 Harbour\n\n1.1 Hours\nFrom six.\n\n2 Forest\n\n2.1 Hours\nFrom nine."
+    assert [each[0] for each in outline(text)] == ["1 Harbour > 1.1 Hours", "2 Forest > 2.1 Hours"]
+    assert outline("2 Adults\n\nSee you soon.")[0] == ("", "2 Adults")
+
+
+def test_what_a_reader_of_markdown_does_not_see_is_left_out():
+    assert outline('# Fees <a id="f"></a>\n\n<!-- It was 9.\n\nCheck. -->\n\nIt is 7.') == [("Fees", "It is 7.")]

@@ -22,6 +22,7 @@ _SPELLINGS = str.maketrans(
 )
 # In ems: a wider gap than this parts two cells, and no space in a line is as wide.
 _CELL_GAP, _NARROW_CELL_GAP = 0.85, 0.2
+_LARGEST_RAISED = 0.9  # As a share of the size of its word.
 
 
 def convert(data: bytes) -> Converted:
@@ -61,7 +62,8 @@ def _stretches(page: object, height: float) -> Iterator[Box]:
         raw.FPDFText_GetLooseCharBox(page, word.start(), first)
         raw.FPDFText_GetLooseCharBox(page, word.end() - 1, last)
         left, right = min(first.left, last.left), max(first.right, last.right)
-        words = word[0].translate(_SPELLINGS)
+        words = word[0] if last.bottom <= first.bottom else _with_exponent(page, word)
+        words = words.translate(_SPELLINGS)
         if not words.isascii():
             words = words.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         widest = _NARROW_CELL_GAP if word.start() in gaps else _CELL_GAP
@@ -74,6 +76,13 @@ def _stretches(page: object, height: float) -> Iterator[Box]:
         held = Box(words, left, right, height - first.top, height - first.bottom, size, is_bold)
         held.is_in_margin = not 0.09 < (held.top + held.bottom) / 2 / height < 0.91
     yield from [held] if held else []
+
+
+def _with_exponent(page: object, word: re.Match[str]) -> str:
+    """A raised number, such as a footnote's, must not become the last digit of an amount."""
+    digits, size = range(word.start() + len(word[0].rstrip("0123456789")), word.end()), _size(page, word.start())
+    raised = next((at for at in digits if _size(page, at) < _LARGEST_RAISED * size), None)
+    return word[0] if raised is None else f"{word.string[word.start() : raised]}^{word.string[raised : word.end()]}"
 
 
 def _continues(line: Box, left: float, right: float, middle: float, widest_gap: float) -> bool:

@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
+from veche_pipeline.documents.formats.converted import escaped
 from veche_pipeline.documents.formats.pdf_layout import BULLET, NUMBERED, Box, joined, rows_of, split_at_short_lines
 from veche_pipeline.documents.tables import table_text
 
@@ -30,8 +32,8 @@ def markdown_of_pages(pages: list[list[Box]]) -> str:
         return ""
     blocks = list(_blocks(pages))
     writer = _Writer(sizes.most_common(1)[0][0], [block for _, block in blocks if isinstance(block, Box)])
-    for page, block in blocks:
-        writer.write_table(block) if isinstance(block, _Grid) else writer.write(page, block)
+    for (page, block), (_, following) in pairwise([*blocks, (0, _Grid())]):
+        writer.write_table(block) if isinstance(block, _Grid) else writer.write(page, block, following)
     return "".join(writer.pieces) + "\f"
 
 
@@ -88,29 +90,36 @@ class _Writer:
         self.pieces: list[str] = []
         self._body_size = body_size
         styles = {(box.size, box.is_bold) for box in paragraphs if self._is_heading(box)}
-        self._levels = {style: min(level, 6) for level, style in enumerate(sorted(styles, reverse=True), 1)}
+        self._levels = {style: min(level, 5) for level, style in enumerate(sorted(styles, reverse=True), 1)}
         self._page = 0
         self._above: Box | None = None  # The last paragraph outside any list.
         self._indents: list[float] = []  # Of the open list items.
 
-    def write(self, page: int, box: Box) -> None:
+    def write(self, page: int, box: Box, following: Box | _Grid) -> None:
         if _CONTENTS_ENTRY.search(box.text[-30:]):
             return
         if self._is_heading(box):
-            self._add(page, f"{'#' * self._levels[box.size, box.is_bold]} {box.text}")
+            self._add(page, f"{'#' * self._level(box, following)} {box.text}")
             self._above, self._indents = None, []
         elif self._is_item(box):
             self._indents = [left for left in self._indents if left < box.left - box.size / 2] + [box.left]
             marker = BULLET.match(box.text)
-            text = box.text if NUMBERED.match(box.text) else f"- {box.text[marker.end() if marker else 0 :]}"
+            is_numbered = box.text[0].isdigit() and NUMBERED.match(box.text)
+            text = box.text if is_numbered else f"- {box.text[marker.end() if marker else 0 :]}"
             self._add(page, "   " * (len(self._indents) - 1) + text)
         else:
             is_unfinished = self.pieces and (self._above or self._indents) and not self.pieces[-1].endswith(_ENDINGS)
             runs_on = bool(is_unfinished) and (box.text[0].islower() or (page > self._page and not self._indents))
-            self._add(page, box.text, " " if runs_on else "\n\n")
+            self._add(page, escaped(box.text), " " if runs_on else "\n\n")
             self._above, self._indents = (self._above, self._indents) if runs_on else (box, [])
 
     def write_table(self, grid: _Grid) -> None:
+        self._above, self._indents = None, []
+        if all([cell.is_bold for cell in cells] == [True, False] for _, cells in grid.rows):
+            # Each row is a name and its value, and none is a header.
+            for page, (name, value) in grid.rows:
+                self._add(page, f"{name.text.rstrip(':')}: {value.text}")
+            return
         columns = max((cells for _, cells in grid.rows), key=len)
         placed = [(page, _in_columns(cells, columns)) for page, cells in grid.rows]
         # A long table repeats its header on each page.
@@ -119,11 +128,16 @@ class _Writer:
         self._add(placed[0][0], f"{header}\n{rule}")
         for (page, _), line in zip(placed[1:], lines, strict=True):
             self._add(page, line, "\n")
-        self._above, self._indents = None, []
 
     def _add(self, page: int, text: str, separator: str = "\n\n") -> None:
         self.pieces += ["\f" * (page - self._page), separator * bool(self.pieces or page), text]
         self._page = page
+
+    def _level(self, heading: Box, following: Box | _Grid) -> int:
+        """Among lines that are only bold, one that stands straight above another is its parent."""
+        is_above_one = isinstance(following, Box) and self._is_heading(following)
+        is_child = heading.size < _LEAST_HEADING_SCALE * self._body_size and not is_above_one
+        return self._levels[heading.size, heading.is_bold] + is_child
 
     def _is_heading(self, box: Box) -> bool:
         if box.text.endswith((".", ",", ":", ";")) or not any(map(str.isalpha, box.text)) or BULLET.match(box.text):
