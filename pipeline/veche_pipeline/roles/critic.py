@@ -104,7 +104,7 @@ def _critique(step: Step, found: Review) -> Critique:
         round=step.envelope.round,
         passed=[backed.claim for backed in found.passed],
         short_answer=found.short_answer,
-        nearest={(each.ref, each.quote): each for each in nearest}.values(),
+        nearest={(each.ref, each.quote, each.location): each for each in nearest}.values(),
         objections=[
             *raised.values(),
             *(

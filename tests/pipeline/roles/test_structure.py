@@ -160,3 +160,45 @@ async def test_a_model_s_conclusion_is_judged_with_the_lead_in_that_it_left_out(
     reply = {"claims": [{"text": "No, paint is barred.", "evidence": [{"ref": "d1", "quote": "Paint"}]}]}
     run = await (await bench(specialist=reply)).run("May I leave paint in a locker?", [GUIDE], route="single")
     assert run.quotes == [BARRED, "Paint"]
+
+
+@pytest.mark.parametrize(
+    ("text", "question", "answer"),
+    [
+        (
+            "## Do not\n\n- Drain the pool.\n- Prop the gate open.",
+            "Should I drain the pool?",
+            "Do not: Drain the pool.",
+        ),
+        (
+            "## Exclusions\n\nLost goggles.\n\nStolen towels.",
+            "Are stolen towels insured?",
+            "Exclusions: Stolen towels.",
+        ),
+        ("Never bring:\n\nGlass\n\nDogs\n\nCandles", "Can I bring candles?", "Never bring: Candles"),
+        (
+            "Pass\tAdult\tChild\nDay\t7\t3\nYear\t390\t150",
+            "What does a child pay for a year?",
+            "Pass: Year; Adult: 390; Child: 150",
+        ),
+    ],
+)
+async def test_meaning_is_kept_however_the_structure_is_typed(ask, text, question, answer):
+    assert (await ask(question, text)).answer == answer
+
+
+async def test_the_nearest_passages_have_their_lead_in(ask):
+    result = await ask("Who makes the candles?")
+    assert (result.status, [each.quote for each in result.nearest]) == (STATUS_ABSTAINED, [BARRED, "Candles"])
+
+
+async def test_steps_keep_their_order_in_any_language(ask):
+    text = "Ziehen Sie am Filter zuerst den Stecker. Danach öffnen Sie den Filter und reinigen das Sieb."
+    result = await ask("Wie reinige ich das Sieb im Filter?", text)
+    assert text.endswith(result.answer)
+    assert result.claims[0].evidence[0].quote.startswith("Danach")
+
+
+async def test_an_exception_is_quoted_with_its_rule_in_any_language(ask):
+    text = "Parkgebühren werden erstattet. Am Sonntag gilt das nicht."
+    assert (await ask("Werden Parkgebühren erstattet?", f"{text} Die Kantine öffnet um elf.")).answer == text

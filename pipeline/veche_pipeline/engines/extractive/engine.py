@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from veche_pipeline.documents.passages import Passage
 from veche_pipeline.engines.extractive.answering import Answer, answer
-from veche_pipeline.engines.extractive.index import TermIndex
 from veche_pipeline.engines.extractive.search import MOST_QUOTES
-from veche_pipeline.evidence.sources import SourceText, reading
+from veche_pipeline.evidence.in_place import in_place
+from veche_pipeline.evidence.sources import Place, SourceText, reading
 from veche_pipeline.steps.engine import Draft, Opinion, recital
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.sources import readable, sources_of
@@ -87,7 +88,7 @@ def _as_finding(found: Answer) -> Finding:
     return Finding(
         claims=[Claim(text=source.sentences[at], evidence=[_cited(source, at)]) for source, at in places],
         short_answer=found.short,
-        nearest=[_located(index, row) for row in found.nearest],
+        nearest=_nearest([index.places[row] for row in found.nearest]),
         leads=found.leads,
     )
 
@@ -97,6 +98,14 @@ def _cited(source: SourceText, position: int) -> Evidence:
     return Evidence(ref=source.ref, quote=source.sentences[position], location=source.setting(position))
 
 
-def _located(index: TermIndex, row: int) -> Evidence:
-    source, position = index.places[row]
-    return Evidence(ref=source.ref, quote=source.sentences[position], location=source.location(position))
+def _nearest(places: Sequence[Place]) -> list[Evidence]:
+    """Best first, but each straight after its lead-in, and those of one list or paragraph in its order."""
+    groups: dict[Passage, list[Place]] = {}
+    for source, position in places:
+        passage = source.passages[position]
+        groups.setdefault([*passage.leads, passage][0], []).append((source, position))
+    return [
+        Evidence(ref=source.ref, quote=source.sentences[position], location=source.location(position))
+        for group in groups.values()
+        for source, position in in_place(group)
+    ]
