@@ -7,7 +7,7 @@ from veche_pipeline.engines.extractive.cells import look_up
 from veche_pipeline.engines.extractive.extent import governing, in_context, is_denied, to_read, whole_list
 from veche_pipeline.engines.extractive.follow_up import follow_up, has_second_hop, leads_from, witnesses
 from veche_pipeline.engines.extractive.index import TermIndex
-from veche_pipeline.engines.extractive.other_languages import search_any_language
+from veche_pipeline.engines.extractive.other_languages import search_any_language, to_quote
 from veche_pipeline.engines.extractive.question_kinds import for_the_reader, main_verb, needs_calculating
 from veche_pipeline.engines.extractive.search import MOST_QUOTES, is_long, nearest, search
 from veche_pipeline.engines.extractive.short_answers import JudgedAnswer, Reading, ShortAnswer
@@ -51,7 +51,7 @@ async def answer(
         return found
     index = await reading(foreign, lambda: TermIndex(assignment.question, foreign))
     rows = await search_any_language(index, foreign, models) if index.terms and index.places else []
-    return Answer(index, rows[:_MOST_UNREAD]) if rows else found
+    return Answer(index, to_quote(index, rows)) if rows else found
 
 
 async def _answer(
@@ -125,7 +125,7 @@ async def _from_one_passage(index: TermIndex, rows: list[int], closest: list[int
 def _unread(index: TermIndex, rows: list[int]) -> Answer:
     """The answer where the reader cannot judge. What opens or continues a passage is known only for English."""
     if not is_english(index.question):
-        return Answer(index, rows[:_MOST_UNREAD])
+        return Answer(index, to_quote(index, rows))
     passage = [] if for_the_reader(index.question) else governing(index, rows[0])
     return Answer(index, [*(passage or rows[:_MOST_UNREAD]), *_rivals(index, rows[0], rows, least=_WITNESS_COVERAGE)])
 

@@ -15,11 +15,12 @@ from veche_pipeline.models.small.models import SmallModels
 from veche_pipeline.models.small.multilingual import Multilingual
 from veche_pipeline.text import terms
 from veche_pipeline.text.language import search_words
-from veche_pipeline.text.statements import labels
+from veche_pipeline.text.statements import is_negated, labels
 from veche_pipeline.text.word_forms import grams, spelling
 
 _MOST_GRAMS = 400
 _COMPARED = 8
+_MOST_QUOTED = 3
 _MOST_SENTENCES, _MOST_GROUPS, _GROUP = 128, 400, 3
 # A sentence's coverage is the share of the question's letter runs that it holds, each counted by its rarity.
 _DECISIVE_COVERAGE, _DECISIVE_LEAD = 0.55, 0.25
@@ -49,6 +50,15 @@ async def search_any_language(index: TermIndex, sources: Sequence[SourceText], m
     if not (has_words | has_meaning)[order].any():
         return []
     return _with_rivals([rows[at] for at in order], scores[order])
+
+
+def to_quote(index: TermIndex, rows: Sequence[int]) -> list[int]:
+    """The best few, and the sentence after the first if only that denies something, for it may be the exception."""
+    source, position = index.places[rows[0]]
+    has_next = index.places[rows[0] + 1 : rows[0] + 2] == [(source, position + 1)]
+    goes_on = has_next and source.passages[position + 1] is source.passages[position]
+    may_qualify = goes_on and is_negated(index.text(rows[0] + 1)) and not is_negated(index.text(rows[0]))
+    return [*rows[:_MOST_QUOTED], *[rows[0] + 1] * may_qualify]
 
 
 def _by_words(index: TermIndex) -> tuple[Array, Array]:

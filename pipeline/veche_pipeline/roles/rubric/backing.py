@@ -1,6 +1,7 @@
 """Gives a claim its evidence: the sentences as the critic found them, never as a specialist typed them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from veche_pipeline.documents.passages import Passage
 from veche_pipeline.engines.llm.builtin_tools import ask_rules
@@ -38,17 +39,37 @@ def in_reading_order(claims: Sequence[Backed]) -> list[Backed]:
         each for each in quotes if not each.short_answer and any(set(each.places) < set(o.places) for o in quotes)
     ]
 
-    def passage(quote: Backed) -> Passage:
-        source, at = quote.places[-1]
-        return source.passages[at].lead or source.passages[at]
-
     waiting = sorted((each for each in quotes if each not in needless), key=lambda each: each.places[-1][1])
     ordered = []
     for claim in (each for each in claims if each not in needless):
         if claim in quotes:
-            waiting.remove(claim := next(each for each in waiting if passage(each) is passage(claim)))
+            waiting.remove(claim := next(each for each in waiting if _passage(each) is _passage(claim)))
         ordered.append(claim)
     return ordered
+
+
+def best_first(quotes: Sequence[Backed]) -> list[Backed]:
+    """Keeps a ranking's order, and the source's too. Steps read backwards would say something else.
+
+    Where the two differ, the quotes from one passage become one claim. Its text follows the source, and its evidence
+    is best first.
+    """
+    groups: dict[Passage, list[Backed]] = {}
+    for quote in filter(lambda each: each.places, quotes):
+        groups.setdefault(_passage(quote), []).append(quote)
+    kept = list(quotes)
+    for best, *others in groups.values():
+        if (positions := [each.places[-1][1] for each in (best, *others)]) != sorted(positions):
+            places = [*dict.fromkeys(place for each in (best, *others) for place in each.places)]
+            claim = Claim(text=worded(in_place(places)), basis=best.claim.basis, evidence=map(_evidence, places))
+            joined = replace(best, claim=claim, sources=[source for source, _ in places], places=places)
+            kept = [joined if each is best else each for each in kept if each not in others]
+    return kept
+
+
+def _passage(quote: Backed) -> Passage:
+    source, at = quote.places[-1]
+    return source.passages[at].lead or source.passages[at]
 
 
 def hint_of(claim: Claim, question: str) -> str:

@@ -7,7 +7,7 @@ from veche_pipeline.evidence.sources import Place, SourceText, reading
 from veche_pipeline.evidence.spans import only_points
 from veche_pipeline.evidence.support import Support, check_support, word_for_word
 from veche_pipeline.roles.parts import Backed, Part, Work
-from veche_pipeline.roles.rubric.backing import hint_of, in_reading_order, mention, quoted
+from veche_pipeline.roles.rubric.backing import best_first, hint_of, in_reading_order, mention, quoted
 from veche_pipeline.roles.rubric.model_claims import ModelClaims
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.sources import sources_of
@@ -33,13 +33,14 @@ async def check_evidence(step: Step, parts: Sequence[Part]) -> None:
                 break
 
 
-def _is_a_ranking(work: Work) -> bool:
-    """Whether code quoted its likeliest sentences, best first, and no passage to be read through.
-
-    It does so before a follow-up, and in a language in which it cannot tell where a passage goes on.
-    """
+def _in_order(held: list[Backed], work: Work) -> list[Backed]:
+    """Code ranks its likeliest sentences before a follow-up, and where it cannot tell how a passage goes on."""
+    if work.finding.by_model:
+        return in_reading_order(held)
+    if work.finding.leads:
+        return held
     texts = [work.assignment.question, *(claim.text for claim in work.finding.claims[:1])]
-    return not work.finding.by_model and (bool(work.finding.leads) or not all(map(is_english, texts)))
+    return in_reading_order(held) if all(map(is_english, texts)) else best_first(held)
 
 
 def _may_conclude(step: Step, work: Work) -> bool:
@@ -78,7 +79,7 @@ class _Examiner:
                 checked = [self._with_span(each) if isinstance(each, Backed) else each for each in checked]
         faults = [each for each in checked if isinstance(each, str)]
         held = [each for each in checked if isinstance(each, Backed)]
-        return held if _is_a_ranking(work) else in_reading_order(held), faults
+        return _in_order(held, work), faults
 
     async def _check_claim(self, claim: Claim, cited: Sequence[Place], work: Work) -> Backed | str:
         support = word_for_word(claim.text, cited) or await self._judge(claim.text, cited, work)
