@@ -13,7 +13,7 @@ from veche_pipeline.documents.headings import SEPARATOR, Heading, Outline, denie
 from veche_pipeline.documents.tables import RULE, cells_of, column_names, header_rows, is_group, is_total
 from veche_pipeline.text import sentences
 
-# A label is a heading that serves as a lead-in: it stands straight above a list, or denies what is under it.
+# A label is a heading that serves as a lead-in: it stands above a list or a bare reply, or denies what is under it.
 PassageKind = Literal["prose", "item", "code", "label", "header", "row"]
 
 _LINE = re.compile(r"[^\r\n]+")
@@ -23,6 +23,7 @@ _FENCES = re.compile(r"\A(?:```|~~~).*|[\r\n](?:`{3,}|~{3,})\Z")
 _LONGEST_WHOLE = 1500
 _DIFF = re.compile(rf"\A\s*(?:```|~~~) ?(?:diff|patch)|^{DIFF_OPENING}", re.MULTILINE)
 _LINE_OF_A_DIFF = re.compile(rf"\S(?:[^\r\n]{{0,{_LONGEST_WHOLE}}}\S)?")
+_YES_OR_NO = re.compile(r"\s*(?:A: )?(?:Yes|No|Ja|Nein|Nee|Oui|Non|S[íì]|Sim|Não|Да|Нет)[,.!]")
 _ROWS_SAMPLED = 12
 _LONGEST_CAPTION = 200
 
@@ -129,14 +130,19 @@ class _Walk:
     def _introduces(self, paragraph: Passage, element: Element) -> bool:
         ending = self._text[max(paragraph.start, paragraph.end - 8) : paragraph.end].rstrip("*_ \r\n\f")
         is_caption = element.kind == "table" and paragraph.end - paragraph.start <= _LONGEST_CAPTION
+        is_reply = paragraph.kind == "label" and self._replies(element, ending)
         # A run of lines that each end in a colon must not become one long chain.
-        return (is_caption or ending.endswith((":", "："))) and len(paragraph.leads) < 2
+        return (is_caption or is_reply or ending.endswith((":", "："))) and len(paragraph.leads) < 2
+
+    def _replies(self, element: Element, question: str) -> bool:
+        """A bare "No" would seem to answer whatever was asked, unless its own question stands before it."""
+        return question.rstrip("*_ ").endswith("?") and bool(_YES_OR_NO.match(self._text, element.start, element.end))
 
     def _label(self, heading: Heading, first: Element) -> Passage | None:
         """Under "Repaid", the item "Fares" says nothing by itself. Under "Do not", even a whole sentence misleads."""
         title = self._text[heading.start : heading.end].rpartition(SEPARATOR)[2]
         is_sentence = self._text[first.start : first.end].rstrip().endswith((".", "!", "?", "。"))
-        if title and ((first.kind == "item" and not is_sentence) or denies(title)):
+        if title and ((first.kind == "item" and not is_sentence) or denies(title) or self._replies(first, title)):
             return self._passage("label", heading.end - len(title), heading.end, None)
         return None
 

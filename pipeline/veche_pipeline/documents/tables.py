@@ -43,9 +43,10 @@ def header_rows(rows: Sequence[Sequence[str]]) -> int:
         return 1 if any(rows[0]) else min(2, len(rows))
     count = 1
     for above, row in pairwise(rows[:_MOST_HEADER_ROWS]):
-        has_gaps = not all(above[1:])
+        # A merged cell leaves gaps, or is repeated in each place that it covers.
+        is_merged = not all(above[1:]) or (row[:1] == above[:1] and len({*above}) < len(above))
         gives_units = not row or row[0].startswith("(") or (len(row) > 3 and len({*row[1:]}) == 1)
-        if _has_amount(row) or not any(row[1:]) or (row[0] and not (has_gaps or gives_units)):
+        if _has_amount(row) or not any(row[1:]) or (row[0] and not (is_merged or gives_units)):
             break
         count += 1
     return count

@@ -229,3 +229,8 @@ def test_sections_may_be_numbered_without_a_dot():
 
 def test_what_a_reader_of_markdown_does_not_see_is_left_out():
     assert outline('# Fees <a id="f"></a>\n\n<!-- It was 9.\n\nCheck. -->\n\nIt is 7.') == [("Fees", "It is 7.")]
+
+
+def test_a_header_may_repeat_its_merged_cells():
+    _, row = read_passages("| Pass | Fee | Fee |\n|-|-|-|\n| Pass | Adult | Child |\n| Day | 7 | 3 |")
+    assert row.columns == ("Pass", "Fee Adult", "Fee Child")

@@ -175,6 +175,7 @@ async def test_a_model_s_conclusion_is_judged_with_the_lead_in_that_it_left_out(
             "Are stolen towels insured?",
             "Exclusions: Stolen towels.",
         ),
+        ("## Can I bring a dog?\n\nNo, never.", "Can I bring my dog?", "Can I bring a dog? No, never."),
         ("Never bring:\n\nGlass\n\nDogs\n\nCandles", "Can I bring candles?", "Never bring: Candles"),
         (
             "Pass\tAdult\tChild\nDay\t7\t3\nYear\t390\t150",

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from veche_consumers.cli.memory.session import Session, raise_failure
+from veche_consumers.cli.memory.spreadsheets import SPREADSHEETS
 from veche_consumers.cli.output import err, plain, progress
 from veche_pipeline.documents.formats.conversion import FORMATS, OTHER_FORMATS, Converter, check_size, format_of
 from veche_pipeline.documents.formats.converted import Converted, UnreadableFile
@@ -31,6 +32,8 @@ def documents_at(path: Path) -> list[Path]:
     found = []
     for file in files_under(path):
         try:
+            if file.suffix.lower() in (*SPREADSHEETS, ".jsonl"):
+                raise UnreadableFile("is a file of records, and no document. Add it by itself.")
             format_of(file.name)
         except UnreadableFile as reason:
             err.print(plain(f"Passed over {file}: it {reason}"), style="yellow", soft_wrap=True)
