@@ -53,7 +53,7 @@ async def put_document(
     check_name(name, "name", required=True)
     given = {"user": user, "project": project, "kind": kind} | ({"source": source} if source else {})
     settings = backend.runtime.settings
-    room = settings.kafka_message_bytes if settings.kafka else None
+    room = settings.largest_value if settings.kafka else None
     importer = await open_importer(backend.memory, caller, from_dict(given, Memory), message_bytes=room)
     try:
         format_ = format_of(name, otherwise=_MEDIA_TYPES.get(_media_type(request), ""))

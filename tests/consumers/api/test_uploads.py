@@ -78,11 +78,11 @@ async def test_with_kafka_a_document_may_be_larger_than_a_message(deployment):
 
 async def test_with_kafka_more_passages_than_a_message_can_list_are_refused_before_any_is_stored(deployment):
     await deployment.set_up()
-    lanes = [f"Lane {number} is slow." for number in range(501)]
+    lanes = [f"Lane {number} is slow." for number in range(398)]
     settings = deployment.settings(data=deployment.folder / "api", kafka_message_bytes=20_000)
     async with deployment.worker(["memory"]), served(settings) as tenant:
         ana = await tenant.client(user="ana")
         refused = await ana.put("/v1/documents/pool.txt", content="\n\n".join(lanes))
-        assert (refused.status_code, "can list 500" in refused.json()["detail"]) == (422, True)
+        assert (refused.status_code, "can list 397" in refused.json()["detail"]) == (422, True)
         assert ok(await ana.get("/v1/memories"))["memories"] == []
-        assert ok(await ana.put("/v1/documents/pool.txt", content="\n\n".join(lanes[:500])))["edition"] == "1"
+        assert ok(await ana.put("/v1/documents/pool.txt", content="\n\n".join(lanes[:397])))["edition"] == "1"

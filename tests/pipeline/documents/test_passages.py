@@ -79,7 +79,7 @@ def test_each_passage_knows_its_headings_and_what_leads_to_it(newline):
         ("Pool\n\nHours\n\nFrom six.\n\nGym\n\nHours\n\nFrom nine.", ["Pool > Hours", "Gym > Hours"]),
         ("Section 4: Fees\nIt is free.\n\nSection 5: Towels\nBring one.", ["Section 4: Fees", "Section 5: Towels"]),
         (
-            "# A\n\n## B\n\n**Towels**\n\nBring one.\n\nIs it deep?\n\nNo.",
+            "# A\n\n## B\n\n**Towels**\n\nBring one.\n\nIs it deep?\n\nTwo metres.",
             ["A > B > Towels", "A > B > Towels > Is it deep?"],
         ),
         ("第一章 总则\n\n泳池六点开放。", ["第一章 总则"]),

@@ -68,7 +68,7 @@ def markdown_of(html: bytes | str) -> str:
 
 def _open_panels(page: BeautifulSoup) -> None:
     """A closed tab or accordion is hidden only until its reader clicks."""
-    controls = page.find_all(attrs={"aria-expanded": True}) + page.find_all(attrs={"role": "tab"})
+    controls = page.find_all(lambda tag: tag.has_attr("aria-expanded") or tag.get("role") == "tab")
     named = {name for control in controls for name in str(control.get("aria-controls", "")).split()}
     panels = page.find_all(id=named.__contains__) if named else []
     headings = (control.find_parent(_HEADINGS) for control in controls)

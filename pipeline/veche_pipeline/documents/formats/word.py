@@ -3,9 +3,9 @@
 import re
 import zipfile
 from io import BytesIO
+from xml.etree import ElementTree
 
 import mammoth
-from lxml import etree
 
 from veche_pipeline.documents.formats.converted import Converted, UnreadableFile
 from veche_pipeline.documents.formats.html import markdown_of
@@ -15,7 +15,6 @@ _MOST_COMPRESSION, _ANY_COMPRESSION_BYTES = 200, 2**20
 _OLD_CONTAINER = bytes.fromhex("d0cf11e0")
 _BODY_PART, _STYLES_PART = "word/document.xml", "word/styles.xml"
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
-_XML = etree.XMLParser(resolve_entities=False, no_network=True)
 _DEEPEST_INHERITANCE = 20
 _PLAIN_NAME = re.compile(r"[\w .,()+&-]+")
 _STYLES = """
@@ -53,7 +52,7 @@ def _heading_styles(data: bytes) -> str:
     with zipfile.ZipFile(BytesIO(data)) as archive:
         if _STYLES_PART not in archive.namelist():
             return ""
-        root = etree.fromstring(archive.read(_STYLES_PART), _XML)
+        root = ElementTree.fromstring(archive.read(_STYLES_PART))
     styles = {style.get(f"{_W}styleId", ""): style for style in root.iterfind(f"{_W}style")}
 
     def level(name: str) -> str:
@@ -79,18 +78,21 @@ def _without_unseen_runs(data: bytes) -> BytesIO:
         body = archive.read(_BODY_PART) if _BODY_PART in archive.namelist() else b""
         if b":vanish" not in body and b":dstrike" not in body:
             return BytesIO(data)
-        root = etree.fromstring(body, _XML)
-        for mark in [*root.iter(f"{_W}vanish", f"{_W}dstrike")]:
-            run = mark.getparent().getparent()
-            if run is not None and run.tag == f"{_W}r" and mark.get(f"{_W}val") not in ("0", "false", "off"):
-                etree.strip_elements(run, f"{_W}t")
+        root = ElementTree.fromstring(body)
+        for run in filter(_is_unseen, root.iter(f"{_W}r")):
+            run.clear()
         with zipfile.ZipFile(file := BytesIO(), "w") as copy:
             for name in filter(_is_read, dict.fromkeys(archive.namelist())):
-                copy.writestr(name, etree.tostring(root) if name == _BODY_PART else archive.read(name))
+                copy.writestr(name, ElementTree.tostring(root) if name == _BODY_PART else archive.read(name))
     return file
 
 
-def _value(element: etree._Element, path: str) -> str:
+def _is_unseen(run: ElementTree.Element) -> bool:
+    marks = [*run.findall(f"{_W}rPr/{_W}vanish"), *run.findall(f"{_W}rPr/{_W}dstrike")]
+    return any(mark.get(f"{_W}val") not in ("0", "false", "off") for mark in marks)
+
+
+def _value(element: ElementTree.Element, path: str) -> str:
     found = element.find(path)
     return "" if found is None else str(found.get(f"{_W}val", ""))
 
