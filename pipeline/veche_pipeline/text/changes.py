@@ -28,13 +28,22 @@ _REPLACES = _any_of(
     reduced, cut, dropped, doubled, halved, rose, fell, grew, shrank,
     (?:gone|went|put(?: \w+)?(?: \w+)?) (?:up|down|over), (?:up|down) to, promoted, appointed, elected, reassigned,
     succeeded, t(?:ook|aken|akes) over, handed over, became, become, joined, left, quit, resigned, retired, stopped,
-    g[ai]ven? up, sold, swapped, traded, cancell?ed, started, began, married, divorced, hired, signed (?:with|for),
+    g[ai]ven? up, sold, swapped, traded, started, began, married, divorced, hired, signed (?:with|for),
     stepped down, (?:a|pay) (?:raise|rise), rewrote, rewritten, reopened, reset, revised, adopted, gewechselt,
     geändert, verschoben, verlegt, erhöht, gesenkt, übernommen, umbenannt, changé, reportée?, déplacée?, augmenté,
     baissé, remplacée?, rejoint, passée? à, cambi(?:ó|ado|ato), aplaz\w+, sub(?:ió|ido|iu), bajó, pasó a,
     spostat[oa], rinviat[oa], aumentat[oa], passat[oa] a, adiad[oa], aumentou, verplaatst, verhoogd, verlaagd,
     overgestapt, gewijzigd, перен[её]с\w*, переш[её]?л\w*, смени\w+, измени\w+, повыси\w+, вырос\w*""",
     "改为 改成 改到 换 推迟 提前 涨 降到 调到 调整 升级 接任 跳槽 変更 変わ 延期 転職 値上",
+)
+_ENDS = _any_of(
+    """cancell?ed, called off, scrapped, abolished, discontinued, withdrawn, revoked, terminated, (?:shut|closed) down,
+    abgesagt, abgeschafft, annulée?, cancelad[oa], annullat[oa], geannuleerd, отмен[её]н[ао]?""",
+    "取消 中止",
+)
+_CHANGES = re.compile("|".join(each.pattern for each in (_REPLACES, _MOVES_HOUSE, _ENDS)), re.IGNORECASE)
+_DENIED = re.compile(
+    rf"(?:\b(?:not|never|nicht|pas|не)|n['’]t)(?: been| yet| été){{0,2}} ({_CHANGES.pattern})", re.IGNORECASE
 )
 _NOW = _any_of(
     r"""now, nowadays, these days, currently, no longer, any ?more, instead, new, henceforth, effective, correction,
@@ -72,12 +81,27 @@ _MANY_VALUED = _any_of(
 
 
 def tells_of_change(sentence: str) -> bool:
-    return bool(_NOW.search(sentence) or _REPLACES.search(sentence) or _MOVES_HOUSE.search(sentence))
+    return bool(_NOW.search(sentence) or _CHANGES.search(sentence))
 
 
 def has_verb_that_changes(sentence: str, earlier: str) -> bool:
     """Moving house changes where someone lives, and a switch or a rise changes anything else."""
-    return bool((_MOVES_HOUSE if _RESIDES.search(earlier) else _REPLACES).search(sentence))
+    return bool((_MOVES_HOUSE if _RESIDES.search(earlier) else _CHANGES).search(sentence))
+
+
+def what_has_ended(sentence: str) -> str:
+    """Its other words, if it says that something was called off. Otherwise empty."""
+    return _ENDS.sub("", sentence) if _ENDS.search(sentence) else ""
+
+
+def denies_a_change(sentence: str, earlier: str) -> bool:
+    """That a fee "was not raised" leaves it as it was, unless the earlier sentence told of that very rise."""
+    return any(verb.lower() not in earlier.lower() for verb in _DENIED.findall(sentence))
+
+
+def is_only_the_change(words: str) -> bool:
+    """Whether they say that something changed, like "moved back", and not to what."""
+    return not re.sub(r"\b(?:back|again|was|were|has|been)\b|\W", "", _CHANGES.sub("", words))
 
 
 def reservations(sentence: str) -> set[str]:

@@ -11,7 +11,7 @@ from veche_pipeline.models.small.models import SmallModels
 from veche_pipeline.models.small.pairs import CONTRADICTION, Nli
 from veche_pipeline.models.small.reader import Reader
 from veche_pipeline.text import is_english, terms
-from veche_pipeline.text.changes import has_verb_that_changes
+from veche_pipeline.text.changes import has_verb_that_changes, is_only_the_change
 
 # `python -m benchmarks.roles.fit_updates` prints these. The score is in log odds.
 WEIGHTS = {
@@ -75,7 +75,8 @@ async def other_answers(
 
 def _is_plain(pair: Pair) -> bool:
     """One frame is enough only if it holds most of the question. A ticket can be both open and urgent."""
-    return pair.is_linked or (pair.has_same_frame and len(pair.asked - pair.topic) < len(pair.topic))
+    has_most = len(pair.asked - pair.topic) < len(pair.topic)
+    return pair.is_linked or (has_most and (pair.has_same_frame or pair.calls_it_off))
 
 
 def _is_worth_reading(pair: Pair) -> bool:
@@ -126,6 +127,7 @@ async def short_answer_in(
         span
         for span in margins
         if span in leader.text and set(terms(span)) - said and not gone <= set(terms(span)) and fits(asked, span)
+        if not is_only_the_change(span)
     ]
     return max(news, key=lambda span: margins[span] + after.get(span, _NO_ANSWER), default="")
 

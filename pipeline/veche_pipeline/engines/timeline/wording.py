@@ -9,7 +9,13 @@ from veche_pipeline.engines.timeline.statements import DatedStatement
 from veche_pipeline.memory.store.reasons import superseded_by
 from veche_pipeline.memory.store.sameness import share_key
 from veche_pipeline.text import terms, words
-from veche_pipeline.text.changes import can_hold_beside_others, has_verb_that_changes, reservations
+from veche_pipeline.text.changes import (
+    can_hold_beside_others,
+    denies_a_change,
+    has_verb_that_changes,
+    reservations,
+    what_has_ended,
+)
 from veche_pipeline.text.language import search_terms
 from veche_pipeline.text.lexicon import STOP_WORDS, UNSPACED
 from veche_pipeline.text.references import are_about_different_things
@@ -67,7 +73,7 @@ class Pair:
             return True
         if is_guess(other, beside=f"{self.question.rstrip('?？')} {known.text}"):
             return False
-        if are_about_different_things(self.question, other.text):
+        if are_about_different_things(self.question, other.text) or denies_a_change(other.text, known.text):
             return False
         speak_of_themselves = all(_FIRST_PERSON.search(each.text) for each in (known, other))
         if speak_of_themselves and known.memory.author != other.memory.author:
@@ -100,6 +106,12 @@ class Pair:
         )
 
     @property
+    def calls_it_off(self) -> bool:
+        """Whether the other says only that this very thing is off. It gives no new value for a model to find."""
+        ended = set(terms(what_has_ended(self.other.text)))
+        return bool(ended) and self.coverage == 1 and ended <= self.known.terms
+
+    @property
     def has_value_of_same_kind(self) -> bool:
         """A new number where the known one has a number, or else a new name where it has a name."""
         ours, theirs = self.known.text, self.other.text
@@ -119,7 +131,7 @@ class Pair:
     @property
     def answers_by_words(self) -> bool:
         """The verdict where no model can judge. A verb of change may stand in for one of the question's."""
-        if self.has_same_frame:
+        if self.has_same_frame or self.calls_it_off:
             return True
         if not (self.topic & self.other.terms and self.has_value_of_same_kind):
             return False
