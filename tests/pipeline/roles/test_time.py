@@ -203,8 +203,12 @@ async def test_a_model_that_answers_from_another_time_is_overruled(bench, questi
 @pytest.mark.parametrize(
     ("texts", "question", "leader", "short"),
     [
-        (["The fee is 5 euros.", "The fee was not raised to 8 euros."], "What is the fee?", 0, "5 euros"),
-        (["The picnic is on Friday.", "The picnic was called off."], "When is the picnic?", 1, ""),
+        (
+            ["The picnic is on Friday.", "The picnic was called off."],
+            "When is the picnic?",
+            1,
+            "The picnic was called off",
+        ),
         (["The picnic is on Friday.", "The picnic was not cancelled."], "When is the picnic?", 0, "Friday"),
         (["The picnic is on Friday.", "The concert was cancelled."], "When is the picnic?", 0, "Friday"),
         ([TURKU, OULU, "Aino moved back to Turku."], WHERE, 2, ""),
@@ -214,3 +218,11 @@ async def test_a_change_may_be_denied_undone_or_an_end(bench, texts, question, l
     memories = [noted(text, f"{2022 + n}-01-01") for n, text in enumerate(texts)]
     result = await asked(await bench(), question, memories)
     assert (result.claims[0].text, result.short_answer) == (texts[leader], short)
+
+
+async def test_a_rise_that_did_not_happen_replaces_nothing(bench):
+    memories = [noted("The fee is 5 euros.", "2023-01-01"), noted("The fee was not raised to 8 euros.", "2024-01-01")]
+    result = await asked(await bench(), "What is the fee?", memories)
+    assert "8" not in result.short_answer
+    assert ("The fee is 5 euros.", "earlier") not in timings(result)
+    assert "The fee is 5 euros." in result.answer

@@ -1,5 +1,6 @@
 """The model that points at the words of a text that answer a question. It knows English only."""
 
+import re
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,6 +9,7 @@ import numpy as np
 from veche_pipeline.models.small.network import LoadedModel, Network
 
 _MOST_TOKENS_OF_AN_ANSWER = 30
+_INSIDE_A_WORD = re.compile(r"(?<=[A-Za-zÀ-ž])[a-zß-ž]|(?<=\d)\d")
 _MOST_SPANS = 30
 _SEPARATOR = "</s>"
 
@@ -45,6 +47,12 @@ def _read(question: str, text: str, model: LoadedModel) -> list[Span]:
 
     def span(first: int, last: int) -> Span:
         start, end = (len(encoded[: offsets[at]].decode(errors="ignore")) for at in (first, last + 1))
-        return Span(end - len(text[start:end].lstrip()), end, float(scores[first, last] - starts[0] - ends[0]))
+        start = end - len(text[start:end].lstrip())
+        # A token may be only a piece of a word, and "Turk" is not "Turku".
+        while _INSIDE_A_WORD.match(text, start):
+            start -= 1
+        while _INSIDE_A_WORD.match(text, end):
+            end += 1
+        return Span(start, end, float(scores[first, last] - starts[0] - ends[0]))
 
     return [span(*divmod(at, len(scores))) for at in best.tolist() if np.isfinite(scores.flat[at])]
