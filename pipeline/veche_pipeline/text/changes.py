@@ -5,6 +5,8 @@ They are hints, in English, German, French, Spanish, Italian, Portuguese, Dutch,
 
 import re
 
+from veche_pipeline.text import terms
+
 
 def _any_of(spaced: str, unspaced: str = "") -> re.Pattern[str]:
     """Commas separate the choices."""
@@ -101,7 +103,7 @@ def denies_a_change(sentence: str, earlier: str) -> bool:
 
 def is_only_the_change(words: str) -> bool:
     """Whether they say that something changed, like "moved back", and not to what."""
-    return not re.sub(r"\b(?:back|again|was|were|has|been)\b|\W", "", _CHANGES.sub("", words))
+    return set(terms(_CHANGES.sub("", words))) <= set(terms("back again"))
 
 
 def reservations(sentence: str) -> set[str]:
