@@ -5,8 +5,6 @@ They are hints, in English, German, French, Spanish, Italian, Portuguese, Dutch,
 
 import re
 
-from veche_pipeline.text import terms
-
 
 def _any_of(spaced: str, unspaced: str = "") -> re.Pattern[str]:
     """Commas separate the choices."""
@@ -101,9 +99,9 @@ def denies_a_change(sentence: str, earlier: str) -> bool:
     return any(verb.lower() not in earlier.lower() for verb in _DENIED.findall(sentence))
 
 
-def is_only_the_change(words: str) -> bool:
-    """Whether they say that something changed, like "moved back", and not to what."""
-    return set(terms(_CHANGES.sub("", words))) <= set(terms("back again"))
+def without_the_change(words: str) -> str:
+    """Leaves out what says that something changed, like "moved back", and not to what."""
+    return re.sub(r"\b(?:back|again)\b", "", _CHANGES.sub("", words))
 
 
 def reservations(sentence: str) -> set[str]:

@@ -207,7 +207,7 @@ async def test_a_model_that_answers_from_another_time_is_overruled(bench, questi
             ["The picnic is on Friday.", "The picnic was called off."],
             "When is the picnic?",
             1,
-            "The picnic was called off",
+            "",
         ),
         (["The picnic is on Friday.", "The picnic was not cancelled."], "When is the picnic?", 0, "Friday"),
         (["The picnic is on Friday.", "The concert was cancelled."], "When is the picnic?", 0, "Friday"),

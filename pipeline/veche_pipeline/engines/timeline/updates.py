@@ -11,7 +11,7 @@ from veche_pipeline.models.small.models import SmallModels
 from veche_pipeline.models.small.pairs import CONTRADICTION, Nli
 from veche_pipeline.models.small.reader import Reader
 from veche_pipeline.text import is_english, terms
-from veche_pipeline.text.changes import has_verb_that_changes, is_only_the_change
+from veche_pipeline.text.changes import has_verb_that_changes, without_the_change
 
 # `python -m benchmarks.roles.fit_updates` prints these. The score is in log odds.
 WEIGHTS = {
@@ -116,7 +116,7 @@ async def short_answer_in(
     leader: DatedStatement, question: str, replaced: DatedStatement, old_answer: str, reader: Reader
 ) -> str:
     """The reader is drawn to the old value in "swapped the Fiat for a Volvo", so words that hold it are passed over."""
-    if not (asked := for_the_reader(question)):
+    if not (asked := for_the_reader(question)) or Pair(question, replaced, leader).calls_it_off:
         return ""
     text = _as_read(leader)
     margins = {text[s.start : s.end].strip(" .,;:"): s.margin for s in reversed(await reader.read(asked, text))}
@@ -126,8 +126,8 @@ async def short_answer_in(
     news = [
         span
         for span in margins
-        if span in leader.text and set(terms(span)) - said and not gone <= set(terms(span)) and fits(asked, span)
-        if not is_only_the_change(span)
+        if span in leader.text and set(terms(without_the_change(span))) - said
+        if not gone <= set(terms(span)) and fits(asked, span)
     ]
     return max(news, key=lambda span: margins[span] + after.get(span, _NO_ANSWER), default="")
 
