@@ -15,7 +15,8 @@ IRREGULAR_VERBS = [
     send sent, shoot shot, sing sang, sit sat, sleep slept, speak spoke, spend spent, swim swam, take took taken,
     teach taught, tell told, think thought, throw threw, wear wore, win won, write wrote written""".split(",")  # noqa: SIM905
 ]
-_PAST = frozenset(["did", "was", "were", "had", *(form for forms in IRREGULAR_VERBS for form in forms[1:])])
+_INFINITIVES = {form: forms[0] for forms in IRREGULAR_VERBS for form in forms[1:]}
+_PAST = frozenset(["did", "was", "were", "had", *_INFINITIVES])
 _NOT_PAST = frozenset("am is are m re do does has have ve will ll can may must should would need".split())  # noqa: SIM905
 _REGULAR_PAST = re.compile(r"[a-z]{2,}[^e]ed|used|agreed")
 _MONTH = re.compile(r"(?<!^)\bMay\b")
@@ -23,6 +24,11 @@ _CONTRACTED_IS = re.compile(r"\b(what|who|where|when|how|it|that|there|he|she)['
 _ADJECTIVE = re.compile(r"\b(?:an?|the|my|our|his|her|their) \w+ed\b", re.IGNORECASE)
 # "Ana works at United" and "Bo prefers boiled eggs" have their verb before the word that looks like one.
 _PRESENT_VERB = re.compile(r"(?:I|We|(?!The\b|My\b|Our\b|An?\b)[A-Z]\w+) (?!was\b|always\b)[a-z]+s\b|(?:I|We) [a-z]+\b")
+
+
+def infinitives(sentence: str) -> list[str]:
+    """Of its irregular past forms. "Where did I fly?" is answered by "I flew"."""
+    return [_INFINITIVES[word] for word in words(sentence) if word in _INFINITIVES]
 
 
 def is_past_tense(sentence: str) -> bool:

@@ -226,3 +226,11 @@ async def test_a_rise_that_did_not_happen_replaces_nothing(bench):
     assert "8" not in result.short_answer
     assert ("The fee is 5 euros.", "earlier") not in timings(result)
     assert "The fee is 5 euros." in result.answer
+
+
+@pytest.mark.parametrize(
+    ("verb", "question"), [("swam in", "Where did I swim most recently?"), ("slept in", "Where did I last sleep?")]
+)
+async def test_an_irregular_verb_is_the_one_that_the_question_uses(bench, verb, question):
+    memories = [noted(f"I {verb} {town}.", f"{2022 + n}-01-01") for n, town in enumerate(["Turku", "Oulu", "Pori"])]
+    assert (await asked(await bench(), question, memories)).claims[0].text == f"I {verb} Pori."

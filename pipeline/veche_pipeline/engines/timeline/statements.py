@@ -10,7 +10,7 @@ from veche_pipeline.evidence.sources import SourceText
 from veche_pipeline.text import is_english, terms
 from veche_pipeline.text.changes import tells_of_change
 from veche_pipeline.text.periods import NamedPeriod, Period, named_periods
-from veche_pipeline.text.tenses import is_past_tense
+from veche_pipeline.text.tenses import infinitives, is_past_tense
 from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT, KIND_EPISODE, Memory
 
 _STARTS = re.compile(r"\b(?:from|since|as of|starting|effective|ab|seit|depuis|desde)(?: on| in)? ?$", re.IGNORECASE)
@@ -28,7 +28,8 @@ class DatedStatement:
     @cached_property
     def terms(self) -> frozenset[str]:
         """With its author's, since "I" means them."""
-        return frozenset([*terms(self.text, unigrams=True), *self.source.title_terms])
+        said = " ".join([self.text, *infinitives(self.text)])
+        return frozenset([*terms(said, unigrams=True), *self.source.title_terms])
 
     @cached_property
     def tells_of_change(self) -> bool:
