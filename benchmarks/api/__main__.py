@@ -38,7 +38,7 @@ async def _time(case: Case, client: aiohttp.ClientSession, server: psutil.Proces
 
     async def send(number: int) -> float:
         path, body = re.sub(r"{\w+}", case.name(number), route), case.body(number)
-        data, started = body and json.dumps(body), time.perf_counter()
+        data, started = json.dumps(body) if isinstance(body, dict) else body, time.perf_counter()
         async with client.request(method, path, params=case.query, data=data) as response:
             text = await response.text()
         latency = time.perf_counter() - started

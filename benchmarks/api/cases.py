@@ -13,12 +13,12 @@ USERS = 100
 
 @dataclass(frozen=True)
 class Case:
-    """`name` and `body` give the nth request's part of the path and its JSON. `input` says what it carries or reads."""
+    """`name` and `body` give the nth request's part of the path and its body. `input` says what it carries."""
 
     route: str
     input: str = ""
     name: Callable[[int], str] = str
-    body: Callable[[int], Json | None] = lambda _: None
+    body: Callable[[int], Json | str | None] = lambda _: None
     query: str = ""
     times: int = 100
     at_once: int = 1
@@ -63,7 +63,11 @@ def cases(size: int) -> Iterator[Case]:
     def orders(n: int) -> Json:
         return {"add": {"memories": [order(3 * new + n * tenth + each) for each in range(tenth)]}}
 
+    def paragraphs(n: int) -> str:
+        return "\n\n".join(f"Shelf {new + n * tenth + each} holds spare parts." for each in range(tenth))
+
     ruled, asked, disputed, rumour, guest = map(named, ("ruled", "asked", "disputed", "rumour", "guest"))
+    notes = named("notes")
 
     for route in ("/", "/console/main.js", "/healthz", "/openapi.json", "/v1/me"):
         yield Case(f"GET {route}")
@@ -88,6 +92,7 @@ def cases(size: int) -> Iterator[Case]:
         "POST /v1/memories", body=lambda n: order(new + n, "web") | {"id": rumour(n), "user": guest(n)}, times=50
     )
     yield Case("POST /v1/memory-commands", "N/10 memories", body=orders, times=1)
+    yield Case("PUT /v1/documents/{name}", "N/10 paragraphs", name=lambda n: f"{notes(n)}.md", body=paragraphs, times=1)
     yield Case("GET /v1/memories", "a page", times=20)
     yield Case("GET /v1/memories", "a page of one user's", query="user=u50", times=20)
     yield Case("GET /v1/memories/{id}", name=rumour, times=50)

@@ -20,7 +20,8 @@ from veche_pipeline.core.retry import backoff
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.tasks import Tasks
 from veche_pipeline.ledger.team_versions import TeamVersions
-from veche_pipeline.roles.validation import require_something_to_decide, validate
+from veche_pipeline.roles.intake import require_something_to_decide
+from veche_pipeline.roles.validation import validate
 from veche_pipeline.teams.team import Team
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.topics import digest

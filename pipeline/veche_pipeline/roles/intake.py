@@ -15,9 +15,10 @@ from veche_pipeline.roles.redaction import redact_task
 from veche_pipeline.roles.rules.deciding import revision_to_decide_at, ruled_result, run_rules
 from veche_pipeline.roles.rules.remembered_facts import add_remembered
 from veche_pipeline.roles.rules.verdict_words import answer_by_rules
-from veche_pipeline.roles.validation import document_ids, require_something_to_decide
+from veche_pipeline.roles.validation import document_ids
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.teams.team import Team
+from veche_schemas.errors import Invalid
 from veche_schemas.topics import digest
 from veche_schemas.v1.envelope_pb2 import Brief, Outcome
 from veche_schemas.v1.memory_pb2 import SOURCE_WEB
@@ -112,3 +113,13 @@ async def set_out(brief: Brief, team: Team, memories: Memories, *, also_read: It
 
 def only_asks(task: Task) -> bool:
     return not task.question or task.route == ROUTE_RULES
+
+
+def require_something_to_decide(task: Task, team: Team) -> None:
+    """Raises Invalid when the task brings only facts, and the team makes nothing of them unless it is asked."""
+    if task.ask or team.config.output:
+        return
+    if not task.question.strip():
+        raise Invalid("a task needs a question or an ask, since its team has no typed output", field="question")
+    if task.route == ROUTE_RULES:
+        raise Invalid("the rules route needs an ask, since the team has no typed output", field="ask")

@@ -1,7 +1,6 @@
 """What makes a task well-formed, and the limits on its size."""
 
 from veche_pipeline.core.names import check_name, require_names
-from veche_pipeline.teams.team import Team
 from veche_pipeline.text.splitting import has_more_sentences
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.memory_pb2 import Source
@@ -32,16 +31,6 @@ def validate(task: Task) -> None:
         raise Invalid("is not a time between the years 1970 and 9999", field="deadline")
     _check_size(task)
     _check_documents(task)
-
-
-def require_something_to_decide(task: Task, team: Team) -> None:
-    """Raises Invalid when the task brings only facts, and the team makes nothing of them unless it is asked."""
-    if task.ask or team.config.output:
-        return
-    if not task.question.strip():
-        raise Invalid("a task needs a question or an ask, since its team has no typed output", field="question")
-    if task.route == ROUTE_RULES:
-        raise Invalid("the rules route needs an ask, since the team has no typed output", field="ask")
 
 
 def document_ids(task: Task) -> list[str]:

@@ -27,14 +27,14 @@ def test_a_copy_is_the_bundled_team_and_never_overwrites(folder):
     assert (folder / "support.swrl").read_text() == "# Mine."
 
 
-def test_a_warning_fails_only_a_strict_check(folder, capsys):
+async def test_a_warning_fails_only_a_strict_check(folder, capsys):
     (folder / "more.swrl").write_text('huge: amount(?t, 1000000) -> violation(?t, "huge")')
-    assert (check(str(folder)), check(str(folder), strict=True)) == (0, 1)
+    assert (await check(str(folder)), await check(str(folder), strict=True)) == (0, 1)
     assert "No test fires the rule huge" in capsys.readouterr().out
 
 
-def test_a_folder_that_holds_no_team_does_not_pass(tmp_path):
-    assert check(str(tmp_path)) == 1
+async def test_a_folder_that_holds_no_team_does_not_pass(tmp_path):
+    assert await check(str(tmp_path)) == 1
 
 
 async def test_a_version_that_fails_leaves_the_old_one_and_rollback_returns_to_it(folder, dsn, monkeypatch, capsys):
@@ -47,7 +47,7 @@ async def test_a_version_that_fails_leaves_the_old_one_and_rollback_returns_to_i
     first = load_team(folder).version
     assert await activate(str(folder)) == 0
 
-    change(folder / "support.swrl", "?d, 30", "?d, 14")
+    change(folder / "support.swrl", "?d > 30", "?d > 14")
     assert await activate(str(folder)) == 1
     assert "a small refund on the last day" in capsys.readouterr().out
     assert await in_force() == first

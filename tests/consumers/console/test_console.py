@@ -182,7 +182,7 @@ async def test_a_running_task_can_be_cancelled_or_watched_to_its_end(held, dsn, 
         await shows(page.locator(".heading"), "cancelled")
         await paste_a_task()
         held.set()
-        await shows(page.locator(".heading"), "answered", "model calls")
+        await shows(page.locator(".heading"), "answered", "1 model call")
 
 
 async def test_a_computed_answer_shows_its_short_answer_basis_and_working(dsn, tmp_path, monkeypatch, page):

@@ -130,9 +130,10 @@ async def test_an_output_above_the_brokers_limit_travels_by_reference(deployment
     async with deployment.worker(), deployment.client() as client:
         result = await client.submit(question(route="single"))
 
-    assert result.answer == "The depot opens at six."
-    (report,) = await deployment.messages(deployment.topics.role("critic"), Envelope)
-    assert report.WhichOneof("payload") is None
+    assert result.answer == "The depot opens at six.\nThis answer only quotes its sources."
+    # The inventions are sent back once, and come again.
+    reports = await deployment.messages(deployment.topics.role("critic"), Envelope)
+    assert [report.WhichOneof("payload") for report in reports] == [None, None]
 
 
 async def test_a_killed_workers_lease_expires_and_its_recorded_calls_are_not_repeated(deployment, model):
