@@ -8,7 +8,8 @@ from functools import cached_property
 
 from veche_pipeline.models.small.pairs import CONTRADICTION, ENTAILMENT
 from veche_pipeline.text import terms
-from veche_pipeline.text.statements import is_negated, names, numbers
+from veche_pipeline.text.denials import has_denial
+from veche_pipeline.text.statements import names, numbers
 from veche_schemas.v1.result_pb2 import VERDICT_CONTRADICTED, VERDICT_SUPPORTED, VERDICT_UNSUPPORTED, Verdict
 
 # `python -m benchmarks.roles.fit_support` prints these two.
@@ -91,7 +92,7 @@ class Comparison:
         """For other languages, and with NLI off. It is never sure: leaving words out can change the meaning."""
         if self.overlap < LEAST_OVERLAP:
             return Judgement(VERDICT_UNSUPPORTED, "The evidence is about something else.")
-        if self.overlap >= _OVERLAP_WITHOUT_NLI and is_negated(self.statement) != is_negated(self.premise):
+        if self.overlap >= _OVERLAP_WITHOUT_NLI and has_denial(self.statement) != has_denial(self.premise):
             return Judgement(VERDICT_CONTRADICTED, "One of the claim and the evidence denies what the other says.")
         if reason := self.veto(entailment=0):
             return Judgement(VERDICT_UNSUPPORTED, reason)

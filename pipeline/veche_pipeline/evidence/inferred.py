@@ -7,8 +7,8 @@ from veche_pipeline.evidence.givens import Givens
 from veche_pipeline.evidence.units import currencies_named
 from veche_pipeline.models.small.pairs import CONTRADICTION, Nli
 from veche_pipeline.text import is_english, sentences, terms, words
+from veche_pipeline.text.denials import has_denial
 from veche_pipeline.text.lexicon import STOP_WORDS
-from veche_pipeline.text.statements import is_negated
 from veche_pipeline.text.written_dates import MONTHS
 
 _SURE = 0.95
@@ -66,7 +66,7 @@ def check_currency(statement: str, givens: Givens) -> str:
 def check_decided(statement: str, givens: Givens) -> str:
     """A sentence may not give a field of the output another of its choices than the rules did."""
     quoted = set(terms(" ".join(givens.quotes)))
-    for sentence in (each for each in sentences(statement) if not is_negated(each)):
+    for sentence in (each for each in sentences(statement) if not has_denial(each)):
         said = set(terms(sentence))
         for name, decided, others in givens.decided:
             rivals = [wording for other in others if (wording := set(terms(other))) and not wording <= quoted]
@@ -101,9 +101,9 @@ def _denies(sentence: str, quote: str) -> bool | None:
     own, quoted = (set(words(text)) - _OF_A_DENIAL for text in (sentence, quote))
     if len(own - STOP_WORDS) < 2 or not quoted - STOP_WORDS <= own <= quoted:
         return None
-    return is_negated(quote) != is_negated(sentence)
+    return has_denial(quote) != has_denial(sentence)
 
 
 def _nearly_repeats(sentence: str, quote: str) -> bool:
     own, quoted = set(terms(sentence)), set(terms(quote))
-    return len(own) >= 3 and len(own - quoted) == len(quoted - own) <= 1 and is_negated(sentence) == is_negated(quote)
+    return len(own) >= 3 and len(own - quoted) == len(quoted - own) <= 1 and has_denial(sentence) == has_denial(quote)

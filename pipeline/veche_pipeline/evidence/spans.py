@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from veche_pipeline.text import is_english, words
+from veche_pipeline.text.denials import has_denial
 from veche_pipeline.text.lexicon import UNSPACED
-from veche_pipeline.text.statements import is_negated
 
 _WEIGHS = re.compile(
     r"\b(?:or|than|most|least|more|less|fewer|better|worse|best|worst|first|last|total|altogether|left|remain\w*"
@@ -30,6 +30,6 @@ def only_points(short_answer: str, quotes: Sequence[str], question: str) -> bool
     if not holding or words(short_answer)[0] in ("yes", "no") or holds_span(question, short_answer):
         return False
     clauses = [clause for quote in holding for clause in _CLAUSE_END.split(quote) if holds_span(clause, short_answer)]
-    if any(is_negated(clause) != is_negated(short_answer) for clause in clauses or holding):
+    if any(has_denial(clause) != has_denial(short_answer) for clause in clauses or holding):
         return False
     return not _WEIGHS.search(question) if is_english(question) else len(quotes) == 1

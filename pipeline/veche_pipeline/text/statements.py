@@ -4,7 +4,6 @@ import re
 import unicodedata
 from itertools import takewhile
 
-from veche_pipeline.text.denials import has_denial
 from veche_pipeline.text.lexicon import STOP_WORDS, UNSPACED
 
 _UNITS = "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
@@ -44,10 +43,6 @@ def quantities(text: str) -> dict[str, set[str]]:
 def labels(text: str) -> set[tuple[str, str]]:
     """Numbers that directly follow a word and so may say which thing is meant, as in ("order", "7")."""
     return {(word, number) for word, number in _LABEL.findall(text.lower()) if word not in STOP_WORDS}
-
-
-def is_negated(text: str) -> bool:
-    return has_denial(text)
 
 
 def subject(sentence: str) -> str:

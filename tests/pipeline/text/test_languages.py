@@ -2,7 +2,7 @@ import pytest
 
 from veche_pipeline.text import is_english, sentences, terms
 from veche_pipeline.text.codes import codes, is_about_another
-from veche_pipeline.text.statements import is_negated
+from veche_pipeline.text.denials import has_denial
 from veche_pipeline.text.word_forms import forms_among
 
 
@@ -78,7 +78,7 @@ def test_different_codes_are_told_apart(asked, found, is_another):
     ],
 )
 def test_a_denial_is_recognised_in_other_languages(text):
-    assert is_negated(text)
+    assert has_denial(text)
 
 
 @pytest.mark.parametrize(
@@ -97,4 +97,4 @@ def test_a_denial_is_recognised_in_other_languages(text):
     ],
 )
 def test_what_only_looks_like_a_denial_is_none(text):
-    assert not is_negated(text)
+    assert not has_denial(text)

@@ -3,9 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from veche_pipeline.text import estimate_tokens, is_english, sentences, terms
+from veche_pipeline.text.denials import has_denial
 from veche_pipeline.text.questions import questions, standalone
 from veche_pipeline.text.splitting import LONGEST_SENTENCE
-from veche_pipeline.text.statements import is_negated, numbers
+from veche_pipeline.text.statements import numbers
 
 
 @pytest.mark.parametrize(
@@ -60,7 +61,7 @@ def test_numbers_have_one_spelling():
 
 
 def test_a_denial_is_told_from_a_number_sign():
-    assert [is_negated(text) for text in ("It isn't open.", "No dogs.", "Symphony No. 5")] == [True, True, False]
+    assert [has_denial(text) for text in ("It isn't open.", "No dogs.", "Symphony No. 5")] == [True, True, False]
 
 
 def test_a_question_is_split_only_where_it_asks_again():

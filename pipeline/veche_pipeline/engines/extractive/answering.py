@@ -14,8 +14,8 @@ from veche_pipeline.engines.extractive.short_answers import JudgedAnswer, Readin
 from veche_pipeline.evidence.sources import SourceText, reading
 from veche_pipeline.models.small.models import SmallModels
 from veche_pipeline.text import is_english, terms, words
+from veche_pipeline.text.denials import has_denial
 from veche_pipeline.text.questions import without_story
-from veche_pipeline.text.statements import is_negated
 from veche_schemas.v1.envelope_pb2 import Assignment
 
 _MOST_NEAREST = 3
@@ -141,7 +141,7 @@ async def _with_rival(found: Answer, best: JudgedAnswer, rival: int, question: R
     index, row = found.index, best.answer.row
     is_elsewhere = index.places[rival][0] is not index.places[row][0]
     is_witness = is_elsewhere and index.titled_coverage[rival] >= _WITNESS_COVERAGE
-    if is_witness and is_negated(index.text(rival)) != is_negated(index.text(row)):
+    if is_witness and has_denial(index.text(rival)) != has_denial(index.text(row)):
         # The critic tells a denial from an aside, and drops the short answer if its claim loses.
         return replace(found, rows=[*found.rows, rival])
     own = await question.best([rival])

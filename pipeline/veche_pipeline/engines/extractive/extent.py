@@ -8,7 +8,7 @@ from veche_pipeline.documents.passages import Passage
 from veche_pipeline.engines.extractive.index import TermIndex
 from veche_pipeline.evidence.in_place import leads_of, led_to
 from veche_pipeline.evidence.sources import SourceText
-from veche_pipeline.text.statements import is_negated
+from veche_pipeline.text.denials import has_denial
 
 _CHARACTERS_READ = 1100
 _LINES_OF_A_CHANGE = 4
@@ -94,7 +94,7 @@ def whole_list(index: TermIndex, row: int) -> int | None:
 
 def is_denied(index: TermIndex, row: int) -> bool:
     """Whether its place denies what the question asks. Under "Never repaid:", "Fines" is not what is repaid."""
-    is_under_a_denial = is_negated(index.passages[index.passage_of[row]].lead_in) and not is_negated(index.question)
+    is_under_a_denial = has_denial(index.passages[index.passage_of[row]].lead_in) and not has_denial(index.question)
     return is_under_a_denial or _is_removed(index, row)
 
 

@@ -14,8 +14,9 @@ from veche_pipeline.evidence.sources import SourceText, reading
 from veche_pipeline.models.small.models import SmallModels
 from veche_pipeline.models.small.multilingual import Multilingual
 from veche_pipeline.text import terms
+from veche_pipeline.text.denials import has_denial
 from veche_pipeline.text.language import search_words
-from veche_pipeline.text.statements import is_negated, labels
+from veche_pipeline.text.statements import labels
 from veche_pipeline.text.word_forms import grams, spelling
 
 _MOST_GRAMS = 400
@@ -57,7 +58,7 @@ def to_quote(index: TermIndex, rows: Sequence[int]) -> list[int]:
     source, position = index.places[rows[0]]
     has_next = index.places[rows[0] + 1 : rows[0] + 2] == [(source, position + 1)]
     goes_on = has_next and source.passages[position + 1] is source.passages[position]
-    may_qualify = goes_on and is_negated(index.text(rows[0] + 1)) and not is_negated(index.text(rows[0]))
+    may_qualify = goes_on and has_denial(index.text(rows[0] + 1)) and not has_denial(index.text(rows[0]))
     return [*rows[:_MOST_QUOTED], *[rows[0] + 1] * may_qualify]
 
 

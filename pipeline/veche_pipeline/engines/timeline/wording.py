@@ -16,10 +16,11 @@ from veche_pipeline.text.changes import (
     reservations,
     what_has_ended,
 )
+from veche_pipeline.text.denials import has_denial
 from veche_pipeline.text.language import search_terms
 from veche_pipeline.text.lexicon import STOP_WORDS, UNSPACED
 from veche_pipeline.text.references import are_about_different_things
-from veche_pipeline.text.statements import is_negated, names, numbers
+from veche_pipeline.text.statements import names, numbers
 from veche_pipeline.text.tenses import is_past_tense
 
 _TOKEN = re.compile(rf"[{UNSPACED}]|[^{UNSPACED}]+")
@@ -148,7 +149,7 @@ class Pair:
             return False
         if are_about_different_things(later.text, earlier.text):
             return True
-        is_undone = later.tells_of_change or is_negated(later.text) != is_negated(earlier.text)
+        is_undone = later.tells_of_change or has_denial(later.text) != has_denial(earlier.text)
         if is_undone and earlier.terms - self.asked <= later.terms:
             return False
         # "Opens at six on Mondays" and "opens at nine on Sundays" differ in their case as well as in their value.

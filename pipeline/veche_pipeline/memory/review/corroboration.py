@@ -11,7 +11,7 @@ from veche_pipeline.memory.store.sameness import normal_form, observed_on_one_da
 from veche_pipeline.models.small.pairs import ENTAILMENT, Nli
 from veche_pipeline.text import is_english, sentences, words
 from veche_pipeline.text.dates import relative_times
-from veche_pipeline.text.statements import is_negated
+from veche_pipeline.text.denials import has_denial
 from veche_schemas.v1.memory_pb2 import Memory
 
 _SURE = 0.9
@@ -54,7 +54,7 @@ def _opens_with(text: str, statements: Sequence[str]) -> bool:
     said = sentences(text)
     opening, rest = said[: len(statements)], " ".join(said[len(statements) :])
     is_repeated = [*map(normal_form, opening)] == [*map(normal_form, statements)]
-    return is_repeated and not is_negated(rest) and not _QUALIFIER.search(rest)
+    return is_repeated and not has_denial(rest) and not _QUALIFIER.search(rest)
 
 
 def _has_same_speaker(claim: Memory, source: Memory) -> bool:
@@ -86,7 +86,7 @@ async def _entailing(statement: str, evidence: Sequence[Memory], nli: Nli) -> Me
 def _readings(sentence: str) -> list[str]:
     """The sentence, and each half of one such as "the depot opens at six and closes at noon"."""
     left, *others = (half.split() for half in re.split(",? and ", sentence))
-    if len(others) != 1 or is_negated(sentence) or not (form := _verb_form(others[0][0])):
+    if len(others) != 1 or has_denial(sentence) or not (form := _verb_form(others[0][0])):
         return [sentence]
     verbs = [at for at, word in enumerate(left) if at and _verb_form(word) == form]
     if len(verbs) != 1 or min(len(left) - verbs[0], len(others[0])) < _LEAST_CLAUSE_WORDS:

@@ -11,7 +11,8 @@ from veche_pipeline.memory.store.records import is_dated_ahead
 from veche_pipeline.roles.parts import Backed
 from veche_pipeline.roles.rubric.backing import mention
 from veche_pipeline.text import terms
-from veche_pipeline.text.statements import is_negated, numbers
+from veche_pipeline.text.denials import has_denial
+from veche_pipeline.text.statements import numbers
 from veche_schemas.v1.memory_pb2 import Memory
 from veche_schemas.v1.result_pb2 import (
     RESOLUTION_CORROBORATION,
@@ -114,15 +115,15 @@ def overrule(claims: Sequence[Backed], conclusions: Sequence[Conclusion], wordin
     """Claims that use the ontology's labels for an ask's terms to say the opposite of what the rules concluded."""
     settlements = []
     for conclusion in conclusions:
-        if conclusion.truth not in (TRUTH_TRUE, TRUTH_FALSE) or is_negated(conclusion.ask):
+        if conclusion.truth not in (TRUTH_TRUE, TRUTH_FALSE) or has_denial(conclusion.ask):
             continue
         if "?" in conclusion.ask and "->" not in conclusion.ask:
             continue
         synonyms = wording.synonyms(conclusion.ask)
         for backed in claims:
             text = backed.claim.text
-            said = {term for term in terms(text) if not is_negated(term)}
-            opposite = is_negated(text) == (conclusion.truth == TRUTH_TRUE)
+            said = {term for term in terms(text) if not has_denial(term)}
+            opposite = has_denial(text) == (conclusion.truth == TRUTH_TRUE)
             same_words = _uses_only(said, synonyms) and numbers(text) <= numbers(conclusion.ask)
             if opposite and same_words and not backed.observed:
                 detail = f"{mention(backed.claim)} is overruled by the rules. {wording.conclusion(conclusion)}"

@@ -11,8 +11,9 @@ from veche_pipeline.roles.parts import Backed
 from veche_pipeline.roles.rubric.backing import quoted
 from veche_pipeline.text import is_english, terms
 from veche_pipeline.text.changes import denies_a_change
+from veche_pipeline.text.denials import has_denial
 from veche_pipeline.text.references import are_about_different_things
-from veche_pipeline.text.statements import NUMBER_WORDS, is_negated, names, quantities, subject
+from veche_pipeline.text.statements import NUMBER_WORDS, names, quantities, subject
 from veche_schemas.v1.memory_pb2 import KIND_EPISODE
 
 _MOST_MODEL_PAIRS = 6
@@ -76,7 +77,7 @@ class Stance:
             return False
         if self.counts_beyond(other) & other.counts_beyond(self):
             return not (denies_a_change(self.text, other.text) or denies_a_change(other.text, self.text))
-        return is_negated(self.text) != is_negated(other.text) and len(self.topic ^ other.topic) <= 1
+        return has_denial(self.text) != has_denial(other.text) and len(self.topic ^ other.topic) <= 1
 
     def may_differ_from(self, other: "Stance", asked: set[str]) -> bool:
         """By a word or two where the question wants its answer, as Berlin and Paris do. Memory has its own check."""
