@@ -59,7 +59,7 @@ def unhurried_team() -> Team:
     config = team.config.spelt_out() | {"deadline_seconds": _HOUR}
     for contract in config["agents"].values():
         contract["temperature"] = 0
-        contract["output"] |= {"claims": 2, "tokens": 256}
+        contract["output"] |= {"claims": 2, "tokens": 512}
         contract["budget"]["seconds"] = _HOUR
     return team.with_config(config)
 

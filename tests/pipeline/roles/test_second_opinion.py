@@ -29,3 +29,20 @@ async def test_words_given_as_the_working_of_a_quote_are_ignored(bench):
     team = await bench(specialist={"claims": [claim(HOURS, "d1") | {"working": HOURS}]})
     run = await team.run("When does the pool open?", [HOURS])
     assert (run.result.answer, run.result.claims[0].working, run.result.usage.model_calls) == (HOURS, "", 1)
+
+
+async def test_a_short_answer_that_repeats_every_quote_is_no_conclusion(bench):
+    quotes = [HOURS, "The pool closes at ten."]
+    report = {"claims": [claim(quote, "d1") for quote in quotes], "short_answer": " ".join(quotes)}
+    run = await (await bench(specialist=report, critic=OBJECTS)).run("When does the pool open?", [" ".join(quotes)])
+    assert (run.result.status, run.result.short_answer, run.result.usage.model_calls) == (STATUS_ANSWERED, "", 1)
+
+
+async def test_a_full_list_of_objections_approves_no_other_claim(bench):
+    conclusion = {"text": "Yes, it opens in the morning.", "evidence": [{"ref": "d1", "quote": HOURS}]}
+    report = {"claims": [claim("The sauna is closed.", "d2"), conclusion]}
+    documents, question = [HOURS, "The sauna is closed."], "Does the pool or the sauna open early?"
+    for count, is_approved in ((7, True), (8, False)):
+        team = await bench(specialist=report, critic={"objections": OBJECTS["objections"] * count})
+        run = await team.run(question, documents, route="single")
+        assert (conclusion["text"] in run.result.answer) == is_approved

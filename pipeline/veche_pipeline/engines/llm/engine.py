@@ -10,7 +10,7 @@ from google.protobuf.struct_pb2 import Struct
 from veche_pipeline.engines.llm import material
 from veche_pipeline.engines.llm.conversation import Conversation
 from veche_pipeline.engines.llm.extracted_facts import check_extracted, overruled_claims
-from veche_pipeline.engines.llm.prompts import MOST_PROPOSALS
+from veche_pipeline.engines.llm.prompts import MOST_OBJECTIONS, MOST_PROPOSALS
 from veche_pipeline.engines.llm.replies import (
     Composition,
     CriticReply,
@@ -73,7 +73,9 @@ class LlmEngine:
                 Objection(concern=CONCERN_CONFLICT, detail="Put as facts, it contradicts the rules.", claim=number)
                 for number in await overruled_claims(step, self.agent, translations)
             ]
-        return Opinion(objections, reviewed=[shown["number"] for shown in data["claims"]])
+        # A full list may have had no room for an objection, so it approves nothing.
+        is_full = len(review.objections) >= MOST_OBJECTIONS
+        return Opinion(objections, reviewed=[] if is_full else [shown["number"] for shown in data["claims"]])
 
     async def compose(self, step: Step, claims: Sequence[Claim], objection: str = "") -> Draft:
         data = material.for_synthesis(step, self.agent, claims, objection)

@@ -17,6 +17,7 @@ from veche_pipeline.teams.contract import Agent
 from veche_pipeline.teams.team import Team
 from veche_pipeline.tools.definition import Tool
 
+MOST_OBJECTIONS = 8  # Without a limit in its schema, a small model objects until its reply is cut off.
 MOST_PROPOSALS = 5
 
 _NAMES_SHOWN = 300
@@ -75,9 +76,9 @@ def _reply_form(team: Team, agent: Agent, *, has_vocabulary: bool) -> tuple[type
             return _at_most(replies.Report, "claims", agent.output.claims), []
         case Role.CRITIC if has_vocabulary:
             note = "In your reply, put under `facts` what a claim asserts, if the vocabulary can say it."
-            return replies.CriticReplyWithFacts, [note]
+            return _at_most(replies.CriticReplyWithFacts, "objections", MOST_OBJECTIONS), [note]
         case Role.CRITIC:
-            return replies.CriticReply, []
+            return _at_most(replies.CriticReply, "objections", MOST_OBJECTIONS), []
         case _:
             return _composition(team), []
 

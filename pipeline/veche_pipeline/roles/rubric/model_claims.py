@@ -106,6 +106,8 @@ class ModelClaims:
         if only_points(short_answer, [backed.claim.text for backed in held], question_of(self.step.brief)):
             carrier = next(backed for backed in held if holds_span(backed.claim.text, short_answer))
             return [replace(backed, short_answer=short_answer) if backed is carrier else backed for backed in held]
+        if words(short_answer) == words(" ".join(backed.claim.text for backed in held)):
+            return list(held)
         places = list(dict.fromkeys(place for backed in held for place in backed.places))
         claim, givens = Claim(text=f"{short_answer}.", basis=BASIS_INFERRED), givens_of(self.step, places)
         fault = await check_conclusion(claim, givens, self.step.services.models.nli)
