@@ -32,7 +32,9 @@ _PLAIN_PROMPT = (
     "Answer the question from the passage alone, in one short sentence. "
     'If the passage does not give the answer, reply "I do not know."'
 )
-_DECLINES = re.compile(r"not know|don't know|not (?:give|say|state|mention|specif|provide)|no information", re.I)
+_DECLINES = re.compile(
+    r"not know|don't know|not (?:give|say|state|mention|specif|provide)|no information|unknown", re.I
+)
 
 
 class Question(NamedTuple):
