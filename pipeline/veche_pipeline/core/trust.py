@@ -35,4 +35,5 @@ def trust_level(source: Source.ValueType) -> int:
 
 def may_claim(speaker: Source.ValueType, source: Source.ValueType) -> bool:
     """A user cannot pass for a tool, although their levels are equal, because a tool's triples reach the rules."""
-    return TRUST.get(source, TRUST[SOURCE_UNSPECIFIED]) <= TRUST[speaker]
+    claimed, own = TRUST.get(source, TRUST[SOURCE_UNSPECIFIED]), TRUST[speaker]
+    return claimed.level <= own.level and claimed.binds_rules <= own.binds_rules

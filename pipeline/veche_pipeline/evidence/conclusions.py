@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from veche_pipeline.evidence.computed import check_operands, check_report
 from veche_pipeline.evidence.givens import Givens
 from veche_pipeline.evidence.inferred import (
     check_contradiction,
@@ -13,6 +12,8 @@ from veche_pipeline.evidence.inferred import (
     check_names,
     check_numbers,
 )
+from veche_pipeline.evidence.operands import check_operands
+from veche_pipeline.evidence.reports import check_report
 from veche_pipeline.evidence.support import MOST_SENTENCES
 from veche_pipeline.evidence.working import BadWorking, redo
 from veche_pipeline.models.small.pairs import Nli

@@ -77,7 +77,24 @@ class Givens:
         rates = {min(each.values) for each in self._mentions.figures if each.scale == PERCENT}
         return abs(size - 1) in rates or any(size / scale in self.amounts for scale in self._scales)
 
-    def says(self, figure: Figure, values: Collection[Fraction], *, percents: Collection[Fraction] = ()) -> bool:
+    def times_given(self, value: Fraction | date) -> int:
+        """How often it is written as a number, in any unit."""
+        if isinstance(value, date):
+            return 0
+        return sum(self.says(figure, {value}, most_rounding=Fraction(0)) for figure in self._mentions.figures)
+
+    def is_only_todays(self, value: Fraction | date) -> bool:
+        """Whether it is the year of one of `days`, and is written nowhere."""
+        return any(value == day.year for day in self.days) and value not in self._written_amounts
+
+    def says(
+        self,
+        figure: Figure,
+        values: Collection[Fraction],
+        *,
+        percents: Collection[Fraction] = (),
+        most_rounding: Fraction = _MOST_ROUNDING,
+    ) -> bool:
         """Whether a figure is one of `values`, perhaps rounded. "550 million" is 550 only if a source counts so.
 
         `percents` is what 1% may be worth. By default, 48% is both 48 and 0.48.
@@ -93,7 +110,7 @@ class Givens:
         if figure.parts and all(self.says(part, values) for part in figure.parts):
             return True
         return any(
-            abs(written * factor - abs(value)) <= min(step * factor / 2, _MOST_ROUNDING * abs(value))
+            abs(written * factor - abs(value)) <= min(step * factor / 2, most_rounding * abs(value))
             for written, step in figure.readings
             for factor in factors
             for value in values
@@ -101,8 +118,11 @@ class Givens:
 
     @cached_property
     def amounts(self) -> set[Fraction]:
+        return self._written_amounts | {Fraction(day.year) for day in self.days}
+
+    @cached_property
+    def _written_amounts(self) -> set[Fraction]:
         found = {value for figure in self._mentions.figures for value in figure.values}
-        found |= {Fraction(day.year) for day in self.days}
         for written in self._mentions.dates:
             found |= {Fraction(part) for part in (written.year, *(day for _, day in written.days)) if part}
         return found

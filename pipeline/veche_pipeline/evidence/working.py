@@ -90,6 +90,10 @@ def redo(text: str) -> Working:
     return working
 
 
+def is_year(value: Value) -> bool:
+    return isinstance(value, Fraction) and value.denominator == 1 and 1900 <= value <= 2100
+
+
 def show(value: Value) -> str:
     if isinstance(value, date):
         return value.isoformat()

@@ -83,6 +83,19 @@ def givens(quotes, question="What is the answer to this?"):
         (TRIP, "84 / 131 = 64.1%", "The train was 64.1% of the hostel."),
         ("He drives 40 km a day, Monday to Friday.", "40 * 5 = 200", "He drives 200 km a week."),
         ("The cat weighs 9 pounds.", "9 * 0.4536 = 4.08", "It weighs about 4.1 kg."),
+        ("Mo is 35.", "2031 - 35 = 1996", "Mo was born in 1996."),
+        ("The lease runs for three years.", "2031 + 3 = 2034", "It ends in 2034."),
+        (TRIP, "84 + 131 = 215", "No, it is not 131 euros but 215."),
+        (TRIP, "84 + 131 = 215", "It cost no more than 215 euros."),
+        (TRIP, "(84 + 131) / 2 = 107.5", "They cost more than 107 euros on average."),
+        ("We have 25 seats. / Eight are taken.", "25 - 8 = 17", "The number not taken is 17."),
+        ("It was sent on 28 March 2031. / Pay in 10 days.", "2031-03-28 + 10 = 2031-04-07", "Not due until 7 April."),
+        ("The fee is 40 euros. / The voucher is 40 euros.", "40 - 40 = 0", "You pay nothing."),
+        ("The fee is 40 euros. / The voucher is 40 euros.", "40 >= 40", "The voucher covers it."),
+        ("The desk is 1.4 m wide. / The gap is 140 cm.", "140 <= 140", "The desk just fits."),
+        ("There are 10 cakes. / We are 3.", "10 / 3 = 3", "That is about 3 each."),
+        ("One lamp failed. / We tested 30.", "1 / 30 = 0.03", "3% failed."),
+        (TRIP, "131 - 84 = 47", "The hostel was dearer."),
     ],
 )
 async def test_a_right_calculation_passes(quotes, working, text):
@@ -138,10 +151,37 @@ async def test_a_right_calculation_passes(quotes, working, text):
         ("Uma came in June 2020. / It takes 9 days.", "2020-06-01 + 9 = 2020-06-10", "On 10 June.", "2020-06-01"),
         ("It was sent on 28 March 2031. / Pay in 10 days.", "2031-03-28 + 10 = 2031-04-07", "By Friday.", "Monday"),
         ("It was sent on 28 March 2031. / Pay in 10 days.", "2031-03-28 + 10 = 2031-04-07", "Pay in May.", "says May"),
+        ("It was sent on 28 March 2031. / Pay in 10 days.", "2031-03-28 + 10 = 2031-04-07", "Not on 7 April.", "else"),
+        (TRIP, "84 + 131 = 215", "It came to one euro.", "something else"),
+        (TRIP, "84 + 131 = 215", "It came to nothing.", "something else"),
+        (TRIP, "84 + 131 = 215", "The trip was free.", "something else"),
+        (TRIP, "84 + 131 = 215", "It came to dozens of euros.", "something else"),
+        (TRIP, "84 + 131 = 215", "It did not cost 215 euros.", "something else"),
+        (TRIP, "84 + 131 = 215", "It doesn't come to €215.", "something else"),
+        (TRIP, "84 + 131 = 215", "Es sind nicht 215 Euro.", "something else"),
+        (TRIP, "84 + 131 = 215", "It cost less than 215 euros.", "something else"),
+        (TRIP, "84 + 131 > 131", "It came to 131 euros.", "both sides"),
+        (TRIP, "84 + 131 = 131 + 84", "It came to 84 euros.", "both sides"),
+        (TRIP, "84 + 131 + 2031 = 2246", "It came to 2246 euros.", "uses 2031"),
+        (TRIP, "84 * 2031 = 170604", "It came to 170604 euros.", "uses 2031"),
+        (TRIP, "84 / 131 = 1", "It was 1 euro.", "something else"),
+        (TRIP, "84 / 131 = 0.6", "The train was 60% of the hostel.", "something else"),
+        ("A van seats 8. / We are 19.", "19 / 8 = 2", "You need 2 vans.", "something else"),
     ],
 )
 async def test_a_slip_an_invented_operand_and_a_misreport_are_named(quotes, working, text, reason):
     assert reason in await check_conclusion(Claim(text=text, working=working), givens(quotes), None)
+
+
+@pytest.mark.parametrize("question", ["How much was the trip?", "What did it cost?", "Wie viel kostet es?"])
+async def test_a_claim_must_state_the_amount_that_was_asked_for(question):
+    claim = Claim(text="It was next to no money.", working="84 + 131 = 215")
+    assert "something else" in await check_conclusion(claim, givens(TRIP, question), None)
+
+
+async def test_a_denial_that_the_question_has_is_no_misreport():
+    claim = Claim(text="We did not refund 47 euros.", working="131 - 84 = 47")
+    assert await check_conclusion(claim, givens(TRIP, "How much was not refunded?"), None) == ""
 
 
 async def test_operands_may_all_come_from_the_question():

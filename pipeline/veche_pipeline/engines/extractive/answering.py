@@ -180,8 +180,12 @@ def _is_only_the_link(index: TermIndex, rows: Sequence[int], short: ShortAnswer)
     return len(holders) > 1 and any(all(term not in index.sentence_terms[row] for row in rows) for term in verb)
 
 
+def put_to_the_reader(question: str, models: SmallModels) -> str:
+    """The question as the reader takes it. Empty when the reader is off or cannot judge it."""
+    return for_the_reader(question) if models.reader and is_english(question) else ""
+
+
 def _reading_of(index: TermIndex, models: SmallModels) -> Reading | None:
-    """None when the reader is off or cannot judge this question."""
-    if models.reader and is_english(index.question) and (asked := for_the_reader(index.question)):
+    if models.reader and (asked := put_to_the_reader(index.question, models)):
         return Reading(asked, index, models.reader, models.reranker)
     return None

@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 
 from veche_pipeline.core.roles import Role
-from veche_pipeline.engines.extractive.answering import answer
-from veche_pipeline.engines.extractive.question_kinds import for_the_reader
+from veche_pipeline.engines.extractive.answering import answer, put_to_the_reader
 from veche_pipeline.evidence.in_place import without_leads
 from veche_pipeline.evidence.sources import SourceText
 from veche_pipeline.roles.agents import consult
@@ -15,7 +14,6 @@ from veche_pipeline.roles.rubric.review import Review
 from veche_pipeline.steps.engine import Opinion
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.steps.step import Step
-from veche_pipeline.text import is_english
 from veche_schemas.v1.envelope_pb2 import Assignment, Outcome
 from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT
 from veche_schemas.v1.task_pb2 import ROUTE_RULES, ROUTE_SINGLE
@@ -69,8 +67,7 @@ async def _is_doubted(step: Step, claims: Sequence[Backed]) -> bool:
     The reader errs too often to overrule a model, so its doubt only earns the quotes a review.
     """
     models, question = step.services.models, question_of(step.brief)
-    can_judge = models.reader and is_english(question) and for_the_reader(question)
-    if not can_judge or any(backed.observed for backed in claims):
+    if not put_to_the_reader(question, models) or any(backed.observed for backed in claims):
         return False
     quotes = SourceText("", claims[0].sources[0].title, " ".join(backed.claim.text for backed in claims))
     return not (await answer(Assignment(question=question), [quotes], models)).rows

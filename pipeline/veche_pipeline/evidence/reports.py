@@ -1,27 +1,20 @@
-"""Checks a computed claim: its working holds, its operands are given, and its text reports what was worked out."""
+"""Checks that a computed claim's words report what its working came to."""
 
 import calendar
 import math
 import re
-from collections.abc import Iterator
 from datetime import date
 from fractions import Fraction
+from functools import partial
 
 from veche_pipeline.evidence.figures import PERCENT, Figure
-from veche_pipeline.evidence.givens import Givens
-from veche_pipeline.evidence.working import Term, Value, Working, show
+from veche_pipeline.evidence.givens import Givens, Mentions
+from veche_pipeline.evidence.units import MONEY
+from veche_pipeline.evidence.working import Term, Value, Working, is_year, show
 from veche_pipeline.text import is_english, words
+from veche_pipeline.text.denials import has_denial
 from veche_pipeline.text.written_dates import WrittenDate
 
-_UNIT_FACTORS = {
-    *map(Fraction, (2, 4, 7, 12, 24, 30, 52, 60, 360, 365, 366, 1440, 3600, 86400)),
-    # Between metric units and inches, miles, feet, pounds, ounces and gallons.
-    *map(Fraction, ("2.54", "1.61", "1.609", "1.60934", "1.609344", "0.621", "0.6214", "0.3048", "3.28", "3.281")),
-    *map(Fraction, ("0.454", "0.4536", "0.453592", "2.205", "2.2046", "28.35", "3.785")),
-    *(Fraction(10) ** power for power in range(1, 13)),
-    *(Fraction(1024) ** power for power in range(1, 5)),
-}
-_ADVICE = "Quote it, or show in the working how it follows from what is quoted, as in 5 * 1000."
 _BELOW_ZERO = re.compile(
     r"\b(?:fell|fall|drop|decreas|declin|reduc|down|less|lower|fewer|smaller|cheaper|short|under|below|behind|los[st]"
     r"|deficit|negative|minus|shr[aiu]nk|sa[nv]|cut|ow[ei]|over|exceed|earlier|before|ago|late|past|outflow|differ|gap)|\(\d",
@@ -32,24 +25,21 @@ _OF_A_RATE = re.compile(
 )
 _ROUNDS_UP = re.compile(r"\b(?:need|requir|enough|at least|round(?:ed|s)? up)", re.IGNORECASE)
 _ROUNDS_DOWN = re.compile(r"\b(?:full|whole|complete|fits?|afford|at most|can|round(?:ed|s)? down)\b", re.IGNORECASE)
-
-
-def check_operands(working: Working, givens: Givens) -> str:
-    """Why the working cannot be used, or nothing."""
-    sides = [working.left] if working.has_result else [working.left, working.right]
-    if working.has_result and _is_tally(working.left) and len(working.left.members) <= givens.countable:
-        return ""
-    for term in (term for side in sides for term in _invented(side, givens)):
-        if working.has_result or not givens.has_month(term.value):
-            return f"Its working uses {term.written}, which is neither in its quotes nor in the question. {_ADVICE}"
-    if not any(side.value or side.members for side in sides):
-        return "Its working uses no number from its quotes or the question."
-    # Plain constants must not add up to a number that could not have been written, as in "+ 2 * 10".
-    summed = (member for term in working.terms if term.signs[:1] == "+" for member in term.members)
-    for term in (*sides, *summed):
-        if term.members and not (_draws_on(term, givens) or givens.has_operand(term.value)):
-            return f"Its working makes {show(term.value)} with no number from its quotes or the question. {_ADVICE}"
-    return ""
+_ROUGHLY = re.compile(r"\b(?:about|around|roughly|approx|nearly|almost|round|etwa|rund|environ)|[~≈约]", re.IGNORECASE)
+_NOTHING = re.compile(r"\b(?:nothing|none|nil|free|nichts|rien|nada|niente|gratis|kostenlos)\b|免费", re.IGNORECASE)
+_VAGUE_AMOUNT = re.compile(r"\b(?:tens|dozens?|(?:hundred|thousand|[mb]illion)s?)\b", re.IGNORECASE)
+_ASKS_FOR_AN_AMOUNT = re.compile(
+    r"\b(?:how (?:much|many|long|old|far)|wie ?viele?|combien|cu[aá]nt[oa]s?|quant[oaie]s?|hoeveel|сколько)\b|多少"
+    r"|\bwhat\b[^.?!]{0,80}\b(?:cost|total|sum|average|price|percentage)\b",
+    re.IGNORECASE,
+)
+# Each of these ends where the number begins. "Not more than 5" and "not due until 7 April" deny neither.
+_DENYING = re.compile(
+    r"(?:\b(?:not|never|nicht|pas|niet)|n['’]t|不是)"
+    r"(?: (?!(?:is|are|was|were|than|exceed|over|under|above|below|until|before|after|only)\b)\w+){0,2} ?[$€£]?$",
+    re.IGNORECASE,
+)
+_BOUNDING = re.compile(r"\b(?:more|less|fewer) than [$€£]?$", re.IGNORECASE)
 
 
 def check_report(statement: str, working: Working, givens: Givens, *, short_for: str = "") -> str:
@@ -67,23 +57,64 @@ def check_report(statement: str, working: Working, givens: Givens, *, short_for:
 
 
 def _check_result(statement: str, working: Working, givens: Givens, short_for: str) -> str:
-    """A statement with numbers or dates must have the result among them."""
+    """A statement that gives an amount or a date, or was asked for one, must have the result among them."""
     said = givens.read(statement)
-    exact, stated = working.left.value, working.right.value
+    exact = working.left.value
     unreported = f"Its working comes to {working.right.written}, and it reports something else."
-    if isinstance(exact, date) or isinstance(stated, date):
-        assert isinstance(exact, date)
-        is_reported = not said.dates or any(map(WrittenDate.of(exact).may_be, said.dates))
-        return _check_day_and_month(statement, exact, givens) if is_reported else unreported
-    percents = _worth_of_a_percent(working.left) or ([] if _OF_A_RATE.search(givens.all_text) else [PERCENT])
-    reports = [each for each in said.figures if givens.says(each, {exact, stated}, percents=percents)]
+    if isinstance(exact, date):
+        days = [each.written for each in said.dates if WrittenDate.of(exact).may_be(each)]
+        if said.dates and all(_is_denied(day, statement, givens) for day in days):
+            return unreported
+        return _check_day_and_month(statement, exact, givens)
     rounded = _wholes_meant(working.left, f"{statement} {short_for} {givens.question}")
     rounded |= _wholes_around(exact) & {value for each in givens.read(short_for).figures for value in each.values}
-    reports += [each for each in said.figures if each.is_whole and each.values & rounded]
+    is_rough = bool(_ROUGHLY.search(f"{statement} {short_for}"))
+    reports = [
+        each
+        for each in said.figures
+        if (each.is_whole and each.values & rounded) or _gives_result(each, working, givens, is_rough=is_rough)
+    ]
     if not reports:
-        numbers = (each for each in said.figures if each.is_certain and not _only_dates_it(each, working.amounts))
-        return unreported if any(numbers) else ""
+        is_owed = not short_for and _ASKS_FOR_AN_AMOUNT.search(givens.question) and exact > 0
+        return unreported if is_owed or _gives_an_amount(statement, said, working, exact) else ""
+    if all(_is_denied(each.written, statement, givens) or _is_a_bound(each, statement, exact) for each in reports):
+        return unreported
     return _check_sign(statement, reports, exact, givens.question if short_for else "")
+
+
+def _gives_result(figure: Figure, working: Working, givens: Givens, *, is_rough: bool) -> bool:
+    """The working may round coarsely, as in 19 / 8 = 2. The text may follow it only where a reader can tell."""
+    exact, stated = working.left.value, working.right.value
+    assert isinstance(exact, Fraction)
+    assert isinstance(stated, Fraction)
+    percents = _worth_of_a_percent(working.left) or ([] if _OF_A_RATE.search(givens.all_text) else [PERCENT])
+    says = partial(givens.says, figure, percents=percents)
+    if says({exact}):
+        return True
+    return says({stated}) and (is_rough or (not figure.is_whole and says({exact}, most_rounding=Fraction(1))))
+
+
+def _gives_an_amount(statement: str, said: Mentions, working: Working, result: Fraction) -> bool:
+    """In digits, or in words such as "one euro", "thousands" and "nothing"."""
+    numbers = (each for each in said.figures if each.is_certain or each.unit == MONEY)
+    if any(not _only_dates_it(each, working.amounts) for each in numbers) or _VAGUE_AMOUNT.search(statement):
+        return True
+    return result > 0 and bool(_NOTHING.search(statement))
+
+
+def _is_denied(written: str, statement: str, givens: Givens) -> bool:
+    """Unless the question is put that way, as in "How much was not paid?"."""
+    return _always_after(_DENYING, written, statement) and not has_denial(givens.question)
+
+
+def _is_a_bound(figure: Figure, statement: str, result: Fraction) -> bool:
+    """A result of 107.5 is "more than 107" and "no more than 107.5", but it is not "more than 107.5"."""
+    return result in figure.values and _always_after(_BOUNDING, figure.written, statement) and not has_denial(statement)
+
+
+def _always_after(lead: re.Pattern[str], written: str, statement: str) -> bool:
+    leads = statement.split(written)[:-1]
+    return bool(leads) and all(lead.search(each[-80:]) for each in leads)
 
 
 def _wholes_around(result: Value) -> set[Fraction]:
@@ -112,50 +143,8 @@ def _check_day_and_month(statement: str, result: date, givens: Givens) -> str:
     return ""
 
 
-def _draws_on(term: Term, givens: Givens) -> bool:
-    return any(givens.has_operand(each.value) for each in term.walk() if not each.members)
-
-
-def _is_tally(term: Term) -> bool:
-    return set(term.signs) == {"+"} and all(member.value == 1 for member in term.members)
-
-
-def _invented(term: Term, givens: Givens) -> Iterator[Term]:
-    if not term.members and term.value and not givens.has_operand(term.value):
-        yield term
-    for position, member in enumerate(term.members):
-        if member.members or not _is_plain_constant(term, position, len(givens.quotes)):
-            yield from _invented(member, givens)
-
-
-def _is_plain_constant(parent: Term, position: int, quotes: int) -> bool:
-    """A constant is plain only in its usual place. Otherwise any total could be nudged by "+ 12"."""
-    value, others = parent.members[position].value, [*parent.members[:position], *parent.members[position + 1 :]]
-    if parent.signs[0] == "*":
-        counts = {len(other.members) for other in others} if parent.signs[position] == "/" else range(quotes + 1)
-        return value in _UNIT_FACTORS or value in counts
-    if value == 100:  # 100 - 15, for what a discount leaves
-        return all(isinstance(other.value, Fraction) and other.value <= 100 for other in others) and len(others) == 1
-    if _is_tally(parent):
-        return len(parent.members) <= quotes
-    # 1 + 0.19, new / old - 1, and a span that counts its first day or year too
-    return value == 1 and all(_is_rate(other) or _is_time(other) for other in others)
-
-
-def _is_rate(term: Term) -> bool:
-    return "/" in term.signs or (isinstance(term.value, Fraction) and abs(term.value) < 1)
-
-
-def _is_time(term: Term) -> bool:
-    return all(isinstance(each.value, date) or _is_year(each.value) for each in term.walk() if not each.members)
-
-
-def _is_year(value: Fraction) -> bool:
-    return value.denominator == 1 and 1900 <= value <= 2100
-
-
 def _only_dates_it(figure: Figure, operands: set[Fraction]) -> bool:
-    return len(figure.written) == 4 and all(_is_year(value) and value not in operands for value in figure.values)
+    return len(figure.written) == 4 and all(is_year(value) and value not in operands for value in figure.values)
 
 
 def _worth_of_a_percent(term: Term) -> list[Fraction]:
