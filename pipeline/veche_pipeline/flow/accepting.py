@@ -19,7 +19,7 @@ from veche_pipeline.ledger.tasks import Acceptance, FrozenResult, StoredTask, Ta
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.memories import Memories
 from veche_pipeline.roles import intake
-from veche_pipeline.roles.following.case import case_of, followed_in
+from veche_pipeline.roles.following.case import case_of, followed_in, team_named_by
 from veche_pipeline.roles.secret_checks import check_redaction
 from veche_pipeline.roles.validation import validate
 from veche_pipeline.steps import observing, outcomes
@@ -76,8 +76,9 @@ class Acceptor:
 
     async def _take_in(self, task: Task, sent_at: datetime, traceparent: str) -> Dispatch:
         started, fault = time.perf_counter(), ""
-        team = await retry(self.teams.for_new_task)
-        case = case_of(task, await retry(lambda: followed_in(self.tasks, task)), team) if task.follows else None
+        earlier = await retry(lambda: followed_in(self.tasks, task)) if task.follows else None
+        team = await retry(lambda: self.teams.for_new_task(team_named_by(task, earlier)))
+        case = case_of(task, earlier, team) if task.follows else None
         brief, secrets = intake.prepare(task, team, sent_at=sent_at, now=self.clock(), case=case)
         try:
             acceptance = await retry(lambda: self._attempt(brief, secrets, team))

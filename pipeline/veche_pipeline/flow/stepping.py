@@ -103,7 +103,7 @@ class Stepper:
             outcomes.address(outcome, brief, sender=lease.key[2], traceparent=traceparent)
             return Acceptance(brief, outcome, lease.memory_ids)
 
-        ending = Ending(brief, await retry(lambda: self.teams.get(brief.team_version)), decide, earlier)
+        ending = Ending(brief, await retry(lambda: self.teams.of(brief)), decide, earlier)
         await lease.end_through(partial(self.remembering.commit, ending))
         assert ending.final
         return ending.final
@@ -127,7 +127,7 @@ class Stepper:
             return outcomes.overdue(), ""
         try:
             async with asyncio.timeout(seconds_left) as limit:
-                team = await retry(lambda: self.teams.get(brief.team_version))
+                team = await retry(lambda: self.teams.of(brief))
                 outcome = await perform(
                     envelope,
                     brief,

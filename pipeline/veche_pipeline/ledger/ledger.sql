@@ -1,6 +1,6 @@
 -- name: accept_task
 SELECT is_new, (stored).*
-FROM accept_task($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
+FROM accept_task($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)
 
 -- name: find_task
 SELECT * FROM tasks WHERE tenant = $1 AND id = $2
@@ -125,19 +125,3 @@ RETURNING prefix
 
 -- name: replace_brief
 UPDATE tasks SET brief = $3 WHERE tenant = $1 AND id = $2 AND ended_at IS NULL
-
--- name: store_team
-INSERT INTO team_versions VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING
-
--- name: load_team
-SELECT * FROM team_versions WHERE version = $1
-
--- name: activations
-SELECT version, name, cause, activated_at FROM team_activations JOIN team_versions USING (version)
-ORDER BY position DESC LIMIT $1
-
--- name: activate_team
-INSERT INTO team_activations (version, cause) VALUES ($1, $2)
-
--- name: last_deployed
-SELECT version FROM team_activations WHERE cause = 'deployment' ORDER BY position DESC LIMIT 1

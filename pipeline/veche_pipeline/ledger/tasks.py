@@ -13,6 +13,7 @@ from veche_pipeline.database.group_commit import GroupCommit
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.endings import Commit, EndingStatement
 from veche_pipeline.ledger.sql import SQL
+from veche_pipeline.teams.team import DEFAULT_NAME
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.envelope_pb2 import Brief, Outcome, Turn
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INTERNAL, Error
@@ -105,7 +106,7 @@ class Tasks:
         stored = brief.SerializeToString(), acceptance.opening.SerializeToString(), *result
         arguments = (
             *(task.tenant, task.id, brief.digest, *scope, task.reply_topic, task.follows),
-            *(*reads, brief.sent_at.ToDatetime(UTC), *stored, now, due_at),
+            *(*reads, brief.sent_at.ToDatetime(UTC), *stored, now, due_at, brief.team or DEFAULT_NAME),
         )
         try:
             if commit:

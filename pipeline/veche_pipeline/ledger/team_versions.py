@@ -1,108 +1,194 @@
-"""Every version of the team that tasks have run under, and which one is in force."""
+"""The deployment's teams: every version that tasks have run under, and which ones are in force."""
 
 import asyncio
+import re
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
+from weakref import WeakValueDictionary
 
 import structlog
 
-from veche_pipeline.database.pool import Pool
-from veche_pipeline.ledger.sql import SQL
+from veche_pipeline.database.pool import Pool, statements
 from veche_pipeline.teams.checks import require_sound
-from veche_pipeline.teams.team import Team
-from veche_schemas.errors import CannotStart
+from veche_pipeline.teams.team import DEFAULT_NAME, Team
+from veche_schemas.errors import CannotStart, Invalid
+from veche_schemas.v1.envelope_pb2 import Brief
 
 NOTICE_SECONDS = 1.0  # How long a worker may go on with a version after another was activated.
-_KEPT_VERSIONS = 8
+MOST_TEAMS = 100  # It bounds the `team` label of metrics.
+_IDLE_SECONDS = 60.0  # How long a version that is no longer in force stays loaded after its last use.
 _KEPT_HISTORY = 1000
+_NAME = re.compile(r"[a-z0-9]([a-z0-9_-]{0,38}[a-z0-9])?")
 
+SQL = statements(Path(__file__).with_suffix(".sql"))
 log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
 class Activation:
+    team: str  # What tasks call it.
     version: str
-    name: str
+    name: str  # Of the folder that the version came from.
     cause: str
+    actor: str
     activated_at: datetime
 
 
+def unknown_team(name: str, known: Iterable[str]) -> Invalid:
+    return Invalid(f"there is no team called {name!r}. The teams are: {', '.join(known)}.", field="team")
+
+
+def check_team_name(name: str) -> None:
+    if not _NAME.fullmatch(name):
+        rule = "Use up to 40 lower-case letters and digits, with '-' or '_' between them."
+        raise CannotStart(f"{name!r} cannot be a team's name. {rule}")
+
+
 class TeamVersions:
+    """Wherever a team's name is taken, an empty one means the default team."""
+
     def __init__(self, pool: Pool, fallback: Team, *, pinned: bool) -> None:
-        """New tasks get the active version. They get `fallback` if it is `pinned`, or while none is active."""
+        """`fallback` is the default team while none is active. If `pinned`, it is that in this process regardless."""
         self._pool = pool
-        self._current = fallback
-        self._checked_at = float("inf" if pinned else "-inf")
-        self._loaded = {fallback.version: _announced(fallback)}
+        self._fallback = _announced(fallback)
+        self._pinned = {fallback.served_as: fallback} if pinned else {}
+        self._in_force: dict[str, str] = {}
+        self._checked_at = float("-inf")
+        self._loaded = WeakValueDictionary({(fallback.served_as, fallback.version): fallback})
+        self._used_at: dict[Team, float] = {}  # It keeps them loaded.
         self._stored: set[str] = set()
         self._loading = asyncio.Lock()
         self._checking = asyncio.Lock()
 
-    async def current(self) -> Team:
-        if time.monotonic() - self._checked_at > NOTICE_SECONDS:
-            async with self._checking:
-                if time.monotonic() - self._checked_at > NOTICE_SECONDS:
-                    if latest := await self.history(most=1):
-                        self._current = await self.get(latest[0].version)
-                    self._checked_at = time.monotonic()
-        return self._current
+    def pin(self, team: Team) -> None:
+        """In this process alone, `team` takes the place of whatever is in force under its name."""
+        self._pinned[team.served_as] = self._loaded[team.served_as, team.version] = team
 
-    async def for_new_task(self) -> Team:
-        """The current team, stored, so that any process can finish or replay the task."""
-        team = await self.current()
+    async def current(self, name: str = "") -> Team:
+        """The version in force. Raises Invalid, with the names that exist, if there is no such team."""
+        name, now = name or DEFAULT_NAME, time.monotonic()
+        if name in self._pinned:
+            return self._pinned[name]
+        # A team that was activated a moment ago must not be called unknown.
+        await self._refresh(since=now - NOTICE_SECONDS if name in self._in_force else now)
+        if name not in self._in_force:
+            raise unknown_team(name, await self.names())
+        return await self.get(self._in_force[name], name)
+
+    async def names(self) -> list[str]:
+        """Of the teams in force, the default first."""
+        await self._refresh(since=time.monotonic() - NOTICE_SECONDS)
+        return [*(self._in_force | self._pinned)]
+
+    async def active(self) -> dict[str, Team]:
+        """Every team in force by name, the default first."""
+        names, in_force = await self.names(), self._in_force
+        return {name: self._pinned.get(name) or await self.get(in_force[name], name) for name in names}
+
+    async def for_new_task(self, name: str = "") -> Team:
+        """The current version, stored, so that any process can finish or replay the task."""
+        team = await self.current(name)
         if team.version not in self._stored:
             async with self._loading:
-                await self._store(team)
+                await self.store(team)
         return team
 
-    async def get(self, version: str) -> Team:
-        if version == self._current.version:
-            return self._current
-        async with self._loading:
-            if version not in self._loaded:
-                row = await self._pool.fetchrow(SQL["load_team"], version)
-                if row is None:
-                    raise CannotStart(f"team version {version} is not stored")
-                files = dict(zip(row["paths"], row["contents"], strict=True))
-                self._loaded[version] = _announced(await asyncio.to_thread(Team.from_files, row["name"], files))
-                if len(self._loaded) > _KEPT_VERSIONS:
-                    del self._loaded[next(iter(self._loaded))]
-            return self._loaded[version]
+    async def of(self, brief: Brief) -> Team:
+        """The version that a task keeps to its end, even if its team has been retired."""
+        return await self.get(brief.team_version, brief.team)
 
-    async def activate(self, team: Team, *, cause: str = "command") -> None:
-        """New tasks get `team` within NOTICE_SECONDS, in every worker. Running tasks keep their version."""
-        await self._store(team)
-        await self._pool.execute(SQL["activate_team"], team.version, cause)
-        self._checked_at = float("-inf")
+    async def get(self, version: str, name: str = "") -> Team:
+        key = name or DEFAULT_NAME, version
+        if (team := self._loaded.get(key)) is None:
+            async with self._loading:
+                team = self._loaded[key] = self._loaded.get(key) or (await self._load(version)).serving(name)
+        self._used_at[team] = time.monotonic()
+        return team
+
+    async def store(self, team: Team) -> None:
+        if team.version not in self._stored:
+            await self._pool.execute(SQL["store"], team.version, team.name, [*team.files], [*team.files.values()])
+            self._stored.add(team.version)
+
+    async def activate(self, team: Team, *, cause: str = "command", actor: str = "") -> None:
+        """Tasks for `team.served_as` get it within NOTICE_SECONDS, in every worker. Running ones keep their version."""
+        check_team_name(team.served_as)
+        if len({team.served_as, *await self.names()}) > MOST_TEAMS:
+            raise CannotStart(f"A deployment has at most {MOST_TEAMS} teams. Retire one first.")
+        await self.store(team)
+        await self._record(team.served_as, team.version, cause, actor)
 
     async def deploy(self, team: Team) -> None:
         """Checks and activates a team, unless the last deployment brought it: a restart undoes no activation."""
-        if await self._pool.fetchval(SQL["last_deployed"]) != team.version:
+        if await self._pool.fetchval(SQL["last_deployed"], team.served_as) != team.version:
             require_sound(team)
-            await self.activate(team, cause="deployment")
+            await self.activate(team, cause="deployment", actor="deployment")
 
-    async def roll_back(self) -> Activation:
-        """Returns to the version that was in force before this one. Repeating it goes further back."""
-        in_force: list[Activation] = []
-        for activation in reversed(await self.history()):
+    async def roll_back(self, name: str = "", *, actor: str = "") -> Activation:
+        """Undoes the team's last activation, or its retirement. Repeating it goes further back."""
+        if not (history := await self.history(name)) and name not in ("", DEFAULT_NAME):
+            raise unknown_team(name, await self.names())
+        undoable: list[Activation] = []
+        for activation in reversed(history):
             if activation.cause == "rollback":
-                del in_force[-1:]
-            elif not in_force or in_force[-1].version != activation.version:
-                in_force.append(activation)
-        if len(in_force) < 2:
+                del undoable[-1:]
+            elif not undoable or _state(undoable[-1]) != _state(activation):
+                undoable.append(activation)
+        if len(undoable) < 2 or not _state(undoable[-2]):
             raise CannotStart("there is no earlier team version to return to")
-        await self.activate(await self.get(in_force[-2].version), cause="rollback")
-        return in_force[-2]
+        await self.activate(await self.get(undoable[-2].version, name), cause="rollback", actor=actor)
+        return undoable[-2]
 
-    async def history(self, *, most: int = _KEPT_HISTORY) -> list[Activation]:
-        """Newest first, so the first is in force."""
-        return [Activation(**row) for row in await self._pool.fetch(SQL["activations"], most)]
+    async def retire(self, name: str, *, actor: str = "") -> None:
+        """New tasks for the team become invalid. Running ones finish, and its versions stay for replay."""
+        if name in ("", DEFAULT_NAME):
+            raise CannotStart("The default team cannot be retired. Activate another in its place.")
+        await self._refresh(since=time.monotonic())
+        if name not in self._in_force:
+            raise unknown_team(name, await self.names())
+        await self._record(name, self._in_force[name], "retirement", actor)
 
-    async def _store(self, team: Team) -> None:
-        if team.version not in self._stored:
-            await self._pool.execute(SQL["store_team"], team.version, team.name, [*team.files], [*team.files.values()])
-            self._stored.add(team.version)
+    async def in_force(self) -> list[Activation]:
+        """One for each team, the default first if it was ever activated."""
+        return [Activation(**row) for row in await self._pool.fetch(SQL["in_force"])]
+
+    async def history(self, name: str = "", *, most: int = _KEPT_HISTORY) -> list[Activation]:
+        """Of one team, newest first."""
+        return [Activation(**row) for row in await self._pool.fetch(SQL["history"], name or DEFAULT_NAME, most)]
+
+    async def _record(self, name: str, version: str, cause: str, actor: str) -> None:
+        await self._pool.execute(SQL["activate"], name, version, cause, actor)
+        await self._refresh(since=time.monotonic())
+
+    async def _refresh(self, *, since: float) -> None:
+        if self._checked_at > since:
+            return
+        async with self._checking:
+            if self._checked_at > since:
+                return
+            now = time.monotonic()
+            in_force = {each.team: each.version for each in await self.in_force()}
+            self._in_force, self._checked_at = {DEFAULT_NAME: self._fallback.version} | in_force, now
+            self._used_at = {
+                team: used_at
+                for team, used_at in self._used_at.items()
+                if self._in_force.get(team.served_as) == team.version or now - used_at < _IDLE_SECONDS
+            }
+
+    async def _load(self, version: str) -> Team:
+        row = await self._pool.fetchrow(SQL["load"], version)
+        if row is None:
+            raise CannotStart(f"team version {version} is not stored")
+        files = dict(zip(row["paths"], row["contents"], strict=True))
+        return _announced(await asyncio.to_thread(Team.from_files, row["name"], files))
+
+
+def _state(activation: Activation) -> str:
+    """The version that it leaves in force, if any."""
+    return "" if activation.cause == "retirement" else activation.version
 
 
 def _announced(team: Team) -> Team:

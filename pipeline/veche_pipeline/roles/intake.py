@@ -37,7 +37,8 @@ def prepare(sent: Task, team: Team, *, sent_at: datetime, now: datetime, case: C
     """
     task = case.task if case else sent
     require_something_to_decide(task, team)
-    brief = Brief(task=task, digest=digest(sent), team_version=team.version, release=this_release())
+    brief = Brief(task=task, digest=digest(sent), release=this_release())
+    brief.team, brief.team_version = team.served_as, team.version
     brief.sent_at.FromDatetime(sent_at)
     brief.accepted_at.FromDatetime(now)
     if task.HasField("deadline"):

@@ -11,7 +11,7 @@ LARGEST_TASK_BYTES = 32 * 2**20
 MOST_SENTENCES = 1_000_000  # A search keeps several hundred bytes for each, however short it is.
 MOST = {"documents": 10_000, "facts": 100_000, "ask": 1000}
 
-_OPTIONAL_NAMES = ("user", "project", "session", "type", "follows")
+_OPTIONAL_NAMES = ("user", "project", "session", "type", "follows", "team")
 _LATEST_SECOND = 253_402_300_799  # The end of the year 9999.
 
 

@@ -47,7 +47,7 @@ def take_result(outcome: Outcome, brief: Brief, earlier: Iterable[Outcome]) -> R
     result = outcome.result
     outcome.ClearField("result")
     result.tenant, result.task_id, result.team_version = brief.task.tenant, brief.task.id, brief.team_version
-    result.route, result.route_reason = brief.route, brief.route_reason
+    result.team, result.route, result.route_reason = brief.team, brief.route, brief.route_reason
     if brief.route != ROUTE_RULES:
         result.context.CopyFrom(brief.context)
     steps = [*earlier, outcome]

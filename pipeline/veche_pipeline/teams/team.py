@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -23,6 +23,7 @@ from veche_schemas.files import files_under, read_bytes
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INTERNAL
 
 BUNDLED = Path(__file__).parent / "bundled"
+DEFAULT_NAME = "default"  # What the team is called that decides the tasks which name none.
 CONFIG_FILE = "team.yaml"
 RULE_TESTS_FILE = "rule-tests.yaml"
 MOST_FILES = 1000
@@ -33,11 +34,12 @@ _NAMED_FILES = (CONFIG_FILE, RULE_TESTS_FILE, TOOLS_FILE)
 
 @dataclass(frozen=True, eq=False)
 class Team:
-    name: str
+    name: str  # Of the folder that it came from.
     version: str
     files: Mapping[str, bytes] = field(repr=False)
     config: TeamConfig = field(repr=False)
     ontology: Ontology = field(repr=False)
+    served_as: str = DEFAULT_NAME  # What tasks call it.
 
     @classmethod
     def from_files(cls, name: str, files: Mapping[str, bytes]) -> Self:
@@ -49,7 +51,13 @@ class Team:
 
     def with_config(self, config: Mapping[str, object]) -> Self:
         """Another version, whose team.yaml holds `config`."""
-        return self.from_files(self.name, {**self.files, CONFIG_FILE: yaml.safe_dump(config, sort_keys=False).encode()})
+        files = {**self.files, CONFIG_FILE: yaml.safe_dump(config, sort_keys=False).encode()}
+        return self.from_files(self.name, files).serving(self.served_as)
+
+    def serving(self, name: str) -> Self:
+        """The same version, as the team that tasks call `name`. Empty means the default team."""
+        name = name or DEFAULT_NAME
+        return self if name == self.served_as else replace(self, served_as=name)
 
     @cached_property
     def tools(self) -> Mapping[str, Tool | Inspector]:

@@ -82,6 +82,7 @@ class ApiKey(_message.Message):
     REVOKED_AT_FIELD_NUMBER: _builtins.int
     PROJECTS_FIELD_NUMBER: _builtins.int
     SESSIONS_FIELD_NUMBER: _builtins.int
+    TEAMS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The part of the key after "veche_". It is no secret."""
     name: _builtins.str
@@ -120,6 +121,10 @@ class ApiKey(_message.Message):
     def sessions(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """For a key with a user: the sessions whose shared memories it may read, beside the user's own sessions."""
 
+    @_builtins.property
+    def teams(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The teams that it may use. Empty means all."""
+
     def __init__(
         self,
         *,
@@ -136,10 +141,11 @@ class ApiKey(_message.Message):
         revoked_at: _timestamp_pb2.Timestamp | None = ...,
         projects: _abc.Iterable[_builtins.str] | None = ...,
         sessions: _abc.Iterable[_builtins.str] | None = ...,
+        teams: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "expires_at", b"expires_at", "revoked_at", b"revoked_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clearance", b"clearance", "created_at", b"created_at", "expires_at", b"expires_at", "highest_source", b"highest_source", "id", b"id", "may_assert_facts", b"may_assert_facts", "name", b"name", "projects", b"projects", "revoked_at", b"revoked_at", "rights", b"rights", "sessions", b"sessions", "tenant", b"tenant", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clearance", b"clearance", "created_at", b"created_at", "expires_at", b"expires_at", "highest_source", b"highest_source", "id", b"id", "may_assert_facts", b"may_assert_facts", "name", b"name", "projects", b"projects", "revoked_at", b"revoked_at", "rights", b"rights", "sessions", b"sessions", "teams", b"teams", "tenant", b"tenant", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -156,6 +162,7 @@ class Identity(_message.Message):
     TEAM_VERSION_FIELD_NUMBER: _builtins.int
     CLASSES_FIELD_NUMBER: _builtins.int
     PROPERTIES_FIELD_NUMBER: _builtins.int
+    TEAMS_FIELD_NUMBER: _builtins.int
     team: _builtins.str
     """The team's name."""
     team_version: _builtins.str
@@ -172,6 +179,10 @@ class Identity(_message.Message):
     def properties(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The properties that facts and asks may use."""
 
+    @_builtins.property
+    def teams(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of all the teams that the key may use."""
+
     def __init__(
         self,
         *,
@@ -180,10 +191,11 @@ class Identity(_message.Message):
         team_version: _builtins.str = ...,
         classes: _abc.Iterable[_builtins.str] | None = ...,
         properties: _abc.Iterable[_builtins.str] | None = ...,
+        teams: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["key", b"key"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "key", b"key", "properties", b"properties", "team", b"team", "team_version", b"team_version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "key", b"key", "properties", b"properties", "team", b"team", "team_version", b"team_version", "teams", b"teams"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -272,6 +284,7 @@ class TaskSummary(_message.Message):
     STATUS_FIELD_NUMBER: _builtins.int
     ACCEPTED_AT_FIELD_NUMBER: _builtins.int
     ENDED_AT_FIELD_NUMBER: _builtins.int
+    TEAM_FIELD_NUMBER: _builtins.int
     task_id: _builtins.str
     """The task's id."""
     user: _builtins.str
@@ -282,6 +295,8 @@ class TaskSummary(_message.Message):
     """The start of its question, or else of its asks."""
     status: _result_pb2.Status.ValueType
     """Unspecified while it runs."""
+    team: _builtins.str
+    """The team that decides it."""
     @_builtins.property
     def accepted_at(self) -> _timestamp_pb2.Timestamp:
         """When intake took it."""
@@ -300,10 +315,11 @@ class TaskSummary(_message.Message):
         status: _result_pb2.Status.ValueType = ...,
         accepted_at: _timestamp_pb2.Timestamp | None = ...,
         ended_at: _timestamp_pb2.Timestamp | None = ...,
+        team: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "ended_at", b"ended_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "ended_at", b"ended_at", "question", b"question", "status", b"status", "task_id", b"task_id", "type", b"type", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "ended_at", b"ended_at", "question", b"question", "status", b"status", "task_id", b"task_id", "team", b"team", "type", b"type", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -434,6 +450,7 @@ class RecallRequest(_message.Message):
     PROJECT_FIELD_NUMBER: _builtins.int
     SESSION_FIELD_NUMBER: _builtins.int
     LIMIT_FIELD_NUMBER: _builtins.int
+    TEAM_FIELD_NUMBER: _builtins.int
     question: _builtins.str
     """What to find memories for. Required."""
     user: _builtins.str
@@ -444,6 +461,8 @@ class RecallRequest(_message.Message):
     """Opens this session's memories."""
     limit: _builtins.int
     """The most memories to return, up to 1,000. Constraints come even beyond it. Zero means the team's limit."""
+    team: _builtins.str
+    """The team whose memory policy applies. Empty means the default team."""
     def __init__(
         self,
         *,
@@ -452,10 +471,11 @@ class RecallRequest(_message.Message):
         project: _builtins.str = ...,
         session: _builtins.str = ...,
         limit: _builtins.int = ...,
+        team: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["limit", b"limit", "project", b"project", "question", b"question", "session", b"session", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["limit", b"limit", "project", b"project", "question", b"question", "session", b"session", "team", b"team", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -502,12 +522,15 @@ class CheckRequest(_message.Message):
     USER_FIELD_NUMBER: _builtins.int
     PROJECT_FIELD_NUMBER: _builtins.int
     SESSION_FIELD_NUMBER: _builtins.int
+    TEAM_FIELD_NUMBER: _builtins.int
     user: _builtins.str
     """Opens this user's memories."""
     project: _builtins.str
     """Opens this project's memories."""
     session: _builtins.str
     """Opens this session's memories."""
+    team: _builtins.str
+    """The team whose rules are asked. Empty means the default team."""
     @_builtins.property
     def ask(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Such as "priority(t1, ?p)". Each gets one Conclusion."""
@@ -524,10 +547,11 @@ class CheckRequest(_message.Message):
         user: _builtins.str = ...,
         project: _builtins.str = ...,
         session: _builtins.str = ...,
+        team: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ask", b"ask", "facts", b"facts", "project", b"project", "session", b"session", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ask", b"ask", "facts", b"facts", "project", b"project", "session", b"session", "team", b"team", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

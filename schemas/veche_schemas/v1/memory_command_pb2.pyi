@@ -40,6 +40,7 @@ class MemoryCommand(_message.Message):
     REVERT_FIELD_NUMBER: _builtins.int
     ERASE_FIELD_NUMBER: _builtins.int
     EDITION_FIELD_NUMBER: _builtins.int
+    TEAM_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Required, and unique within the tenant. The same id again takes effect once."""
     tenant: _builtins.str
@@ -48,6 +49,10 @@ class MemoryCommand(_message.Message):
     """Who asks. Required for everything but `add`, and recorded in the log."""
     note: _builtins.str
     """Why, in the actor's words. Optional."""
+    team: _builtins.str
+    """The team in whose vocabulary the triples are written, and whose memory policy judges the write.
+    Empty means the default team.
+    """
     @_builtins.property
     def add(self) -> Global___AddMemories:
         """Proposes memories to the write policy."""
@@ -102,10 +107,11 @@ class MemoryCommand(_message.Message):
         revert: Global___Revert | None = ...,
         erase: Global___Erase | None = ...,
         edition: Global___Edition | None = ...,
+        team: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "add", b"add", "approve", b"approve", "consent", b"consent", "correct", b"correct", "edition", b"edition", "erase", b"erase", "feedback", b"feedback", "retract", b"retract", "revert", b"revert"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "actor", b"actor", "add", b"add", "approve", b"approve", "consent", b"consent", "correct", b"correct", "edition", b"edition", "erase", b"erase", "feedback", b"feedback", "id", b"id", "note", b"note", "retract", b"retract", "revert", b"revert", "tenant", b"tenant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "actor", b"actor", "add", b"add", "approve", b"approve", "consent", b"consent", "correct", b"correct", "edition", b"edition", "erase", b"erase", "feedback", b"feedback", "id", b"id", "note", b"note", "retract", b"retract", "revert", b"revert", "team", b"team", "tenant", b"tenant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_action: _TypeAlias = _typing.Literal["add", "approve", "retract", "correct", "feedback", "consent", "revert", "erase", "edition"]  # noqa: Y015
     _WhichOneofArgType_action: _TypeAlias = _typing.Literal["action", b"action"]  # noqa: Y015

@@ -214,6 +214,26 @@ class Memory(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class IrisEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ID_FIELD_NUMBER: _builtins.int
     TENANT_FIELD_NUMBER: _builtins.int
     USER_FIELD_NUMBER: _builtins.int
@@ -239,6 +259,8 @@ class Memory(_message.Message):
     RAISED_FROM_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
     DECISION_FIELD_NUMBER: _builtins.int
+    TEAM_FIELD_NUMBER: _builtins.int
+    IRIS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique within the tenant. A repeated write with the same id takes effect once."""
     tenant: _builtins.str
@@ -275,6 +297,10 @@ class Memory(_message.Message):
     """The writer's own sensitivity, if contact details or identifiers in the text raised it. Readers with this clearance
     get a constraint, or an operator's shared memory, with those details masked. Set by Veche.
     """
+    team: _builtins.str
+    """The team in whose vocabulary `facts` are written, and whose memory policy judges it. Empty means the command's
+    team, and once stored the default team.
+    """
     @_builtins.property
     def observed_at(self) -> _timestamp_pb2.Timestamp:
         """When it was so. Absent means when it was sent."""
@@ -307,6 +333,12 @@ class Memory(_message.Message):
     def decision(self) -> Global___DecisionOrigin:
         """Present when one of a team's `remember` rules left it. `task_id` names the task that was decided. Set by Veche."""
 
+    @_builtins.property
+    def iris(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """The IRI that each class and property in `facts` stood for when it was written. The rules of a team read a triple
+        if its ontology has these IRIs. Empty in memories of release 0.1.0. Set by Veche.
+        """
+
     def __init__(
         self,
         *,
@@ -335,10 +367,12 @@ class Memory(_message.Message):
         raised_from: Global___Sensitivity.ValueType = ...,
         origin: Global___PassageOrigin | None = ...,
         decision: Global___DecisionOrigin | None = ...,
+        team: _builtins.str = ...,
+        iris: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_certainty", b"_certainty", "certainty", b"certainty", "decision", b"decision", "expires_at", b"expires_at", "observed_at", b"observed_at", "origin", b"origin", "standing", b"standing"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_certainty", b"_certainty", "author", b"author", "certainty", b"certainty", "decision", b"decision", "derived_from", b"derived_from", "expires_at", b"expires_at", "facts", b"facts", "id", b"id", "key", b"key", "kind", b"kind", "observed_at", b"observed_at", "origin", b"origin", "project", b"project", "raised_from", b"raised_from", "sensitivity", b"sensitivity", "session", b"session", "source", b"source", "source_ref", b"source_ref", "standing", b"standing", "status", b"status", "tags", b"tags", "task_id", b"task_id", "tenant", b"tenant", "text", b"text", "thread", b"thread", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_certainty", b"_certainty", "author", b"author", "certainty", b"certainty", "decision", b"decision", "derived_from", b"derived_from", "expires_at", b"expires_at", "facts", b"facts", "id", b"id", "iris", b"iris", "key", b"key", "kind", b"kind", "observed_at", b"observed_at", "origin", b"origin", "project", b"project", "raised_from", b"raised_from", "sensitivity", b"sensitivity", "session", b"session", "source", b"source", "source_ref", b"source_ref", "standing", b"standing", "status", b"status", "tags", b"tags", "task_id", b"task_id", "team", b"team", "tenant", b"tenant", "text", b"text", "thread", b"thread", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__certainty: _TypeAlias = _typing.Literal["certainty"]  # noqa: Y015
     _WhichOneofArgType__certainty: _TypeAlias = _typing.Literal["_certainty", b"_certainty"]  # noqa: Y015

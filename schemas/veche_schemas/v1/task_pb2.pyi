@@ -104,6 +104,7 @@ class Task(_message.Message):
     DEADLINE_FIELD_NUMBER: _builtins.int
     FOLLOWS_FIELD_NUMBER: _builtins.int
     REPLY_TOPIC_FIELD_NUMBER: _builtins.int
+    TEAM_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique within the tenant. The same id again gives the stored result, or is invalid if the content differs."""
     tenant: _builtins.str
@@ -124,6 +125,10 @@ class Task(_message.Message):
     """The escalated task that this one decides, if any. This one inherits its case, and brings only what is new."""
     reply_topic: _builtins.str
     """A topic that gets the result instead of the usual one. It must be on the deployment's allow-list."""
+    team: _builtins.str
+    """The team that decides, by the name that it was activated under. Empty means the default team, or for a follower
+    the team of the task that it follows.
+    """
     @_builtins.property
     def documents(self) -> _containers.RepeatedCompositeFieldContainer[Global___Document]:
         """Texts to answer from, beside memory."""
@@ -157,10 +162,11 @@ class Task(_message.Message):
         deadline: _timestamp_pb2.Timestamp | None = ...,
         follows: _builtins.str = ...,
         reply_topic: _builtins.str = ...,
+        team: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["deadline", b"deadline"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ask", b"ask", "deadline", b"deadline", "documents", b"documents", "facts", b"facts", "follows", b"follows", "id", b"id", "project", b"project", "question", b"question", "reply_topic", b"reply_topic", "route", b"route", "session", b"session", "tenant", b"tenant", "type", b"type", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ask", b"ask", "deadline", b"deadline", "documents", b"documents", "facts", b"facts", "follows", b"follows", "id", b"id", "project", b"project", "question", b"question", "reply_topic", b"reply_topic", "route", b"route", "session", b"session", "team", b"team", "tenant", b"tenant", "type", b"type", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -9,7 +9,7 @@ from veche_pipeline.ledger.tasks import Tasks
 from veche_pipeline.roles.following.joining import OwnDocuments, join
 from veche_pipeline.roles.rules.deciding import subject_of
 from veche_pipeline.roles.validation import validate
-from veche_pipeline.teams.team import Team
+from veche_pipeline.teams.team import DEFAULT_NAME, Team
 from veche_pipeline.text import terms
 from veche_schemas.enums import short_name
 from veche_schemas.errors import Invalid
@@ -72,6 +72,16 @@ async def followed_in(tasks: Tasks, follower: Task) -> EarlierTask | None:
         return None
     result = None if stored.result is None else Result.FromString(stored.result)
     return EarlierTask(stored.brief, result, stored.followed_by)
+
+
+def team_named_by(task: Task, followed: EarlierTask | None) -> str:
+    """A case stays with its team, since its facts are in that team's words. Raises Invalid if a follower differs."""
+    if followed is None or not followed.brief.HasField("task"):
+        return task.team
+    own = followed.brief.team or DEFAULT_NAME
+    if task.team not in ("", own):
+        raise Invalid(f"the task that this one follows belongs to the team {own}. Leave it out.", field="team")
+    return own
 
 
 def case_of(follower: Task, stored: EarlierTask | None, team: Team) -> Case:
