@@ -57,7 +57,8 @@ class TeamVersions:
         self._pinned = {fallback.served_as: fallback} if pinned else {}
         self._in_force: dict[str, str] = {}
         self._checked_at = float("-inf")
-        self._loaded = WeakValueDictionary({(fallback.served_as, fallback.version): fallback})
+        self._loaded: WeakValueDictionary[tuple[str, str], Team] = WeakValueDictionary()
+        self._loaded[fallback.served_as, fallback.version] = fallback
         self._used_at: dict[Team, float] = {}  # It keeps them loaded.
         self._stored: set[str] = set()
         self._loading = asyncio.Lock()
