@@ -17,7 +17,7 @@ from veche_ontology.language.syntax import Sentence
 from veche_ontology.language.values import Term, Variable, plain
 from veche_ontology.memory_faults import MemoryClashes, UnusableMemories
 from veche_ontology.probes import ProbeResult
-from veche_ontology.proofs.dependence import aggregated_for, check_computable, looked_up_for
+from veche_ontology.proofs.dependence import aggregated_for, check_computable, looked_up_for, unknown_needed_for
 from veche_ontology.proofs.explanation import HIDDEN, Explainer
 from veche_ontology.proofs.hypotheses import Witnesses, may_be_same
 from veche_ontology.remembering import Remembered, remembered_by
@@ -176,6 +176,9 @@ class Overlay:
         closure = self._closure
         if closure.suspicions or closure.suspects:
             check_computable(closure, self._start, self._sought(asks, reported))
+        for each in unusable:
+            if each.unknown:
+                self._check_known(self._sought(asks, reported), each)
         if not any(map(_ABOUT, (*self._clashes, *unusable))):
             return {}
         aggregated = aggregated_for(closure, self._sought(asks, reported))
@@ -195,6 +198,15 @@ class Overlay:
         outcomes = self._closure.matcher.outcomes
         written = (rule for rule in self._closure.program.rules if rule.place)
         return {rule.name for rule in written if any(type(each) is not Undecided for each in outcomes(rule.body, {}))}
+
+    def _check_known(self, sought: Sequence[Body], unusable: UnusableMemories) -> None:
+        if needed := unknown_needed_for(self._closure, sought, unusable.unknown):
+            predicate, subject = needed
+            memory_id = min(unusable.unknown[predicate][subject])
+            what = "a fact above this clearance" if memory_id in self._hidden else f"{predicate} of {plain(subject)}"
+            where = "" if memory_id in self._hidden else f" (see memory {memory_id})"
+            why = "which is not known because the latest change to its row could not be read"
+            raise quoting([memory_id], f"the answer needs {what}, {why}{where}")
 
     def _left_out(self, unusable: Sequence[UnusableMemories], names: Iterable[Term]) -> dict[str, str]:
         return dict(pair for each in unusable for pair in each.describe(names, self._hidden).items())

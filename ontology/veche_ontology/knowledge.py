@@ -182,8 +182,8 @@ class Knowledge:
     def _recalled(self, memories: Mapping[str, Sequence[Fact]], unusable: UnusableMemories) -> dict[str, list[Triple]]:
         recalled = {}
         for memory_id, facts in memories.items():
-            recalled[memory_id], faults = self._ontology.reader.read_valid(facts)
-            unusable.add(memory_id, faults)
+            recalled[memory_id], faults, unknown = self._ontology.reader.read_valid(facts)
+            unusable.add(memory_id, faults, unknown)
         return recalled
 
     def _rebuild(self) -> None:
@@ -196,8 +196,8 @@ class Knowledge:
     def _replace(self, memory_id: str, reading: ValidFacts) -> None:
         if memory_id in self._standing or memory_id in self._unusable.reasons:
             self.retract(memory_id)
-        if reading.faults:
-            self._unusable.add(memory_id, reading.faults)
+        if reading.faults or reading.unknown:
+            self._unusable.add(memory_id, reading.faults, reading.unknown)
         self._add(memory_id, reading.triples)
 
     def _add(self, memory_id: str, facts: Sequence[Triple]) -> None:

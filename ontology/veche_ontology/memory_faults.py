@@ -31,9 +31,16 @@ class UnusableMemories:
     def __init__(self) -> None:
         self.reasons: dict[str, str] = {}
         self.about: dict[Term, dict[str, None]] = {}
+        self.unknown: dict[str, dict[Term, set[str]]] = {}
+        """By property, each subject whose values are not known, with the memories that say so. See ValidFacts."""
         self._subjects: dict[str, set[Term]] = {}
+        self._unknown_of: dict[str, set[tuple[str, Term]]] = {}
 
-    def add(self, memory_id: str, faults: Iterable[tuple[Term, str]]) -> None:
+    def add(self, memory_id: str, faults: Iterable[tuple[Term, str]], unknown: Iterable[tuple[str, Term]] = ()) -> None:
+        for predicate, subject in unknown:
+            self.reasons.setdefault(memory_id, f"its {predicate} is not known")
+            self._unknown_of.setdefault(memory_id, set()).add((predicate, subject))
+            self.unknown.setdefault(predicate, {}).setdefault(subject, set()).add(memory_id)
         for subject, reason in faults:
             self.reasons.setdefault(memory_id, reason)
             self._subjects.setdefault(memory_id, set()).add(subject)
@@ -45,6 +52,13 @@ class UnusableMemories:
             del self.about[subject][memory_id]
             if not self.about[subject]:
                 del self.about[subject]
+        for predicate, subject in self._unknown_of.pop(memory_id, ()):
+            subjects = self.unknown[predicate]
+            subjects[subject].discard(memory_id)
+            if not subjects[subject]:
+                del subjects[subject]
+            if not subjects:
+                del self.unknown[predicate]
 
     def describe(self, individuals: Iterable[Term], hidden: Set[str]) -> dict[str, str]:
         """By memory id."""

@@ -23,6 +23,8 @@ class ValidFacts(NamedTuple):
     triples: list[Triple]
     faults: Sequence[tuple[Term, str]] = ()
     """The subject of each fact that could not be read, and why."""
+    unknown: Sequence[tuple[str, Term]] = ()
+    """Each property and subject whose values are not known. A fact with neither object nor value says so."""
 
 
 class FactReader:
@@ -48,14 +50,25 @@ class FactReader:
             return ValidFacts(self.read(facts))
         except Invalid:
             triples: list[Triple] = []
-        faults = []
+        faults, unknown = [], []
         for fact in facts:
             try:
-                triples += self.read([fact])
+                if pair := self._unknown(fact):
+                    unknown.append(pair)
+                else:
+                    triples += self.read([fact])
             except Invalid as invalid:
                 readable = not invalid.error.field.endswith("subject")
                 faults.append((self._individual(fact.subject) if readable else fact.subject, invalid.error.message))
-        return ValidFacts(triples, faults)
+        return ValidFacts(triples, faults, unknown)
+
+    def _unknown(self, fact: Fact) -> tuple[str, Term] | None:
+        if fact.object or fact.HasField("value"):
+            return None
+        try:
+            return self._vocabulary.a_property(fact.predicate).name, self._individual(fact.subject)
+        except ValueError:
+            return None  # Reading it reports the fault.
 
     def read(self, facts: Iterable[Fact], path: str = "facts") -> list[Triple]:
         """Raises Invalid, naming the field at fault."""

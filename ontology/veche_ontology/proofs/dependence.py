@@ -6,14 +6,14 @@ standing fact fails only the tasks that it concerns. It runs only when something
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 
 from veche_ontology.engine.closure import Closure
 from veche_ontology.engine.log import Mark
 from veche_ontology.engine.matching import Uncomputable, Undecided
 from veche_ontology.language.rules import Aggregate, Binding, Body, Given, Rule, Triple, ground, unify
-from veche_ontology.language.values import Variable
+from veche_ontology.language.values import Term, Variable
 from veche_ontology.proofs.explanation import Explainer
 
 _ANY = Variable("?any")
@@ -21,14 +21,18 @@ _STEPS_PER_LOOKUP = 20
 
 
 class Dependence:
-    """Follows only the predicates that the `doubtful` rules can affect."""
+    """Follows only the predicates that the `doubtful` rules can affect, and those in `also`."""
 
-    def __init__(self, closure: Closure, doubtful: Set[Rule], *, note_all: bool = False) -> None:
+    def __init__(
+        self, closure: Closure, doubtful: Set[Rule], *, note_all: bool = False, also: Iterable[str] = ()
+    ) -> None:
         self._note_all = note_all
         self._closure = closure
         self._doubtful = doubtful
         self._affected = set().union(*(closure.program.downstream(rule.head[0]) for rule in doubtful if rule.head))
-        self._patterns: list[Triple] = []
+        self._affected.update(*map(closure.program.downstream, also))
+        self.patterns: list[Triple] = []
+        """What the asks look for, of the predicates that it follows."""
         self._seen: set[Triple] = set()
         self.aggregated: dict[str, None] = {}
         """The individuals whose facts an aggregate on the way looked for. With `note_all`, that any atom did."""
@@ -37,7 +41,7 @@ class Dependence:
         """Each doubtful rule that the asks depend on, with what they fix of its conclusion."""
         for body in asks:
             self._read(body, {}, aggregating=self._note_all)
-        for pattern in self._patterns:
+        for pattern in self.patterns:
             for rule, head in () if self._is_certain(pattern) else self._closure.program.concluding[pattern[0]]:
                 fixed = [place for place in (1, 2) if pattern[place] is not _ANY]
                 binding = unify([head[place] for place in fixed], [pattern[place] for place in fixed], {})
@@ -84,7 +88,7 @@ class Dependence:
         pattern = ground(atom, {term: _ANY for term in atom[1:] if type(term) is Variable})
         if atom[0] in self._affected and pattern not in self._seen:
             self._seen.add(pattern)
-            self._patterns.append(pattern)
+            self.patterns.append(pattern)
 
     def _is_certain(self, pattern: Triple) -> bool:
         """Whether it is a fact that no further conclusion could take away."""
@@ -120,6 +124,18 @@ def looked_up_for(closure: Closure, asks: Iterable[Body]) -> dict[str, None]:
     dependence = Dependence(closure, {rule for rule in closure.program.rules if rule.place}, note_all=True)
     deque(dependence.uses(asks), maxlen=0)
     return dependence.aggregated
+
+
+def unknown_needed_for(
+    closure: Closure, asks: Iterable[Body], unknown: Mapping[str, Mapping[Term, object]]
+) -> tuple[str, Term] | None:
+    """A property and one of its subjects in `unknown`, whose values the asks would have looked at."""
+    dependence = Dependence(closure, frozenset(), also=unknown)
+    deque(dependence.uses(asks), maxlen=0)
+    for predicate, subject, _ in dependence.patterns:
+        if (subjects := unknown.get(predicate)) and (subject is _ANY or subject in subjects):
+            return predicate, next(iter(subjects)) if subject is _ANY else subject
+    return None
 
 
 def check_rule(closure: Closure, rule: Rule, binding: Binding) -> None:

@@ -13,7 +13,7 @@ from veche_pipeline.database.pool import Connection, statements
 from veche_pipeline.memory.store import confidence
 from veche_pipeline.memory.store.history import History
 from veche_pipeline.memory.store.log import Edit, Entry, Log
-from veche_pipeline.memory.store.records import is_remembered, is_task_episode, owner_of
+from veche_pipeline.memory.store.records import is_only_for_rules, is_task_episode, owner_of
 from veche_pipeline.memory.store.rows import memory_as_of
 from veche_pipeline.memory.write.admission import check, wording_of
 from veche_pipeline.memory.write.batch import claim_embedder
@@ -100,7 +100,7 @@ class Transfer:
 
 
 def _is_searchable(memory: Memory) -> bool:
-    return not (memory.status == MEMORY_STATUS_DUPLICATE or is_task_episode(memory) or is_remembered(memory))
+    return not (memory.status == MEMORY_STATUS_DUPLICATE or is_task_episode(memory) or is_only_for_rules(memory))
 
 
 def check_record(record: ExportRecord) -> None:

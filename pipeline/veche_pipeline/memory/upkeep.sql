@@ -5,8 +5,8 @@ SELECT tenant, id, task_episode, chore FROM (
         WHEN task_episode THEN CASE WHEN extract(epoch FROM $2 - confirmed_at) > $6::float8 THEN 'delete' END
         WHEN status NOT IN (1, 2) THEN CASE WHEN extract(epoch FROM $2 - changed_at) > ($5::float8[])[kind] THEN 'delete' END
         WHEN expires_at <= $2 THEN 'expire'
-        -- What a decision left does not fade.
-        WHEN task_id IS NOT NULL AND standing AND vector IS NULL THEN NULL
+        -- What only the rules read does not fade.
+        WHEN standing AND vector IS NULL THEN NULL
         WHEN status = 1 AND NOT flagged AND confidence * power(
             0.5, least(100, greatest(0, extract(epoch FROM $2 - confirmed_at)) / ($4::float8[])[kind])
         ) < $3::float8 AND ($4::float8[])[kind] IS NOT NULL THEN 'fade'

@@ -261,6 +261,7 @@ class Memory(_message.Message):
     DECISION_FIELD_NUMBER: _builtins.int
     TEAM_FIELD_NUMBER: _builtins.int
     IRIS_FIELD_NUMBER: _builtins.int
+    ROW_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique within the tenant. A repeated write with the same id takes effect once."""
     tenant: _builtins.str
@@ -339,6 +340,10 @@ class Memory(_message.Message):
         if its ontology has these IRIs. Empty in memories of release 0.1.0. Set by Veche.
         """
 
+    @_builtins.property
+    def row(self) -> Global___RowOrigin:
+        """Present when it is one version of a row that an input keeps current. Set by Veche."""
+
     def __init__(
         self,
         *,
@@ -369,16 +374,53 @@ class Memory(_message.Message):
         decision: Global___DecisionOrigin | None = ...,
         team: _builtins.str = ...,
         iris: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        row: Global___RowOrigin | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_certainty", b"_certainty", "certainty", b"certainty", "decision", b"decision", "expires_at", b"expires_at", "observed_at", b"observed_at", "origin", b"origin", "standing", b"standing"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_certainty", b"_certainty", "certainty", b"certainty", "decision", b"decision", "expires_at", b"expires_at", "observed_at", b"observed_at", "origin", b"origin", "row", b"row", "standing", b"standing"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_certainty", b"_certainty", "author", b"author", "certainty", b"certainty", "decision", b"decision", "derived_from", b"derived_from", "expires_at", b"expires_at", "facts", b"facts", "id", b"id", "iris", b"iris", "key", b"key", "kind", b"kind", "observed_at", b"observed_at", "origin", b"origin", "project", b"project", "raised_from", b"raised_from", "sensitivity", b"sensitivity", "session", b"session", "source", b"source", "source_ref", b"source_ref", "standing", b"standing", "status", b"status", "tags", b"tags", "task_id", b"task_id", "team", b"team", "tenant", b"tenant", "text", b"text", "thread", b"thread", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_certainty", b"_certainty", "author", b"author", "certainty", b"certainty", "decision", b"decision", "derived_from", b"derived_from", "expires_at", b"expires_at", "facts", b"facts", "id", b"id", "iris", b"iris", "key", b"key", "kind", b"kind", "observed_at", b"observed_at", "origin", b"origin", "project", b"project", "raised_from", b"raised_from", "row", b"row", "sensitivity", b"sensitivity", "session", b"session", "source", b"source", "source_ref", b"source_ref", "standing", b"standing", "status", b"status", "tags", b"tags", "task_id", b"task_id", "team", b"team", "tenant", b"tenant", "text", b"text", "thread", b"thread", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__certainty: _TypeAlias = _typing.Literal["certainty"]  # noqa: Y015
     _WhichOneofArgType__certainty: _TypeAlias = _typing.Literal["_certainty", b"_certainty"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__certainty) -> _WhichOneofReturnType__certainty | None: ...
 
 Global___Memory: _TypeAlias = Memory  # noqa: Y015
+
+@_typing.final
+class RowOrigin(_message.Message):
+    """Which row of which input a memory is a version of. Only the rules read such a memory. If the row's latest change
+    could not be read, it has a fact with neither object nor value for each property that is therefore not known.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INPUT_FIELD_NUMBER: _builtins.int
+    DIGEST_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    OWNER_FIELD_NUMBER: _builtins.int
+    input: _builtins.str
+    """The input's name in the memory's team."""
+    digest: _builtins.int
+    """A digest of the team, the input and the row's id. All versions of a row share it."""
+    key: _builtins.int
+    """A digest of the Kafka key that this version came under. Zero if it had none."""
+    owner: _builtins.str
+    """The user with whom it is exported and erased, although every task in its scope reads it. Empty means `user`."""
+    def __init__(
+        self,
+        *,
+        input: _builtins.str = ...,
+        digest: _builtins.int = ...,
+        key: _builtins.int = ...,
+        owner: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "input", b"input", "key", b"key", "owner", b"owner"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RowOrigin: _TypeAlias = RowOrigin  # noqa: Y015
 
 @_typing.final
 class DecisionOrigin(_message.Message):

@@ -47,8 +47,8 @@ async def _reach_from_owner(edit: Edit, tenant: str, user: str | None) -> tuple[
     """The memories and the tasks of a user, or of everyone. The tasks are erased on the way."""
     rows = await edit.connection.fetch(SQL["of_owner"], tenant, user)
     tasks = await erase_tasks(edit.connection, tenant, whole_tenant=user is None, user=user, memory_ids=[])
-    # Other users' tasks can have read what this user's decisions left, and nothing else of theirs.
-    shared = {row["id"] for row in rows if user and row["is_remembered"]}
+    # Other users' tasks can have read this user's rows and what their decisions left, and nothing else of theirs.
+    shared = {row["id"] for row in rows if user and row["is_only_for_rules"]}
     reached, readers = await _spread(edit, tenant, shared)
     return {row["id"] for row in rows} | reached, {*tasks, *readers}
 

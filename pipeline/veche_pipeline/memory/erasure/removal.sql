@@ -1,5 +1,5 @@
 -- name: of_owner
-SELECT id, task_id IS NOT NULL AND standing AS is_remembered FROM memories
+SELECT id, standing AND vector IS NULL AS is_only_for_rules FROM memories
 WHERE tenant = $1 AND id IS NOT NULL AND ($2::text IS NULL OR user_id = $2);
 
 -- name: relatives

@@ -84,14 +84,16 @@ class IndexView:
 async def _follow_page(database: Pool | Connection, index: Index, scope: str, revision: int) -> bool:
     """Whether there may be more."""
     reached = await index.revision(scope)
-    rows = await database.fetch(SQL["since"], scope, reached, _PAGE) if reached < revision else []
-    if rows:
-        latest = {place_of(row): row for row in rows if row["vector"] or not row["body"]}
-        removed = [place for place, row in latest.items() if not row["body"]]
-        await index.apply(
-            scope, rows[-1]["revision"], _points(scope, [r for r in latest.values() if r["body"]]), removed
-        )
-    return len(rows) == _PAGE
+    if reached >= revision:
+        return False
+    rows = await database.fetch(SQL["since"], scope, reached, _PAGE)
+    is_full, last = len(rows) == _PAGE, rows[-1]["revision"] if rows else 0
+    latest = {place_of(row): row for row in rows}
+    removed = [place for place, row in latest.items() if not row["body"]]
+    points = _points(scope, [row for row in latest.values() if row["body"]])
+    # The changes after the last one here were all to memories without a vector.
+    await index.apply(scope, last if is_full else max(last, revision), points, removed)
+    return is_full
 
 
 def _points(scope: str, rows: Sequence[Record]) -> list[Point]:

@@ -7,7 +7,7 @@ from veche_pipeline.memory.review.restoring import restore, retract_repeats
 from veche_pipeline.memory.store import confidence
 from veche_pipeline.memory.store.log import POLICY, Edit, Entry, is_open
 from veche_pipeline.memory.store.reasons import Why, named, superseded_by
-from veche_pipeline.memory.store.records import is_remembered, is_task_episode, last_observed
+from veche_pipeline.memory.store.records import is_remembered, is_row, is_task_episode, last_observed
 from veche_pipeline.memory.write import write_policy
 from veche_pipeline.memory.write.admission import Proposal, contents, wording_of
 from veche_pipeline.memory.write.batch import Positions, claim_embedder, prohibitions
@@ -83,6 +83,8 @@ def corrected(old: Memory, replacement: Memory, *, id_: str) -> Memory:
     if is_remembered(old):
         advice = "Retract it, and add a memory with the right facts"
         raise Invalid(f"{old.id} is what a task decided, so it cannot be corrected. {advice}", field="correct.id")
+    if is_row(old):
+        raise Invalid(f"{old.id} follows a row of the input {old.row.input}, so correct that row", field="correct.id")
     if old.facts and not replacement.facts:
         raise Invalid(f"{old.id} has triples, so its correction needs them too", field="correct.replacement.facts")
     new = Memory()

@@ -16,7 +16,7 @@ from cachetools import LRUCache
 from veche_pipeline.database.pool import Connection, Pool, statements
 from veche_pipeline.memory.rules.admitted import rule_facts
 from veche_pipeline.memory.store.heads import Head
-from veche_pipeline.memory.store.records import expiry, individuals, is_remembered
+from veche_pipeline.memory.store.records import expiry, individuals, is_only_for_rules, is_remembered
 from veche_pipeline.memory.store.rows import Place, memory_as_of, place_of
 from veche_pipeline.memory.store.scopes import scope_of_decision
 from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT, MEMORY_STATUS_ACTIVE, Memory, Sensitivity
@@ -77,7 +77,7 @@ class ScopeFacts:
 
     def __init__(self) -> None:
         self.revision = 0
-        # Of the last change that selection could notice. It never reads what decisions leave.
+        # Of the last change that selection could notice. It reads neither rows nor what decisions leave.
         self.selection_revision = 0
         self.following = asyncio.Lock()
         self.constraints: dict[Place, Memory] = {}
@@ -138,7 +138,7 @@ class ScopeFacts:
 
 def _linked_names(memory: Memory) -> set[str]:
     """The individuals through which selection may find it."""
-    return set() if is_remembered(memory) else individuals(memory.facts)
+    return set() if is_only_for_rules(memory) else individuals(memory.facts)
 
 
 class StandingView:
@@ -170,7 +170,7 @@ async def _follow(database: Pool | Connection, scope: str, scope_facts: ScopeFac
             for row in await database.fetch(SQL["since"], scope, scope_facts.revision):
                 memory = Memory.FromString(row["body"]) if row["body"] else None
                 scope_facts.set(place_of(row), memory)
-                if not (memory and is_remembered(memory)):
+                if not (memory and is_only_for_rules(memory)):
                     scope_facts.selection_revision = row["revision"]
                 scope_facts.revision = row["revision"]
 

@@ -10,6 +10,7 @@ from asyncpg import Record
 from veche_pipeline.database.pool import Connection, Pool, statements
 from veche_pipeline.memory.store.log import Edit, is_open
 from veche_pipeline.memory.store.reasons import superseded_by
+from veche_pipeline.memory.store.records import is_row
 from veche_pipeline.memory.store.rows import memory_as_of
 from veche_pipeline.memory.store.scopes import scopes_open_to, slot_of
 from veche_schemas.errors import Invalid
@@ -101,6 +102,8 @@ async def revert(edit: Edit, command: MemoryCommand) -> MemoryEvent:
     event = MemoryEvent()
     for row in await edit.connection.fetch(SQL["to_revert"], command.tenant, revision):
         entry = edit.adopt(row)
+        if is_row(entry.memory):
+            continue  # Its table would not send the present values again.
         if then := _change(row["change"]):
             entry.memory.standing.CopyFrom(then)
             status, reason = then.status, f"Restored to how it stood at revision {revision}."

@@ -13,7 +13,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from veche_pipeline.core.clock import Clock
 from veche_pipeline.database.pool import Connection, Pool, statements
 from veche_pipeline.memory.store.reasons import ChangeReason, Why, as_reason, named, superseded_by
-from veche_pipeline.memory.store.records import individuals, is_task_episode, owner_of, status_of_text
+from veche_pipeline.memory.store.records import individuals, is_row, is_task_episode, owner_of, status_of_text
 from veche_pipeline.memory.store.scopes import scope_of, slot_of, thread_of
 from veche_schemas.enums import short_name
 from veche_schemas.errors import Invalid
@@ -236,7 +236,7 @@ def _row(entry: Entry) -> tuple[object, ...]:
         0 if task_episode else thread_of(memory),
         entry.position,
         [*memory.derived_from, *memory.decision.memory_ids, *filter(None, [latest.version_of])] or None,
-        sorted(individuals(memory.facts)) or None,
+        _indexed_individuals(memory),
         latest.confidence,
         latest.confirmed_at.ToDatetime(UTC),
         latest.at.ToDatetime(UTC),
@@ -245,3 +245,10 @@ def _row(entry: Entry) -> tuple[object, ...]:
         entry.vector,
         entry.embedder,
     )
+
+
+def _indexed_individuals(memory: Memory) -> list[str] | None:
+    """They serve to find a memory from another scope, or one that lost triples. Most rows are neither."""
+    if is_row(memory) and not (memory.user or memory.project or memory.standing.replaced_facts):
+        return None
+    return sorted(individuals(memory.facts)) or None

@@ -21,13 +21,13 @@ WITH saved AS (
         wording, slot, thread, position, parents, individuals, confidence, confirmed_at, changed_at, expires_at, body,
         vector, embedder, superseded_by, audited
     )
-    -- What a decision left is nothing for the auditor, which reads words.
-    SELECT *, task_id IS NOT NULL AND standing AND vector IS NULL FROM unnest($1::memory_row[], $7::text[])
+    -- What only the rules read is nothing for the auditor, which reads words.
+    SELECT *, standing AND vector IS NULL FROM unnest($1::memory_row[], $7::text[])
     ON CONFLICT (tenant, id) DO UPDATE SET
         revision = excluded.revision, status = excluded.status, flagged = excluded.flagged,
         parents = excluded.parents, confidence = excluded.confidence, confirmed_at = excluded.confirmed_at,
         changed_at = excluded.changed_at, expires_at = excluded.expires_at, body = excluded.body,
-        superseded_by = excluded.superseded_by,
+        superseded_by = excluded.superseded_by, individuals = excluded.individuals,
         audited = memories.audited AND memories.status = excluded.status
     RETURNING scope, revision, standing, task_episode
 ), scopes AS (

@@ -23,13 +23,23 @@ def is_task_episode(memory: Memory) -> bool:
 
 
 def is_remembered(memory: Memory) -> bool:
-    """Whether a decision left it. Only the rules read such a memory: it has no vector, and enters no context."""
+    """Whether a decision left it."""
     return memory.HasField("decision")
+
+
+def is_row(memory: Memory) -> bool:
+    """Whether it is a version of a row that an input keeps current."""
+    return memory.HasField("row")
+
+
+def is_only_for_rules(memory: Memory) -> bool:
+    """Such a memory has no vector, enters no context and does not fade."""
+    return is_remembered(memory) or is_row(memory)
 
 
 def owner_of(memory: Memory) -> str:
     """The user with whom it is exported and erased."""
-    return memory.user or memory.decision.user
+    return memory.row.owner or memory.user or memory.decision.user
 
 
 def status_of_text(memory: Memory) -> MemoryStatus.ValueType:

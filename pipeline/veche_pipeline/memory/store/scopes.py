@@ -64,6 +64,21 @@ def slot_of(scope: str, key: str) -> bytes:
 
 def thread_of(memory: Memory) -> int:
     """A duplicate takes no position in its thread, so it stands alone."""
+    if memory.HasField("row"):
+        return thread_of_row(memory.tenant, memory.row.digest)
     threaded = memory.thread and memory.status != MEMORY_STATUS_DUPLICATE
     name = ("thread", memory.thread) if threaded else ("alone", memory.id)
-    return int.from_bytes(digest(scope_of(memory), *name)[:8]) >> 1
+    return short_digest(scope_of(memory), *name)
+
+
+def thread_of_row(tenant: str, row_digest: int) -> int:
+    """A row's versions are one thread, even if the row moves to another scope."""
+    return row_digest ^ _tenant_digest(tenant)
+
+
+def short_digest(*parts: str) -> int:
+    """It fits a bigint."""
+    return int.from_bytes(digest(*parts)[:8]) >> 1
+
+
+_tenant_digest = lru_cache(maxsize=4096)(short_digest)

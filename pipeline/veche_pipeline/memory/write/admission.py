@@ -58,7 +58,7 @@ def admit(record: Memory, *, ontology: Ontology, sent_at: datetime) -> Proposal:
         ontology.validate(record.facts)
     memory = Memory()
     memory.CopyFrom(record)
-    for field in ("status", "standing", "raised_from", "decision"):
+    for field in ("status", "standing", "raised_from", "decision", "row"):
         memory.ClearField(field)
     memory.DiscardUnknownFields()
     memory.sensitivity = memory.sensitivity or SENSITIVITY_INTERNAL

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from veche_pipeline.core.roles import Role
 from veche_pipeline.core.trust import trust_level
 from veche_pipeline.database.pool import statements
-from veche_pipeline.memory.rules.clashes import Clashes
 from veche_pipeline.memory.store.log import POLICY, Edit, Entry, is_open
 from veche_pipeline.memory.store.reasons import Why, named
 from veche_pipeline.memory.store.records import has_expired, is_dated_ahead
@@ -34,10 +33,15 @@ SQL = statements(Path(__file__).with_suffix(".sql"))
 AUDITOR = Role.AUDITOR.value
 
 
+class ClashFinder(Protocol):
+    async def of(self, edit: Edit, memory: Memory, team: Team) -> list[Entry]:
+        """The memories whose triples cannot hold together with this one's."""
+
+
 class ConflictResolver:
     """The rivals of some memories within one edit: those with the same key, the same words or clashing triples."""
 
-    def __init__(self, edit: Edit, clashes: Clashes, team: Team) -> None:
+    def __init__(self, edit: Edit, clashes: ClashFinder, team: Team) -> None:
         self.edit = edit
         self.team = team
         self._clashes = clashes
