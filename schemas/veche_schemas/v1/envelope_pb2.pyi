@@ -443,6 +443,7 @@ class Envelope(_message.Message):
     CRITIQUE_FIELD_NUMBER: _builtins.int
     REMEMBRANCE_FIELD_NUMBER: _builtins.int
     RULED_OUTPUT_FIELD_NUMBER: _builtins.int
+    SILENT_ENDPOINTS_FIELD_NUMBER: _builtins.int
     tenant: _builtins.str
     """The task's tenant."""
     task_id: _builtins.str
@@ -493,6 +494,10 @@ class Envelope(_message.Message):
     def ruled_output(self) -> _struct_pb2.Struct:
         """From the critic of a team with `remember` rules: the typed output that its model was told the rules had given."""
 
+    @_builtins.property
+    def silent_endpoints(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The model endpoints that an agent of this task waited for in vain. Agents with a fallback do not wait for them again."""
+
     def __init__(
         self,
         *,
@@ -513,10 +518,11 @@ class Envelope(_message.Message):
         critique: _critique_pb2.Critique | None = ...,
         remembrance: Global___Remembrance | None = ...,
         ruled_output: _struct_pb2.Struct | None = ...,
+        silent_endpoints: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["assignment", b"assignment", "critique", b"critique", "deadline", b"deadline", "finding", b"finding", "payload", b"payload", "plan_request", b"plan_request", "remembrance", b"remembrance", "ruled_output", b"ruled_output"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignment", b"assignment", "critique", b"critique", "deadline", b"deadline", "finding", b"finding", "intent", b"intent", "memory_ids", b"memory_ids", "part", b"part", "parts", b"parts", "payload", b"payload", "plan_request", b"plan_request", "receiver", b"receiver", "remembrance", b"remembrance", "round", b"round", "ruled_output", b"ruled_output", "sender", b"sender", "task_id", b"task_id", "tenant", b"tenant", "traceparent", b"traceparent"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignment", b"assignment", "critique", b"critique", "deadline", b"deadline", "finding", b"finding", "intent", b"intent", "memory_ids", b"memory_ids", "part", b"part", "parts", b"parts", "payload", b"payload", "plan_request", b"plan_request", "receiver", b"receiver", "remembrance", b"remembrance", "round", b"round", "ruled_output", b"ruled_output", "sender", b"sender", "silent_endpoints", b"silent_endpoints", "task_id", b"task_id", "tenant", b"tenant", "traceparent", b"traceparent"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_payload: _TypeAlias = _typing.Literal["plan_request", "assignment", "finding", "critique", "remembrance"]  # noqa: Y015
     _WhichOneofArgType_payload: _TypeAlias = _typing.Literal["payload", b"payload"]  # noqa: Y015
