@@ -6,6 +6,7 @@ isort:skip_file
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf import struct_pb2 as _struct_pb2
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
@@ -83,6 +84,7 @@ class ApiKey(_message.Message):
     PROJECTS_FIELD_NUMBER: _builtins.int
     SESSIONS_FIELD_NUMBER: _builtins.int
     TEAMS_FIELD_NUMBER: _builtins.int
+    SUBJECT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """The part of the key after "veche_". It is no secret."""
     name: _builtins.str
@@ -97,6 +99,8 @@ class ApiKey(_message.Message):
     """Whether its tasks may state facts to the rules."""
     clearance: _memory_pb2.Sensitivity.ValueType
     """The most sensitive memories that it may learn of."""
+    subject: _builtins.str
+    """Set when the caller has no key, but a token of the identity provider: the token's `sub`."""
     @_builtins.property
     def rights(self) -> _containers.RepeatedScalarFieldContainer[Global___Right.ValueType]:
         """What it may do."""
@@ -142,10 +146,11 @@ class ApiKey(_message.Message):
         projects: _abc.Iterable[_builtins.str] | None = ...,
         sessions: _abc.Iterable[_builtins.str] | None = ...,
         teams: _abc.Iterable[_builtins.str] | None = ...,
+        subject: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "expires_at", b"expires_at", "revoked_at", b"revoked_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["clearance", b"clearance", "created_at", b"created_at", "expires_at", b"expires_at", "highest_source", b"highest_source", "id", b"id", "may_assert_facts", b"may_assert_facts", "name", b"name", "projects", b"projects", "revoked_at", b"revoked_at", "rights", b"rights", "sessions", b"sessions", "teams", b"teams", "tenant", b"tenant", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clearance", b"clearance", "created_at", b"created_at", "expires_at", b"expires_at", "highest_source", b"highest_source", "id", b"id", "may_assert_facts", b"may_assert_facts", "name", b"name", "projects", b"projects", "revoked_at", b"revoked_at", "rights", b"rights", "sessions", b"sessions", "subject", b"subject", "teams", b"teams", "tenant", b"tenant", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -285,6 +290,11 @@ class TaskSummary(_message.Message):
     ACCEPTED_AT_FIELD_NUMBER: _builtins.int
     ENDED_AT_FIELD_NUMBER: _builtins.int
     TEAM_FIELD_NUMBER: _builtins.int
+    ACTOR_FIELD_NUMBER: _builtins.int
+    SHORT_ANSWER_FIELD_NUMBER: _builtins.int
+    OUTPUT_FIELD_NUMBER: _builtins.int
+    FOLLOWS_FIELD_NUMBER: _builtins.int
+    FOLLOWED_BY_FIELD_NUMBER: _builtins.int
     task_id: _builtins.str
     """The task's id."""
     user: _builtins.str
@@ -297,6 +307,14 @@ class TaskSummary(_message.Message):
     """Unspecified while it runs."""
     team: _builtins.str
     """The team that decides it."""
+    actor: _builtins.str
+    """Who sent it. This and the next two are empty if the task is above the caller's clearance."""
+    short_answer: _builtins.str
+    """The result's short answer."""
+    follows: _builtins.str
+    """The escalated task that it decides, if any."""
+    followed_by: _builtins.str
+    """The task that has taken over its case, if any."""
     @_builtins.property
     def accepted_at(self) -> _timestamp_pb2.Timestamp:
         """When intake took it."""
@@ -304,6 +322,10 @@ class TaskSummary(_message.Message):
     @_builtins.property
     def ended_at(self) -> _timestamp_pb2.Timestamp:
         """Absent while it runs."""
+
+    @_builtins.property
+    def output(self) -> _struct_pb2.Struct:
+        """The result's typed output."""
 
     def __init__(
         self,
@@ -316,10 +338,15 @@ class TaskSummary(_message.Message):
         accepted_at: _timestamp_pb2.Timestamp | None = ...,
         ended_at: _timestamp_pb2.Timestamp | None = ...,
         team: _builtins.str = ...,
+        actor: _builtins.str = ...,
+        short_answer: _builtins.str = ...,
+        output: _struct_pb2.Struct | None = ...,
+        follows: _builtins.str = ...,
+        followed_by: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "ended_at", b"ended_at"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "ended_at", b"ended_at", "output", b"output"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "ended_at", b"ended_at", "question", b"question", "status", b"status", "task_id", b"task_id", "team", b"team", "type", b"type", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "actor", b"actor", "ended_at", b"ended_at", "followed_by", b"followed_by", "follows", b"follows", "output", b"output", "question", b"question", "short_answer", b"short_answer", "status", b"status", "task_id", b"task_id", "team", b"team", "type", b"type", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -333,8 +360,11 @@ class TaskPage(_message.Message):
 
     TASKS_FIELD_NUMBER: _builtins.int
     NEXT_FIELD_NUMBER: _builtins.int
+    INDEXING_FIELD_NUMBER: _builtins.int
     next: _builtins.str
     """Pass it as `after` to get the next page. Empty on the last."""
+    indexing: _builtins.bool
+    """True while the search index is catching up, so that matching tasks may be missing."""
     @_builtins.property
     def tasks(self) -> _containers.RepeatedCompositeFieldContainer[Global___TaskSummary]:
         """This page."""
@@ -344,10 +374,11 @@ class TaskPage(_message.Message):
         *,
         tasks: _abc.Iterable[Global___TaskSummary] | None = ...,
         next: _builtins.str = ...,
+        indexing: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["next", b"next", "tasks", b"tasks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["indexing", b"indexing", "next", b"next", "tasks", b"tasks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -389,8 +420,11 @@ class MemoryPage(_message.Message):
 
     MEMORIES_FIELD_NUMBER: _builtins.int
     NEXT_FIELD_NUMBER: _builtins.int
+    INDEXING_FIELD_NUMBER: _builtins.int
     next: _builtins.str
     """Pass it as `after` to get the next page. Empty on the last."""
+    indexing: _builtins.bool
+    """True while the search index is catching up, so that matching memories may be missing."""
     @_builtins.property
     def memories(self) -> _containers.RepeatedCompositeFieldContainer[_memory_pb2.Memory]:
         """This page."""
@@ -400,10 +434,11 @@ class MemoryPage(_message.Message):
         *,
         memories: _abc.Iterable[_memory_pb2.Memory] | None = ...,
         next: _builtins.str = ...,
+        indexing: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["memories", b"memories", "next", b"next"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["indexing", b"indexing", "memories", b"memories", "next", b"next"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -638,3 +673,163 @@ class DocumentReceipt(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___DocumentReceipt: _TypeAlias = DocumentReceipt  # noqa: Y015
+
+@_typing.final
+class RuleCounts(_message.Message):
+    """How often each of a team's rules had a part in a result."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TASKS_FIELD_NUMBER: _builtins.int
+    RULES_FIELD_NUMBER: _builtins.int
+    INDEXING_FIELD_NUMBER: _builtins.int
+    tasks: _builtins.int
+    """The team's tasks in the period that the caller may read."""
+    indexing: _builtins.bool
+    """True while the search index is catching up, so that the counts may be too low."""
+    @_builtins.property
+    def rules(self) -> _containers.RepeatedCompositeFieldContainer[Global___RuleCount]:
+        """The most frequent first. A rule of the version in force is listed even if it never fired."""
+
+    def __init__(
+        self,
+        *,
+        tasks: _builtins.int = ...,
+        rules: _abc.Iterable[Global___RuleCount] | None = ...,
+        indexing: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["indexing", b"indexing", "rules", b"rules", "tasks", b"tasks"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RuleCounts: _TypeAlias = RuleCounts  # noqa: Y015
+
+@_typing.final
+class RuleCount(_message.Message):
+    """One line of RuleCounts."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RULE_FIELD_NUMBER: _builtins.int
+    TASKS_FIELD_NUMBER: _builtins.int
+    rule: _builtins.str
+    """The rule or axiom, as proofs name it."""
+    tasks: _builtins.int
+    """The tasks that have it in a proof."""
+    def __init__(
+        self,
+        *,
+        rule: _builtins.str = ...,
+        tasks: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rule", b"rule", "tasks", b"tasks"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RuleCount: _TypeAlias = RuleCount  # noqa: Y015
+
+@_typing.final
+class SignIn(_message.Message):
+    """How a browser signs in through the identity provider."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    AUTHORIZATION_ENDPOINT_FIELD_NUMBER: _builtins.int
+    END_SESSION_ENDPOINT_FIELD_NUMBER: _builtins.int
+    CLIENT_ID_FIELD_NUMBER: _builtins.int
+    SCOPE_FIELD_NUMBER: _builtins.int
+    REDIRECT_URI_FIELD_NUMBER: _builtins.int
+    authorization_endpoint: _builtins.str
+    """Where to send the person. Empty when the console has no provider, and takes only keys."""
+    end_session_endpoint: _builtins.str
+    """Where to send them to end their session with the provider. Empty if it has no such page."""
+    client_id: _builtins.str
+    """The console's name at the provider."""
+    scope: _builtins.str
+    """The scopes to ask for, with spaces between them."""
+    redirect_uri: _builtins.str
+    """The console's address, to which the provider sends the person back."""
+    def __init__(
+        self,
+        *,
+        authorization_endpoint: _builtins.str = ...,
+        end_session_endpoint: _builtins.str = ...,
+        client_id: _builtins.str = ...,
+        scope: _builtins.str = ...,
+        redirect_uri: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["authorization_endpoint", b"authorization_endpoint", "client_id", b"client_id", "end_session_endpoint", b"end_session_endpoint", "redirect_uri", b"redirect_uri", "scope", b"scope"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SignIn: _TypeAlias = SignIn  # noqa: Y015
+
+@_typing.final
+class TokenRequest(_message.Message):
+    """Asks for tokens, with a code and its verifier or else with a refresh token."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CODE_FIELD_NUMBER: _builtins.int
+    CODE_VERIFIER_FIELD_NUMBER: _builtins.int
+    REFRESH_TOKEN_FIELD_NUMBER: _builtins.int
+    code: _builtins.str
+    """The authorization code that the provider sent back."""
+    code_verifier: _builtins.str
+    """The PKCE secret whose hash went out with the person."""
+    refresh_token: _builtins.str
+    """From earlier Tokens."""
+    def __init__(
+        self,
+        *,
+        code: _builtins.str = ...,
+        code_verifier: _builtins.str = ...,
+        refresh_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code", "code_verifier", b"code_verifier", "refresh_token", b"refresh_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___TokenRequest: _TypeAlias = TokenRequest  # noqa: Y015
+
+@_typing.final
+class Tokens(_message.Message):
+    """What the identity provider gave for a TokenRequest."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACCESS_TOKEN_FIELD_NUMBER: _builtins.int
+    EXPIRES_IN_FIELD_NUMBER: _builtins.int
+    REFRESH_TOKEN_FIELD_NUMBER: _builtins.int
+    ID_TOKEN_FIELD_NUMBER: _builtins.int
+    access_token: _builtins.str
+    """Send it as `Authorization: Bearer`."""
+    expires_in: _builtins.int
+    """The seconds until it expires."""
+    refresh_token: _builtins.str
+    """Empty if the provider gives none, or keeps the earlier one."""
+    id_token: _builtins.str
+    """Only for signing out at the provider."""
+    def __init__(
+        self,
+        *,
+        access_token: _builtins.str = ...,
+        expires_in: _builtins.int = ...,
+        refresh_token: _builtins.str = ...,
+        id_token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["access_token", b"access_token", "expires_in", b"expires_in", "id_token", b"id_token", "refresh_token", b"refresh_token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Tokens: _TypeAlias = Tokens  # noqa: Y015

@@ -51,6 +51,7 @@ class Brief(_message.Message):
     RELEASE_FIELD_NUMBER: _builtins.int
     INHERITANCE_FIELD_NUMBER: _builtins.int
     TEAM_FIELD_NUMBER: _builtins.int
+    ACTOR_FIELD_NUMBER: _builtins.int
     route: _task_pb2.Route.ValueType
     """The route taken."""
     route_reason: _builtins.str
@@ -63,6 +64,8 @@ class Brief(_message.Message):
     """The release of Veche that accepted the task. Empty in tasks from before this was recorded."""
     team: _builtins.str
     """The name of the team that decides. Empty in tasks of release 0.1.0, which belong to the default team."""
+    actor: _builtins.str
+    """Who sent the task, such as "Olga (key 1a2b3c4d)". Veche sets it. Empty in tasks from before this was recorded."""
     @_builtins.property
     def task(self) -> _task_pb2.Task:
         """The task, with secrets redacted."""
@@ -132,10 +135,11 @@ class Brief(_message.Message):
         release: _builtins.str = ...,
         inheritance: Global___Inheritance | None = ...,
         team: _builtins.str = ...,
+        actor: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "advice", b"advice", "context", b"context", "deadline", b"deadline", "inheritance", b"inheritance", "sent_at", b"sent_at", "task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "advice", b"advice", "caveats", b"caveats", "conclusions", b"conclusions", "context", b"context", "deadline", b"deadline", "digest", b"digest", "inheritance", b"inheritance", "memories", b"memories", "release", b"release", "route", b"route", "route_reason", b"route_reason", "sent_at", b"sent_at", "task", b"task", "team", b"team", "team_version", b"team_version", "turns", b"turns", "violations", b"violations"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "actor", b"actor", "advice", b"advice", "caveats", b"caveats", "conclusions", b"conclusions", "context", b"context", "deadline", b"deadline", "digest", b"digest", "inheritance", b"inheritance", "memories", b"memories", "release", b"release", "route", b"route", "route_reason", b"route_reason", "sent_at", b"sent_at", "task", b"task", "team", b"team", "team_version", b"team_version", "turns", b"turns", "violations", b"violations"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
