@@ -12,6 +12,7 @@ from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError, TopicAuthorizationFailedError
 from google.protobuf.message import Message
 
+from veche_schemas.connections import Consumer
 from veche_schemas.errors import CannotStart, Invalid
 from veche_schemas.kafka import KafkaSettings
 from veche_schemas.producer import Outgoing, open_producer, send
@@ -39,6 +40,7 @@ class Client:
         self._settings = KafkaSettings(kafka=kafka) if isinstance(kafka, str) else kafka or KafkaSettings()
         self._tenant = tenant
         self._topics = self._settings.topics.of(tenant) if tenant else self._settings.topics
+        self._answer_topics = self._topics.results, self._topics.memory_events
         self._waiting: defaultdict[tuple[str, bytes], list[_Waiter]] = defaultdict(list)
         self._stack = AsyncExitStack()
 
@@ -47,7 +49,7 @@ class Client:
         async with AsyncExitStack() as stack:
             try:
                 self._producer = await stack.enter_async_context(open_producer(self._settings))
-                consumer = AIOKafkaConsumer(**connection, enable_auto_commit=False, auto_offset_reset="earliest")
+                consumer = Consumer(**connection, enable_auto_commit=False, auto_offset_reset="earliest")
                 stack.push_async_callback(consumer.stop)
                 await consumer.start()
                 await self._read_from_now(consumer)
@@ -128,21 +130,37 @@ class Client:
 
     async def _read_from_now(self, consumer: AIOKafkaConsumer) -> None:
         """Fixes the position before anything is sent, so that no answer can slip past."""
-        topics = self._topics.results, self._topics.memory_events
-        if missing := set(topics) - await consumer.topics():
+        if missing := set(self._answer_topics) - await consumer.topics():
             raise CannotStart(f"Kafka has no topic {min(missing)}. Run `veche setup`.")
         partitions = [
-            TopicPartition(topic, number) for topic in topics for number in await self._producer.partitions_for(topic)
+            TopicPartition(topic, number)
+            for topic in self._answer_topics
+            for number in await self._producer.partitions_for(topic)
         ]
         consumer.assign(partitions)
         for partition, end in (await consumer.end_offsets(partitions)).items():
             consumer.seek(partition, end)
+
+    async def _read_new_partitions(self, consumer: AIOKafkaConsumer) -> None:
+        """From their start, since an answer may be there already. A new assignment forgets the others' positions."""
+        known = consumer.assignment()
+        partitions = {
+            TopicPartition(topic, number)
+            for topic in self._answer_topics
+            for number in consumer.partitions_for_topic(topic) or ()
+        }
+        if partitions - known:
+            positions = {partition: await consumer.position(partition) for partition in known}
+            consumer.assign([*partitions | known])
+            for partition, position in positions.items():
+                consumer.seek(partition, position)
 
     async def _listen(self, consumer: AIOKafkaConsumer) -> None:
         """Waits out an outage, and says so once. A refusal would not pass, so the waiting calls raise it."""
         failing = False
         while True:
             try:
+                await self._read_new_partitions(consumer)
                 fetched = await consumer.getmany(timeout_ms=1000)
             except KafkaError as error:
                 if isinstance(error, TopicAuthorizationFailedError):

@@ -7,23 +7,26 @@ from contextlib import asynccontextmanager
 from typing import NamedTuple
 
 from aiokafka import AIOKafkaProducer
-from aiokafka.errors import KafkaError, KafkaTimeoutError, UnknownTopicOrPartitionError
+from aiokafka.errors import KafkaError, KafkaTimeoutError
 
-from veche_schemas.broken_sockets import survive_broken_sockets
+from veche_schemas.connections import Producer
 from veche_schemas.errors import CannotStart
 from veche_schemas.kafka import KafkaSettings
 
 _RETRY_SECONDS = 0.5
 _STOP_SECONDS = 3
+# Kafka's protocol calls these retriable, and aiokafka does not: REPLICA_NOT_AVAILABLE, NETWORK_EXCEPTION,
+# COORDINATOR_LOAD_IN_PROGRESS, LISTENER_NOT_FOUND, FENCED_LEADER_EPOCH, UNKNOWN_LEADER_EPOCH and
+# THROTTLING_QUOTA_EXCEEDED. The last is ILLEGAL_SASL_STATE, which follows a refused token, and a new one may pass.
+_ALSO_RETRIABLE = 9, 13, 14, 72, 74, 75, 89, 34
 
 log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
 async def open_producer(settings: KafkaSettings) -> AsyncIterator[AIOKafkaProducer]:
-    survive_broken_sockets()
     # Idempotence stays off. Every reader tolerates a repeat, and with it on, a broker's outage blocks for good.
-    producer = AIOKafkaProducer(
+    producer = Producer(
         **settings.connection(),
         acks="all",
         max_batch_size=min(256 * 1024, settings.largest_value),
@@ -58,15 +61,20 @@ async def send(producer: AIOKafkaProducer, *messages: Outgoing) -> None:
         try:
             await asyncio.gather(*[await _enqueue(producer, message) for message in messages])
         except KafkaError as error:
-            if not (error.retriable or isinstance(error, KafkaTimeoutError | UnknownTopicOrPartitionError)):
+            if not _is_retriable(error):
                 topics = " or ".join(sorted({message.topic for message in messages}))
                 raise CannotStart(f"Kafka refuses to write to {topics}: {type(error).__name__}") from error
             if not warned:
                 log.warning("cannot write to Kafka (%s), and will keep trying", type(error).__name__)
             warned = True
+            producer.client.force_metadata_update()
             await asyncio.sleep(_RETRY_SECONDS)
         else:
             return
+
+
+def _is_retriable(error: KafkaError) -> bool:
+    return error.retriable or isinstance(error, KafkaTimeoutError) or getattr(error, "errno", 0) in _ALSO_RETRIABLE
 
 
 def _enqueue(producer: AIOKafkaProducer, message: Outgoing) -> Awaitable[Awaitable[object]]:

@@ -11,7 +11,14 @@ from tools.kafka.jars import classpath
 from tools.ports import free_port, listening
 
 _START_SECONDS = 180
-_PROTOCOLS = {"plain": "PLAINTEXT", "controller": "PLAINTEXT", "tls": "SSL", "mtls": "SSL", "scram": "SASL_SSL"}
+_PROTOCOLS = {
+    "plain": "PLAINTEXT",
+    "controller": "PLAINTEXT",
+    "tls": "SSL",
+    "mtls": "SSL",
+    "scram": "SASL_SSL",
+    "oauth": "SASL_SSL",
+}
 _JAVA = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
 _QUIET = [
     "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
@@ -40,8 +47,9 @@ _SETTINGS = {
 class Broker:
     """A context manager. In between it can be stopped or killed, and started again on the same data and ports.
 
-    With `secure` it has three more listeners: `tls`, `mtls` (which demands a client certificate) and `scram`
-    (SCRAM-SHA-256 and SCRAM-SHA-512 over TLS, for `username` and `password`).
+    With `secure` it has four more listeners: `tls`, `mtls` (which demands a client certificate), `scram`
+    (SCRAM-SHA-256 and SCRAM-SHA-512 over TLS, for `username` and `password`) and `oauth` (OAUTHBEARER over TLS, with
+    unsigned JWTs, where a connection ends when its token expires).
     """
 
     username = "veche"
@@ -132,6 +140,12 @@ class Broker:
                 "sasl.enabled.mechanisms": "SCRAM-SHA-256,SCRAM-SHA-512",
                 "listener.name.scram.scram-sha-256.sasl.jaas.config": login,
                 "listener.name.scram.scram-sha-512.sasl.jaas.config": login,
+                "listener.name.oauth.sasl.enabled.mechanisms": "OAUTHBEARER",
+                "listener.name.oauth.oauthbearer.connections.max.reauth.ms": 3_600_000,
+                "listener.name.oauth.oauthbearer.sasl.jaas.config": (
+                    "org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required "
+                    'unsecuredLoginStringClaim_sub="broker";'
+                ),
             }
         return settings
 

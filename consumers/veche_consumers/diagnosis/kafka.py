@@ -12,7 +12,9 @@ from veche_consumers.kafka.topic_settings import kafka_retention, require_produc
 from veche_consumers.kafka.topics import admin_client, missing_topics, topic_names
 from veche_consumers.settings import Settings
 from veche_pipeline.core.roles import CONSUMING_ROLES
+from veche_schemas.connections import TOKEN_REFUSED
 from veche_schemas.errors import CannotStart
+from veche_schemas.tokens import NoToken
 
 
 async def check_brokers(settings: Settings) -> str:
@@ -66,16 +68,23 @@ async def _greet(settings: Settings, server: str, named_by: str) -> set[str]:
             metadata = await connection.send(MetadataRequest([]))
         finally:
             connection.close()
+    except NoToken as error:
+        raise CannotStart(error.args[0]) from error
     except (OSError, KafkaError, EOFError) as error:
         cause = advice(error, trust="VECHE_KAFKA_CA") or _refusal(settings, error)
         raise CannotStart(f"{server} ({named_by}): {cause}") from error
     except (ValueError, OverflowError) as error:
         raise CannotStart(f"{server} ({named_by}) is not like host:port.") from error
+    if settings.uses_tokens and not metadata.brokers:
+        raise CannotStart(f"{server} ({named_by}): {TOKEN_REFUSED}")
     return {f"[{host}]:{port}" if ":" in host else f"{host}:{port}" for _, host, port, *_ in metadata.brokers}
 
 
 def _refusal(settings: Settings, error: Exception) -> str:
-    if settings.kafka_username and "sasl" in f"{type(error).__name__} {error}".lower():
+    about_login = "sasl" in f"{type(error).__name__} {error}".lower()
+    if about_login and settings.uses_tokens:
+        return f"The login with a token failed: {error}"
+    if about_login and settings.kafka_username:
         return f"The login failed. Check VECHE_KAFKA_USERNAME, _PASSWORD and _MECHANISM ({settings.kafka_mechanism})."
     return (
         f"The broker hung up on {settings.connection()['security_protocol']}. Check whether this listener wants TLS "

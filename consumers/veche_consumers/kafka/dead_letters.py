@@ -13,6 +13,7 @@ from veche_consumers.kafka.topics import require_topics
 from veche_consumers.settings import Settings
 from veche_pipeline.core.roles import ROLES_AFTER_RESULT
 from veche_pipeline.ledger.tasks import Tasks
+from veche_schemas.connections import Consumer
 from veche_schemas.errors import CannotStart, Invalid
 from veche_schemas.producer import Outgoing, open_producer, send
 from veche_schemas.topics import task_key
@@ -107,7 +108,7 @@ def _letter_in(record: ConsumerRecord) -> DeadLetter:
 async def open_dead_letters(settings: Settings) -> AsyncIterator[DeadLetters]:
     await require_topics(settings)
     await require_producers_times(settings)
-    consumer = AIOKafkaConsumer(**settings.connection(), enable_auto_commit=False, auto_offset_reset="none")
+    consumer = Consumer(**settings.connection(), enable_auto_commit=False, auto_offset_reset="none")
     try:
         async with open_producer(settings) as producer, consumer:
             yield DeadLetters(settings, consumer, producer)

@@ -9,6 +9,7 @@ from aiokafka.errors import KafkaError, NoError, TopicAlreadyExistsError, for_co
 
 from veche_consumers.settings import Settings
 from veche_pipeline.core.roles import STEP_ROLES
+from veche_schemas.connections import Admin
 from veche_schemas.errors import CannotStart
 
 TIMESTAMP_TYPE = "CreateTime"
@@ -69,7 +70,7 @@ async def create_topics(settings: Settings) -> list[str]:
 
 @asynccontextmanager
 async def admin_client(settings: Settings) -> AsyncIterator[AIOKafkaAdminClient]:
-    admin = AIOKafkaAdminClient(**settings.connection())
+    admin = Admin(**settings.connection())
     try:
         await admin.start()
         yield admin

@@ -8,9 +8,9 @@ from typing import Any
 
 import structlog
 from faststream.kafka import KafkaBroker
-from faststream.security import BaseSecurity, SASLPlaintext, SASLScram256, SASLScram512
 
 from veche_consumers.kafka.backpressure import Backpressure
+from veche_consumers.kafka.broker import open_broker
 from veche_consumers.kafka.consumer import UNIT_BYTES, Handler, MayTake, RoleConsumer
 from veche_consumers.kafka.handlers import Handlers, TooManyDeadLetters
 from veche_consumers.kafka.health import Health, serve_probes
@@ -18,15 +18,11 @@ from veche_consumers.kafka.publisher import Publisher
 from veche_consumers.kafka.topic_settings import require_producers_times
 from veche_consumers.kafka.topics import require_topics
 from veche_consumers.runtime import Runtime
-from veche_consumers.settings import Settings
 from veche_pipeline.core.retry import every
 from veche_pipeline.core.roles import STEP_ROLES, Role
 from veche_schemas.producer import open_producer
 
 ROLES = tuple(Role)
-
-_SASL = {"PLAIN": SASLPlaintext, "SCRAM-SHA-256": SASLScram256, "SCRAM-SHA-512": SASLScram512}
-_STOP_SECONDS = 3
 
 log = structlog.get_logger()
 
@@ -53,9 +49,8 @@ class Worker:
             self.metrics_port = await stack.enter_async_context(probes)
             await self._runtime.services.models.warm()
             publisher = Publisher(await stack.enter_async_context(open_producer(settings)), settings)
-            broker = _broker(settings)
+            broker = await stack.enter_async_context(open_broker(settings))
             self.health.consumers = consumers = [*self._consumers(broker, publisher)]
-            stack.push_async_callback(_disconnect, broker)
             await broker.start()
             for chore in (
                 self.health.watch(),
@@ -139,32 +134,3 @@ class Worker:
             self.health.halted = True
             for consumer in self.health.consumers:
                 consumer.stop_taking()
-
-
-def _broker(settings: Settings) -> KafkaBroker:
-    connection = settings.connection()
-    context = connection["ssl_context"]
-    security = BaseSecurity(ssl_context=context, use_ssl=context is not None)
-    if mechanism := connection.get("sasl_mechanism"):
-        login = connection["sasl_plain_username"], connection["sasl_plain_password"]
-        security = _SASL[mechanism](*login, ssl_context=context, use_ssl=context is not None)
-    return KafkaBroker(
-        connection["bootstrap_servers"].split(","),
-        security=security,
-        client_id=connection["client_id"],
-        retry_backoff_ms=300,
-        consumer_only=True,
-        allow_auto_create_topics=False,
-        apply_types=False,
-        logger=None,
-    )
-
-
-async def _disconnect(broker: KafkaBroker) -> None:
-    """Leaves the groups together, so that others take over at once. Without a broker, that would never end."""
-    try:
-        async with asyncio.timeout(_STOP_SECONDS):
-            await asyncio.gather(*(subscriber.stop() for subscriber in broker.subscribers))
-            await broker.stop()
-    except TimeoutError:
-        log.warning("stopped without leaving the groups, so others take over when the session ends")
