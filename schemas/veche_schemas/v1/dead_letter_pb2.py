@@ -23,9 +23,10 @@ _sym_db = _symbol_database.Default()
 
 
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
+from veche_schemas.v1 import return_address_pb2 as veche_dot_v1_dot_return__address__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aveche/v1/dead_letter.proto\x12\x08veche.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xde\x01\n\nDeadLetter\x12\r\n\x05topic\x18\x01 \x01(\t\x12\x11\n\tpartition\x18\x02 \x01(\x05\x12\x0e\n\x06offset\x18\x03 \x01(\x03\x12+\n\x07sent_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04role\x18\x05 \x01(\t\x12\r\n\x05\x63\x61use\x18\x06 \x01(\t\x12\r\n\x05value\x18\x07 \x01(\x0c\x12\x11\n\ttruncated\x18\x08 \x01(\x08\x12\x0e\n\x06tenant\x18\t \x01(\t\x12\x0f\n\x07task_id\x18\n \x01(\t\x12\x11\n\tmalformed\x18\x0b \x01(\x08\x42\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1aveche/v1/dead_letter.proto\x12\x08veche.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1dveche/v1/return_address.proto\"\xe1\x02\n\nDeadLetter\x12\r\n\x05topic\x18\x01 \x01(\t\x12\x11\n\tpartition\x18\x02 \x01(\x05\x12\x0e\n\x06offset\x18\x03 \x01(\x03\x12+\n\x07sent_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04role\x18\x05 \x01(\t\x12\r\n\x05\x63\x61use\x18\x06 \x01(\t\x12\r\n\x05value\x18\x07 \x01(\x0c\x12\x11\n\ttruncated\x18\x08 \x01(\x08\x12\x0e\n\x06tenant\x18\t \x01(\t\x12\x0f\n\x07task_id\x18\n \x01(\t\x12\x11\n\tmalformed\x18\x0b \x01(\x08\x12!\n\x07headers\x18\x0c \x03(\x0b\x32\x10.veche.v1.Header\x12\x10\n\x03key\x18\r \x01(\x0cH\x00\x88\x01\x01\x12\r\n\x05input\x18\x0e \x01(\t\x12\x0c\n\x04team\x18\x0f \x01(\t\x12\x12\n\nnull_value\x18\x10 \x01(\x08\x12\x13\n\x0bundelivered\x18\x11 \x01(\x08\x42\x06\n\x04_keyB\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,6 +34,6 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'veche_schemas.v1.dead_lette
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014dev.veche.v1P\001'
-  _globals['_DEADLETTER']._serialized_start=74
-  _globals['_DEADLETTER']._serialized_end=296
+  _globals['_DEADLETTER']._serialized_start=105
+  _globals['_DEADLETTER']._serialized_end=458
 # @@protoc_insertion_point(module_scope)

@@ -3,17 +3,20 @@
 isort:skip_file
 """
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from google.protobuf.internal import containers as _containers
+from veche_schemas.v1 import return_address_pb2 as _return_address_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
 
-if sys.version_info >= (3, 11):
-    from typing import TypeAlias as _TypeAlias, Never as _Never
+if sys.version_info >= (3, 10):
+    from typing import TypeAlias as _TypeAlias
 else:
-    from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
+    from typing_extensions import TypeAlias as _TypeAlias
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -34,6 +37,12 @@ class DeadLetter(_message.Message):
     TENANT_FIELD_NUMBER: _builtins.int
     TASK_ID_FIELD_NUMBER: _builtins.int
     MALFORMED_FIELD_NUMBER: _builtins.int
+    HEADERS_FIELD_NUMBER: _builtins.int
+    KEY_FIELD_NUMBER: _builtins.int
+    INPUT_FIELD_NUMBER: _builtins.int
+    TEAM_FIELD_NUMBER: _builtins.int
+    NULL_VALUE_FIELD_NUMBER: _builtins.int
+    UNDELIVERED_FIELD_NUMBER: _builtins.int
     topic: _builtins.str
     """Where the original is."""
     partition: _builtins.int
@@ -54,9 +63,23 @@ class DeadLetter(_message.Message):
     """That task's id."""
     malformed: _builtins.bool
     """The message itself is at fault, so sending it again cannot help."""
+    key: _builtins.bytes
+    """The original's key. Absent when it had none, or when `truncated` is set."""
+    input: _builtins.str
+    """The input that could not read it. Empty for any other message."""
+    team: _builtins.str
+    """The name of that input's team."""
+    null_value: _builtins.bool
+    """True when the original's value was null, as a tombstone's is."""
+    undelivered: _builtins.bool
+    """True for a reply that `topic` refused. It never got a partition or an offset."""
     @_builtins.property
     def sent_at(self) -> _timestamp_pb2.Timestamp:
         """When it was sent."""
+
+    @_builtins.property
+    def headers(self) -> _containers.RepeatedCompositeFieldContainer[_return_address_pb2.Header]:
+        """The original's headers, without those that hold credentials. Empty when `truncated` is set."""
 
     def __init__(
         self,
@@ -72,11 +95,19 @@ class DeadLetter(_message.Message):
         tenant: _builtins.str = ...,
         task_id: _builtins.str = ...,
         malformed: _builtins.bool = ...,
+        headers: _abc.Iterable[_return_address_pb2.Header] | None = ...,
+        key: _builtins.bytes | None = ...,
+        input: _builtins.str = ...,
+        team: _builtins.str = ...,
+        null_value: _builtins.bool = ...,
+        undelivered: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["sent_at", b"sent_at"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_key", b"_key", "key", b"key", "sent_at", b"sent_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "malformed", b"malformed", "offset", b"offset", "partition", b"partition", "role", b"role", "sent_at", b"sent_at", "task_id", b"task_id", "tenant", b"tenant", "topic", b"topic", "truncated", b"truncated", "value", b"value"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_key", b"_key", "cause", b"cause", "headers", b"headers", "input", b"input", "key", b"key", "malformed", b"malformed", "null_value", b"null_value", "offset", b"offset", "partition", b"partition", "role", b"role", "sent_at", b"sent_at", "task_id", b"task_id", "team", b"team", "tenant", b"tenant", "topic", b"topic", "truncated", b"truncated", "undelivered", b"undelivered", "value", b"value"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__key: _TypeAlias = _typing.Literal["key"]  # noqa: Y015
+    _WhichOneofArgType__key: _TypeAlias = _typing.Literal["_key", b"_key"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__key) -> _WhichOneofReturnType__key | None: ...
 
 Global___DeadLetter: _TypeAlias = DeadLetter  # noqa: Y015

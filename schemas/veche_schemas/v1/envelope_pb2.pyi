@@ -14,6 +14,7 @@ from veche_schemas.v1 import error_pb2 as _error_pb2
 from veche_schemas.v1 import learning_pb2 as _learning_pb2
 from veche_schemas.v1 import memory_pb2 as _memory_pb2
 from veche_schemas.v1 import result_pb2 as _result_pb2
+from veche_schemas.v1 import return_address_pb2 as _return_address_pb2
 from veche_schemas.v1 import rules_pb2 as _rules_pb2
 from veche_schemas.v1 import task_pb2 as _task_pb2
 import builtins as _builtins
@@ -52,6 +53,7 @@ class Brief(_message.Message):
     INHERITANCE_FIELD_NUMBER: _builtins.int
     TEAM_FIELD_NUMBER: _builtins.int
     ACTOR_FIELD_NUMBER: _builtins.int
+    RETURN_ADDRESS_FIELD_NUMBER: _builtins.int
     route: _task_pb2.Route.ValueType
     """The route taken."""
     route_reason: _builtins.str
@@ -114,6 +116,10 @@ class Brief(_message.Message):
     def inheritance(self) -> Global___Inheritance:
         """Present when the task follows another. `task` then holds the whole case, and not only what was sent."""
 
+    @_builtins.property
+    def return_address(self) -> _return_address_pb2.ReturnAddress:
+        """Absent when the task came with no headers and through no input's topic."""
+
     def __init__(
         self,
         *,
@@ -136,10 +142,11 @@ class Brief(_message.Message):
         inheritance: Global___Inheritance | None = ...,
         team: _builtins.str = ...,
         actor: _builtins.str = ...,
+        return_address: _return_address_pb2.ReturnAddress | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "advice", b"advice", "context", b"context", "deadline", b"deadline", "inheritance", b"inheritance", "sent_at", b"sent_at", "task", b"task"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "advice", b"advice", "context", b"context", "deadline", b"deadline", "inheritance", b"inheritance", "return_address", b"return_address", "sent_at", b"sent_at", "task", b"task"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "actor", b"actor", "advice", b"advice", "caveats", b"caveats", "conclusions", b"conclusions", "context", b"context", "deadline", b"deadline", "digest", b"digest", "inheritance", b"inheritance", "memories", b"memories", "release", b"release", "route", b"route", "route_reason", b"route_reason", "sent_at", b"sent_at", "task", b"task", "team", b"team", "team_version", b"team_version", "turns", b"turns", "violations", b"violations"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "actor", b"actor", "advice", b"advice", "caveats", b"caveats", "conclusions", b"conclusions", "context", b"context", "deadline", b"deadline", "digest", b"digest", "inheritance", b"inheritance", "memories", b"memories", "release", b"release", "return_address", b"return_address", "route", b"route", "route_reason", b"route_reason", "sent_at", b"sent_at", "task", b"task", "team", b"team", "team_version", b"team_version", "turns", b"turns", "violations", b"violations"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
