@@ -21,6 +21,7 @@ from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.memories import Memories
 from veche_pipeline.roles.performing import perform
 from veche_pipeline.steps import observing, outcomes
+from veche_pipeline.steps.patience import Patience
 from veche_pipeline.steps.step import Deciding, Services
 from veche_schemas.errors import CannotStart
 from veche_schemas.v1.envelope_pb2 import Envelope, Outcome
@@ -125,6 +126,7 @@ class Stepper:
         )
         if seconds_left is not None and seconds_left <= 0:
             return outcomes.overdue(), ""
+        patience = Patience() if seconds_left is None else Patience(time.monotonic() + seconds_left)
         try:
             async with asyncio.timeout(seconds_left) as limit:
                 team = await retry(lambda: self.teams.of(brief))
@@ -137,10 +139,11 @@ class Stepper:
                     journal=lease,
                     is_held=lease.is_held,
                     deciding=deciding,
+                    patience=patience,
                 )
         except Exception as error:
             if limit.expired():
-                return outcomes.overdue(), ""
+                return outcomes.overdue(f"The {role} was still waiting for its model." * patience.is_waiting), ""
             if isinstance(error, CannotStart):
                 raise
             crash, cause = outcomes.crash(role, envelope.tenant, envelope.task_id, error)

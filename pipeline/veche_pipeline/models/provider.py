@@ -28,6 +28,12 @@ _LONGEST_WAIT_SECONDS = 120
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 
 
+class ProviderAway(Unavailable):
+    def __init__(self, host: str | None, trouble: str) -> None:
+        super().__init__(f"The endpoint at {host} is away or busy: it {trouble}.")
+        self.trouble = trouble  # Without the host, so that a task's sender may be told.
+
+
 class Provider:
     def __init__(self, base: HttpUrl, route: str, key: SecretStr | None, *, seconds: float, connections: int) -> None:
         url = URL(str(base))
@@ -68,7 +74,7 @@ class Provider:
                     raise refusal
                 trouble, asked_seconds, cause = f"answered {status}", _retry_after(reply.headers), None
             await asyncio.sleep(next(waits) if asked_seconds is None else asked_seconds)
-        raise Unavailable(f"The endpoint at {self._url.host} is away or busy: it {trouble}.") from cause
+        raise ProviderAway(self._url.host, trouble) from cause
 
     async def close(self) -> None:
         if self._session:

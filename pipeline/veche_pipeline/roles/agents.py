@@ -21,6 +21,9 @@ from veche_schemas.v1.result_pb2 import STATUS_ESCALATED, Result
 
 T = TypeVar("T")
 
+# An agent with a fallback gives up on its model by itself when its budget ends, and needs a moment to record why.
+_GRACE_SECONDS = 1
+
 log = structlog.get_logger()
 
 
@@ -35,7 +38,7 @@ def engine_of(step: Step, agent: Agent) -> Engine:
 async def in_time(agent: Agent, work: Awaitable[T]) -> T:
     """Raises Failure when `work` outlasts the agent's budget."""
     try:
-        async with asyncio.timeout(agent.budget.seconds) as limit:
+        async with asyncio.timeout(agent.budget.seconds + _GRACE_SECONDS * agent.fallback) as limit:
             return await work
     except TimeoutError:
         if not limit.expired():
@@ -63,6 +66,7 @@ async def consult(step: Step, role: Role, work: Callable[[Engine], Awaitable[T]]
     while True:
         agent, *agents = agents
         step.consulted.append(agent.name)
+        step.patience.begin(agent)
         try:
             return await in_time(agent, work(engine_of(step, agent)))
         except Failure as failure:

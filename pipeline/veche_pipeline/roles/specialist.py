@@ -51,6 +51,7 @@ async def _gather(step: Step, agent: Agent, report: Envelope) -> None:
             reported = await LlmEngine(agent).investigate(told, assignment)
             finding.MergeFrom(await Timeline(step, agent, assignment).check(reported))
 
+    step.patience.begin(agent)
     try:
         await in_time(agent, inspect_and_ask())
         if not asked:

@@ -25,8 +25,9 @@ def crash(role: str, tenant: str, task_id: str, error: Exception) -> tuple[Error
     return Error(code=ERROR_CODE_INTERNAL, message=f"The {role} step failed with {kind}."), f"{kind}: {error}"
 
 
-def overdue() -> Outcome:
-    error = Error(code=ERROR_CODE_DEADLINE, message="The task's deadline passed before the team had an answer.")
+def overdue(cause: str = "") -> Outcome:
+    message = f"The task's deadline passed before the team had an answer. {cause}".rstrip()
+    error = Error(code=ERROR_CODE_DEADLINE, message=message)
     return Outcome(result=Result(status=STATUS_ESCALATED, answer=error.message, error=error))
 
 

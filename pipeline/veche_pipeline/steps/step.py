@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
+from veche_pipeline.steps.patience import Patience
 from veche_pipeline.tools.mcp.servers import McpServers
 from veche_schemas.v1.envelope_pb2 import Brief, Envelope, Outcome
 from veche_schemas.v1.result_pb2 import Usage
@@ -75,6 +76,7 @@ class Step:
     # What the rules give the typed output so far. Set for a model, so that its conclusions can keep to it.
     ruled_output: Mapping[str, object] = field(default_factory=dict)
     deciding: Deciding = field(default_factory=Deciding)
+    patience: Patience = field(default_factory=Patience)
 
     def add_caveat(self, caveat: str) -> None:
         if caveat not in self.caveats:

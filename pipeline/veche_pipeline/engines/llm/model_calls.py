@@ -1,15 +1,18 @@
 """One agent's calls to its model: each within its budget, recorded once, and charged."""
 
+import asyncio
 from collections.abc import Sequence
 
+from veche_pipeline.core.retry import retry
 from veche_pipeline.engines.llm.spending import Spending
 from veche_pipeline.models.chat.recorded import RecordedModelCall
 from veche_pipeline.models.chat.reply import ModelReply
 from veche_pipeline.models.chat.request import ChatRequest, Message, ReplySchema, ToolDeclaration
+from veche_pipeline.models.provider import ProviderAway
 from veche_pipeline.steps.step import Step
 from veche_pipeline.teams.contract import Agent
 from veche_pipeline.text import estimate_tokens
-from veche_schemas.errors import Failure
+from veche_schemas.errors import Failure, Unavailable
 from veche_schemas.v1.error_pb2 import ERROR_CODE_LIMIT, ERROR_CODE_MODEL
 
 # With the default `output.tokens` this makes 16,384, which is the most that several providers accept.
@@ -29,6 +32,8 @@ class ModelCalls:
 
     async def ask(self, turn: int, messages: Sequence[Message], tools: Sequence[ToolDeclaration]) -> ModelReply | None:
         """None when thinking used up the reply's limit, and the next call will have more. Raises Failure."""
+        if self._agent.fallback and (self._agent.endpoint or "") in self._step.patience.silent_endpoints:
+            raise Failure(ERROR_CODE_MODEL, "The model had already left this task without a reply.")
         prompt_tokens = estimate_tokens(self._instructions) + sum(estimate_tokens(each.text) for each in messages)
         request = ChatRequest(
             model=self._model,
@@ -73,14 +78,18 @@ class ModelCalls:
 
         async def call() -> bytes:
             nonlocal fresh
+            self._step.patience.is_waiting = True
             try:
-                fresh = RecordedModelCall.of(await self._endpoint.client.complete(request), request.max_tokens)
+                fresh = await (self._call_until_giving_up if self._agent.fallback else self._call)(request)
             except Failure as failure:
                 fresh = RecordedModelCall(refusal=failure.error.message)
+            self._step.patience.is_waiting = False
             return fresh.encode()
 
         entry = await self._step.journal.once(f"{self._agent.name}/model/{turn}", call)
         record = fresh or RecordedModelCall.decode(entry)
+        if record.was_silent and not turn:
+            self._step.patience.silent_endpoints.add(self._agent.endpoint or "")
         if (reply := record.reply) is None:
             raise Failure(ERROR_CODE_MODEL, record.refusal or "")
         if reply.tokens:
@@ -88,6 +97,24 @@ class ModelCalls:
         else:
             self._spending.charge(request.estimated_tokens, record.estimated_output, estimated=True, recorded=not fresh)
         return reply, record.max_tokens
+
+    async def _call(self, request: ChatRequest) -> RecordedModelCall:
+        return RecordedModelCall.of(await self._endpoint.client.complete(request), request.max_tokens)
+
+    async def _call_until_giving_up(self, request: ChatRequest) -> RecordedModelCall:
+        """Waits out an outage here. The step's own retry would start the agent's budget anew, and never fall back."""
+        trouble = "gave no reply"
+
+        def is_outage(error: Exception) -> bool:
+            nonlocal trouble
+            trouble = error.trouble if isinstance(error, ProviderAway) else trouble
+            return isinstance(error, Unavailable)
+
+        try:
+            async with asyncio.timeout(self._step.patience.seconds_left):
+                return await retry(lambda: self._call(request), is_outage)
+        except TimeoutError:
+            return RecordedModelCall(refusal=f"The model {trouble}, and the agent's time ran out.", was_silent=True)
 
 
 def _prompt_cut(reply: ModelReply, prompt_tokens: int) -> Failure:

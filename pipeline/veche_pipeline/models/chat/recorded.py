@@ -15,6 +15,7 @@ from veche_pipeline.text import estimate_tokens
 class RecordedModelCall:
     reply: ModelReply | None = None
     refusal: str | None = None  # Why there is no reply. It is recorded so that a replay fails as the task did.
+    was_silent: bool | None = None  # The refusal is ours: the agent gave up waiting.
     max_tokens: int = 0  # The limit that the reply had.
     estimated_output: int = 0  # In tokens, when the provider gave no counts.
 
