@@ -63,11 +63,12 @@ def task_key(tenant: str, task_id: str) -> bytes:
 
 
 def digest(task: Task) -> bytes:
-    """Identifies a task's content. A retry may bring a new deadline or reply topic and is still the same task."""
-    if task.HasField("deadline") or task.reply_topic:
+    """Identifies a task's content. A retry may bring a new deadline, reply topic or origin and be the same task."""
+    if task.HasField("deadline") or task.reply_topic or task.HasField("origin"):
         content = Task()
         content.CopyFrom(task)
         content.ClearField("deadline")
         content.ClearField("reply_topic")
+        content.ClearField("origin")
         task = content
     return hashlib.sha256(task.SerializeToString(deterministic=True)).hexdigest()[:32].encode()

@@ -44,6 +44,10 @@ class FactReader:
         reader._individual = functools.cache(self._individual)
         return reader
 
+    def datatypes_of(self, property_name: str) -> tuple[Datatype, ...]:
+        """The first says how a string is read, and each must hold the value. None means that any value will do."""
+        return self._expected.get(property_name, ())
+
     def read_valid(self, facts: Sequence[Fact]) -> ValidFacts:
         """For a memory, which was checked against the team version of its day and may not suit this one."""
         try:

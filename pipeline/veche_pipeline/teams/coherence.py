@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping
 
 from veche_ontology import Ontology
 from veche_pipeline.core.roles import Role
+from veche_pipeline.formats.decoding import Decoder
 from veche_pipeline.teams.config import TeamConfig
 from veche_pipeline.teams.contract import Contract
+from veche_pipeline.teams.inputs.mapping import input_faults
 from veche_pipeline.teams.memory_policy import MemoryPolicy
 from veche_pipeline.teams.tool_catalog import BUILT_IN_NAMES
 from veche_pipeline.teams.yaml_file import Location, nearest
@@ -30,6 +32,23 @@ def config_faults(config: TeamConfig, ontology: Ontology) -> Iterator[Fault]:
     for at, rule in enumerate(config.remember):
         for message in _remember_faults(rule, config.memory, ontology):
             yield ("remember", at), message
+    yield from _inputs_faults(config, ontology)
+
+
+def _inputs_faults(config: TeamConfig, ontology: Ontology) -> Iterator[Fault]:
+    for name, mapping in config.inputs.items():
+        for location, message in input_faults(mapping, ontology):
+            yield ("inputs", name, *location), message
+        if mapping.into == "task" and not (config.output or mapping.question or mapping.ask or mapping.follows):
+            yield ("inputs", name), "nothing would be decided. Give it a `question` or an `ask`, or the team `output`."
+
+
+def schema_faults(config: TeamConfig, files: Mapping[str, bytes]) -> Iterator[Fault]:
+    for name, mapping in config.inputs.items():
+        try:
+            Decoder(mapping.format, files, mapping.schema_file, mapping.message)
+        except ValueError as error:
+            yield ("inputs", name, "schema"), str(error)
 
 
 def tool_faults(config: TeamConfig, tools: Mapping[str, Tool | Inspector]) -> Iterator[Fault]:

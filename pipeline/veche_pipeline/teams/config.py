@@ -8,6 +8,7 @@ from pydantic import Field, field_validator
 
 from veche_pipeline.core.roles import AGENT_ROLES, Role
 from veche_pipeline.teams.contract import Agent, Contract, Name, Section
+from veche_pipeline.teams.inputs.config import InputConfig
 from veche_pipeline.teams.memory_policy import MemoryPolicy
 from veche_pipeline.teams.output import OutputField
 
@@ -55,6 +56,8 @@ class TeamConfig(Section):
     """The fields of the typed output."""
     remember: list[str] = Field(default_factory=list, max_length=200)
     """Rules about `?task` whose heads become standing facts for later tasks."""
+    inputs: dict[Name, InputConfig] = Field(default_factory=dict, max_length=100)
+    """By name, how another service's events become tasks or standing facts."""
     prices: dict[str, Price] = Field(default_factory=dict)
     """Prices by model name. A model that is not listed costs nothing."""
 
@@ -90,7 +93,7 @@ class TeamConfig(Section):
     def spelt_out(self) -> dict[str, Any]:
         """The same settings as plain data, with every default and every agent written out."""
         agents = {name: agent.model_dump(mode="json", exclude={"name"}) for name, agent in self.roster.items()}
-        return self.model_dump(mode="json") | {"agents": agents}
+        return self.model_dump(mode="json", by_alias=True) | {"agents": agents}
 
     def _agent(self, name: str, contract: Contract) -> Agent:
         reads = {"clearance": self.memory.clearance} | contract.reads.model_dump(exclude_unset=True)

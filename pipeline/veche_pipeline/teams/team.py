@@ -11,14 +11,16 @@ import yaml
 
 from veche_ontology import Ontology
 from veche_ontology.language.files import ONTOLOGY_SUFFIXES, RULE_SUFFIX
-from veche_pipeline.teams.coherence import config_faults, tool_faults
+from veche_pipeline.formats.decoding import SCHEMA_SUFFIXES
+from veche_pipeline.teams.coherence import config_faults, schema_faults, tool_faults
 from veche_pipeline.teams.config import TeamConfig
 from veche_pipeline.teams.contract import Agent
+from veche_pipeline.teams.inputs.mapping import Input
 from veche_pipeline.teams.tool_catalog import BUILT_IN_NAMES, STANDARD, TOOLS_FILE, load_tools
 from veche_pipeline.teams.yaml_file import YamlFile
 from veche_pipeline.tools.definition import Inspector, Tool
 from veche_pipeline.tools.mcp.names import mcp_tool_name
-from veche_schemas.errors import CannotStart, Failure
+from veche_schemas.errors import CannotStart, Failure, Invalid
 from veche_schemas.files import files_under, read_bytes
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INTERNAL
 
@@ -47,6 +49,7 @@ class Team:
         source = YamlFile(CONFIG_FILE, files.get(CONFIG_FILE, b""))
         config, ontology = source.parse(TeamConfig), Ontology.load(files)
         source.refuse(config_faults(config, ontology))
+        source.refuse(schema_faults(config, files))
         return cls(name, _version(files), files, config, ontology)
 
     def with_config(self, config: Mapping[str, object]) -> Self:
@@ -65,6 +68,17 @@ class Team:
         tools = STANDARD | (load_tools(self.files[TOOLS_FILE], self.version) if TOOLS_FILE in self.files else {})
         YamlFile(CONFIG_FILE, self.files.get(CONFIG_FILE, b"")).refuse(tool_faults(self.config, tools))
         return tools
+
+    @cached_property
+    def inputs(self) -> Mapping[str, Input]:
+        return {name: Input(name, config, self.ontology, self.files) for name, config in self.config.inputs.items()}
+
+    def input(self, name: str) -> Input:
+        """Raises Invalid, naming those that it has."""
+        if name not in self.inputs:
+            known = f"Its inputs are {', '.join(self.inputs)}." if self.inputs else "Its team.yaml lists none."
+            raise Invalid(f"The team has no input {name[:80]!r}. {known}", field="input")
+        return self.inputs[name]
 
     @cached_property
     def remembered_may_clash(self) -> bool:
@@ -120,7 +134,7 @@ def _read(folder: Path) -> dict[str, bytes]:
 
 
 def _belongs(name: str) -> bool:
-    return name in _NAMED_FILES or name.lower().endswith((*ONTOLOGY_SUFFIXES, RULE_SUFFIX))
+    return name in _NAMED_FILES or name.lower().endswith((*ONTOLOGY_SUFFIXES, RULE_SUFFIX, *SCHEMA_SUFFIXES))
 
 
 def _version(files: Mapping[str, bytes]) -> str:

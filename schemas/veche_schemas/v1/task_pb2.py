@@ -27,7 +27,7 @@ from veche_schemas.v1 import memory_pb2 as veche_dot_v1_dot_memory__pb2
 from veche_schemas.v1 import rules_pb2 as veche_dot_v1_dot_rules__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13veche/v1/task.proto\x12\x08veche.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15veche/v1/memory.proto\x1a\x14veche/v1/rules.proto\"U\n\x08\x44ocument\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12 \n\x06source\x18\x04 \x01(\x0e\x32\x10.veche.v1.Source\"\xc7\x02\n\x04Task\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06tenant\x18\x02 \x01(\t\x12\x0c\n\x04user\x18\x03 \x01(\t\x12\x0f\n\x07project\x18\x04 \x01(\t\x12\x0f\n\x07session\x18\x05 \x01(\t\x12\x0c\n\x04type\x18\x06 \x01(\t\x12\x10\n\x08question\x18\x07 \x01(\t\x12%\n\tdocuments\x18\x08 \x03(\x0b\x32\x12.veche.v1.Document\x12\x1d\n\x05\x66\x61\x63ts\x18\t \x03(\x0b\x32\x0e.veche.v1.Fact\x12\x0b\n\x03\x61sk\x18\n \x03(\t\x12\x1e\n\x05route\x18\x0b \x01(\x0e\x32\x0f.veche.v1.Route\x12,\n\x08\x64\x65\x61\x64line\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x66ollows\x18\r \x01(\t\x12\x13\n\x0breply_topic\x18\x0e \x01(\t\x12\x0c\n\x04team\x18\x0f \x01(\t*Q\n\x05Route\x12\x15\n\x11ROUTE_UNSPECIFIED\x10\x00\x12\x0f\n\x0bROUTE_RULES\x10\x01\x12\x10\n\x0cROUTE_SINGLE\x10\x02\x12\x0e\n\nROUTE_TEAM\x10\x03\x42\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x13veche/v1/task.proto\x12\x08veche.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x15veche/v1/memory.proto\x1a\x14veche/v1/rules.proto\"U\n\x08\x44ocument\x12\n\n\x02id\x18\x01 \x01(\t\x12\r\n\x05title\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12 \n\x06source\x18\x04 \x01(\x0e\x32\x10.veche.v1.Source\"\xfd\x02\n\x04Task\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06tenant\x18\x02 \x01(\t\x12\x0c\n\x04user\x18\x03 \x01(\t\x12\x0f\n\x07project\x18\x04 \x01(\t\x12\x0f\n\x07session\x18\x05 \x01(\t\x12\x0c\n\x04type\x18\x06 \x01(\t\x12\x10\n\x08question\x18\x07 \x01(\t\x12%\n\tdocuments\x18\x08 \x03(\x0b\x32\x12.veche.v1.Document\x12\x1d\n\x05\x66\x61\x63ts\x18\t \x03(\x0b\x32\x0e.veche.v1.Fact\x12\x0b\n\x03\x61sk\x18\n \x03(\t\x12\x1e\n\x05route\x18\x0b \x01(\x0e\x32\x0f.veche.v1.Route\x12,\n\x08\x64\x65\x61\x64line\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x66ollows\x18\r \x01(\t\x12\x13\n\x0breply_topic\x18\x0e \x01(\t\x12\x0c\n\x04team\x18\x0f \x01(\t\x12%\n\x06origin\x18\x10 \x01(\x0b\x32\x15.veche.v1.EventOrigin\x12\r\n\x05\x61\x62out\x18\x11 \x01(\t\"N\n\x0b\x45ventOrigin\x12\r\n\x05input\x18\x01 \x01(\t\x12\r\n\x05topic\x18\x02 \x01(\t\x12\x11\n\tpartition\x18\x03 \x01(\r\x12\x0e\n\x06offset\x18\x04 \x01(\x04*Q\n\x05Route\x12\x15\n\x11ROUTE_UNSPECIFIED\x10\x00\x12\x0f\n\x0bROUTE_RULES\x10\x01\x12\x10\n\x0cROUTE_SINGLE\x10\x02\x12\x0e\n\nROUTE_TEAM\x10\x03\x42\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,10 +35,12 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'veche_schemas.v1.task_pb2',
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014dev.veche.v1P\001'
-  _globals['_ROUTE']._serialized_start=528
-  _globals['_ROUTE']._serialized_end=609
+  _globals['_ROUTE']._serialized_start=662
+  _globals['_ROUTE']._serialized_end=743
   _globals['_DOCUMENT']._serialized_start=111
   _globals['_DOCUMENT']._serialized_end=196
   _globals['_TASK']._serialized_start=199
-  _globals['_TASK']._serialized_end=526
+  _globals['_TASK']._serialized_end=580
+  _globals['_EVENTORIGIN']._serialized_start=582
+  _globals['_EVENTORIGIN']._serialized_end=660
 # @@protoc_insertion_point(module_scope)

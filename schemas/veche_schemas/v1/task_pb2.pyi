@@ -105,6 +105,8 @@ class Task(_message.Message):
     FOLLOWS_FIELD_NUMBER: _builtins.int
     REPLY_TOPIC_FIELD_NUMBER: _builtins.int
     TEAM_FIELD_NUMBER: _builtins.int
+    ORIGIN_FIELD_NUMBER: _builtins.int
+    ABOUT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique within the tenant. The same id again gives the stored result, or is invalid if the content differs."""
     tenant: _builtins.str
@@ -129,6 +131,8 @@ class Task(_message.Message):
     """The team that decides, by the name that it was activated under. Empty means the default team, or for a follower
     the team of the task that it follows.
     """
+    about: _builtins.str
+    """The individual that `?task` stands for in the team's output and `remember` rules. Empty means the task's id."""
     @_builtins.property
     def documents(self) -> _containers.RepeatedCompositeFieldContainer[Global___Document]:
         """Texts to answer from, beside memory."""
@@ -144,6 +148,10 @@ class Task(_message.Message):
     @_builtins.property
     def deadline(self) -> _timestamp_pb2.Timestamp:
         """When the sender stops caring. Absent means the team's time limit, counted from intake."""
+
+    @_builtins.property
+    def origin(self) -> Global___EventOrigin:
+        """Present when an input made the task from an event. It is no part of the task's content. Set by Veche."""
 
     def __init__(
         self,
@@ -163,11 +171,47 @@ class Task(_message.Message):
         follows: _builtins.str = ...,
         reply_topic: _builtins.str = ...,
         team: _builtins.str = ...,
+        origin: Global___EventOrigin | None = ...,
+        about: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["deadline", b"deadline"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["deadline", b"deadline", "origin", b"origin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["ask", b"ask", "deadline", b"deadline", "documents", b"documents", "facts", b"facts", "follows", b"follows", "id", b"id", "project", b"project", "question", b"question", "reply_topic", b"reply_topic", "route", b"route", "session", b"session", "team", b"team", "tenant", b"tenant", "type", b"type", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["about", b"about", "ask", b"ask", "deadline", b"deadline", "documents", b"documents", "facts", b"facts", "follows", b"follows", "id", b"id", "origin", b"origin", "project", b"project", "question", b"question", "reply_topic", b"reply_topic", "route", b"route", "session", b"session", "team", b"team", "tenant", b"tenant", "type", b"type", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Task: _TypeAlias = Task  # noqa: Y015
+
+@_typing.final
+class EventOrigin(_message.Message):
+    """The event that a task was made from. If the event was sent again, this is the copy that came first."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INPUT_FIELD_NUMBER: _builtins.int
+    TOPIC_FIELD_NUMBER: _builtins.int
+    PARTITION_FIELD_NUMBER: _builtins.int
+    OFFSET_FIELD_NUMBER: _builtins.int
+    input: _builtins.str
+    """The name of the input that read it."""
+    topic: _builtins.str
+    """Its topic. Empty for an event from a file or over HTTP, which has no partition or offset either."""
+    partition: _builtins.int
+    """Its partition."""
+    offset: _builtins.int
+    """Its offset."""
+    def __init__(
+        self,
+        *,
+        input: _builtins.str = ...,
+        topic: _builtins.str = ...,
+        partition: _builtins.int = ...,
+        offset: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["input", b"input", "offset", b"offset", "partition", b"partition", "topic", b"topic"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EventOrigin: _TypeAlias = EventOrigin  # noqa: Y015

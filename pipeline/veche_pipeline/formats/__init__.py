@@ -1,0 +1,1 @@
+"""The formats of other services' events: JSON, CloudEvents, Avro and Protobuf, and the schema registry."""

@@ -1,0 +1,1 @@
+"""Inputs: from the events that a service already sends to tasks and standing facts."""

@@ -1,0 +1,126 @@
+"""JMESPath over events, with exact numbers, and with no field passed over because it is missing.
+
+JMESPath leaves an item out of `lines[*].amount` if it has no amount, and out of `lines[?kind == 'meal']` if it has no
+kind. An absent fact can flip a rule, so here both are faults of the event.
+"""
+
+from collections.abc import Callable, Iterator
+from datetime import date, time
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+import jmespath
+from jmespath import exceptions, functions, visitor
+
+from veche_schemas.errors import Invalid
+
+Node = Any  # A dict of JMESPath's syntax tree.
+
+_LONGEST = 1000
+_STEPS = ("subexpression", "index_expression", "flatten", "pipe")
+
+
+class _Functions(functions.Functions):
+    def _convert_to_jmespath_type(self, pyobject: str) -> str:
+        return "number" if pyobject == "Decimal" else super()._convert_to_jmespath_type(pyobject)  # type: ignore[misc]
+
+    def _get_allowed_pytypes(self, types: list[str]) -> tuple[list[str], list[list[str]]]:
+        own, of_items = super()._get_allowed_pytypes(types)  # type: ignore[misc]
+        return _with_decimals(own), [_with_decimals(each) for each in of_items]
+
+    @functions.signature({"types": []})
+    def _func_to_number(self, value: object) -> object:
+        try:
+            return Decimal(value) if type(value) in (str, int, Decimal) else None  # type: ignore[arg-type]
+        except InvalidOperation:
+            raise Invalid("to_number was given text that is no number") from None
+
+    @functions.signature({"types": []})
+    def _func_to_string(self, value: object) -> object:
+        if value is None or isinstance(value, Decimal):
+            return value if value is None else f"{value}"
+        return super()._func_to_string(value)  # type: ignore[misc]
+
+    @functions.signature({"types": ["array-number"]})
+    def _func_avg(self, numbers: list[Decimal | int]) -> object:
+        return sum(numbers, Decimal()) / len(numbers) if numbers else None
+
+
+def _with_decimals(names: list[str]) -> list[str]:
+    return [*names, "Decimal"] if "float" in names else names
+
+
+class _Interpreter(visitor.TreeInterpreter):
+    def visit(self, node: Node, value: object) -> Any:
+        found = super().visit(node, value)
+        if found is None and "required" in node:
+            raise Invalid(f"an item has no `{node['required']}`")
+        if isinstance(found, float):
+            return Decimal(repr(found))
+        return found.isoformat() if "compared" in node and isinstance(found, date | time) else found
+
+    def visit_comparator(self, node: Node, value: object) -> Any:
+        try:
+            return super().visit_comparator(node, value)
+        except TypeError:
+            raise Invalid("compares text with a number") from None
+
+
+_INTERPRETER = _Interpreter(visitor.Options(custom_functions=_Functions()))
+
+
+def compile_expression(path: str) -> Callable[[object], object]:
+    """Raises ValueError."""
+    if len(path) > _LONGEST:
+        raise ValueError(f"a path has at most {_LONGEST:,} characters.")
+    try:
+        tree: Node = jmespath.parser.Parser()._parse(path).parsed  # type: ignore[attr-defined]  # Uncached: it is changed.
+    except (exceptions.JMESPathError, RecursionError):
+        raise ValueError(
+            f"{path!r} is not a JMESPath. A name with spaces or hyphens goes in double quotes, as in '\"claim-id\"'."
+        ) from None
+    for node in _nodes(tree):
+        _prepare(node)
+
+    def find(event: object) -> object:
+        try:
+            return _INTERPRETER.visit(tree, event)
+        except exceptions.JMESPathTypeError as error:
+            if error.current_value is None:
+                return None
+            raise Invalid(f"{error.function_name}() takes {' or '.join(error.expected_types)}") from None
+        except (exceptions.JMESPathError, ArithmeticError, TypeError, ValueError) as error:
+            raise Invalid(f"cannot be worked out for this event ({type(error).__name__})") from None
+
+    return find
+
+
+def _nodes(node: Node) -> Iterator[Node]:
+    yield node
+    for child in node["children"]:
+        if isinstance(child, dict):
+            yield from _nodes(child)
+
+
+def _prepare(node: Node) -> None:
+    children = node["children"]
+    if node["type"] == "function_expression" and node["value"] not in _Functions.FUNCTION_TABLE:
+        raise ValueError(f"JMESPath has no function {node['value']}().")
+    if node["type"] in ("projection", "filter_projection", "value_projection"):
+        _require(children[1])
+    if node["type"] == "filter_projection":
+        for comparison in _nodes(children[2]):
+            if comparison["type"] == "comparator" and all(
+                side.get("value", "") is not None for side in comparison["children"]
+            ):
+                for side in comparison["children"]:
+                    _require(side)
+    if node["type"] == "comparator":
+        for side in children:
+            side["compared"] = True
+
+
+def _require(node: Node) -> None:
+    """`a || b` and not_null() are left alone, since they say what to do when a field is missing."""
+    if node["type"] in ("field", "projection", "filter_projection", *_STEPS):
+        node["required"] = ".".join(each["value"] for each in _nodes(node) if each["type"] == "field") or "value"

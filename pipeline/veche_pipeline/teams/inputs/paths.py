@@ -1,0 +1,35 @@
+"""Paths into an event. A dotted path is followed by hand, and any other is JMESPath."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+from veche_schemas.errors import Invalid
+
+Finder = Callable[[object], object]
+"""Gives None for what is missing or null. It raises Invalid where the event has another shape than the path expects."""
+
+_DOTTED = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*", re.ASCII).fullmatch
+
+
+@lru_cache(maxsize=4096)
+def compile_path(path: str) -> Finder:
+    """Raises ValueError."""
+    if not _DOTTED(path):
+        from veche_pipeline.teams.inputs.expressions import compile_expression  # Most teams never need JMESPath.
+
+        return compile_expression(path)
+    keys = tuple(path.split("."))
+
+    def find(value: object) -> object:
+        for key in keys:
+            if not isinstance(value, dict):
+                if value is None:
+                    return None
+                # Calling it missing would let an optional field pass in silence once its producer changed its shape.
+                found = "a list" if type(value) is list else "a value"
+                raise Invalid(f"expected an object with `{key}`, but found {found}")
+            value = value.get(key)
+        return value
+
+    return find
