@@ -6,6 +6,7 @@ from datetime import timedelta
 from functools import partial
 
 from veche_consumers.runtime import Runtime
+from veche_pipeline.core import actors
 from veche_pipeline.core.retry import backoff, retry
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.flow.sweeping import resumption
@@ -25,9 +26,13 @@ class Runner:
         """How many tasks to keep running. Without a model to wait for, more would only queue for the processor."""
         return self.runtime.settings.in_flight if self.runtime.services.chat else _AT_ONCE_WITHOUT_A_MODEL
 
-    async def answer(self, task: Task) -> Result:
-        """Returns once writeback is done too. After an interruption, the same task resumes where it stopped."""
-        accepted = await self.runtime.acceptor.accept(task, sent_at=self.runtime.clock())
+    async def answer(self, task: Task, *, actor: str = "") -> Result:
+        """Returns once writeback is done too. After an interruption, the same task resumes where it stopped.
+
+        Without an `actor`, the task is on record as from whoever runs this process.
+        """
+        actor = actor or actors.command_line()
+        accepted = await self.runtime.acceptor.accept(task, sent_at=self.runtime.clock(), actor=actor)
         if accepted.resumed and accepted.result is None and not task.HasField("deadline"):
             await self._restart_clock(task)
         await self.carry(accepted)

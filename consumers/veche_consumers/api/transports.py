@@ -30,9 +30,9 @@ class EmbeddedTransport:
     runtime: Runtime
     background: Background
 
-    async def send(self, task: Task) -> asyncio.Future[Result | None]:
+    async def send(self, task: Task, actor: str) -> asyncio.Future[Result | None]:
         async def run(accepted: Callable[[], None]) -> Result | None:
-            dispatch = await self.runtime.acceptor.accept(task, sent_at=self.runtime.clock())
+            dispatch = await self.runtime.acceptor.accept(task, sent_at=self.runtime.clock(), actor=actor)
             result = Result.FromString(dispatch.result or b"")
             _raise_if_rejected(result)
             accepted()
@@ -83,7 +83,7 @@ class KafkaTransport:
     client: Client
     queued: QueuedTasks
 
-    async def send(self, task: Task) -> asyncio.Future[Result | None]:
+    async def send(self, task: Task, actor: str) -> asyncio.Future[Result | None]:
         async def run(accepted: Callable[[], None]) -> None:
             await self.queued.add(task)
             try:

@@ -1,7 +1,7 @@
 -- name: create_key
 INSERT INTO api_keys (id, digest, name, tenant, user_id, rights, highest_source, clearance, may_assert_facts,
-                      created_at, expires_at, projects, sessions)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+                      created_at, expires_at, projects, sessions, teams)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
 
 -- name: find_key
 SELECT * FROM api_keys WHERE digest = $1 AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $2)
@@ -11,6 +11,9 @@ SELECT * FROM api_keys WHERE $1::text IS NULL OR tenant = $1 ORDER BY tenant, cr
 
 -- name: revoke_key
 UPDATE api_keys SET revoked_at = coalesce(revoked_at, $2) WHERE id = $1 RETURNING *
+
+-- name: voucher_secret
+SELECT secret FROM voucher_secret
 
 -- name: own_sessions
 SELECT session FROM tasks WHERE tenant = $1 AND session = ANY($2) AND session <> ''

@@ -10,6 +10,7 @@ from asyncpg import Record
 
 from veche_pipeline.access.refusals import NotFound
 from veche_pipeline.access.sql import SQL
+from veche_pipeline.core.actors import actor
 from veche_pipeline.core.callers import Caller
 from veche_pipeline.core.clock import Clock
 from veche_pipeline.core.names import check_name, require_names
@@ -31,8 +32,29 @@ def caller_of(key: ApiKey) -> Caller:
         clearance=key.clearance,
         projects=frozenset(key.projects),
         sessions=frozenset(key.sessions),
-        name=f"{key.name} (key {key.id})",
+        teams=frozenset(key.teams),
+        name=actor(key.name, f"oidc {key.subject}" if key.subject else f"key {key.id}"),
     )
+
+
+def complete_grants(key: ApiKey) -> None:
+    """Adds the defaults and the implied rights. Raises Invalid for grants that do not go together."""
+    require_names(key, "name", "tenant")
+    check_name(key.user, "user")
+    for grants, names in (("projects", key.projects), ("sessions", key.sessions)):
+        if names and not key.user:
+            raise Invalid("are granted only to a key for one user. Any other reaches them all.", field=grants)
+        for name in names:
+            check_name(name, grants)
+    for team in key.teams:
+        check_name(team, "teams", required=True)
+    key.highest_source = key.highest_source or SOURCE_USER
+    key.clearance = key.clearance or SENSITIVITY_INTERNAL
+    if RIGHT_REVIEW in key.rights and key.highest_source != SOURCE_OPERATOR:
+        raise Invalid("the right 'review' needs the source 'operator'", field="rights")
+    # An answer shows memory, and so does a review.
+    implied = {RIGHT_READ} if {RIGHT_ASK, RIGHT_REVIEW} & {*key.rights} else set()
+    key.rights[:] = sorted({*key.rights, *implied})
 
 
 @dataclass(frozen=True)
@@ -49,7 +71,7 @@ class Keys:
             *(key.id, _digest(secret), key.name, key.tenant, key.user, [*key.rights]),
             *(key.highest_source, key.clearance, key.may_assert_facts, key.created_at.ToDatetime(UTC)),
             key.expires_at.ToDatetime(UTC) if key.HasField("expires_at") else None,
-            *([*key.projects], [*key.sessions]),
+            *([*key.projects], [*key.sessions], [*key.teams]),
         )
         return secret
 
@@ -80,20 +102,7 @@ class Keys:
         return _key(row)
 
     def _issue(self, key: ApiKey) -> str:
-        require_names(key, "name", "tenant")
-        check_name(key.user, "user")
-        for grants, names in (("projects", key.projects), ("sessions", key.sessions)):
-            if names and not key.user:
-                raise Invalid("are granted only to a key for one user. Any other reaches them all.", field=grants)
-            for name in names:
-                check_name(name, grants)
-        key.highest_source = key.highest_source or SOURCE_USER
-        key.clearance = key.clearance or SENSITIVITY_INTERNAL
-        if RIGHT_REVIEW in key.rights and key.highest_source != SOURCE_OPERATOR:
-            raise Invalid("the right 'review' needs the source 'operator'", field="rights")
-        # An answer shows memory, and so does a review.
-        implied = {RIGHT_READ} if {RIGHT_ASK, RIGHT_REVIEW} & {*key.rights} else set()
-        key.rights[:] = sorted({*key.rights, *implied})
+        complete_grants(key)
         key.id = secrets.token_hex(4)
         key.created_at.FromDatetime(self.clock())
         return f"veche_{key.id}_{secrets.token_urlsafe(32)}"

@@ -153,7 +153,7 @@ class TaskAccess:
         if state is None or state["queued"]:
             if not task.follows:
                 require_something_to_decide(task, team)
-            return TaskHandle(caller, task.id, content, await self.transport.send(task))
+            return TaskHandle(caller, task.id, content, await self.transport.send(task, caller.name))
         if state["digest"] not in (None, content):
             raise IdTaken
         return TaskHandle(caller, task.id, content)

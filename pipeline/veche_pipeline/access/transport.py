@@ -10,7 +10,7 @@ from veche_schemas.v1.task_pb2 import Task
 
 
 class Transport(Protocol):
-    async def send(self, task: Task) -> asyncio.Future[Result | None]:
+    async def send(self, task: Task, actor: str) -> asyncio.Future[Result | None]:
         """On return the task is durable, and goes on whatever becomes of the caller. Raises Failure if it is refused.
 
         The future is a hint to look at the ledger again, and spares that look if it holds the stored result. It raises

@@ -49,10 +49,11 @@ class Caller:
     user: str = ""  # Empty means any user of the tenant.
     rights: frozenset[Right.ValueType] = EVERY_RIGHT
     clearance: Sensitivity.ValueType = SENSITIVITY_RESTRICTED
-    name: str = ""
+    name: str = ""  # As the records name whoever acted.
     # Where a caller with a user may read the shared memories. Any other caller may everywhere.
     projects: frozenset[str] = frozenset()
     sessions: frozenset[str] = frozenset()
+    teams: frozenset[str] = frozenset()  # Empty means every team.
 
     def require(self, right: Right.ValueType, *, field: str = "") -> None:
         if right not in self.rights:

@@ -60,26 +60,27 @@ class Acceptor:
     remembering: Remembering
     clock: Clock
 
-    async def accept(self, task: Task, *, sent_at: datetime, traceparent: str = "") -> Dispatch:
-        """On return the task is durable, or rejected. The same task again gives what was stored the first time."""
+    async def accept(self, task: Task, *, sent_at: datetime, actor: str = "", traceparent: str = "") -> Dispatch:
+        """On return the task is durable, or rejected. The same task again, from anyone, gives what was stored first."""
         try:
             validate(task)
         except Invalid as invalid:
             return reject(task, invalid.error)
         with span(Role.INTAKE, task.tenant, task.id, traceparent) as traceparent:
             try:
-                return await self._take_in(task, sent_at, traceparent)
+                return await self._take_in(task, sent_at, actor, traceparent)
             except Invalid as invalid:
                 # A task that an earlier version of the team accepted keeps its result.
                 stored = await retry(lambda: self.tasks.find(task.tenant, task.id))
                 return await self._again(task, stored) if stored else reject(task, invalid.error)
 
-    async def _take_in(self, task: Task, sent_at: datetime, traceparent: str) -> Dispatch:
+    async def _take_in(self, task: Task, sent_at: datetime, actor: str, traceparent: str) -> Dispatch:
         started, fault = time.perf_counter(), ""
         earlier = await retry(lambda: followed_in(self.tasks, task)) if task.follows else None
         team = await retry(lambda: self.teams.for_new_task(team_named_by(task, earlier)))
         case = case_of(task, earlier, team) if task.follows else None
         brief, secrets = intake.prepare(task, team, sent_at=sent_at, now=self.clock(), case=case)
+        brief.actor = actor
         try:
             acceptance = await retry(lambda: self._attempt(brief, secrets, team))
         except (Invalid, CannotStart):

@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from veche_pipeline.core import actors
 from veche_pipeline.core.names import check_name
 from veche_pipeline.database.pool import statements
 from veche_pipeline.memory.erasure.kafka_retention import KafkaRetention
@@ -15,7 +16,7 @@ from veche_pipeline.memory.erasure.removal import erase
 from veche_pipeline.memory.review import decisions as review
 from veche_pipeline.memory.rules.clashes import Clashes
 from veche_pipeline.memory.store import history
-from veche_pipeline.memory.store.answers import CommandAnswers
+from veche_pipeline.memory.store.answers import CommandAnswers, without_actor
 from veche_pipeline.memory.store.log import POLICY, Edit, Log
 from veche_pipeline.memory.store.scopes import digest
 from veche_pipeline.memory.write.admission import LONGEST_REFERENCE, MOST_ITEMS
@@ -46,9 +47,18 @@ class Commands:
         self._purger = purger
 
     async def execute(
-        self, command: MemoryCommand, *, team: Team, sent_at: datetime, kafka_retention: KafkaRetention | None = None
+        self,
+        command: MemoryCommand,
+        *,
+        team: Team,
+        sent_at: datetime,
+        via: str = "",
+        kafka_retention: KafkaRetention | None = None,
     ) -> MemoryEvent:
         """Takes effect once. The answer, failure included, is durable and in the outbox on return.
+
+        `via` is the way that the command came by, if its actor is only the sender's word. The log records both.
+        Otherwise Veche has set the actor, and the same command from another is a repeat.
 
         Raises Invalid only for a command without a usable id or tenant, which nothing could answer.
         """
@@ -56,11 +66,12 @@ class Commands:
         check_name(command.id, "id", required=True)
         event = await self._answers.repeat(self._log.pool, command)
         if event is None:
+            content = command if via else without_actor(command)
             try:
-                event = await self._once(command, await self._prepare(_checked(command), team, sent_at))
+                event = await self._once(content, await self._prepare(_checked(command, via), team, sent_at))
             except Failure as failure:
                 mentions = failure.mentions if isinstance(failure, review.LostCorrection) else ()
-                event = await self._once(command, _answer(MemoryEvent(error=failure.error, error_mentions=mentions)))
+                event = await self._once(content, _answer(MemoryEvent(error=failure.error, error_mentions=mentions)))
         if event.HasField("erasure") and not event.erasure.checked:
             await self._purger.check(command.tenant, event.erasure)
             if kafka_retention:
@@ -117,8 +128,8 @@ class Commands:
         )
 
 
-def _checked(sent: MemoryCommand) -> MemoryCommand:
-    """A copy with its note redacted. Raises Invalid."""
+def _checked(sent: MemoryCommand, via: str) -> MemoryCommand:
+    """A copy with its note redacted and its actor as the log has it. Raises Invalid."""
     command = MemoryCommand.FromString(sent.SerializeToString())
     if not (action := command.WhichOneof("action")):
         raise Invalid("is required", field="action")
@@ -135,6 +146,8 @@ def _checked(sent: MemoryCommand) -> MemoryCommand:
     for id_ in (command.approve.id, command.retract.id, command.correct.id, *command.feedback.ids):
         check_name(id_, f"{action}.id")
     command.note = redact(command.note)
+    if via:
+        command.actor = actors.actor(command.actor, via)
     return command
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import getpass
 import sys
 import uuid
 from collections.abc import AsyncIterator
@@ -18,6 +17,7 @@ from veche_consumers.cli.output import err, plain
 from veche_consumers.database import open_database
 from veche_consumers.settings import Settings, read
 from veche_pipeline.access.sql import SQL
+from veche_pipeline.core import actors
 from veche_pipeline.memory.erasure.kafka_retention import KafkaRetention
 from veche_pipeline.memory.store.history import History
 from veche_schemas.errors import CannotStart, Failure, Invalid
@@ -40,7 +40,7 @@ User = Annotated[str | None, Parameter(validator=_is_named)]
 TeamName = Annotated[
     str | None, Parameter(help="The team whose policy and ontology apply: a folder or a bundled name.")
 ]
-By = Annotated[str | None, Parameter(help="Who decides, for the log. By default, your login name.")]
+By = Annotated[str | None, Parameter(help="Who decides, for the log, which also records your login name.")]
 Why = Annotated[str, Parameter(help="The reason, for the log.", show_default=False)]
 Yes = Annotated[bool, Parameter(help="Do not ask first.")]
 
@@ -55,10 +55,11 @@ class Session:
         return self.runtime.memory
 
     async def execute(self, command: MemoryCommand, *, by: str | None, why: str = "") -> MemoryEvent:
-        command.id, command.actor, command.note = uuid.uuid4().hex, by or getpass.getuser(), why
+        command.id, command.note = uuid.uuid4().hex, why
+        command.actor, via = actors.command_line_parts(by)
         retention = await self._kafka_retention() if command.HasField("erase") else None
         return await self.memory.commands.execute(
-            command, team=self.team, sent_at=self.runtime.clock(), kafka_retention=retention
+            command, team=self.team, sent_at=self.runtime.clock(), via=via, kafka_retention=retention
         )
 
     async def _kafka_retention(self) -> KafkaRetention | None:

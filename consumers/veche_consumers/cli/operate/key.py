@@ -31,6 +31,7 @@ async def create(
     user: str | None = None,
     project: list[str] | None = None,
     session: list[str] | None = None,
+    team: list[str] | None = None,
     rights: str = "read,ask,remember",
     source: Literal["operator", "tool", "user", "web"] = "user",
     facts: bool = False,
@@ -52,6 +53,8 @@ async def create(
         With --user: a project whose shared memories it may read. Repeat it for more.
     session
         With --user: a session whose shared memories it may read, beside the user's own sessions. Repeat it for more.
+    team
+        A team that it may use. Repeat it for more. Without this, it may use every team.
     rights
         With commas: read, ask, remember, feedback, review, erase.
     source
@@ -68,7 +71,7 @@ async def create(
         raise CannotStart("--user is empty. Leave it out for a key that speaks for any user of the tenant.")
     fields = {"name": name, "tenant": tenant, "user": user, "rights": rights.replace(",", " ").split()}
     key = from_dict(fields | {"highest_source": source, "clearance": clearance, "may_assert_facts": facts}, ApiKey)
-    key.projects[:], key.sessions[:] = project or (), session or ()
+    key.projects[:], key.sessions[:], key.teams[:] = project or (), session or (), team or ()
     if days:
         key.expires_at.FromDatetime(system_clock() + timedelta(days=days))
     async with _keys() as keys:
@@ -133,7 +136,8 @@ def _table(keys: list[ApiKey]) -> Table:
         limits = short_name(key, "highest_source"), short_name(key, "clearance"), _validity(key)
         grants = [*(f"project {name}" for name in key.projects), *(f"session {name}" for name in key.sessions)]
         user = "\n".join([key.user or "(any)", *grants])
-        table.add_row(*map(plain, (key.id, key.name, key.tenant, user, allowed, *limits)))
+        tenant = "\n".join([key.tenant, *(f"team {name}" for name in key.teams)])
+        table.add_row(*map(plain, (key.id, key.name, tenant, user, allowed, *limits)))
     return table
 
 

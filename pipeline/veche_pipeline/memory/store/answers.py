@@ -24,7 +24,7 @@ class CommandAnswers:
         """None if the command's id is new. Otherwise the answer is queued, since whoever repeats a command waits."""
         if (stored := await database.fetchrow(SQL["find"], command.tenant, command.id)) is None:
             return None
-        if stored["fingerprint"] == fingerprint_of(command):
+        if stored["fingerprint"] in (fingerprint_of(command), fingerprint_of(without_actor(command))):
             await database.execute(SQL["queue_again"], command.tenant, command.id, self.log.clock())
             return MemoryEvent.FromString(stored["event"])
         error = Error(code=ERROR_CODE_ID_REUSED, message="belongs to a command with other content", field="id")
@@ -44,6 +44,13 @@ class CommandAnswers:
         """Frees the ids of the commands that last arrived before then. No topic may still hold a copy of them."""
         while await self.log.pool.fetchval(SQL["prune"], before, _PRUNED_AT_ONCE) == _PRUNED_AT_ONCE:
             pass
+
+
+def without_actor(command: MemoryCommand) -> MemoryCommand:
+    content = MemoryCommand()
+    content.CopyFrom(command)
+    content.ClearField("actor")
+    return content
 
 
 async def _store(database: Pool | Connection, id_: str, fingerprint: bytes, event: MemoryEvent, now: datetime) -> None:

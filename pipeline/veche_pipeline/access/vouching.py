@@ -1,0 +1,34 @@
+"""How the API tells a worker who sent a message, in a header that no other producer on the topic can write.
+
+The actor travels beside the message and not in it, so the same task from another key is still the same task.
+"""
+
+import hmac
+from collections.abc import Mapping
+
+from veche_pipeline.access.sql import SQL
+from veche_pipeline.database.pool import Pool
+
+HEADER = "veche-actor"
+
+
+class Vouchers:
+    """The secret is in the database, which the API and the workers share and other producers do not."""
+
+    def __init__(self, secret: bytes) -> None:
+        self._secret = secret
+
+    def headers(self, actor: str, value: bytes) -> dict[str, bytes]:
+        return {HEADER: self._seal(actor.encode(), value) + b" " + actor.encode()}
+
+    def actor_in(self, headers: Mapping[str, bytes | None], value: bytes) -> str:
+        """Empty unless the API vouches for this very message."""
+        seal, _, actor = (headers.get(HEADER) or b"").partition(b" ")
+        return actor.decode() if actor and hmac.compare_digest(seal, self._seal(actor, value)) else ""
+
+    def _seal(self, actor: bytes, value: bytes) -> bytes:
+        return hmac.digest(self._secret, b"%d %b%b" % (len(actor), actor, value), "sha256").hex().encode()
+
+
+async def load_vouchers(pool: Pool) -> Vouchers:
+    return Vouchers(await pool.fetchval(SQL["voucher_secret"]))
