@@ -1,15 +1,25 @@
-"""One real PostgreSQL for the whole run, and a new database on it for each test."""
+"""One real PostgreSQL for the whole run, and a new database on it for each test.
+
+With `--pooled`, tests reach it through PgBouncer in transaction mode, as a role that has data rights only.
+"""
 
 import asyncio
 import uuid
 from contextlib import AsyncExitStack
+from urllib.parse import parse_qs, urlsplit
 
 import asyncpg
 import pytest
 
+from tests.support.pooler import WORKER_ROLE, pgbouncer
 from veche_pipeline.database.embedded import embedded_postgres
 from veche_pipeline.database.migrate import migrate
 from veche_pipeline.database.pool import connect
+from veche_pipeline.database.rights import grant_data_rights
+
+
+def pytest_addoption(parser):
+    parser.addoption("--pooled", action="store_true", help="go through PgBouncer, as a role with data rights only")
 
 
 @pytest.fixture(scope="session")
@@ -19,6 +29,7 @@ def postgres_server(tmp_path_factory):
         server = runner.run(stack.enter_async_context(embedded_postgres(tmp_path_factory.mktemp("postgres"))))
         # Flushing hundreds of throwaway databases would take longer than the tests. The fault harness has its own.
         runner.run(_execute(server, "ALTER SYSTEM SET fsync = off", "SELECT pg_reload_conf()"))
+        runner.run(_execute(server, f'CREATE ROLE "{WORKER_ROLE}" LOGIN'))
         yield server
         runner.run(stack.aclose())
 
@@ -36,10 +47,41 @@ async def create_database(server):
     return server.replace("/postgres?", f"/{name}?")
 
 
+@pytest.fixture(scope="session")
+def pooler_port(postgres_server, tmp_path_factory):
+    """It wipes a server's session after every transaction, so that whatever relies on one fails at once."""
+    server = parse_qs(urlsplit(postgres_server).query)
+    strict = {"server_reset_query_always": 1, "server_round_robin": 1, "server_idle_timeout": 3}
+    with pgbouncer(tmp_path_factory.mktemp("pgbouncer"), *server["host"], *server["port"], **strict) as port:
+        yield port
+
+
 @pytest.fixture
-async def dsn(postgres_server):
-    """The address of an empty database."""
+async def owner_dsn(postgres_server):
+    """The direct address of an empty database, for its owner."""
     return await create_database(postgres_server)
+
+
+@pytest.fixture
+def pooled_dsn(owner_dsn, pooler_port):
+    """The same database through PgBouncer, for a role that has no rights yet."""
+    return f"postgresql://{WORKER_ROLE}@127.0.0.1:{pooler_port}{urlsplit(owner_dsn).path}?sslmode=disable"
+
+
+@pytest.fixture
+def dsn(owner_dsn, request):
+    """The address of a database without rows. It has tables only with `--pooled`."""
+    if not request.config.getoption("--pooled"):
+        return owner_dsn
+    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+        runner.run(_set_up(owner_dsn))
+    return request.getfixturevalue("pooled_dsn")
+
+
+async def _set_up(owner_dsn):
+    async with connect(owner_dsn) as pool:
+        await migrate(pool)
+        await grant_data_rights(pool, WORKER_ROLE)
 
 
 @pytest.fixture

@@ -2,18 +2,18 @@
 
 import asyncpg
 
+from veche_consumers.database import GRANT_ADVICE
 from veche_consumers.diagnosis.findings import CheckWarning, advice
 from veche_consumers.settings import Settings, read
 from veche_pipeline.database.embedded import embedded_postgres
-from veche_pipeline.database.migrate import MIGRATIONS
-from veche_pipeline.database.pool import connect
+from veche_pipeline.database.migrate import missing_migrations
+from veche_pipeline.database.pool import Pool, connect
+from veche_pipeline.database.rights import unusable_tables
 from veche_pipeline.memory.settings import MemorySettings
 from veche_schemas.errors import CannotStart
 
 _SESSION = """
-SELECT split_part(current_setting('server_version'), ' ', 1), ssl, pg_is_in_recovery(),
-       to_regclass('migrations') IS NOT NULL
-FROM pg_stat_ssl WHERE pid = pg_backend_pid()
+SELECT split_part(current_setting('server_version'), ' ', 1), ssl, pid FROM pg_stat_ssl WHERE pid = pg_backend_pid()
 """
 
 
@@ -23,20 +23,29 @@ async def check_postgres(settings: Settings) -> str:
             return f"embedded, in {settings.data}"
     try:
         async with connect(settings.postgres.get_secret_value()) as pool:
-            [(version, encrypted, standby, migrated)] = await pool.fetch(_SESSION)
-            applied = {row["name"] for row in await pool.fetch("SELECT name FROM migrations")} if migrated else set()
+            seen = await _describe(pool)
+            if missing := [path.stem for path in await missing_migrations(pool)]:
+                raise CheckWarning(f"{seen} lacks the migrations {', '.join(missing)}. Run `veche setup`.")
+            closed = await unusable_tables(pool)
     except CannotStart as error:
         if cause := advice(error, trust="PGSSLROOTCERT"):
             raise CannotStart(f"VECHE_POSTGRES: {cause}") from error
         raise
+    except asyncpg.InsufficientPrivilegeError as error:
+        raise CannotStart(f"VECHE_POSTGRES: {error}. {GRANT_ADVICE}") from error
     except asyncpg.PostgresError as error:
         raise CannotStart(f"VECHE_POSTGRES: {error}") from error
-    seen = f"PostgreSQL {version} {'with' if encrypted else 'without'} TLS"
-    if standby:
-        raise CannotStart(f"{seen} is a read-only standby. Point VECHE_POSTGRES at the primary.")
-    if missing := [path.stem for path in MIGRATIONS if path.stem not in applied]:
-        raise CheckWarning(f"{seen} lacks the migrations {', '.join(missing)}. Run `veche setup`.")
+    if closed:
+        raise CannotStart(f"VECHE_POSTGRES: this role may not read and write {', '.join(closed)}. {GRANT_ADVICE}")
     return seen
+
+
+async def _describe(pool: Pool) -> str:
+    async with pool.acquire() as connection:
+        [(version, encrypted, pid)] = await connection.fetch(_SESSION)
+        if pid != connection.get_server_pid():
+            return f"PostgreSQL {version} behind a connection pooler"
+    return f"PostgreSQL {version} {'with' if encrypted else 'without'} TLS"
 
 
 async def check_index() -> str:

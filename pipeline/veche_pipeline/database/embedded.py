@@ -105,7 +105,7 @@ class _Starter:
 async def _answers(dsn: str) -> bool:
     try:
         await (await asyncpg.connect(dsn)).close()
-    except OUTAGES:
+    except (OSError, *OUTAGES):
         return False
     return True
 

@@ -1,13 +1,19 @@
 """Connections, and the SQL that runs on them."""
 
+import asyncio
 import re
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 import asyncpg
 
+from veche_pipeline.core.retry import retry
+from veche_pipeline.database.address import read_address
+from veche_pipeline.database.sessions import ReadOnly, Session, Sessions
+from veche_pipeline.database.watchdog import watch
 from veche_schemas.errors import CannotStart
 
 if TYPE_CHECKING:
@@ -18,35 +24,52 @@ else:
     Connection = asyncpg.Connection
 
 
-_SESSION = {
-    "application_name": "veche",
-    "jit": "off",
-    # A frozen worker must not keep its locks.
-    "idle_in_transaction_session_timeout": "30s",
-}
+_UNKNOWN_PARAMETER = re.compile(r'(?:unrecognized configuration parameter "|unsupported startup parameter: )([\w.]+)')
 
 
 @asynccontextmanager
-async def connect(dsn: str, *, connections: int = 10) -> AsyncIterator[Pool]:
+async def connect(dsn: str, *, connections: int = 10, patience_seconds: float = 10) -> AsyncIterator[Pool]:
+    """Connections that lead to a server that takes writes. A use of one that goes silent ends in an outage."""
     try:
-        pool = await asyncpg.create_pool(
-            dsn,
-            min_size=1,
-            max_size=connections,
-            timeout=10,
-            reset=_keep_session,
-            server_settings=_SESSION,
-        )
-    except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-        raise CannotStart(f"VECHE_POSTGRES: cannot connect: {str(error) or 'timed out'}") from error
+        address = read_address(dsn)
+        sessions = Sessions(address)
+        pool = await _create_pool(sessions, connections, address.connect_seconds)
+    except ReadOnly as error:
+        raise CannotStart("VECHE_POSTGRES: the server is a standby or is read-only. Name the primary.") from error
+    except (ValueError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError) as error:
+        unknown = _UNKNOWN_PARAMETER.search(str(error))
+        cause = f"{unknown[1]} is not supported here. Remove it from the URL." if unknown else error
+        raise CannotStart(f"VECHE_POSTGRES: cannot connect: {cause}") from error
+    watchdog = asyncio.create_task(watch(sessions, patience_seconds=patience_seconds))
     try:
         yield pool
     finally:
+        watchdog.cancel()
         pool.terminate()
 
 
-async def _keep_session(_: object) -> None:
-    """We leave no state in a session, and the default reset costs a round trip for each use."""
+async def _create_pool(sessions: Sessions, connections: int, seconds: float) -> Pool:
+    """Waits for up to `seconds` for a failover to end."""
+    deadline = time.monotonic() + seconds
+
+    async def create() -> Pool:
+        return await asyncpg.create_pool(
+            min_size=1, max_size=connections, connect=sessions.open, setup=_on_taken, reset=_on_returned
+        )
+
+    return await retry(create, lambda error: isinstance(error, ReadOnly) and time.monotonic() < deadline)
+
+
+async def _on_taken(connection: Connection) -> None:
+    cast(Session, connection).mark_taken()
+
+
+async def _on_returned(connection: object) -> None:
+    """In place of the default reset, which costs a round trip. We leave no state in a session."""
+    session = cast(Session, connection)
+    session.taken_at = None
+    if session.has_turned_read_only():
+        session.terminate()
 
 
 def statements(path: Path) -> dict[str, str]:

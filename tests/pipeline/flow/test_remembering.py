@@ -131,7 +131,7 @@ async def test_a_cancelled_task_leaves_nothing(office, monkeypatch):
 
 
 async def test_a_lost_transaction_leaves_no_trace_in_the_next(office, monkeypatch):
-    finalize, outages = remembering.finalize_endings, [OSError()]
+    finalize, outages = remembering.finalize_endings, [ConnectionError()]
 
     async def fail_once(*arguments):
         if outages:
