@@ -44,7 +44,7 @@ async def test_the_fallback_answers_names_the_cause_and_replays(dsn, tmp_path, s
 
 async def test_only_the_first_agent_of_a_task_waits(dsn, tmp_path):
     async with open_office(dsn, tmp_path, falling_back(), lambda _: refusal(503)) as office:
-        result = await office.answer(two_hop(1))
+        result = await office.answer(two_hop(1)[0])
         assert short_name(result, "status") == "answered"
         assert {call.role for call in office.model.calls} == {"planner"}
         assert (await office.replay(result.task_id)).identical
