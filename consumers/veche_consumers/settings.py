@@ -57,7 +57,7 @@ class Settings(KafkaSettings):
     sweep_seconds: PositiveFloat = Field(default=2, description="The pause between a worker's sweeps.")
     session_seconds: float = Field(default=10, ge=1, description="How long Kafka waits for a silent worker.")
     poll_seconds: float = Field(default=300, ge=2, description="Kafka's limit on the time between a worker's polls.")
-    dead_letter_limit: PositiveInt = Field(default=100, description="So many dead letters in a minute halt a worker.")
+    dead_letter_limit: PositiveInt = Field(default=100, description="More crashes in a minute halt a worker.")
 
     partitions: PositiveInt = Field(default=6, description="The partitions of each topic that `veche setup` creates.")
     replication: PositiveInt | None = Field(

@@ -2,12 +2,12 @@
 
 No FastStream mode gives that. Its default commits unfinished work, `ack()` commits everything fetched, its parser
 fails on a binary header, and its batch mode sleeps after an empty poll. So it waits for the first message, and our
-handler takes the rest in batches and only starts tasks.
+handler takes the rest in batches and only puts them in their lanes.
 """
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Hashable, Sequence
 from itertools import chain
 from typing import Any
 
@@ -18,17 +18,16 @@ from faststream import AckPolicy
 from faststream.kafka import KafkaBroker
 from faststream.message import StreamMessage
 
+from veche_consumers.kafka.lanes import Lanes
 from veche_consumers.kafka.offsets import Offsets
 from veche_consumers.settings import Settings
 
-# Started in each partition's order. The message is settled when it returns.
+# Started in each lane's order, which is that of the partitions. The message is settled when it returns.
 Handler = Callable[[ConsumerRecord], Coroutine[Any, Any, None]]
+LaneOf = Callable[[ConsumerRecord], Hashable]
 MayTake = Callable[[int], Awaitable[bool]]
 
-# A message counts against the limits once, and once more for each of these.
-UNIT_BYTES = 32 * 1024
-
-_BATCH = 128
+_BATCH = 1024
 _COMMIT_SECONDS = 0.5
 _TIMEOUT_SECONDS = 1.0
 
@@ -46,6 +45,8 @@ class RoleConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         broker: KafkaBroker,
         settings: Settings,
         fail: Callable[[BaseException], None],
+        lane_of: LaneOf = lambda _: None,
+        most_in_a_lane: int | None = None,
         may_take: MayTake | None = None,
     ) -> None:
         """`may_take` hears how much was just taken, and says whether more may be. `fail` hears of errors."""
@@ -55,7 +56,9 @@ class RoleConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         self.joined = False
         self.held_back = False
         self._handle, self._fail, self._may_take = handle, fail, may_take
-        self._most, self._in_hand = settings.in_flight, 0
+        self._lane_of, most = lane_of, settings.in_flight
+        self._lanes = Lanes(most=most, most_in_a_lane=min(most, most_in_a_lane or most))
+        self._starting_soon = self._revoked = False
         self._partitions: dict[TopicPartition, Offsets] = {}
         self._taking = True
         self._subscriber = broker.subscriber(
@@ -105,11 +108,12 @@ class RoleConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         """Asks the broker how many messages on this worker's partitions are not settled."""
         ends = await self.client.end_offsets(self.client.assignment())
         unfetched = [max(0, end - await self.client.position(at)) for at, end in ends.items()]
-        return sum(unfetched) + len(self.in_flight)
+        return sum(unfetched) + self._lanes.queued + len(self.in_flight)
 
     def stop_taking(self) -> None:
-        """What is fetched from now on is left alone, and so is never committed."""
+        """What has not started is left alone, and so is never committed."""
         self._taking = False
+        self._lanes.drop_queued()
 
     async def drain(self, seconds: float) -> None:
         """Takes no more, lets the messages in hand finish, and cancels those that are late. They will come again."""
@@ -123,10 +127,13 @@ class RoleConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def on_partitions_revoked(self, revoked: set[TopicPartition]) -> None:
         """Work in flight goes on. If its message comes again, here or elsewhere, the ledger makes that harmless."""
+        self._lanes.drop_queued()
+        self._revoked = True
         if self.in_flight:
             await asyncio.wait(self.in_flight, timeout=_TIMEOUT_SECONDS)
         await self.commit()
-        self._partitions = {}
+        self._lanes.drop_queued()
+        self._partitions, self._revoked = {}, False
 
     async def on_partitions_assigned(self, assigned: set[TopicPartition]) -> None:
         self._partitions, self.joined = {}, True
@@ -137,10 +144,12 @@ class RoleConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         try:
             while records and self._taking:
                 for record in records:
-                    self._start(record)
-                if not await self._wait_for_room(sum(map(_weight, records))):
+                    self._queue(record)
+                self._start_queued()
+                await asyncio.sleep(0)  # What is already fetched would come without a pause for the work in hand.
+                if not await self._wait_for_room(len(records)):
                     break
-                fetched = await self.client.getmany(max_records=min(_BATCH, max(1, self._most - self._in_hand)))
+                fetched = await self.client.getmany(max_records=_BATCH)
                 records = [*chain.from_iterable(fetched.values())]
         except KafkaError as error:
             log.warning("a fetch failed", role=self.role, error=type(error).__name__)
@@ -162,32 +171,40 @@ class RoleConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
 
     async def _has_room(self, taken: int) -> bool:
         self.held_back = self._may_take is not None and not await self._may_take(taken)
-        return self._taking and not self.held_back and self._in_hand < self._most
+        return self._taking and not self.held_back and self._lanes.has_room
 
-    def _start(self, record: ConsumerRecord) -> None:
+    def _queue(self, record: ConsumerRecord) -> None:
         at = TopicPartition(record.topic, record.partition)
         offsets = self._partitions.get(at) or self._partitions.setdefault(at, Offsets(committed=record.offset))
         offsets.begin(record.offset)
+        self._lanes.add(self._lane_of(record), record)
+
+    def _start_queued(self) -> None:
+        self._starting_soon = False
+        # Nothing starts while partitions are given up, or it would pass the messages that were dropped before it.
+        for lane, record in () if self._revoked else self._lanes.take():
+            self._start(lane, record)
+
+    def _start(self, lane: Hashable, record: ConsumerRecord) -> None:
+        offsets = self._partitions.get(TopicPartition(record.topic, record.partition))
 
         def finished(task: asyncio.Task[None]) -> None:
             self.in_flight.discard(task)
-            self._in_hand -= _weight(record)
+            self._lanes.done(lane, record)
+            if self._lanes.queued and not self._starting_soon:
+                self._starting_soon = True
+                asyncio.get_running_loop().call_soon(self._start_queued)
             if task.cancelled():
                 return
             if error := task.exception():
                 self._fail(error)
-            else:
+            elif offsets:
                 offsets.settle(record.offset)
                 self.progressed_at = time.monotonic()
 
         task = asyncio.create_task(self._handle(record))
         task.add_done_callback(finished)
         self.in_flight.add(task)
-        self._in_hand += _weight(record)
-
-
-def _weight(record: ConsumerRecord) -> int:
-    return 1 + len(record.value or b"") // UNIT_BYTES
 
 
 async def _as_fetched(record: ConsumerRecord) -> StreamMessage[Any]:

@@ -1,19 +1,18 @@
 """What a worker does with one message of each topic. A message is settled when its handler returns."""
 
 import asyncio
-import time
-from collections import deque
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Hashable
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 import structlog
 from aiokafka import ConsumerRecord
 from google.protobuf.message import DecodeError
 
-from veche_consumers.kafka.consumer import Handler
+from veche_consumers.kafka.consumer import Handler, LaneOf
+from veche_consumers.kafka.faults import Faults
 from veche_consumers.kafka.publisher import Publisher
 from veche_consumers.kafka.topic_settings import kafka_retention
 from veche_consumers.runtime import Runtime
@@ -22,27 +21,24 @@ from veche_pipeline.core import metrics
 from veche_pipeline.core.callers import Caller
 from veche_pipeline.core.names import require_names
 from veche_pipeline.core.retry import retry
-from veche_pipeline.core.roles import Role
+from veche_pipeline.core.roles import STEP_ROLES, Role
 from veche_pipeline.flow.accepting import reject
 from veche_pipeline.flow.dispatch import Dispatch
+from veche_pipeline.roles.intake import only_asks
 from veche_pipeline.steps import outcomes
 from veche_schemas.errors import CannotStart, Failure, Invalid
 from veche_schemas.json_form import M
 from veche_schemas.topics import TRACE_HEADER
 from veche_schemas.v1.dead_letter_pb2 import DeadLetter
 from veche_schemas.v1.envelope_pb2 import Envelope
-from veche_schemas.v1.error_pb2 import ERROR_CODE_FORBIDDEN
+from veche_schemas.v1.error_pb2 import ERROR_CODE_FORBIDDEN, ERROR_CODE_INTERNAL
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
 from veche_schemas.v1.task_command_pb2 import TaskCommand
 from veche_schemas.v1.task_pb2 import Task
 
-_DEAD_LETTER_WINDOW_SECONDS = 60
+Message = TypeVar("Message", Task, Envelope, TaskCommand, MemoryCommand)
 
 log = structlog.get_logger()
-
-
-class TooManyDeadLetters(Exception):
-    """So many messages have failed that the fault is probably ours. Stop, and leave the rest where they are."""
 
 
 class Handlers:
@@ -55,7 +51,7 @@ class Handlers:
         self._callers = {
             topic: caller for caller in settings.tenant_topics for topic in self._topics.of(caller.tenant).public
         }
-        self._dead_letter_times: deque[float] = deque(maxlen=settings.dead_letter_limit)
+        self._faults = Faults(settings.dead_letter_limit)
         self._tenant_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def of_tasks(self) -> Handler:
@@ -70,24 +66,44 @@ class Handlers:
     def of_memory_commands(self) -> Handler:
         return self._handler("memory", MemoryCommand, self._memory_command)
 
+    def lanes(self, kind: type[Message]) -> LaneOf:
+        """Each tenant has a lane, and a second for the tasks that only ask the rules and keep to no session's order."""
+
+        def lane_of(record: ConsumerRecord) -> Hashable:
+            try:
+                message = _decode(record, kind)
+            except Invalid:
+                return None  # Its handler meets the same error.
+            is_quick = isinstance(message, Task) and only_asks(message) and not message.session
+            return self._tenant_of(message, record), is_quick
+
+        return lane_of
+
+    def _tenant_of(self, message: Message, record: ConsumerRecord) -> str:
+        return caller.tenant if (caller := self._callers.get(record.topic)) else message.tenant
+
     def _handler(
-        self, role: str, kind: type[M], act: Callable[[M, ConsumerRecord], Coroutine[Any, Any, Dispatch | None]]
+        self,
+        role: str,
+        kind: type[Message],
+        act: Callable[[Message, ConsumerRecord], Coroutine[Any, Any, Dispatch | None]],
     ) -> Handler:
         async def handle(record: ConsumerRecord) -> None:
+            message = kind()
             try:
-                dispatch = await act(_decode(record, kind), record)
+                dispatch = await act(message := _decode(record, kind), record)
             except CannotStart:
                 raise
             except Failure as failure:
-                # Garbage on a tenant's own topic is that tenant's fault, and must not halt the worker for the others.
-                if record.topic not in self._callers:
-                    self._count_dead_letter()
+                # A bad message is its sender's mistake, and only Veche writes to a role's topic.
+                if role in STEP_ROLES or failure.error.code == ERROR_CODE_INTERNAL:
+                    self._faults.count(self._tenant_of(message, record))
                 await self._dead_letter(
                     record, DeadLetter(role=role, cause=str(failure), malformed=isinstance(failure, Invalid))
                 )
             except Exception as error:
                 _, cause = outcomes.crash(role, "", "", error)
-                self._count_dead_letter()
+                self._faults.count(self._tenant_of(message, record))
                 await self._dead_letter(record, DeadLetter(role=role, cause=cause))
             else:
                 if dispatch:
@@ -172,17 +188,7 @@ class Handlers:
         )
         await self._publisher.publish(dispatch)
         if not dispatch.resumed:
-            self._count_dead_letter()
-
-    def _count_dead_letter(self) -> None:
-        """Counts one more dead letter, or raises TooManyDeadLetters."""
-        now = time.monotonic()
-        if (
-            len(self._dead_letter_times) == self._dead_letter_times.maxlen
-            and now - self._dead_letter_times[0] < _DEAD_LETTER_WINDOW_SECONDS
-        ):
-            raise TooManyDeadLetters
-        self._dead_letter_times.append(now)
+            self._faults.count(dispatch.tenant)
 
     async def _dead_letter(self, record: ConsumerRecord, letter: DeadLetter) -> None:
         await self._publisher.send_dead_letter(record, letter)

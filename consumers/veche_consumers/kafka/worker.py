@@ -11,8 +11,9 @@ from faststream.kafka import KafkaBroker
 
 from veche_consumers.kafka.backpressure import Backpressure
 from veche_consumers.kafka.broker import open_broker
-from veche_consumers.kafka.consumer import UNIT_BYTES, Handler, MayTake, RoleConsumer
-from veche_consumers.kafka.handlers import Handlers, TooManyDeadLetters
+from veche_consumers.kafka.consumer import Handler, MayTake, RoleConsumer
+from veche_consumers.kafka.faults import TooManyDeadLetters
+from veche_consumers.kafka.handlers import Handlers
 from veche_consumers.kafka.health import Health, serve_probes
 from veche_consumers.kafka.publisher import Publisher
 from veche_consumers.kafka.topic_settings import require_producers_times
@@ -20,9 +21,17 @@ from veche_consumers.kafka.topics import require_topics
 from veche_consumers.runtime import Runtime
 from veche_pipeline.core.retry import every
 from veche_pipeline.core.roles import STEP_ROLES, Role
+from veche_pipeline.core.weights import UNIT_BYTES
 from veche_schemas.producer import open_producer
+from veche_schemas.v1.envelope_pb2 import Envelope
+from veche_schemas.v1.memory_command_pb2 import MemoryCommand
+from veche_schemas.v1.task_command_pb2 import TaskCommand
+from veche_schemas.v1.task_pb2 import Task
 
 ROLES = tuple(Role)
+
+# Intake is bound by the processor. This many share their round trips well, and delay another lane's task little.
+_TASKS_IN_A_LANE = 64
 
 log = structlog.get_logger()
 
@@ -74,13 +83,9 @@ class Worker:
         tenants = [caller.tenant for caller in settings.tenant_topics]
         families = [shared, *map(shared.of, tenants)]
 
-        def consumer_for(
-            role: str, topics: Sequence[str], handle: Handler, may_take: MayTake | None = None
-        ) -> RoleConsumer:
-            group = shared.role(role)
-            return RoleConsumer(
-                role, topics, handle, group=group, broker=broker, settings=settings, fail=self._fail, may_take=may_take
-            )
+        def consumer_for(role: str, topics: Sequence[str], handle: Handler, kind: Any, **options: Any) -> RoleConsumer:
+            options |= {"group": shared.role(role), "lane_of": handlers.lanes(kind)}
+            return RoleConsumer(role, topics, handle, broker=broker, settings=settings, fail=self._fail, **options)
 
         def backpressure(**whose: Any) -> MayTake:
             return Backpressure(
@@ -89,17 +94,18 @@ class Worker:
 
         if Role.INTAKE in self._roles:
             # A consumer and a limit for each tenant's own topic, so that one tenant's backlog holds up no other.
-            yield consumer_for(Role.INTAKE, [shared.tasks], handlers.of_tasks(), backpressure(leaving_out=tenants))
-            for tenant in tenants:
-                yield consumer_for(
-                    Role.INTAKE, [shared.of(tenant).tasks], handlers.of_tasks(), backpressure(tenant=tenant)
-                )
-            yield consumer_for("commands", [topics.task_commands for topics in families], handlers.of_task_commands())
+            whose: list[dict[str, Any]] = [{"leaving_out": tenants}, *({"tenant": each} for each in tenants)]
+            for family, own in zip(families, whose, strict=True):
+                options = {"may_take": backpressure(**own), "most_in_a_lane": _TASKS_IN_A_LANE}
+                yield consumer_for(Role.INTAKE, [family.tasks], handlers.of_tasks(), Task, **options)
+            topics = [family.task_commands for family in families]
+            yield consumer_for("commands", topics, handlers.of_task_commands(), TaskCommand)
         if Role.MEMORY in self._roles:
-            yield consumer_for("memory", [topics.memory_commands for topics in families], handlers.of_memory_commands())
+            topics = [family.memory_commands for family in families]
+            yield consumer_for("memory", topics, handlers.of_memory_commands(), MemoryCommand)
         for role in STEP_ROLES:
             if role in self._roles:
-                yield consumer_for(role, [shared.role(role)], handlers.of_role(role))
+                yield consumer_for(role, [shared.role(role)], handlers.of_role(role), Envelope)
 
     def _chores(self, publisher: Publisher) -> Iterator[Coroutine[Any, Any, None]]:
         runtime, outbox, pause = self._runtime, self._runtime.memory.outbox, self._settings.sweep_seconds

@@ -1,8 +1,11 @@
 import asyncio
 
+import pytest
+
 from tests.support.deployment import fetch, until
 from tests.support.samples import question, ticket
 from veche_consumers.kafka.dead_letters import open_dead_letters
+from veche_consumers.kafka.faults import Faults, TooManyDeadLetters
 from veche_pipeline.flow.accepting import Acceptor
 from veche_pipeline.roles.performing import ROLES
 from veche_schemas.enums import short_name
@@ -68,10 +71,10 @@ async def test_malformed_messages_are_not_sent_again(deployment):
     assert await deployment.count(deployment.topics.tasks) == 2
 
 
-async def test_a_flood_halts_the_worker_and_leaves_the_rest_uncommitted(deployment):
+async def test_garbage_on_veches_own_topic_halts_the_worker_and_leaves_the_rest_uncommitted(deployment):
     topics = (await deployment.set_up(dead_letter_limit=5)).topics
-    async with deployment.worker(["intake"]) as worker:
-        await deployment.produce(topics.tasks, *[b"\xff"] * 20)
+    async with deployment.worker(["intake", "critic"]) as worker:
+        await deployment.produce(topics.role("critic"), *[b"\xff"] * 20)
         await until(lambda: worker.health.halted)
         await deployment.produce(topics.tasks, ticket())
 
@@ -83,21 +86,46 @@ async def test_a_flood_halts_the_worker_and_leaves_the_rest_uncommitted(deployme
 
     assert [status for status, _ in probes] == [200, 503]
     assert len(await deployment.records(topics.dead)) == 5
-    assert await deployment.committed("intake") == {(topics.tasks, 0): 5}
+    assert await deployment.committed("critic") == {(topics.role("critic"), 0): 5}
     assert not await deployment.records(topics.results)
 
 
-async def test_garbage_on_a_tenants_own_topic_halts_nobody(deployment):
-    topics = (await deployment.set_up(dead_letter_limit=5, tenant_topics="globex")).topics
-    await deployment.produce(topics.of("globex").tasks, *[b"\xff"] * 20)
-    async with deployment.worker(["intake"]), deployment.client() as client:
-        await deployment.messages(topics.dead, DeadLetter, at_least=20)
+async def test_a_careless_producer_halts_nobody_on_any_public_topic(deployment):
+    topics = (await deployment.set_up(dead_letter_limit=2, tenant_topics="globex")).topics
+    for family in topics, topics.of("globex"):
+        await deployment.produce(family.tasks, *(ticket("", tenant=f"tenant-{n}") for n in range(5)))
+        for topic in family.tasks, family.task_commands, family.memory_commands:
+            await deployment.produce(topic, *[b"\xff", None, b""] * 3)
+    async with deployment.worker(["intake", "memory"]) as worker, deployment.client() as client:
+        await deployment.messages(topics.dead, DeadLetter, at_least=2 * (5 + 27))
         assert "high" in (await client.submit(ticket(), seconds=60)).answer
+        assert not worker.health.halted
+
+
+async def test_one_tenants_poisonous_tasks_halt_nobody(deployment, monkeypatch):
+    monkeypatch.setitem(ROLES, "specialist", broken)
+    await (await deployment.set_up(dead_letter_limit=2)).produce(deployment.topics.tasks, *map(question, "abcdefgh"))
+    async with deployment.worker(), deployment.client() as client:
+        await deployment.messages(deployment.topics.dead, DeadLetter, at_least=8)
+        assert "high" in (await client.submit(ticket(tenant="globex"), seconds=60)).answer
+
+
+def test_crashes_count_for_a_minute():
+    now = 0
+    faults = Faults(2, lambda: now)
+    for tenant in "aaaaaaabc":
+        faults.count(tenant)
+    now = 60
+    for tenant in "ddbc":
+        faults.count(tenant)
+    with pytest.raises(TooManyDeadLetters):
+        faults.count("e")
 
 
 async def test_every_task_that_a_flood_of_crashes_failed_has_its_letter(deployment, monkeypatch):
     monkeypatch.setitem(ROLES, "specialist", broken)
-    await (await deployment.set_up(dead_letter_limit=2)).produce(deployment.topics.tasks, *map(question, "abcdefgh"))
+    tasks = [question(name, tenant=name) for name in "abcdefgh"]
+    await (await deployment.set_up(dead_letter_limit=2)).produce(deployment.topics.tasks, *tasks)
     async with deployment.worker() as worker:
         await until(
             lambda: worker.health.halted and not any(consumer.in_flight for consumer in worker.health.consumers)
