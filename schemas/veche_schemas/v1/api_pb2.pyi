@@ -295,6 +295,7 @@ class TaskSummary(_message.Message):
     OUTPUT_FIELD_NUMBER: _builtins.int
     FOLLOWS_FIELD_NUMBER: _builtins.int
     FOLLOWED_BY_FIELD_NUMBER: _builtins.int
+    WAITS_FOR_FIELD_NUMBER: _builtins.int
     task_id: _builtins.str
     """The task's id."""
     user: _builtins.str
@@ -327,6 +328,10 @@ class TaskSummary(_message.Message):
     def output(self) -> _struct_pb2.Struct:
         """The result's typed output."""
 
+    @_builtins.property
+    def waits_for(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """In the list of escalations: what the case waits for, in sentences. Empty if that is above the clearance."""
+
     def __init__(
         self,
         *,
@@ -343,10 +348,11 @@ class TaskSummary(_message.Message):
         output: _struct_pb2.Struct | None = ...,
         follows: _builtins.str = ...,
         followed_by: _builtins.str = ...,
+        waits_for: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "ended_at", b"ended_at", "output", b"output"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "actor", b"actor", "ended_at", b"ended_at", "followed_by", b"followed_by", "follows", b"follows", "output", b"output", "question", b"question", "short_answer", b"short_answer", "status", b"status", "task_id", b"task_id", "team", b"team", "type", b"type", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted_at", b"accepted_at", "actor", b"actor", "ended_at", b"ended_at", "followed_by", b"followed_by", "follows", b"follows", "output", b"output", "question", b"question", "short_answer", b"short_answer", "status", b"status", "task_id", b"task_id", "team", b"team", "type", b"type", "user", b"user", "waits_for", b"waits_for"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -452,6 +458,7 @@ class MemoryHistory(_message.Message):
 
     MEMORY_FIELD_NUMBER: _builtins.int
     CHANGES_FIELD_NUMBER: _builtins.int
+    VERSIONS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def memory(self) -> _memory_pb2.Memory:
         """As it stands now."""
@@ -460,15 +467,20 @@ class MemoryHistory(_message.Message):
     def changes(self) -> _containers.RepeatedCompositeFieldContainer[_memory_pb2.Change]:
         """Oldest first. A user's key gets none for a shared memory."""
 
+    @_builtins.property
+    def versions(self) -> _containers.RepeatedCompositeFieldContainer[_memory_pb2.Memory]:
+        """The memories that it replaced and those that replaced it, oldest first, as far as the caller may see them."""
+
     def __init__(
         self,
         *,
         memory: _memory_pb2.Memory | None = ...,
         changes: _abc.Iterable[_memory_pb2.Change] | None = ...,
+        versions: _abc.Iterable[_memory_pb2.Memory] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["memory", b"memory"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "memory", b"memory"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "memory", b"memory", "versions", b"versions"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

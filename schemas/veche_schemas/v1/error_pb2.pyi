@@ -40,6 +40,8 @@ class _ErrorCodeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorCode.V
     """The sender may not do this."""
     ERROR_CODE_INTERNAL: _ErrorCode.ValueType  # 8
     """A fault in Veche or in one of the team's tools."""
+    ERROR_CODE_STALE: _ErrorCode.ValueType  # 9
+    """Someone else has decided on the memory since the sender saw it."""
 
 class ErrorCode(_ErrorCode, metaclass=_ErrorCodeEnumTypeWrapper):
     """What kind of fault an Error reports, and so what the sender can do about it."""
@@ -61,6 +63,8 @@ ERROR_CODE_FORBIDDEN: ErrorCode.ValueType  # 7
 """The sender may not do this."""
 ERROR_CODE_INTERNAL: ErrorCode.ValueType  # 8
 """A fault in Veche or in one of the team's tools."""
+ERROR_CODE_STALE: ErrorCode.ValueType  # 9
+"""Someone else has decided on the memory since the sender saw it."""
 Global___ErrorCode: _TypeAlias = ErrorCode  # noqa: Y015
 
 @_typing.final

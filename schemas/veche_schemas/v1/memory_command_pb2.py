@@ -27,7 +27,7 @@ from veche_schemas.v1 import error_pb2 as veche_dot_v1_dot_error__pb2
 from veche_schemas.v1 import memory_pb2 as veche_dot_v1_dot_memory__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dveche/v1/memory_command.proto\x12\x08veche.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14veche/v1/error.proto\x1a\x15veche/v1/memory.proto\"\xbf\x03\n\rMemoryCommand\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06tenant\x18\x02 \x01(\t\x12\r\n\x05\x61\x63tor\x18\x03 \x01(\t\x12\x0c\n\x04note\x18\x04 \x01(\t\x12$\n\x03\x61\x64\x64\x18\x05 \x01(\x0b\x32\x15.veche.v1.AddMemoriesH\x00\x12%\n\x07\x61pprove\x18\x06 \x01(\x0b\x32\x12.veche.v1.ApprovalH\x00\x12\'\n\x07retract\x18\x07 \x01(\x0b\x32\x14.veche.v1.RetractionH\x00\x12\'\n\x07\x63orrect\x18\x08 \x01(\x0b\x32\x14.veche.v1.CorrectionH\x00\x12,\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\t \x01(\x0b\x32\x18.veche.v1.MemoryFeedbackH\x00\x12$\n\x07\x63onsent\x18\n \x01(\x0b\x32\x11.veche.v1.ConsentH\x00\x12\"\n\x06revert\x18\x0b \x01(\x0b\x32\x10.veche.v1.RevertH\x00\x12 \n\x05\x65rase\x18\x0c \x01(\x0b\x32\x0f.veche.v1.EraseH\x00\x12$\n\x07\x65\x64ition\x18\r \x01(\x0b\x32\x11.veche.v1.EditionH\x00\x12\x0c\n\x04team\x18\x0e \x01(\tB\x08\n\x06\x61\x63tion\"1\n\x0b\x41\x64\x64Memories\x12\"\n\x08memories\x18\x01 \x03(\x0b\x32\x10.veche.v1.Memory\"\x87\x01\n\x07\x45\x64ition\x12\x10\n\x08\x64ocument\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12\x0c\n\x04user\x18\x03 \x01(\t\x12\x0f\n\x07project\x18\x04 \x01(\t\x12 \n\x06source\x18\x05 \x01(\x0e\x32\x10.veche.v1.Source\x12\x0b\n\x03ids\x18\x06 \x03(\t\x12\r\n\x05pages\x18\x07 \x03(\r\"\x16\n\x08\x41pproval\x12\n\n\x02id\x18\x01 \x01(\t\"*\n\nRetraction\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08outdated\x18\x02 \x01(\x08\"?\n\nCorrection\x12\n\n\x02id\x18\x01 \x01(\t\x12%\n\x0breplacement\x18\x02 \x01(\x0b\x32\x10.veche.v1.Memory\".\n\x0eMemoryFeedback\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12\x0f\n\x07helpful\x18\x02 \x01(\x08\")\n\x07\x43onsent\x12\x0c\n\x04user\x18\x01 \x01(\t\x12\x10\n\x08remember\x18\x02 \x01(\x08\"\x1a\n\x06Revert\x12\x10\n\x08revision\x18\x01 \x01(\x04\"N\n\x05\x45rase\x12\x13\n\tmemory_id\x18\x01 \x01(\tH\x00\x12\x0e\n\x04user\x18\x02 \x01(\tH\x00\x12\x16\n\x0cwhole_tenant\x18\x03 \x01(\x08H\x00\x42\x08\n\x06target\"\xd5\x01\n\x0e\x45rasureReceipt\x12\x10\n\x08memories\x18\x01 \x01(\r\x12\r\n\x05tasks\x18\x02 \x01(\r\x12\x10\n\x08revision\x18\x03 \x01(\x04\x12-\n\terased_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x63hecked\x18\x05 \x03(\t\x12:\n\x16kafka_copies_expire_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x14\n\x0ckafka_caveat\x18\x07 \x01(\t\"\x9a\x02\n\x0bMemoryEvent\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12\x12\n\ncommand_id\x18\x02 \x01(\t\x12#\n\x08receipts\x18\x03 \x03(\x0b\x32\x11.veche.v1.Receipt\x12\x1e\n\x05\x65rror\x18\x04 \x01(\x0b\x32\x0f.veche.v1.Error\x12)\n\x07\x65rasure\x18\x05 \x01(\x0b\x32\x18.veche.v1.ErasureReceipt\x12\x16\n\x0e\x61\x66\x66\x65\x63ted_tasks\x18\x06 \x03(\t\x12!\n\x07\x63hanges\x18\x07 \x03(\x0b\x32\x10.veche.v1.Change\x12\x11\n\ttruncated\x18\x08 \x01(\x08\x12)\n\x0e\x65rror_mentions\x18\t \x03(\x0b\x32\x11.veche.v1.Mention\"\x9d\x01\n\x0c\x45xportRecord\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12 \n\x06memory\x18\x02 \x01(\x0b\x32\x10.veche.v1.Memory\x12!\n\x07history\x18\x03 \x03(\x0b\x32\x10.veche.v1.Change\x12\x11\n\topted_out\x18\x04 \x01(\t\x12\x10\n\x08position\x18\x05 \x01(\r\x12\x13\n\x0b\x66ingerprint\x18\x06 \x01(\x0c\x42\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dveche/v1/memory_command.proto\x12\x08veche.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14veche/v1/error.proto\x1a\x15veche/v1/memory.proto\"\xd6\x03\n\rMemoryCommand\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0e\n\x06tenant\x18\x02 \x01(\t\x12\r\n\x05\x61\x63tor\x18\x03 \x01(\t\x12\x0c\n\x04note\x18\x04 \x01(\t\x12$\n\x03\x61\x64\x64\x18\x05 \x01(\x0b\x32\x15.veche.v1.AddMemoriesH\x00\x12%\n\x07\x61pprove\x18\x06 \x01(\x0b\x32\x12.veche.v1.ApprovalH\x00\x12\'\n\x07retract\x18\x07 \x01(\x0b\x32\x14.veche.v1.RetractionH\x00\x12\'\n\x07\x63orrect\x18\x08 \x01(\x0b\x32\x14.veche.v1.CorrectionH\x00\x12,\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\t \x01(\x0b\x32\x18.veche.v1.MemoryFeedbackH\x00\x12$\n\x07\x63onsent\x18\n \x01(\x0b\x32\x11.veche.v1.ConsentH\x00\x12\"\n\x06revert\x18\x0b \x01(\x0b\x32\x10.veche.v1.RevertH\x00\x12 \n\x05\x65rase\x18\x0c \x01(\x0b\x32\x0f.veche.v1.EraseH\x00\x12$\n\x07\x65\x64ition\x18\r \x01(\x0b\x32\x11.veche.v1.EditionH\x00\x12\x0c\n\x04team\x18\x0e \x01(\t\x12\x15\n\rseen_revision\x18\x0f \x01(\x04\x42\x08\n\x06\x61\x63tion\"1\n\x0b\x41\x64\x64Memories\x12\"\n\x08memories\x18\x01 \x03(\x0b\x32\x10.veche.v1.Memory\"\x87\x01\n\x07\x45\x64ition\x12\x10\n\x08\x64ocument\x18\x01 \x01(\t\x12\r\n\x05label\x18\x02 \x01(\t\x12\x0c\n\x04user\x18\x03 \x01(\t\x12\x0f\n\x07project\x18\x04 \x01(\t\x12 \n\x06source\x18\x05 \x01(\x0e\x32\x10.veche.v1.Source\x12\x0b\n\x03ids\x18\x06 \x03(\t\x12\r\n\x05pages\x18\x07 \x03(\r\"\x16\n\x08\x41pproval\x12\n\n\x02id\x18\x01 \x01(\t\"*\n\nRetraction\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08outdated\x18\x02 \x01(\x08\"?\n\nCorrection\x12\n\n\x02id\x18\x01 \x01(\t\x12%\n\x0breplacement\x18\x02 \x01(\x0b\x32\x10.veche.v1.Memory\".\n\x0eMemoryFeedback\x12\x0b\n\x03ids\x18\x01 \x03(\t\x12\x0f\n\x07helpful\x18\x02 \x01(\x08\")\n\x07\x43onsent\x12\x0c\n\x04user\x18\x01 \x01(\t\x12\x10\n\x08remember\x18\x02 \x01(\x08\"\x1a\n\x06Revert\x12\x10\n\x08revision\x18\x01 \x01(\x04\"N\n\x05\x45rase\x12\x13\n\tmemory_id\x18\x01 \x01(\tH\x00\x12\x0e\n\x04user\x18\x02 \x01(\tH\x00\x12\x16\n\x0cwhole_tenant\x18\x03 \x01(\x08H\x00\x42\x08\n\x06target\"\xeb\x01\n\x0e\x45rasureReceipt\x12\x10\n\x08memories\x18\x01 \x01(\r\x12\r\n\x05tasks\x18\x02 \x01(\r\x12\x10\n\x08revision\x18\x03 \x01(\x04\x12-\n\terased_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x63hecked\x18\x05 \x03(\t\x12:\n\x16kafka_copies_expire_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x14\n\x0ckafka_caveat\x18\x07 \x01(\t\x12\x14\n\x0cno_such_user\x18\x08 \x01(\x08\"\x9a\x02\n\x0bMemoryEvent\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12\x12\n\ncommand_id\x18\x02 \x01(\t\x12#\n\x08receipts\x18\x03 \x03(\x0b\x32\x11.veche.v1.Receipt\x12\x1e\n\x05\x65rror\x18\x04 \x01(\x0b\x32\x0f.veche.v1.Error\x12)\n\x07\x65rasure\x18\x05 \x01(\x0b\x32\x18.veche.v1.ErasureReceipt\x12\x16\n\x0e\x61\x66\x66\x65\x63ted_tasks\x18\x06 \x03(\t\x12!\n\x07\x63hanges\x18\x07 \x03(\x0b\x32\x10.veche.v1.Change\x12\x11\n\ttruncated\x18\x08 \x01(\x08\x12)\n\x0e\x65rror_mentions\x18\t \x03(\x0b\x32\x11.veche.v1.Mention\"\x9d\x01\n\x0c\x45xportRecord\x12\x0e\n\x06tenant\x18\x01 \x01(\t\x12 \n\x06memory\x18\x02 \x01(\x0b\x32\x10.veche.v1.Memory\x12!\n\x07history\x18\x03 \x03(\x0b\x32\x10.veche.v1.Change\x12\x11\n\topted_out\x18\x04 \x01(\t\x12\x10\n\x08position\x18\x05 \x01(\r\x12\x13\n\x0b\x66ingerprint\x18\x06 \x01(\x0c\x42\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,29 +36,29 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014dev.veche.v1P\001'
   _globals['_MEMORYCOMMAND']._serialized_start=122
-  _globals['_MEMORYCOMMAND']._serialized_end=569
-  _globals['_ADDMEMORIES']._serialized_start=571
-  _globals['_ADDMEMORIES']._serialized_end=620
-  _globals['_EDITION']._serialized_start=623
-  _globals['_EDITION']._serialized_end=758
-  _globals['_APPROVAL']._serialized_start=760
-  _globals['_APPROVAL']._serialized_end=782
-  _globals['_RETRACTION']._serialized_start=784
-  _globals['_RETRACTION']._serialized_end=826
-  _globals['_CORRECTION']._serialized_start=828
-  _globals['_CORRECTION']._serialized_end=891
-  _globals['_MEMORYFEEDBACK']._serialized_start=893
-  _globals['_MEMORYFEEDBACK']._serialized_end=939
-  _globals['_CONSENT']._serialized_start=941
-  _globals['_CONSENT']._serialized_end=982
-  _globals['_REVERT']._serialized_start=984
-  _globals['_REVERT']._serialized_end=1010
-  _globals['_ERASE']._serialized_start=1012
-  _globals['_ERASE']._serialized_end=1090
-  _globals['_ERASURERECEIPT']._serialized_start=1093
-  _globals['_ERASURERECEIPT']._serialized_end=1306
-  _globals['_MEMORYEVENT']._serialized_start=1309
-  _globals['_MEMORYEVENT']._serialized_end=1591
-  _globals['_EXPORTRECORD']._serialized_start=1594
-  _globals['_EXPORTRECORD']._serialized_end=1751
+  _globals['_MEMORYCOMMAND']._serialized_end=592
+  _globals['_ADDMEMORIES']._serialized_start=594
+  _globals['_ADDMEMORIES']._serialized_end=643
+  _globals['_EDITION']._serialized_start=646
+  _globals['_EDITION']._serialized_end=781
+  _globals['_APPROVAL']._serialized_start=783
+  _globals['_APPROVAL']._serialized_end=805
+  _globals['_RETRACTION']._serialized_start=807
+  _globals['_RETRACTION']._serialized_end=849
+  _globals['_CORRECTION']._serialized_start=851
+  _globals['_CORRECTION']._serialized_end=914
+  _globals['_MEMORYFEEDBACK']._serialized_start=916
+  _globals['_MEMORYFEEDBACK']._serialized_end=962
+  _globals['_CONSENT']._serialized_start=964
+  _globals['_CONSENT']._serialized_end=1005
+  _globals['_REVERT']._serialized_start=1007
+  _globals['_REVERT']._serialized_end=1033
+  _globals['_ERASE']._serialized_start=1035
+  _globals['_ERASE']._serialized_end=1113
+  _globals['_ERASURERECEIPT']._serialized_start=1116
+  _globals['_ERASURERECEIPT']._serialized_end=1351
+  _globals['_MEMORYEVENT']._serialized_start=1354
+  _globals['_MEMORYEVENT']._serialized_end=1636
+  _globals['_EXPORTRECORD']._serialized_start=1639
+  _globals['_EXPORTRECORD']._serialized_end=1796
 # @@protoc_insertion_point(module_scope)

@@ -41,6 +41,7 @@ class MemoryCommand(_message.Message):
     ERASE_FIELD_NUMBER: _builtins.int
     EDITION_FIELD_NUMBER: _builtins.int
     TEAM_FIELD_NUMBER: _builtins.int
+    SEEN_REVISION_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Required, and unique within the tenant. The same id again takes effect once."""
     tenant: _builtins.str
@@ -52,6 +53,10 @@ class MemoryCommand(_message.Message):
     team: _builtins.str
     """The team in whose vocabulary the triples are written, and whose memory policy judges the write.
     Empty means the default team.
+    """
+    seen_revision: _builtins.int
+    """For `approve`, `retract` and `correct`: the revision of the memory's `standing` that the actor looked at.
+    If it has been decided on since, the command fails as stale. Zero means that the command applies regardless.
     """
     @_builtins.property
     def add(self) -> Global___AddMemories:
@@ -108,10 +113,11 @@ class MemoryCommand(_message.Message):
         erase: Global___Erase | None = ...,
         edition: Global___Edition | None = ...,
         team: _builtins.str = ...,
+        seen_revision: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "add", b"add", "approve", b"approve", "consent", b"consent", "correct", b"correct", "edition", b"edition", "erase", b"erase", "feedback", b"feedback", "retract", b"retract", "revert", b"revert"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "actor", b"actor", "add", b"add", "approve", b"approve", "consent", b"consent", "correct", b"correct", "edition", b"edition", "erase", b"erase", "feedback", b"feedback", "id", b"id", "note", b"note", "retract", b"retract", "revert", b"revert", "team", b"team", "tenant", b"tenant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "actor", b"actor", "add", b"add", "approve", b"approve", "consent", b"consent", "correct", b"correct", "edition", b"edition", "erase", b"erase", "feedback", b"feedback", "id", b"id", "note", b"note", "retract", b"retract", "revert", b"revert", "seen_revision", b"seen_revision", "team", b"team", "tenant", b"tenant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_action: _TypeAlias = _typing.Literal["add", "approve", "retract", "correct", "feedback", "consent", "revert", "erase", "edition"]  # noqa: Y015
     _WhichOneofArgType_action: _TypeAlias = _typing.Literal["action", b"action"]  # noqa: Y015
@@ -390,6 +396,7 @@ class ErasureReceipt(_message.Message):
     CHECKED_FIELD_NUMBER: _builtins.int
     KAFKA_COPIES_EXPIRE_AT_FIELD_NUMBER: _builtins.int
     KAFKA_CAVEAT_FIELD_NUMBER: _builtins.int
+    NO_SUCH_USER_FIELD_NUMBER: _builtins.int
     memories: _builtins.int
     """Memories erased, in any status."""
     tasks: _builtins.int
@@ -398,6 +405,8 @@ class ErasureReceipt(_message.Message):
     """The revision that the erasure made."""
     kafka_caveat: _builtins.str
     """Why no date can be given for Kafka's copies, such as a topic that is compacted. Empty if there is a date or no Kafka."""
+    no_such_user: _builtins.bool
+    """True when a user was named, and nothing was stored under exactly that name."""
     @_builtins.property
     def erased_at(self) -> _timestamp_pb2.Timestamp:
         """When."""
@@ -420,10 +429,11 @@ class ErasureReceipt(_message.Message):
         checked: _abc.Iterable[_builtins.str] | None = ...,
         kafka_copies_expire_at: _timestamp_pb2.Timestamp | None = ...,
         kafka_caveat: _builtins.str = ...,
+        no_such_user: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["erased_at", b"erased_at", "kafka_copies_expire_at", b"kafka_copies_expire_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["checked", b"checked", "erased_at", b"erased_at", "kafka_caveat", b"kafka_caveat", "kafka_copies_expire_at", b"kafka_copies_expire_at", "memories", b"memories", "revision", b"revision", "tasks", b"tasks"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["checked", b"checked", "erased_at", b"erased_at", "kafka_caveat", b"kafka_caveat", "kafka_copies_expire_at", b"kafka_copies_expire_at", "memories", b"memories", "no_such_user", b"no_such_user", "revision", b"revision", "tasks", b"tasks"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

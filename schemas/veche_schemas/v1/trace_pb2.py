@@ -25,9 +25,10 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from veche_schemas.v1 import envelope_pb2 as veche_dot_v1_dot_envelope__pb2
 from veche_schemas.v1 import result_pb2 as veche_dot_v1_dot_result__pb2
+from veche_schemas.v1 import rules_pb2 as veche_dot_v1_dot_rules__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14veche/v1/trace.proto\x12\x08veche.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17veche/v1/envelope.proto\x1a\x15veche/v1/result.proto\"n\n\x05Trace\x12\x1e\n\x05\x62rief\x18\x01 \x01(\x0b\x32\x0f.veche.v1.Brief\x12#\n\x05steps\x18\x02 \x03(\x0b\x32\x14.veche.v1.TracedStep\x12 \n\x06result\x18\x03 \x01(\x0b\x32\x10.veche.v1.Result\"\xb1\x02\n\nTracedStep\x12\x0c\n\x04role\x18\x01 \x01(\t\x12\r\n\x05round\x18\x02 \x01(\r\x12\x0c\n\x04part\x18\x03 \x01(\r\x12\x0f\n\x07\x61ttempt\x18\x04 \x01(\r\x12.\n\nstarted_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x66inished_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\"\n\x07outcome\x18\x07 \x01(\x0b\x32\x11.veche.v1.Outcome\x12\x32\n\x07journal\x18\x08 \x03(\x0b\x32!.veche.v1.TracedStep.JournalEntry\x1a.\n\x0cJournalEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\x42\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14veche/v1/trace.proto\x12\x08veche.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17veche/v1/envelope.proto\x1a\x15veche/v1/result.proto\x1a\x14veche/v1/rules.proto\"\xef\x01\n\x05Trace\x12\x1e\n\x05\x62rief\x18\x01 \x01(\x0b\x32\x0f.veche.v1.Brief\x12#\n\x05steps\x18\x02 \x03(\x0b\x32\x14.veche.v1.TracedStep\x12 \n\x06result\x18\x03 \x01(\x0b\x32\x10.veche.v1.Result\x12\x13\n\x0b\x66ollowed_by\x18\x04 \x01(\t\x12,\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x05 \x01(\x0b\x32\x1a.veche.v1.StandingFeedback\x12\x0f\n\x07subject\x18\x06 \x01(\t\x12+\n\x0c\x65xplanations\x18\x07 \x03(\x0b\x32\x15.veche.v1.Explanation\"\xb1\x02\n\nTracedStep\x12\x0c\n\x04role\x18\x01 \x01(\t\x12\r\n\x05round\x18\x02 \x01(\r\x12\x0c\n\x04part\x18\x03 \x01(\r\x12\x0f\n\x07\x61ttempt\x18\x04 \x01(\r\x12.\n\nstarted_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0b\x66inished_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\"\n\x07outcome\x18\x07 \x01(\x0b\x32\x11.veche.v1.Outcome\x12\x32\n\x07journal\x18\x08 \x03(\x0b\x32!.veche.v1.TracedStep.JournalEntry\x1a.\n\x0cJournalEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\"Q\n\x10StandingFeedback\x12\x0f\n\x07\x63orrect\x18\x01 \x01(\x08\x12,\n\x08given_at\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"i\n\x0b\x45xplanation\x12\r\n\x05\x66ield\x18\x01 \x01(\t\x12\x0f\n\x07verdict\x18\x02 \x01(\t\x12$\n\x07grounds\x18\x03 \x03(\x0b\x32\x13.veche.v1.ProofStep\x12\x14\n\x0cmore_grounds\x18\x04 \x01(\rB\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,10 +38,14 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'\n\014dev.veche.v1P\001'
   _globals['_TRACEDSTEP_JOURNALENTRY']._loaded_options = None
   _globals['_TRACEDSTEP_JOURNALENTRY']._serialized_options = b'8\001'
-  _globals['_TRACE']._serialized_start=115
-  _globals['_TRACE']._serialized_end=225
-  _globals['_TRACEDSTEP']._serialized_start=228
-  _globals['_TRACEDSTEP']._serialized_end=533
-  _globals['_TRACEDSTEP_JOURNALENTRY']._serialized_start=487
-  _globals['_TRACEDSTEP_JOURNALENTRY']._serialized_end=533
+  _globals['_TRACE']._serialized_start=138
+  _globals['_TRACE']._serialized_end=377
+  _globals['_TRACEDSTEP']._serialized_start=380
+  _globals['_TRACEDSTEP']._serialized_end=685
+  _globals['_TRACEDSTEP_JOURNALENTRY']._serialized_start=639
+  _globals['_TRACEDSTEP_JOURNALENTRY']._serialized_end=685
+  _globals['_STANDINGFEEDBACK']._serialized_start=687
+  _globals['_STANDINGFEEDBACK']._serialized_end=768
+  _globals['_EXPLANATION']._serialized_start=770
+  _globals['_EXPLANATION']._serialized_end=875
 # @@protoc_insertion_point(module_scope)

@@ -10,6 +10,7 @@ from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from veche_schemas.v1 import envelope_pb2 as _envelope_pb2
 from veche_schemas.v1 import result_pb2 as _result_pb2
+from veche_schemas.v1 import rules_pb2 as _rules_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -30,6 +31,14 @@ class Trace(_message.Message):
     BRIEF_FIELD_NUMBER: _builtins.int
     STEPS_FIELD_NUMBER: _builtins.int
     RESULT_FIELD_NUMBER: _builtins.int
+    FOLLOWED_BY_FIELD_NUMBER: _builtins.int
+    FEEDBACK_FIELD_NUMBER: _builtins.int
+    SUBJECT_FIELD_NUMBER: _builtins.int
+    EXPLANATIONS_FIELD_NUMBER: _builtins.int
+    followed_by: _builtins.str
+    """The task that has taken over this one's case. Empty while an escalation is open. Set by the API, as the next three are."""
+    subject: _builtins.str
+    """The individual that the task's typed output is about."""
     @_builtins.property
     def brief(self) -> _envelope_pb2.Brief:
         """What intake established. Absent after an erasure."""
@@ -42,16 +51,28 @@ class Trace(_message.Message):
     def result(self) -> _result_pb2.Result:
         """Absent while the task runs."""
 
+    @_builtins.property
+    def feedback(self) -> Global___StandingFeedback:
+        """The feedback that stands. Absent if there is none."""
+
+    @_builtins.property
+    def explanations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Explanation]:
+        """What the rules concluded and why, in words: the escalations, the output fields, the asks and the violations."""
+
     def __init__(
         self,
         *,
         brief: _envelope_pb2.Brief | None = ...,
         steps: _abc.Iterable[Global___TracedStep] | None = ...,
         result: _result_pb2.Result | None = ...,
+        followed_by: _builtins.str = ...,
+        feedback: Global___StandingFeedback | None = ...,
+        subject: _builtins.str = ...,
+        explanations: _abc.Iterable[Global___Explanation] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "result", b"result"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "feedback", b"feedback", "result", b"result"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "result", b"result", "steps", b"steps"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "explanations", b"explanations", "feedback", b"feedback", "followed_by", b"followed_by", "result", b"result", "steps", b"steps", "subject", b"subject"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -134,3 +155,67 @@ class TracedStep(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___TracedStep: _TypeAlias = TracedStep  # noqa: Y015
+
+@_typing.final
+class StandingFeedback(_message.Message):
+    """The first verdict that anyone gave on a result."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CORRECT_FIELD_NUMBER: _builtins.int
+    GIVEN_AT_FIELD_NUMBER: _builtins.int
+    correct: _builtins.bool
+    """True when the result was said to be right."""
+    @_builtins.property
+    def given_at(self) -> _timestamp_pb2.Timestamp:
+        """When."""
+
+    def __init__(
+        self,
+        *,
+        correct: _builtins.bool = ...,
+        given_at: _timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["given_at", b"given_at"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["correct", b"correct", "given_at", b"given_at"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StandingFeedback: _TypeAlias = StandingFeedback  # noqa: Y015
+
+@_typing.final
+class Explanation(_message.Message):
+    """One conclusion of the rules, for a person who does not read their syntax."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FIELD_FIELD_NUMBER: _builtins.int
+    VERDICT_FIELD_NUMBER: _builtins.int
+    GROUNDS_FIELD_NUMBER: _builtins.int
+    MORE_GROUNDS_FIELD_NUMBER: _builtins.int
+    field: _builtins.str
+    """The output field that it fills, if any."""
+    verdict: _builtins.str
+    """The conclusion, in a sentence or two."""
+    more_grounds: _builtins.int
+    """How many more there are."""
+    @_builtins.property
+    def grounds(self) -> _containers.RepeatedCompositeFieldContainer[_rules_pb2.ProofStep]:
+        """The first of the facts and calculations that its proof starts from. Each `fact` is a clause, and has no premises."""
+
+    def __init__(
+        self,
+        *,
+        field: _builtins.str = ...,
+        verdict: _builtins.str = ...,
+        grounds: _abc.Iterable[_rules_pb2.ProofStep] | None = ...,
+        more_grounds: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["field", b"field", "grounds", b"grounds", "more_grounds", b"more_grounds", "verdict", b"verdict"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Explanation: _TypeAlias = Explanation  # noqa: Y015
