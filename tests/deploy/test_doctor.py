@@ -106,12 +106,15 @@ async def test_postgres_faults_are_told_apart(tmp_path):
             assert re.match(expected, finding), finding
 
 
-async def test_qdrant_needs_its_authority_and_its_key(tmp_path, monkeypatch):
+async def test_qdrant_needs_its_authority_its_key_and_a_recent_version(tmp_path, monkeypatch):
     async def qdrant(request):
         if request.headers.get("api-key") != "right":
             return web.Response(status=401)
+        if request.path == "/":
+            return web.json_response({"title": "qdrant", "version": version})
         return web.json_response({"result": {"collections": []}, "status": "ok", "time": 0})
 
+    version = "1.19.0"
     files, context = issue(tmp_path), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(files.server)
     async with serving(qdrant, context) as url:
@@ -120,7 +123,9 @@ async def test_qdrant_needs_its_authority_and_its_key(tmp_path, monkeypatch):
         monkeypatch.setenv("SSL_CERT_FILE", str(files.ca))
         assert "VECHE_QDRANT_KEY" in await found(stores.check_index)
         monkeypatch.setenv("VECHE_QDRANT_KEY", "right")
-        assert await found(stores.check_index) == "ok: a Qdrant server"
+        assert await found(stores.check_index) == "ok: Qdrant 1.19.0"
+        version = "1.9.7"
+        assert re.match("warning: Qdrant 1.9.7 .* Upgrade", await found(stores.check_index))
 
 
 async def test_a_language_model_needs_its_key(monkeypatch):

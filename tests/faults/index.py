@@ -1,6 +1,7 @@
 """A stand-in for a Qdrant server that can go away: its REST routes, on qdrant-client's local mode.
 
-Local mode scans every point, so each scope gets a collection of its own. No task of the workload reads two scopes.
+Its statuses, its form of error and its limit on a request's size are a server's. Local mode scans every point, so each
+scope gets a collection of its own, and a search of several scopes is answered from the first.
 """
 
 from collections import defaultdict
@@ -14,6 +15,11 @@ from qdrant_client import QdrantClient
 from qdrant_client import models as q
 
 _DONE = {"operation_id": 0, "status": "completed"}
+_MOST_BYTES = 32 * 2**20
+
+
+def _error(status, explanation):
+    return web.json_response({"status": {"error": explanation}, "time": 0}, status=status)
 
 
 @dataclass
@@ -21,6 +27,9 @@ class Index:
     url: str = ""
     away: bool = False
     refusals: int = 0
+    # The status and the explanation with which every write of points is refused.
+    refuses_writes: tuple[int, str] | None = None
+    conflicts: int = 0
     _client: QdrantClient = field(default_factory=lambda: QdrantClient(":memory:"))
     _layout: q.CreateCollection | None = None
     _scope_of: dict[str, str] = field(default_factory=dict)
@@ -35,7 +44,14 @@ class Index:
             self.refusals += 1
             return web.Response(status=503)
         if self._layout is None and route not in ("", "/exists"):
-            return web.Response(status=404)
+            return _error(404, "Not found: there is no such collection.")
+        if (request.content_length or 0) > _MOST_BYTES:
+            return _error(400, "Payload error: the body is larger than allowed.")
+        if (request.method, route) == ("PUT", "") and self._layout:
+            self.conflicts += 1
+            return _error(409, "Wrong input: the collection exists.")
+        if self.refuses_writes and (request.method, route) in (("PUT", "/points"), ("POST", "/points/delete")):
+            return _error(*self.refuses_writes)
         return web.json_response(body=to_json({"status": "ok", "result": self._answer(request.method, route, body)}))
 
     def _answer(self, method, route, body):
@@ -55,7 +71,7 @@ class Index:
                 for scope, ids in self._by_scope(body["points"]):
                     self._client.delete(scope, q.PointIdsList(points=ids))
             case "POST", "/points/query/batch":
-                (scope,) = body["searches"][-1]["filter"]["must"][0]["match"]["any"]
+                (scope, *_) = body["searches"][-1]["filter"]["must"][0]["match"]["any"]
                 return self._client.query_batch_points(self._collection(scope), q.QueryRequestBatch(**body).searches)
             case _:
                 assert route == "/index", route

@@ -1,5 +1,7 @@
 """Whether PostgreSQL and Qdrant can be used."""
 
+import re
+
 import asyncpg
 
 from veche_consumers.database import GRANT_ADVICE
@@ -12,6 +14,7 @@ from veche_pipeline.database.rights import unusable_tables
 from veche_pipeline.memory.settings import MemorySettings
 from veche_schemas.errors import CannotStart
 
+_OLDEST_QDRANT = (1, 19)
 _SESSION = """
 SELECT split_part(current_setting('server_version'), ' ', 1), ssl, pid FROM pg_stat_ssl WHERE pid = pg_backend_pid()
 """
@@ -60,13 +63,20 @@ async def check_index() -> str:
     client = server.connect(settings)
     try:
         await client.get_collections()
+        version = (await client.info()).version
     except UnexpectedResponse as error:
         setting = "VECHE_QDRANT_KEY" if error.status_code in (401, 403) else "VECHE_QDRANT"
         raise CannotStart(f"Qdrant answered HTTP {error.status_code}. Check {setting}.") from error
     except (ApiException, ValueError) as error:
         raise CannotStart(
-            f"VECHE_QDRANT: {advice(error) or 'That is not the HTTP port of a Qdrant server.'}"
+            f"VECHE_QDRANT: {advice(error) or 'That is not the HTTP port of a Qdrant server.'} "
+            "Qdrant's own port is 6333, and the URL must name it."
         ) from error
     finally:
         await client.close()
-    return "a Qdrant server"
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_QDRANT:
+        raise CheckWarning(
+            f"Qdrant {version} weighs a word by its use in all of a tenant's scopes, so memories rank differently. "
+            "Upgrade it to 1.19 or later."
+        )
+    return f"Qdrant {version}"

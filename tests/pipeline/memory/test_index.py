@@ -1,6 +1,7 @@
 """One contract for Edge, for the server's API in qdrant-client's local mode, and for a server if one is named."""
 
 import os
+import shutil
 import socket
 import uuid
 from dataclasses import replace
@@ -10,13 +11,14 @@ import pytest
 from qdrant_client import AsyncQdrantClient
 
 from tests.pipeline.memory.world import open_world
+from veche_pipeline.core.retry import is_transient
 from veche_pipeline.memory.index import server
 from veche_pipeline.memory.index.contract import BEYOND, Point, Search
 from veche_pipeline.memory.index.edge import EdgeIndex
 from veche_pipeline.memory.index.server import ServerIndex
 from veche_pipeline.memory.settings import MemorySettings
 from veche_pipeline.memory.store.rows import Place
-from veche_schemas.errors import Unavailable
+from veche_schemas.errors import CannotStart, Unavailable
 
 pytestmark = pytest.mark.filterwarnings("ignore:Payload indexes have no effect", "ignore:Local mode")
 
@@ -100,6 +102,25 @@ async def test_a_replica_leaves_nothing_behind_and_clears_away_what_a_killed_pro
     await first.close()
     await second.close()
     assert list(tmp_path.glob("*/shard")) == []
+
+
+def test_a_folder_that_cannot_be_made_is_named_and_is_no_outage(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(CannotStart, match=r"VECHE_DATA: .*file/replicas: Not a directory"):
+        EdgeIndex(tmp_path / "file" / "replicas", 4)
+    assert not is_transient(PermissionError())
+
+
+async def test_a_full_disk_is_named_before_anything_is_written(tmp_path, monkeypatch):
+    replica = EdgeIndex(tmp_path, 4)
+    nearly_full = shutil.disk_usage(tmp_path)._replace(free=2**20)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: nearly_full)
+    with pytest.raises(CannotStart, match="is full"):
+        await replica.apply(MINE, 1, [point(1)], [])
+    with pytest.raises(CannotStart, match="is full"):
+        EdgeIndex(tmp_path, 4)
+    assert (await replica.revision(MINE), await found(replica)) == (0, ([], []))
+    await replica.close()
 
 
 async def test_a_server_that_is_away_is_an_outage():

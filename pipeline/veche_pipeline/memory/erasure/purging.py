@@ -1,6 +1,7 @@
 """What follows an erasure in Postgres: the views drop their copies, and the stores are read again."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from veche_pipeline.memory.index.contract import Index
 from veche_pipeline.memory.store.heads import read_store
 from veche_pipeline.memory.store.rows import place_of
 from veche_pipeline.memory.views import Views
-from veche_schemas.errors import Unavailable
+from veche_schemas.errors import Failure, Unavailable
 from veche_schemas.v1.memory_command_pb2 import ErasureReceipt
 
 SQL = statements(Path(__file__).with_suffix(".sql"))
@@ -31,11 +32,16 @@ class Purger:
     async def catch_up(self) -> None:
         """For erasures by any process. Reading never depends on this: it only stops copies from lingering."""
         now = self._clock()
-        await self._purge(self._looked_at - _LOOK_BACK)
+        with _never_giving_up():
+            await self._purge(self._looked_at - _LOOK_BACK)
         self._looked_at = now
 
     async def check(self, tenant: str, receipt: ErasureReceipt) -> None:
         """Fills in `checked`. Raises Unavailable if anything remains."""
+        with _never_giving_up():
+            await self._check(tenant, receipt)
+
+    async def _check(self, tenant: str, receipt: ErasureReceipt) -> None:
         erased_at = receipt.erased_at.ToDatetime(UTC)
         await self._purge(erased_at)
         (remains,) = await self._pool.fetch(SQL["remains"], tenant, receipt.revision)
@@ -58,6 +64,15 @@ class Purger:
             self._views.forget({row["tenant"] for row in fresh}, scopes, with_triples)
             await self._views.index.purge((await read_store(self._pool)).generation, scopes)
         self._purged = {row["scope"]: row["revision"] for row in rows}
+
+
+@contextmanager
+def _never_giving_up() -> Iterator[None]:
+    """A selection fails when the index refuses it. An erasure stays owed until the index is mended."""
+    try:
+        yield
+    except Failure as refusal:
+        raise Unavailable(f"The erasure is incomplete. {refusal}") from refusal
 
 
 async def _still_indexed(index: Index, erased_rows: Sequence[Record]) -> int:

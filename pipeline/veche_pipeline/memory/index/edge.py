@@ -11,8 +11,10 @@ from filelock import FileLock, Timeout
 
 from veche_pipeline.memory.index.contract import DENSE, LEXICAL, Point, Search, place_at, point_id
 from veche_pipeline.memory.store.rows import Place
+from veche_schemas.errors import CannotStart
 
 _OPEN = (0, float("inf"))
+_SPARE_BYTES = 32 * 2**20
 
 
 class EdgeIndex:
@@ -20,13 +22,17 @@ class EdgeIndex:
 
     def __init__(self, replicas: Path, dimensions: int) -> None:
         """Takes a folder of its own under `replicas`, since a shard has one opener."""
-        replicas.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with FileLock(replicas / "lock"):
-            _remove_abandoned(replicas)
-            self._folder = Path(tempfile.mkdtemp(dir=replicas))
-            self._owner = FileLock(self._folder / "owner", thread_local=False)
-            self._owner.acquire()
-        (self._folder / "shard").mkdir()
+        try:
+            replicas.mkdir(parents=True, exist_ok=True, mode=0o700)
+            with FileLock(replicas / "lock"):
+                _remove_abandoned(replicas)
+                _require_room(replicas, ())
+                self._folder = Path(tempfile.mkdtemp(dir=replicas))
+                self._owner = FileLock(self._folder / "owner", thread_local=False)
+                self._owner.acquire()
+            (self._folder / "shard").mkdir()
+        except OSError as error:
+            raise CannotStart(f"VECHE_DATA: cannot keep the search index in {replicas}: {error.strerror}.") from error
         config = q.EdgeConfig(
             vectors={DENSE: q.EdgeVectorParams(dimensions, q.Distance.Dot, datatype=q.VectorStorageDatatype.Float16)},
             sparse_vectors={LEXICAL: q.EdgeSparseVectorParams(modifier=q.Modifier.Idf)},
@@ -51,6 +57,7 @@ class EdgeIndex:
         return self._revisions.get(scope, 0)
 
     async def apply(self, scope: str, revision: int, points: Sequence[Point], removed: Sequence[Place]) -> None:
+        _require_room(self._folder, points)
         if points:
             gate, expires = self._limits.get(scope, _OPEN)
             self._limits[scope] = max(gate, *(p.gate for p in points)), min(expires, *(p.expires for p in points))
@@ -101,6 +108,16 @@ class EdgeIndex:
 
     def _places(self, request: q.QueryRequest) -> list[Place]:
         return [place_at(point.id) for point in self._shard.query(request)]  # type: ignore[arg-type]
+
+
+def _require_room(folder: Path, points: Sequence[Point]) -> None:
+    """The shard writes to mapped files with holes, so on a full disk the kernel would kill the process unannounced."""
+    needed = _SPARE_BYTES + sum(1000 + 4 * len(point.dense) + 16 * len(point.lexical) for point in points)
+    if (free := shutil.disk_usage(folder).free) < needed:
+        raise CannotStart(
+            f"VECHE_DATA: the disk of {folder} is full. The search index needs {needed >> 20} MiB free, "
+            f"and there are {free >> 20}."
+        )
 
 
 def _point(point: Point) -> q.Point:

@@ -1,5 +1,6 @@
 """A collection on a Qdrant server, which every process shares."""
 
+import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from uuid import UUID
@@ -19,9 +20,10 @@ from veche_pipeline.memory.index.contract import (
     place_at,
     point_id,
 )
+from veche_pipeline.memory.index.refusals import error_for
 from veche_pipeline.memory.settings import MemorySettings
 from veche_pipeline.memory.store.rows import Place
-from veche_schemas.errors import CannotStart, Unavailable
+from veche_schemas.errors import Unavailable
 
 _FIELDS: dict[str, q.PayloadSchemaType | q.KeywordIndexParams] = {
     "scope": q.KeywordIndexParams(type=q.KeywordIndexType.KEYWORD, is_tenant=True),
@@ -30,11 +32,15 @@ _FIELDS: dict[str, q.PayloadSchemaType | q.KeywordIndexParams] = {
     "observed": q.PayloadSchemaType.INTEGER,
     "expires": q.PayloadSchemaType.FLOAT,
 }
+# A server takes 32 MiB a request unless its owner has set less.
+_REQUEST_BYTES = 4 * 2**20
+_IDS_A_REQUEST = 20_000
 
 
 def connect(settings: MemorySettings) -> AsyncQdrantClient:
     key = settings.qdrant_key.get_secret_value() if settings.qdrant_key else None
-    return AsyncQdrantClient(url=settings.qdrant, api_key=key, timeout=10, check_compatibility=False)
+    # Left to itself, the client would take a URL without a port for port 6333.
+    return AsyncQdrantClient(url=settings.qdrant, port=None, api_key=key, timeout=10, check_compatibility=False)
 
 
 class ServerIndex:
@@ -47,6 +53,7 @@ class ServerIndex:
         self._collection = collection
         self._dimensions = dimensions
         self._exists = False
+        self._creating = asyncio.Lock()
 
     async def revision(self, scope: str) -> int:
         with self._outages():
@@ -59,10 +66,10 @@ class ServerIndex:
     async def apply(self, scope: str, revision: int, points: Sequence[Point], removed: Sequence[Place]) -> None:
         with self._outages():
             await self._create()
-            if points:
-                await self._client.upsert(self._collection, [_point(point) for point in points])
-            if removed:
-                await self._client.delete(self._collection, q.PointIdsList(points=_ids(removed)))
+            for batch in _in_requests(points):
+                await self._client.upsert(self._collection, [_point(point) for point in batch])
+            for ids in _ids_in_requests(removed):
+                await self._client.delete(self._collection, q.PointIdsList(points=ids))
             mark = q.PointStruct(id=str(UUID(scope)), vector={}, payload={"revision": revision, "terms": TERMS_VERSION})
             await self._client.upsert(self._collection, [mark])
 
@@ -93,7 +100,10 @@ class ServerIndex:
     async def holds(self, places: Sequence[Place]) -> int:
         with self._outages():
             await self._create()
-            return len(await self._client.retrieve(self._collection, _ids(places), with_payload=False))
+            held = 0
+            for ids in _ids_in_requests(places):
+                held += len(await self._client.retrieve(self._collection, ids, with_payload=False))
+            return held
 
     async def drop(self) -> None:
         with self._outages():
@@ -105,8 +115,17 @@ class ServerIndex:
     async def _create(self) -> None:
         if self._exists:
             return
-        # If another process creates it at the same moment, we get a conflict, which counts as an outage.
-        if not await self._client.collection_exists(self._collection):
+        async with self._creating:
+            if self._exists:
+                return
+            if not await self._client.collection_exists(self._collection):
+                await self._create_collection()
+            for field, schema in _FIELDS.items():
+                await self._client.create_payload_index(self._collection, field, schema)
+            self._exists = True
+
+    async def _create_collection(self) -> None:
+        try:
             await self._client.create_collection(
                 self._collection,
                 vectors_config={DENSE: q.VectorParams(size=self._dimensions, distance=q.Distance.DOT)},
@@ -114,9 +133,10 @@ class ServerIndex:
                 # Every search names its scopes, so the graphs are built for each scope and not for the whole.
                 hnsw_config=q.HnswConfigDiff(m=0, payload_m=16),
             )
-        for field, schema in _FIELDS.items():
-            await self._client.create_payload_index(self._collection, field, schema)
-        self._exists = True
+        except UnexpectedResponse:
+            # Another process may have been quicker. Servers differ in the status that they give for that.
+            if not await self._client.collection_exists(self._collection):
+                raise
 
     @contextmanager
     def _outages(self) -> Iterator[None]:
@@ -124,15 +144,32 @@ class ServerIndex:
             yield
         except UnexpectedResponse as error:
             self._exists = False
-            if error.status_code in (401, 403):
-                raise CannotStart(f"VECHE_QDRANT_KEY: Qdrant answered HTTP {error.status_code}.") from error
-            raise Unavailable(f"Qdrant answered HTTP {error.status_code}.") from error
+            raise error_for(error) from error
         except (ResponseHandlingException, ResourceExhaustedResponse) as error:
             raise Unavailable("Qdrant is away or busy. Check VECHE_QDRANT.") from error
 
 
 def _ids(places: Sequence[Place]) -> list[q.ExtendedPointId]:
     return [str(point_id(place)) for place in places]
+
+
+def _ids_in_requests(places: Sequence[Place]) -> Iterator[list[q.ExtendedPointId]]:
+    return (_ids(places[start : start + _IDS_A_REQUEST]) for start in range(0, len(places), _IDS_A_REQUEST))
+
+
+def _in_requests(points: Sequence[Point]) -> Iterator[list[Point]]:
+    """In JSON a number takes up to 24 bytes, and a term's number 11 more."""
+    batch: list[Point] = []
+    size = 0
+    for point in points:
+        own = 300 + 24 * len(point.dense) + 35 * len(point.lexical)
+        if batch and size + own > _REQUEST_BYTES:
+            yield batch
+            batch, size = [], 0
+        batch.append(point)
+        size += own
+    if batch:
+        yield batch
 
 
 def _point(point: Point) -> q.PointStruct:
