@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from veche_consumers.runtime import Runtime
-from veche_pipeline.sandbox.past import Archive
+from veche_pipeline.sandbox.archive import Archive
 from veche_pipeline.sandbox.replay import Replayer
 from veche_pipeline.sandbox.sandbox import Sandbox
 from veche_schemas.v1.memory_pb2 import Memory

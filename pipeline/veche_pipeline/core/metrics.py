@@ -1,17 +1,39 @@
 """Every metric, declared once. Labels come from small fixed sets or from the team, never from a task."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
 _SECONDS = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 900)
+_IN_SHADOW = ContextVar("in_shadow", default=False)
+
+
+@contextmanager
+def in_shadow() -> Iterator[None]:
+    """What the roles do within is left out of the counts of live work. Spending on models is real, and counts."""
+    token = _IN_SHADOW.set(True)
+    try:
+        yield
+    finally:
+        _IN_SHADOW.reset(token)
+
+
+class _LiveCounter(Counter):
+    def inc(self, amount: float = 1, exemplar: dict[str, str] | None = None) -> None:
+        if not _IN_SHADOW.get():
+            super().inc(amount, exemplar)
+
 
 TASKS = Counter("veche_tasks", "Tasks that ended.", ["route", "status"])
 TASK_SECONDS = Histogram("veche_task_seconds", "From sending a task to its result.", ["route"], buckets=_SECONDS)
-STEPS = Counter("veche_steps", "Steps by how they went: done, repeated, failed or retried.", ["role", "outcome"])
+STEPS = _LiveCounter("veche_steps", "Steps by how they went: done, repeated, failed or retried.", ["role", "outcome"])
 STEP_SECONDS = Histogram("veche_step_seconds", "The time that a role spent on a step.", ["role"], buckets=_SECONDS)
 GATES = Counter("veche_gates", "Quality gates that results passed or failed.", ["gate", "outcome"])
-OBJECTIONS = Counter("veche_objections", "What the critic found.", ["concern"])
+OBJECTIONS = _LiveCounter("veche_objections", "What the critic found.", ["concern"])
 OPEN_TASKS = Gauge("veche_open_tasks", "Accepted tasks without a result, as of this worker's last sweep.")
 SWEPT = Counter("veche_swept", "What the sweeper did: retried, expired, published or pruned.", ["action"])
 
@@ -32,10 +54,14 @@ MODEL_TOKENS = Counter("veche_model_tokens", "Tokens by direction: input or outp
 MODEL_COST = Counter("veche_model_cost", "Spending, in the currency of the team's prices.", ["role"])
 
 FEEDBACK = Counter("veche_feedback", "Results that were later called right or wrong.", ["verdict"])
-PLANS = Counter("veche_plans", "Plans by their origin: planner or procedure.", ["origin"])
+PLANS = _LiveCounter("veche_plans", "Plans by their origin: planner or procedure.", ["origin"])
 PATH_CONVERGENCE = Gauge("veche_path_convergence", "The chance that two recent tasks of a type took the same path.")
 SPECIALISATION = Gauge("veche_specialisation_index", "How much a recent task's type says of its specialists, 0 to 1.")
-MEMORY_REFERENCES = Counter("veche_memory_references", "Memories that passed claims cite.", ["agent", "kind"])
+MEMORY_REFERENCES = _LiveCounter("veche_memory_references", "Memories that passed claims cite.", ["agent", "kind"])
+
+SHADOW_COMPARISONS = Counter(
+    "veche_shadow_comparisons", "Tasks that a shadow decided: same, different or skipped.", ["team", "outcome"]
+)
 
 HTTP_REQUESTS = Counter("veche_http_requests", "Requests to the API, by route template.", ["route", "status"])
 HTTP_SECONDS = Histogram("veche_http_seconds", "The time to answer them.", ["route"], buckets=_SECONDS)

@@ -1,10 +1,11 @@
 """The deployment's teams: every version that tasks have run under, and which ones are in force."""
 
 import asyncio
+import copy
 import re
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -58,7 +59,7 @@ class TeamVersions:
         self._in_force: dict[str, str] = {}
         self._checked_at = float("-inf")
         self._loaded: WeakValueDictionary[tuple[str, str], Team] = WeakValueDictionary()
-        self._loaded[fallback.served_as, fallback.version] = fallback
+        self._loaded.update({(name, team.version): team for name, team in self._pinned.items()})
         self._used_at: dict[Team, float] = {}  # It keeps them loaded.
         self._stored: set[str] = set()
         self._loading = asyncio.Lock()
@@ -105,9 +106,18 @@ class TeamVersions:
         key = name or DEFAULT_NAME, version
         if (team := self._loaded.get(key)) is None:
             async with self._loading:
-                team = self._loaded[key] = self._loaded.get(key) or (await self._load(version)).serving(name)
+                team = self._loaded[key] = self._loaded.get(key) or await self.as_team(await self._load(version), name)
+                self._let_go()
         self._used_at[team] = time.monotonic()
         return team
+
+    async def as_team(self, version: Team, name: str) -> Team:
+        """A version that need not be stored, as it would serve under this name."""
+        team = version.serving(name)
+        if team.served_as == DEFAULT_NAME or not (earlier := await self._pool.fetchval(SQL["of_release"])):
+            return team
+        default = self._loaded.get((DEFAULT_NAME, earlier)) or await self._load(earlier)
+        return replace(team, release_vocabulary=default.ontology.vocabulary)
 
     async def store(self, team: Team) -> None:
         if team.version not in self._stored:
@@ -161,7 +171,7 @@ class TeamVersions:
         return [Activation(**row) for row in await self._pool.fetch(SQL["history"], name or DEFAULT_NAME, most)]
 
     async def _record(self, name: str, version: str, cause: str, actor: str) -> None:
-        await self._pool.execute(SQL["activate"], name, version, cause, actor)
+        await self._pool.execute(SQL["activate"], name, version, cause, actor or "unknown")
         await self._refresh(since=time.monotonic())
 
     async def _refresh(self, *, since: float) -> None:
@@ -173,13 +183,20 @@ class TeamVersions:
             now = time.monotonic()
             in_force = {each.team: each.version for each in await self.in_force()}
             self._in_force, self._checked_at = {DEFAULT_NAME: self._fallback.version} | in_force, now
-            self._used_at = {
-                team: used_at
-                for team, used_at in self._used_at.items()
-                if self._in_force.get(team.served_as) == team.version or now - used_at < _IDLE_SECONDS
-            }
+            self._let_go()
+
+    def _let_go(self) -> None:
+        """Of the versions not in force, each team keeps the last used for a while. Standing facts go with a version."""
+        now, kept = time.monotonic(), dict[tuple[str, bool], Team]()
+        for team, used_at in sorted(self._used_at.items(), key=lambda pair: pair[1]):
+            is_in_force = self._in_force.get(team.served_as) == team.version
+            if is_in_force or now - used_at < _IDLE_SECONDS:
+                kept[team.served_as, is_in_force] = team
+        self._used_at = {team: self._used_at[team] for team in kept.values()}
 
     async def _load(self, version: str) -> Team:
+        if version == self._fallback.version:
+            return copy.copy(self._fallback)  # Unlike the fallback, a copy can be let go.
         row = await self._pool.fetchrow(SQL["load"], version)
         if row is None:
             raise CannotStart(f"team version {version} is not stored")

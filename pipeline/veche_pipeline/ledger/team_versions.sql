@@ -13,10 +13,11 @@ SELECT team, version, name, cause, actor, activated_at FROM activations JOIN tea
 WHERE team = $1 ORDER BY position DESC LIMIT $2
 
 -- name: activate
-WITH as_default AS (
-    INSERT INTO team_activations (version, cause, actor) SELECT $2, $3, $4 WHERE $1::text = 'default'
-)
-INSERT INTO named_activations (team, version, cause, actor) SELECT $1, $2, $3, $4 WHERE $1 <> 'default'
+SELECT activate_team($1, $2, $3, $4)
+
+-- name: of_release
+-- The default team's version when release 0.1.0 last ran, which recorded no actor, or else its first version.
+SELECT version FROM team_activations ORDER BY CASE WHEN actor = '' THEN -position ELSE position END LIMIT 1
 
 -- name: last_deployed
 SELECT version FROM activations WHERE team = $1 AND cause = 'deployment' ORDER BY position DESC LIMIT 1

@@ -15,7 +15,7 @@ from veche_schemas.v1.trace_pb2 import Trace, TracedStep
 
 
 class Unanswered(BaseException):
-    """A step needs a model's reply that was never recorded, and there is no endpoint. Roles let this pass."""
+    """A step needs a reply from outside that was never recorded, and cannot get one. Roles let this pass."""
 
 
 class _NoModel:

@@ -1,9 +1,10 @@
 """Runs a past task again: as it was, or under another team."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from datetime import UTC
 from functools import partial
+from typing import NamedTuple
 
 from veche_pipeline.core.release import this_release
 from veche_pipeline.ledger.tasks import Acceptance
@@ -15,12 +16,12 @@ from veche_pipeline.sandbox.differences import Difference, differences
 from veche_pipeline.sandbox.past import PastMemories
 from veche_pipeline.sandbox.proofs import follow_recorded_proofs
 from veche_pipeline.sandbox.recording import Recording
-from veche_pipeline.sandbox.reuse import Reuse
+from veche_pipeline.sandbox.reuse import Outside, Reuse
 from veche_pipeline.sandbox.sandbox import Sandbox, Setting, run
 from veche_pipeline.sandbox.sql import SQL
 from veche_pipeline.steps.outcomes import overdue
 from veche_pipeline.steps.step import Journal, Services
-from veche_pipeline.teams.team import Team
+from veche_pipeline.teams.team import DEFAULT_NAME, Team
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.envelope_pb2 import Brief, Envelope
 from veche_schemas.v1.error_pb2 import ERROR_CODE_FORBIDDEN
@@ -44,6 +45,11 @@ class Replay:
         return self.replayed is not None and self.replayed == self.recorded
 
 
+class Rerun(NamedTuple):
+    result: Result
+    memory_ids: Set[str]  # What it read anew.
+
+
 @dataclass(frozen=True)
 class Replayer:
     sandbox: Sandbox
@@ -63,21 +69,26 @@ class Replayer:
             causes.append(f"It was decided by {release} of Veche, and a replay runs the code of this one.")
         return Replay(recorded, replayed, found, " ".join(causes), is_blurred)
 
+    async def is_blurred(self, trace: Trace) -> bool:
+        """As in `replay`, and cheap when nothing in the task's scope has been erased."""
+        return await self._lost_memories(trace.brief) and (await self.replay(trace)).is_blurred
+
     async def as_it_was(self, trace: Trace) -> Result:
         brief = trace.brief
-        team, (services, memories) = await self.teams.get(brief.team_version), await self._surroundings(trace)
+        team, (services, memories) = await self.teams.of(brief), await self._surroundings(trace)
         recording = Recording(trace, team)
         setting = _at_recorded_revisions(partial(recording.exactly, services), recording, memories)
         result = await run(_reopened(brief, team), team, partial(self._take_in, team, memories, False), setting)
+        result.team = trace.result.team  # A worker of release 0.1.0 may have ended it, and left this out.
         if result != trace.result:
             follow_recorded_proofs(result, trace.result, brief, team, await memories.triples(brief.task, team))
         return result
 
-    async def under(self, candidate: Team, trace: Trace) -> Result:
-        """Raises Unanswered when it needs a model, and this process has none."""
+    async def under(self, candidate: Team, trace: Trace, *, may_call: Outside = Outside.ALL) -> Rerun:
+        """Raises Unanswered when it needs a model or a tool that it may not call, or that this process lacks."""
         brief = trace.brief
-        team, (services, memories) = await self.teams.get(brief.team_version), await self._surroundings(trace)
-        reuse = Reuse(recording := Recording(trace, team), candidate, services)
+        team, (services, memories) = await self.teams.of(brief), await self._surroundings(trace)
+        reuse = Reuse(recording := Recording(trace, team), candidate, services, may_call)
         setting = _at_recorded_revisions(reuse.setting, recording, memories)
 
         async def take_in(reopened: Brief) -> Acceptance:
@@ -92,11 +103,15 @@ class Replayer:
             result = await run(_reopened(brief, candidate), candidate, take_in, setting)
         except Invalid as invalid:
             result = Result(task_id=brief.task.id, tenant=brief.task.tenant, status=STATUS_INVALID, error=invalid.error)
-        return result
+        return Rerun(result, memories.read)
 
-    async def latest(self, tenant: str, most: int) -> list[str]:
+    async def latest(self, tenant: str, most: int, team: str = DEFAULT_NAME) -> list[str]:
         """The ids of the tasks that ended and still have their content, oldest first."""
-        return [row["id"] for row in await self.sandbox.archive.pool.fetch(SQL["past_tasks"], tenant, most)]
+        return [row["id"] for row in await self.sandbox.archive.pool.fetch(SQL["past_tasks"], tenant, most, team)]
+
+    async def tenants(self, team: str) -> list[str]:
+        """Those that have such tasks."""
+        return [row["tenant"] for row in await self.sandbox.archive.pool.fetch(SQL["tenants"], team)]
 
     async def _take_in(self, team: Team, memories: PastMemories, select_anew: bool, brief: Brief) -> Acceptance:
         # A task that failed in intake has no recorded context.

@@ -1,19 +1,30 @@
 """Which recorded replies still answer what a candidate team asks."""
 
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable, Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Flag, auto
 
 from veche_pipeline.core.roles import Role
 from veche_pipeline.engines.llm.builtin_tools import ask_rules
 from veche_pipeline.engines.llm.instructions import instructions_for
 from veche_pipeline.models.chat.recorded import RecordedModelCall
-from veche_pipeline.sandbox.recording import Recording, stand_in
+from veche_pipeline.sandbox.recording import Recording, Unanswered, stand_in
 from veche_pipeline.steps.step import Journal, Services
 from veche_pipeline.teams.team import Team
+from veche_pipeline.teams.tool_catalog import BUILT_IN_NAMES
 from veche_schemas.v1.envelope_pb2 import Envelope
 
 # Reading these again could cost money or have effects. The rest comes from the team's rules, code and memory.
 _FROM_OUTSIDE = ("model", "tool")
+
+
+class Outside(Flag):
+    """What a run may call when the record has no reply."""
+
+    NOTHING = 0
+    MODELS = auto()
+    TOOLS = auto()
+    ALL = MODELS | TOOLS
 
 
 @dataclass
@@ -21,14 +32,23 @@ class _Reusing:
     """One step's journal. Once it has read something new, its later replies no longer fit."""
 
     entries: Mapping[str, bytes]
+    may_call: Outside
     departed: bool = False
+    # The keys of calls of the built-in tools, which only read.
+    built_in: set[str] = field(default_factory=set)
 
     async def once(self, key: str, produce: Callable[[], Awaitable[bytes]]) -> bytes:
         recorded = None if self.departed else self.entries.get(key)
-        if recorded is not None and key not in _calls_of_the_rules(self.entries):
-            return recorded
-        value = await produce()
-        self.departed |= key.split("/")[1] in _FROM_OUTSIDE and value != recorded
+        kind = key.split("/")[1]
+        if recorded is not None and key not in _calls_of({ask_rules.name}, self.entries):
+            value = recorded
+        elif kind == "tool" and key not in self.built_in and Outside.TOOLS not in self.may_call:
+            raise Unanswered
+        else:
+            value = await produce()
+            self.departed |= kind in _FROM_OUTSIDE and value != recorded
+        if kind == "model":
+            self.built_in.update(_calls_of(BUILT_IN_NAMES, {key: value}))
         return value
 
     def read(self, memory_ids: Sequence[str]) -> None:
@@ -38,7 +58,8 @@ class _Reusing:
 class Reuse:
     """Serves one run of one task."""
 
-    def __init__(self, recording: Recording, candidate: Team, services: Services) -> None:
+    def __init__(self, recording: Recording, candidate: Team, services: Services, may_call: Outside) -> None:
+        self._may_call = may_call
         self._recording = recording
         before, after, endpoints = recording.team.config, candidate.config, recording.endpoints
         self._unchanged = {
@@ -47,7 +68,8 @@ class Reuse:
             if before.roster.get(name) == agent and instructions_for(agent, before) == instructions_for(agent, after)
         }
         # A task that ran without a model does so again, or the engine would be the change that shows.
-        self._services = replace(services, chat=(services.chat or stand_in(endpoints)) if endpoints else None)
+        chat = services.chat if Outside.MODELS in may_call else None
+        self._services = replace(services, chat=(chat or stand_in(endpoints)) if endpoints else None)
         self._begun: list[tuple[Envelope, _Reusing]] = []
 
     def give_up(self) -> None:
@@ -64,7 +86,7 @@ class Reuse:
             for agent, kind, *_ in [key.split("/")]
             if fits and agent in self._unchanged and kind in _FROM_OUTSIDE
         }
-        self._begun.append((envelope, journal := _Reusing(entries)))
+        self._begun.append((envelope, journal := _Reusing(entries, self._may_call)))
         return self._services, journal
 
     def _follows_new_work(self, envelope: Envelope) -> bool:
@@ -73,11 +95,11 @@ class Reuse:
         return any(journal.departed for each, journal in self._begun if (each.receiver, each.round) not in unseen)
 
 
-def _calls_of_the_rules(entries: Mapping[str, bytes]) -> Iterator[str]:
-    """The keys of tool results that the candidate's own rules must give."""
+def _calls_of(tools: Container[str], entries: Mapping[str, bytes]) -> Iterator[str]:
+    """The keys under which the results of these tools are recorded."""
     for key, value in entries.items():
         agent, kind, turn = key.split("/")
         if kind == "model" and (reply := RecordedModelCall.decode(value).reply):
             for at, call in enumerate(reply.message.tool_calls):
-                if call.name == ask_rules.name:
+                if call.name in tools:
                     yield f"{agent}/tool/{turn}.{at}"

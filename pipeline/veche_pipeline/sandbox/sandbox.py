@@ -14,7 +14,8 @@ from veche_pipeline.roles.following.case import EarlierTask, case_of, followed_i
 from veche_pipeline.roles.performing import perform
 from veche_pipeline.roles.secret_checks import check_redaction
 from veche_pipeline.roles.validation import validate
-from veche_pipeline.sandbox.past import Archive, PastMemories
+from veche_pipeline.sandbox.archive import Archive
+from veche_pipeline.sandbox.past import PastMemories
 from veche_pipeline.steps import outcomes
 from veche_pipeline.steps.step import Journal, Services
 from veche_pipeline.teams.team import Team

@@ -11,6 +11,7 @@ import yaml
 
 from veche_ontology import Ontology
 from veche_ontology.language.files import ONTOLOGY_SUFFIXES, RULE_SUFFIX
+from veche_ontology.language.vocabulary import Vocabulary
 from veche_pipeline.formats.decoding import SCHEMA_SUFFIXES
 from veche_pipeline.teams.coherence import config_faults, schema_faults, tool_faults
 from veche_pipeline.teams.config import TeamConfig
@@ -42,6 +43,8 @@ class Team:
     config: TeamConfig = field(repr=False)
     ontology: Ontology = field(repr=False)
     served_as: str = DEFAULT_NAME  # What tasks call it.
+    # For a further team: what the names stand for in the memories of release 0.1.0, which record no IRIs.
+    release_vocabulary: Vocabulary | None = field(default=None, repr=False)
 
     @classmethod
     def from_files(cls, name: str, files: Mapping[str, bytes]) -> Self:

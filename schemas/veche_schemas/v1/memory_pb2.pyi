@@ -299,8 +299,8 @@ class Memory(_message.Message):
     get a constraint, or an operator's shared memory, with those details masked. Set by Veche.
     """
     team: _builtins.str
-    """The team in whose vocabulary `facts` are written, and whose memory policy judges it. Empty means the command's
-    team, and once stored the default team.
+    """The team in whose vocabulary `facts` are written, and whose memory policy judges it. In a command it is empty
+    or the command's team. Once stored, empty means the default team.
     """
     @_builtins.property
     def observed_at(self) -> _timestamp_pb2.Timestamp:

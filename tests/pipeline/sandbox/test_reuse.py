@@ -10,7 +10,7 @@ from veche_pipeline.teams.team import BUNDLED, load_team
 async def under(office, candidate):
     """The result, and the roles whose model was asked anew."""
     asked = len(office.model.calls)
-    result = await replayer_of(office.runtime).under(candidate, await office.trace("t1"))
+    result, _ = await replayer_of(office.runtime).under(candidate, await office.trace("t1"))
     return result, {call.role for call in office.model.calls[asked:]}
 
 

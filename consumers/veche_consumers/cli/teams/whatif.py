@@ -11,27 +11,27 @@ from veche_consumers.cli.output import AsJson, err, out, plain, print_json, prog
 from veche_consumers.cli.results import draw_result
 from veche_consumers.cli.sandboxing import replayer_of
 from veche_consumers.runtime import open_runtime
-from veche_pipeline.sandbox.recording import Unanswered
-from veche_pipeline.sandbox.replay import Replayer, obstacle_to
-from veche_pipeline.sandbox.whatif import ChangedDecision, what_if
+from veche_pipeline.ledger.tasks import Tasks
+from veche_pipeline.sandbox.whatif import ChangedDecision, Skipped, compare
 from veche_pipeline.teams.checks import require_endpoints
-from veche_pipeline.teams.team import Team, load_team
+from veche_pipeline.teams.team import DEFAULT_NAME, load_team
+from veche_schemas.errors import CannotStart
 from veche_schemas.json_form import to_dict
 from veche_schemas.v1.trace_pb2 import Trace
 
 _AT_ONCE = 32
 _SAME, _CHANGED = "would stay", "would change"
-_UNDECIDED = "skipped, since no role decided them or they were erased"
-_BLURRED = "skipped, since an erased memory makes them differ under their own team too"
-_UNANSWERED = "skipped, since they need new model replies and VECHE_MODEL_URL is not set"
 
 
 async def whatif(
     team: str,
     /,
     *ids: str,
-    tenant: str,
+    tenant: str | None = None,
+    all_tenants: bool = False,
+    name: str = "",
     last: Annotated[int, Parameter(validator=validators.Number(gt=0, lte=10**9))] = 1000,
+    fail_on_change: bool = False,
     json: AsJson = False,
 ) -> int:
     """Run past tasks under a candidate team, and list the decisions that would change, each with both proofs.
@@ -46,45 +46,65 @@ async def whatif(
         The tasks to run. Without any, the tenant's latest.
     tenant
         Whose tasks.
+    all_tenants
+        The tasks of every tenant.
+    name
+        The team that the candidate would replace. Without it, the default team.
     last
-        How many of the latest.
+        How many of each tenant's latest.
+    fail_on_change
+        Exit with 1 if a decision would change, or if no task could be compared.
     """
-    candidate, counts = load_team(team), Counter[str]()
+    if (tenant is None) != all_tenants or (ids and all_tenants):
+        raise CannotStart("Give either --tenant, with the ids of tasks if you like, or --all-tenants.")
+    loaded, counts = load_team(team), Counter[str | Skipped]()
     async with open_runtime() as runtime:
-        require_endpoints(candidate, runtime.services.chat)
-        replayer = replayer_of(runtime)
-        chosen = list(ids) or await replayer.latest(tenant, last)
+        require_endpoints(loaded, runtime.services.chat)
+        name = (await runtime.teams.current(name)).served_as
+        replayer, candidate = replayer_of(runtime), await runtime.teams.as_team(loaded, name)
+        chosen = [
+            (each, id_)
+            for each in (await replayer.tenants(name) if tenant is None else [tenant])
+            for id_ in ids or await replayer.latest(each, last, name)
+        ]
         with progress("Deciding again", len(chosen)) as advance:
             for start in range(0, len(chosen), _AT_ONCE):
-                traces = [await trace_of(runtime.tasks, tenant, id_) for id_ in chosen[start : start + _AT_ONCE]]
-                found = await asyncio.gather(*(_examine(replayer, trace, candidate) for trace in traces))
+                batch = chosen[start : start + _AT_ONCE]
+                traces = await asyncio.gather(*(_trace(runtime.tasks, *task, name) for task in batch))
+                found = await asyncio.gather(*(compare(replayer, trace, candidate) for trace in traces))
                 for trace, change in zip(traces, found, strict=True):
-                    counts[change if isinstance(change, str) else _CHANGED] += 1
+                    counts[change if isinstance(change, Skipped) else _CHANGED if change else _SAME] += 1
                     if isinstance(change, ChangedDecision):
                         _show(change, trace.brief.task.question, as_json=json)
                 advance(len(traces))
-    summary = "; ".join(f"{count:,} {fate}" for fate, count in ({_CHANGED: 0} | dict(counts)).items())
-    err.print(plain(f"Of {len(chosen):,} tasks: {summary}." if chosen else f"Tenant {tenant} has no past tasks."))
-    return int(bool(counts[_UNANSWERED]))
+    whose = "No tenant has" if tenant is None else f"Tenant {tenant} has no"
+    err.print(plain(_summary(counts) if chosen else f"{whose} past tasks of the team {name}."))
+    if counts[Skipped.UNANSWERED]:
+        err.print("Set VECHE_MODEL_URL to get the missing replies.")
+    is_alarming = counts[_CHANGED] or not counts[_SAME]
+    return int(bool(counts[Skipped.UNANSWERED] or (fail_on_change and is_alarming)))
 
 
-async def _examine(replayer: Replayer, trace: Trace, candidate: Team) -> ChangedDecision | str:
-    if obstacle_to(trace):
-        return _UNDECIDED
-    try:
-        change = await what_if(replayer, trace, candidate)
-    except Unanswered:
-        return _UNANSWERED
-    if change is None:
-        return _SAME
-    return _BLURRED if (await replayer.replay(trace)).is_blurred else change
+async def _trace(tasks: Tasks, tenant: str, task_id: str, name: str) -> Trace:
+    trace = await trace_of(tasks, tenant, task_id)
+    if trace.HasField("brief") and (own := trace.brief.team or DEFAULT_NAME) != name:
+        raise CannotStart(f"Task {task_id} belongs to the team {own}. Give --name {own}.")
+    return trace
+
+
+def _summary(counts: Counter[str | Skipped]) -> str:
+    fates = (
+        f"{count:,} " + (f"skipped, since {fate.value}" if isinstance(fate, Skipped) else fate)
+        for fate, count in ({_CHANGED: 0} | dict(counts)).items()
+    )
+    return f"Of {counts.total():,} tasks: {'; '.join(fates)}."
 
 
 def _show(change: ChangedDecision, question: str, *, as_json: bool) -> None:
-    task_id = change.before.task_id
+    tenant, task_id = change.before.tenant, change.before.task_id
     if as_json:
         before, after = to_dict(change.before), to_dict(change.after)
-        print_json({"task_id": task_id, "changed": change.aspects, "before": before, "after": after})
+        print_json({"task_id": task_id, "tenant": tenant, "changed": change.aspects, "before": before, "after": after})
         return
-    out.rule(plain(f"{task_id}: {', '.join(change.aspects)} would change", "bold"), align="left")
+    out.rule(plain(f"{task_id} of {tenant}: {', '.join(change.aspects)} would change", "bold"), align="left")
     out.print("As it was", draw_result(change.before, question), "Under the candidate", draw_result(change.after))

@@ -62,7 +62,8 @@ async def test_a_task_is_answered_from_a_server_and_replays_without_it(dsn, tmp_
     assert "The depot opens at seven." in result.answer
     async with open_office(dsn, tmp_path, team_of(), with_model=False) as office:
         assert not (await office.replay("t1")).differences
-        assert (await replayer_of(office.runtime).under(team, await office.trace("t1"))).answer == result.answer
+        again, _ = await replayer_of(office.runtime).under(team, await office.trace("t1"))
+        assert again.answer == result.answer
     assert len(warehouse.ran) == 1
 
 
