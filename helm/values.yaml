@@ -52,7 +52,8 @@ postgres:
   clientCertificate: { secret: "" }
 
 qdrant:
-  # Such as https://qdrant.search:6333. Without it, each pod builds its own index from Postgres as scopes are used.
+  # Such as https://qdrant.search:6333, of version 1.19 or later. Without a port it is 443 or 80.
+  # Without a URL, each pod builds its own index from Postgres as scopes are used.
   url: ""
   apiKey: { secret: "", key: api-key }
 
@@ -114,6 +115,14 @@ worker:
   env: {}
   # Secrets whose keys all become variables, such as those that a team's tools read.
   envSecrets: []
+  # Containers that run beside Veche's, such as a database proxy. They start before it and stop after it, which needs
+  # Kubernetes 1.29. One without a securityContext gets the chart's. The setup job has them too, as it has the next three.
+  sidecars: []
+  # Containers that run to their end before Veche's starts, once the sidecars are up.
+  initContainers: []
+  # More volumes of the pod, and more mounts of Veche's container.
+  extraVolumes: []
+  extraVolumeMounts: []
   podAnnotations: {}
   podLabels: {}
   nodeSelector: {}
@@ -150,9 +159,17 @@ ingress:
 setup:
   # A job applies migrations and creates topics before each install and upgrade. If it fails, no pod is replaced.
   enabled: true
+  # The URL of the database's owner, for this job alone. The role in postgres.url then needs only data rights.
+  postgresUrl: { secret: "", key: uri }
+  # The name of that other role, to which the job grants them.
+  grant: ""
   resources:
     requests: { cpu: 100m, memory: 256Mi }
     limits: { memory: 512Mi }
+
+# For every object and every pod. The chart's own labels, podLabels and podAnnotations win over them.
+commonLabels: {}
+commonAnnotations: {}
 
 # An existing ServiceAccount. Veche does not call Kubernetes, so no token is mounted.
 serviceAccountName: ""

@@ -17,7 +17,8 @@
 {{- end }}
 {{- end }}
 
-{{/* A container's `env`. Takes `root`, the chart's `own` variables for this workload, and the user's `extra` ones. */}}
+{{/* A container's `env`. Takes `root`, the chart's `own` variables for this workload, the user's `extra` ones,
+and optionally another `postgresUrl`. */}}
 {{- define "veche.env" -}}
 {{- $values := .root.Values }}
 {{- $plain := merge (dict
@@ -41,7 +42,7 @@
   {{- $_ = set $plain $variable (printf "/etc/veche/secrets/%s" (lower $variable)) }}
 {{- end }}
 {{- $secret := dict
-  "VECHE_POSTGRES" $values.postgres.url
+  "VECHE_POSTGRES" (.postgresUrl | default $values.postgres.url)
   "VECHE_KAFKA_USERNAME" (dict "secret" $values.kafka.sasl.secret "key" $values.kafka.sasl.usernameKey)
   "VECHE_KAFKA_PASSWORD" (dict "secret" $values.kafka.sasl.secret "key" $values.kafka.sasl.passwordKey)
   "VECHE_QDRANT_KEY" $values.qdrant.apiKey

@@ -20,10 +20,13 @@ app.kubernetes.io/version: {{ .root.Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .root.Release.Service }}
 {{- end }}
 
-{{/* The metadata of an object. Takes `root`, and optionally `component` and more `labels`. */}}
+{{/* The metadata of an object. Takes `root`, and optionally `component` and more `labels` and `annotations`. */}}
 {{- define "veche.metadata" -}}
 name: {{ list (include "veche.name" .root) .component | compact | join "-" }}
 namespace: {{ .root.Release.Namespace | quote }}
 labels:
-  {{- include "veche.labels" . | fromYaml | merge (deepCopy (.labels | default dict)) | toYaml | nindent 2 }}
+  {{- merge (deepCopy (.labels | default dict)) (include "veche.labels" . | fromYaml) .root.Values.commonLabels | toYaml | nindent 2 }}
+{{- with merge (deepCopy (.annotations | default dict)) .root.Values.commonAnnotations }}
+annotations: {{- toYaml . | nindent 2 }}
+{{- end }}
 {{- end }}

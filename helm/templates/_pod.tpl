@@ -6,6 +6,7 @@ The pod template of any workload. Takes:
   team       whether it needs the team's files
   container  more fields of the container: args, ports, probes
   spec       more fields of the pod
+  postgresUrl  optionally, the Secret that takes the place of postgres.url
 */}}
 {{- define "veche.pod" -}}
 {{- $chart := .root.Values }}
@@ -17,10 +18,10 @@ The pod template of any workload. Takes:
 {{- if .team }}
   {{- $_ := set $env "VECHE_TEAM" (ternary ($team.name | default "research") "/etc/veche/team" (empty $mountsTeam)) }}
 {{- end }}
-{{- $annotations := deepCopy .values.podAnnotations }}
+{{- $annotations := merge (deepCopy .values.podAnnotations) $chart.commonAnnotations }}
 {{- with $team.files }}{{ $_ := set $annotations "checksum/team" (toJson . | sha256sum) }}{{ end -}}
 metadata:
-  labels: {{- merge (include "veche.labels" . | fromYaml) .values.podLabels | toYaml | nindent 4 }}
+  labels: {{- merge (include "veche.labels" . | fromYaml) .values.podLabels $chart.commonLabels | toYaml | nindent 4 }}
   {{- with $annotations }}
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
@@ -44,8 +45,17 @@ spec:
   {{ $field }}: {{ toJson . }}
   {{- end }}
   {{- end }}
-  {{- if $team.image }}
+  {{- if or $team.image .values.sidecars .values.initContainers }}
   initContainers:
+    {{- /* As init containers that keep running, sidecars start before Veche, stop after it, and let a job end. */}}
+    {{- range .values.sidecars }}
+    - {{ include "veche.extraContainer" (dict "root" $.root "given" (merge (dict "restartPolicy" "Always") .)) }}
+    {{- end }}
+    {{- range .values.initContainers }}
+    - {{ include "veche.extraContainer" (dict "root" $.root "given" .) }}
+    {{- end }}
+  {{- end }}
+  {{- if $team.image }}
     - name: team
       image: {{ quote $team.image }}
       command: [cp, -RL, {{ printf "%s/." $team.imagePath | quote }}, /etc/veche/team]
@@ -62,7 +72,7 @@ spec:
       {{- end }}
       command: [veche]
       {{- toYaml .container | nindent 6 }}
-      env: {{- include "veche.env" (dict "root" .root "own" $env "extra" .values.env) | trim | nindent 8 }}
+      env: {{- include "veche.env" (dict "root" .root "own" $env "extra" .values.env "postgresUrl" .postgresUrl) | trim | nindent 8 }}
       {{- with .values.envSecrets }}
       envFrom:
         {{- range . }}
@@ -81,7 +91,13 @@ spec:
         {{- if $mountsTeam }}
         - { name: team, mountPath: /etc/veche/team, readOnly: true }
         {{- end }}
+        {{- range .values.extraVolumeMounts }}
+        - {{ toJson . }}
+        {{- end }}
   volumes:
+    {{- range .values.extraVolumes }}
+    - {{ toJson . }}
+    {{- end }}
     - { name: data, emptyDir: {} }
     - { name: tmp, emptyDir: {} }
     {{- with $files }}
@@ -100,4 +116,13 @@ spec:
     - name: team
       configMap: { name: {{ $team.configMap | default (printf "%s-team" (include "veche.name" .root)) | quote }} }
     {{- end }}
+{{- end }}
+
+{{/* A container of the user's, as JSON. Takes `root` and the `given` one, which may have a securityContext of its own. */}}
+{{- define "veche.extraContainer" -}}
+{{- $container := deepCopy .given }}
+{{- if not (hasKey $container "securityContext") }}
+  {{- $_ := set $container "securityContext" .root.Values.securityContext }}
+{{- end }}
+{{- toJson $container }}
 {{- end }}

@@ -35,9 +35,7 @@ spec:
 ---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
-metadata:
-  {{- include "veche.metadata" $api | nindent 2 }}
-  annotations: {{- toYaml .annotations | nindent 4 }}
+metadata: {{- include "veche.metadata" (merge (dict "annotations" .annotations) $api) | nindent 2 }}
 spec:
   {{- with .className }}
   ingressClassName: {{ quote . }}

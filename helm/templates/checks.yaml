@@ -9,6 +9,9 @@
 {{- if and (eq .postgres.sslMode "disable") (or .postgres.ca.secret .postgres.clientCertificate.secret) }}
   {{- fail "postgres.sslMode is disable, but postgres.ca or postgres.clientCertificate is set" }}
 {{- end }}
+{{- if and .setup.grant (not .setup.postgresUrl.secret) }}
+  {{- fail "setup.grant is set, but setup.postgresUrl, the owner's URL, is not" }}
+{{- end }}
 {{- if and .qdrant.apiKey.secret (not .qdrant.url) }}
   {{- fail "qdrant.apiKey is set, but qdrant.url is not" }}
 {{- end }}
@@ -24,6 +27,17 @@
 {{- end }}
 
 {{- range $name, $group := include "veche.groups" . | fromYaml }}
+{{- range concat $group.sidecars $group.initContainers }}
+  {{- if has .name (list "veche" "team") }}{{ fail (printf "%s: the chart has a container named %s" $name .name) }}{{ end }}
+{{- end }}
+{{- $volumes := list "data" "tmp" "secrets" "team" }}
+{{- range $group.extraVolumes }}
+  {{- if has .name $volumes }}{{ fail (printf "%s: there is already a volume named %s" $name .name) }}{{ end }}
+  {{- $volumes = append $volumes .name }}
+{{- end }}
+{{- range $group.extraVolumeMounts }}
+  {{- if not (has .name $volumes) }}{{ fail (printf "%s: extraVolumes has no volume named %s" $name .name) }}{{ end }}
+{{- end }}
 {{- with $group.autoscaling }}
 {{- if and (ne .mode "none") (gt (int .minReplicas) (int .maxReplicas)) }}
   {{- fail (printf "%s: autoscaling.minReplicas is above maxReplicas" $name) }}

@@ -27,6 +27,10 @@ EVERYTHING = {
     "worker": {
         "autoscaling": {"mode": "cpu"},
         "envSecrets": ["tools"],
+        "sidecars": [{"name": "proxy", "image": "registry.example/proxy:1", "args": ["--port=5432"]}],
+        "initContainers": [{"name": "fetch", "image": "registry.example/fetch:1"}],
+        "extraVolumes": [{"name": "tables", "emptyDir": {}}],
+        "extraVolumeMounts": [{"name": "tables", "mountPath": "/opt/tables"}],
         "podAnnotations": {"owner": "platform"},
         "podLabels": {"tier": "decisions"},
         "nodeSelector": {"pool": "compute"},
@@ -35,6 +39,9 @@ EVERYTHING = {
     "groups": {"specialists": {"roles": ["specialist", "critic"], "autoscaling": {"mode": "lag"}}},
     "api": {"enabled": True, "autoscaling": {"mode": "cpu"}},
     "ingress": {"host": "veche.example", "className": "proxy", "certificate": {"secret": "web"}},
+    "setup": {"postgresUrl": {"secret": "owner"}, "grant": "worker"},
+    "commonLabels": {"cost-centre": "42", "tier": "any"},
+    "commonAnnotations": {"contact": "ops@example.org"},
     "serviceAccountName": "veche",
     "monitoring": {"serviceMonitor": True, "alerts": True, "dashboards": True},
 }

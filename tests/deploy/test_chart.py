@@ -82,6 +82,48 @@ def test_the_manuals_values_render_what_it_says():
         assert found[kind]["veche"]["metadata"]["labels"]["release"] == "kube-prometheus-stack"
 
 
+def test_every_pod_has_the_sidecars_first_and_the_extra_volumes():
+    found = render(EVERYTHING, {"groups": {"specialists": {"sidecars": []}}})
+    for workload in (
+        found["Deployment"]["veche-worker"],
+        found["Deployment"]["veche-api"],
+        found["Job"]["veche-setup"],
+    ):
+        pod = workload["spec"]["template"]["spec"]
+        proxy, fetch, *_ = pod["initContainers"]
+        assert (proxy["restartPolicy"], fetch["name"], "restartPolicy" in fetch) == ("Always", "fetch", False)
+        assert proxy["securityContext"] == container(workload)["securityContext"]
+        assert {"name": "tables", "emptyDir": {}} in pod["volumes"]
+        assert {"name": "tables", "mountPath": "/opt/tables"} in container(workload)["volumeMounts"]
+    assert "proxy" not in str(found["Deployment"]["veche-specialists"])
+
+
+def test_common_labels_and_annotations_reach_every_object_and_pod_and_no_selector():
+    found = render(EVERYTHING, {"commonLabels": {"app.kubernetes.io/name": "other"}})
+    objects = [each for named in found.values() for each in named.values()]
+    pods = [each["spec"]["template"] for kind in ("Deployment", "Job") for each in found[kind].values()]
+    for metadata in (each["metadata"] for each in objects + pods):
+        assert (metadata["labels"]["cost-centre"], metadata["labels"]["app.kubernetes.io/name"]) == ("42", "veche")
+        assert metadata["annotations"]["contact"] == "ops@example.org"
+    assert {pod["metadata"]["labels"]["tier"] for pod in pods} == {"decisions"}
+    assert "cost-centre" not in str([each["spec"]["selector"] for each in found["Deployment"].values()])
+    hooks = [found[kind]["veche-setup"]["metadata"]["annotations"] for kind in ("Job", "NetworkPolicy")]
+    assert [("pre-upgrade" in each["helm.sh/hook"], each.get("helm.sh/hook-weight")) for each in hooks] == [
+        (True, None),
+        (True, "-1"),
+    ]
+
+
+def test_only_the_setup_job_gets_the_owners_url():
+    found = render(EVERYTHING)
+    job = found["Job"]["veche-setup"]
+    assert container(job)["args"] == ["setup", "--grant=worker"]
+    assert variables(job)["VECHE_POSTGRES"]["secretKeyRef"]["name"] == "owner"
+    assert {variables(each)["VECHE_POSTGRES"]["secretKeyRef"]["name"] for each in found["Deployment"].values()} == {
+        "database"
+    }
+
+
 def test_the_longest_names_stay_valid_and_apart():
     groups = {"g" * 20: {"roles": ["critic"]}}
     first, second = (set(render({"groups": groups}, release="r" * 52 + last)["Deployment"]) for last in "ab")
@@ -109,6 +151,11 @@ def test_the_longest_names_stay_valid_and_apart():
         ({"worker": {"autoscaling": {"mode": "cpu", "minReplicas": 20}}}, "minReplicas is above"),
         ({"worker": {"autoscaling": {"mode": "cpu"}, "resources": {"requests": None}}}, "resources.requests.cpu"),
         ({"api": {"enabled": True, "autoscaling": {"mode": "lag"}}}, "api has no consumer group"),
+        ({"setup": {"grant": "worker"}}, "setup.postgresUrl"),
+        ({"worker": {"sidecars": [{"name": "proxy"}]}}, "image"),
+        ({"worker": {"sidecars": [{"name": "veche", "image": "a"}]}}, "a container named veche"),
+        ({"worker": {"extraVolumes": [{"name": "tmp"}]}}, "already a volume named tmp"),
+        ({"worker": {"extraVolumeMounts": [{"name": "lost", "mountPath": "/a"}]}}, "no volume named lost"),
         ({"ingress": {"host": "veche.example"}}, "api.enabled is false"),
         ({"worker": {"env": {"VECHE_KAFKA": "other:9092"}}}, "env.VECHE_KAFKA"),
     ],
