@@ -31,7 +31,7 @@ from veche_schemas.v1 import rules_pb2 as veche_dot_v1_dot_rules__pb2
 from veche_schemas.v1 import trace_pb2 as veche_dot_v1_dot_trace__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x12veche/v1/api.proto\x12\x08veche.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14veche/v1/error.proto\x1a\x15veche/v1/memory.proto\x1a\x15veche/v1/result.proto\x1a\x14veche/v1/rules.proto\x1a\x14veche/v1/trace.proto\"\xa3\x03\n\x06\x41piKey\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0e\n\x06tenant\x18\x03 \x01(\t\x12\x0c\n\x04user\x18\x04 \x01(\t\x12\x1f\n\x06rights\x18\x05 \x03(\x0e\x32\x0f.veche.v1.Right\x12(\n\x0ehighest_source\x18\x06 \x01(\x0e\x32\x10.veche.v1.Source\x12\x18\n\x10may_assert_facts\x18\x07 \x01(\x08\x12(\n\tclearance\x18\x08 \x01(\x0e\x32\x15.veche.v1.Sensitivity\x12.\n\ncreated_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nexpires_at\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nrevoked_at\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08projects\x18\x0c \x03(\t\x12\x10\n\x08sessions\x18\r \x03(\t\x12\r\n\x05teams\x18\x0e \x03(\t\x12\x0f\n\x07subject\x18\x0f \x01(\t\"\x81\x01\n\x08Identity\x12\x1d\n\x03key\x18\x01 \x01(\x0b\x32\x10.veche.v1.ApiKey\x12\x0c\n\x04team\x18\x02 \x01(\t\x12\x14\n\x0cteam_version\x18\x03 \x01(\t\x12\x0f\n\x07\x63lasses\x18\x04 \x03(\t\x12\x12\n\nproperties\x18\x05 \x03(\t\x12\r\n\x05teams\x18\x06 \x03(\t\"j\n\x07Problem\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\r\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\x12\r\n\x05\x66ield\x18\x04 \x01(\t\x12!\n\x04\x63ode\x18\x05 \x01(\x0e\x32\x13.veche.v1.ErrorCode\"P\n\x08Progress\x12\x0f\n\x07task_id\x18\x01 \x01(\t\x12\x0e\n\x06queued\x18\x02 \x01(\x08\x12#\n\x05steps\x18\x03 \x03(\x0b\x32\x14.veche.v1.TracedStep\"\xe2\x02\n\x0bTaskSummary\x12\x0f\n\x07task_id\x18\x01 \x01(\t\x12\x0c\n\x04user\x18\x02 \x01(\t\x12\x0c\n\x04type\x18\x03 \x01(\t\x12\x10\n\x08question\x18\x04 \x01(\t\x12 \n\x06status\x18\x05 \x01(\x0e\x32\x10.veche.v1.Status\x12/\n\x0b\x61\x63\x63\x65pted_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nded_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04team\x18\x08 \x01(\t\x12\r\n\x05\x61\x63tor\x18\t \x01(\t\x12\x14\n\x0cshort_answer\x18\n \x01(\t\x12\'\n\x06output\x18\x0b \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x0f\n\x07\x66ollows\x18\x0c \x01(\t\x12\x13\n\x0b\x66ollowed_by\x18\r \x01(\t\x12\x11\n\twaits_for\x18\x0e \x03(\t\"P\n\x08TaskPage\x12$\n\x05tasks\x18\x01 \x03(\x0b\x32\x15.veche.v1.TaskSummary\x12\x0c\n\x04next\x18\x02 \x01(\t\x12\x10\n\x08indexing\x18\x03 \x01(\x08\"5\n\x06Ruling\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x1d\n\x05\x66\x61\x63ts\x18\x02 \x03(\x0b\x32\x0e.veche.v1.Fact\"P\n\nMemoryPage\x12\"\n\x08memories\x18\x01 \x03(\x0b\x32\x10.veche.v1.Memory\x12\x0c\n\x04next\x18\x02 \x01(\t\x12\x10\n\x08indexing\x18\x03 \x01(\x08\"x\n\rMemoryHistory\x12 \n\x06memory\x18\x01 \x01(\x0b\x32\x10.veche.v1.Memory\x12!\n\x07\x63hanges\x18\x02 \x03(\x0b\x32\x10.veche.v1.Change\x12\"\n\x08versions\x18\x03 \x03(\x0b\x32\x10.veche.v1.Memory\"n\n\rRecallRequest\x12\x10\n\x08question\x18\x01 \x01(\t\x12\x0c\n\x04user\x18\x02 \x01(\t\x12\x0f\n\x07project\x18\x03 \x01(\t\x12\x0f\n\x07session\x18\x04 \x01(\t\x12\r\n\x05limit\x18\x05 \x01(\r\x12\x0c\n\x04team\x18\x06 \x01(\t\"V\n\x0cRecollection\x12\"\n\x08memories\x18\x01 \x03(\x0b\x32\x10.veche.v1.Memory\x12\"\n\x07\x63ontext\x18\x02 \x01(\x0b\x32\x11.veche.v1.Context\"x\n\x0c\x43heckRequest\x12\x0b\n\x03\x61sk\x18\x01 \x03(\t\x12\x1d\n\x05\x66\x61\x63ts\x18\x02 \x03(\x0b\x32\x0e.veche.v1.Fact\x12\x0c\n\x04user\x18\x03 \x01(\t\x12\x0f\n\x07project\x18\x04 \x01(\t\x12\x0f\n\x07session\x18\x05 \x01(\t\x12\x0c\n\x04team\x18\x06 \x01(\t\"\x8b\x01\n\x0b\x43heckReport\x12)\n\x0b\x63onclusions\x18\x01 \x03(\x0b\x32\x14.veche.v1.Conclusion\x12\'\n\nviolations\x18\x02 \x03(\x0b\x32\x13.veche.v1.Violation\x12(\n\x0b\x65scalations\x18\x03 \x03(\x0b\x32\x13.veche.v1.Violation\"\x91\x01\n\x0f\x44ocumentReceipt\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x65\x64ition\x18\x02 \x01(\t\x12#\n\x08receipts\x18\x03 \x03(\x0b\x32\x11.veche.v1.Receipt\x12\x11\n\tunchanged\x18\x04 \x01(\r\x12\x11\n\twithdrawn\x18\x05 \x01(\r\x12\x14\n\x0cunread_pages\x18\x06 \x03(\r\"Q\n\nRuleCounts\x12\r\n\x05tasks\x18\x01 \x01(\r\x12\"\n\x05rules\x18\x02 \x03(\x0b\x32\x13.veche.v1.RuleCount\x12\x10\n\x08indexing\x18\x03 \x01(\x08\"(\n\tRuleCount\x12\x0c\n\x04rule\x18\x01 \x01(\t\x12\r\n\x05tasks\x18\x02 \x01(\r\"~\n\x06SignIn\x12\x1e\n\x16\x61uthorization_endpoint\x18\x01 \x01(\t\x12\x1c\n\x14\x65nd_session_endpoint\x18\x02 \x01(\t\x12\x11\n\tclient_id\x18\x03 \x01(\t\x12\r\n\x05scope\x18\x04 \x01(\t\x12\x14\n\x0credirect_uri\x18\x05 \x01(\t\"J\n\x0cTokenRequest\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x15\n\rcode_verifier\x18\x02 \x01(\t\x12\x15\n\rrefresh_token\x18\x03 \x01(\t\"[\n\x06Tokens\x12\x14\n\x0c\x61\x63\x63\x65ss_token\x18\x01 \x01(\t\x12\x12\n\nexpires_in\x18\x02 \x01(\r\x12\x15\n\rrefresh_token\x18\x03 \x01(\t\x12\x10\n\x08id_token\x18\x04 \x01(\t*\x88\x01\n\x05Right\x12\x15\n\x11RIGHT_UNSPECIFIED\x10\x00\x12\x0e\n\nRIGHT_READ\x10\x01\x12\r\n\tRIGHT_ASK\x10\x02\x12\x12\n\x0eRIGHT_REMEMBER\x10\x03\x12\x12\n\x0eRIGHT_FEEDBACK\x10\x04\x12\x10\n\x0cRIGHT_REVIEW\x10\x05\x12\x0f\n\x0bRIGHT_ERASE\x10\x06\x42\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x12veche/v1/api.proto\x12\x08veche.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14veche/v1/error.proto\x1a\x15veche/v1/memory.proto\x1a\x15veche/v1/result.proto\x1a\x14veche/v1/rules.proto\x1a\x14veche/v1/trace.proto\"\xa3\x03\n\x06\x41piKey\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0e\n\x06tenant\x18\x03 \x01(\t\x12\x0c\n\x04user\x18\x04 \x01(\t\x12\x1f\n\x06rights\x18\x05 \x03(\x0e\x32\x0f.veche.v1.Right\x12(\n\x0ehighest_source\x18\x06 \x01(\x0e\x32\x10.veche.v1.Source\x12\x18\n\x10may_assert_facts\x18\x07 \x01(\x08\x12(\n\tclearance\x18\x08 \x01(\x0e\x32\x15.veche.v1.Sensitivity\x12.\n\ncreated_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nexpires_at\x18\n \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nrevoked_at\x18\x0b \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08projects\x18\x0c \x03(\t\x12\x10\n\x08sessions\x18\r \x03(\t\x12\r\n\x05teams\x18\x0e \x03(\t\x12\x0f\n\x07subject\x18\x0f \x01(\t\"\x81\x01\n\x08Identity\x12\x1d\n\x03key\x18\x01 \x01(\x0b\x32\x10.veche.v1.ApiKey\x12\x0c\n\x04team\x18\x02 \x01(\t\x12\x14\n\x0cteam_version\x18\x03 \x01(\t\x12\x0f\n\x07\x63lasses\x18\x04 \x03(\t\x12\x12\n\nproperties\x18\x05 \x03(\t\x12\r\n\x05teams\x18\x06 \x03(\t\"j\n\x07Problem\x12\r\n\x05title\x18\x01 \x01(\t\x12\x0e\n\x06status\x18\x02 \x01(\r\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\x12\r\n\x05\x66ield\x18\x04 \x01(\t\x12!\n\x04\x63ode\x18\x05 \x01(\x0e\x32\x13.veche.v1.ErrorCode\"{\n\x08Progress\x12\x0f\n\x07task_id\x18\x01 \x01(\t\x12\x0e\n\x06queued\x18\x02 \x01(\x08\x12#\n\x05steps\x18\x03 \x03(\x0b\x32\x14.veche.v1.TracedStep\x12)\n\x0bwaiting_for\x18\x04 \x01(\x0e\x32\x14.veche.v1.WaitingFor\"\xe2\x02\n\x0bTaskSummary\x12\x0f\n\x07task_id\x18\x01 \x01(\t\x12\x0c\n\x04user\x18\x02 \x01(\t\x12\x0c\n\x04type\x18\x03 \x01(\t\x12\x10\n\x08question\x18\x04 \x01(\t\x12 \n\x06status\x18\x05 \x01(\x0e\x32\x10.veche.v1.Status\x12/\n\x0b\x61\x63\x63\x65pted_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08\x65nded_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04team\x18\x08 \x01(\t\x12\r\n\x05\x61\x63tor\x18\t \x01(\t\x12\x14\n\x0cshort_answer\x18\n \x01(\t\x12\'\n\x06output\x18\x0b \x01(\x0b\x32\x17.google.protobuf.Struct\x12\x0f\n\x07\x66ollows\x18\x0c \x01(\t\x12\x13\n\x0b\x66ollowed_by\x18\r \x01(\t\x12\x11\n\twaits_for\x18\x0e \x03(\t\"P\n\x08TaskPage\x12$\n\x05tasks\x18\x01 \x03(\x0b\x32\x15.veche.v1.TaskSummary\x12\x0c\n\x04next\x18\x02 \x01(\t\x12\x10\n\x08indexing\x18\x03 \x01(\x08\"5\n\x06Ruling\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x1d\n\x05\x66\x61\x63ts\x18\x02 \x03(\x0b\x32\x0e.veche.v1.Fact\"P\n\nMemoryPage\x12\"\n\x08memories\x18\x01 \x03(\x0b\x32\x10.veche.v1.Memory\x12\x0c\n\x04next\x18\x02 \x01(\t\x12\x10\n\x08indexing\x18\x03 \x01(\x08\"x\n\rMemoryHistory\x12 \n\x06memory\x18\x01 \x01(\x0b\x32\x10.veche.v1.Memory\x12!\n\x07\x63hanges\x18\x02 \x03(\x0b\x32\x10.veche.v1.Change\x12\"\n\x08versions\x18\x03 \x03(\x0b\x32\x10.veche.v1.Memory\"n\n\rRecallRequest\x12\x10\n\x08question\x18\x01 \x01(\t\x12\x0c\n\x04user\x18\x02 \x01(\t\x12\x0f\n\x07project\x18\x03 \x01(\t\x12\x0f\n\x07session\x18\x04 \x01(\t\x12\r\n\x05limit\x18\x05 \x01(\r\x12\x0c\n\x04team\x18\x06 \x01(\t\"V\n\x0cRecollection\x12\"\n\x08memories\x18\x01 \x03(\x0b\x32\x10.veche.v1.Memory\x12\"\n\x07\x63ontext\x18\x02 \x01(\x0b\x32\x11.veche.v1.Context\"x\n\x0c\x43heckRequest\x12\x0b\n\x03\x61sk\x18\x01 \x03(\t\x12\x1d\n\x05\x66\x61\x63ts\x18\x02 \x03(\x0b\x32\x0e.veche.v1.Fact\x12\x0c\n\x04user\x18\x03 \x01(\t\x12\x0f\n\x07project\x18\x04 \x01(\t\x12\x0f\n\x07session\x18\x05 \x01(\t\x12\x0c\n\x04team\x18\x06 \x01(\t\"\x8b\x01\n\x0b\x43heckReport\x12)\n\x0b\x63onclusions\x18\x01 \x03(\x0b\x32\x14.veche.v1.Conclusion\x12\'\n\nviolations\x18\x02 \x03(\x0b\x32\x13.veche.v1.Violation\x12(\n\x0b\x65scalations\x18\x03 \x03(\x0b\x32\x13.veche.v1.Violation\"\x91\x01\n\x0f\x44ocumentReceipt\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07\x65\x64ition\x18\x02 \x01(\t\x12#\n\x08receipts\x18\x03 \x03(\x0b\x32\x11.veche.v1.Receipt\x12\x11\n\tunchanged\x18\x04 \x01(\r\x12\x11\n\twithdrawn\x18\x05 \x01(\r\x12\x14\n\x0cunread_pages\x18\x06 \x03(\r\"Q\n\nRuleCounts\x12\r\n\x05tasks\x18\x01 \x01(\r\x12\"\n\x05rules\x18\x02 \x03(\x0b\x32\x13.veche.v1.RuleCount\x12\x10\n\x08indexing\x18\x03 \x01(\x08\"(\n\tRuleCount\x12\x0c\n\x04rule\x18\x01 \x01(\t\x12\r\n\x05tasks\x18\x02 \x01(\r\"~\n\x06SignIn\x12\x1e\n\x16\x61uthorization_endpoint\x18\x01 \x01(\t\x12\x1c\n\x14\x65nd_session_endpoint\x18\x02 \x01(\t\x12\x11\n\tclient_id\x18\x03 \x01(\t\x12\r\n\x05scope\x18\x04 \x01(\t\x12\x14\n\x0credirect_uri\x18\x05 \x01(\t\"J\n\x0cTokenRequest\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x15\n\rcode_verifier\x18\x02 \x01(\t\x12\x15\n\rrefresh_token\x18\x03 \x01(\t\"[\n\x06Tokens\x12\x14\n\x0c\x61\x63\x63\x65ss_token\x18\x01 \x01(\t\x12\x12\n\nexpires_in\x18\x02 \x01(\r\x12\x15\n\rrefresh_token\x18\x03 \x01(\t\x12\x10\n\x08id_token\x18\x04 \x01(\t*\x99\x01\n\x05Right\x12\x15\n\x11RIGHT_UNSPECIFIED\x10\x00\x12\x0e\n\nRIGHT_READ\x10\x01\x12\r\n\tRIGHT_ASK\x10\x02\x12\x12\n\x0eRIGHT_REMEMBER\x10\x03\x12\x12\n\x0eRIGHT_FEEDBACK\x10\x04\x12\x10\n\x0cRIGHT_REVIEW\x10\x05\x12\x0f\n\x0bRIGHT_ERASE\x10\x06\x12\x0f\n\x0bRIGHT_LIMIT\x10\x07*\xb6\x01\n\nWaitingFor\x12\x1b\n\x17WAITING_FOR_UNSPECIFIED\x10\x00\x12\x14\n\x10WAITING_FOR_TURN\x10\x01\x12\x14\n\x10WAITING_FOR_RATE\x10\x02\x12\x16\n\x12WAITING_FOR_BUDGET\x10\x03\x12\x17\n\x13WAITING_FOR_SESSION\x10\x04\x12\x18\n\x14WAITING_FOR_COMMANDS\x10\x05\x12\x14\n\x10WAITING_FOR_CASE\x10\x06\x42\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -39,8 +39,10 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'veche_schemas.v1.api_pb2', 
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014dev.veche.v1P\001'
-  _globals['_RIGHT']._serialized_start=2684
-  _globals['_RIGHT']._serialized_end=2820
+  _globals['_RIGHT']._serialized_start=2727
+  _globals['_RIGHT']._serialized_end=2880
+  _globals['_WAITINGFOR']._serialized_start=2883
+  _globals['_WAITINGFOR']._serialized_end=3065
   _globals['_APIKEY']._serialized_start=208
   _globals['_APIKEY']._serialized_end=627
   _globals['_IDENTITY']._serialized_start=630
@@ -48,35 +50,35 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PROBLEM']._serialized_start=761
   _globals['_PROBLEM']._serialized_end=867
   _globals['_PROGRESS']._serialized_start=869
-  _globals['_PROGRESS']._serialized_end=949
-  _globals['_TASKSUMMARY']._serialized_start=952
-  _globals['_TASKSUMMARY']._serialized_end=1306
-  _globals['_TASKPAGE']._serialized_start=1308
-  _globals['_TASKPAGE']._serialized_end=1388
-  _globals['_RULING']._serialized_start=1390
-  _globals['_RULING']._serialized_end=1443
-  _globals['_MEMORYPAGE']._serialized_start=1445
-  _globals['_MEMORYPAGE']._serialized_end=1525
-  _globals['_MEMORYHISTORY']._serialized_start=1527
-  _globals['_MEMORYHISTORY']._serialized_end=1647
-  _globals['_RECALLREQUEST']._serialized_start=1649
-  _globals['_RECALLREQUEST']._serialized_end=1759
-  _globals['_RECOLLECTION']._serialized_start=1761
-  _globals['_RECOLLECTION']._serialized_end=1847
-  _globals['_CHECKREQUEST']._serialized_start=1849
-  _globals['_CHECKREQUEST']._serialized_end=1969
-  _globals['_CHECKREPORT']._serialized_start=1972
-  _globals['_CHECKREPORT']._serialized_end=2111
-  _globals['_DOCUMENTRECEIPT']._serialized_start=2114
-  _globals['_DOCUMENTRECEIPT']._serialized_end=2259
-  _globals['_RULECOUNTS']._serialized_start=2261
-  _globals['_RULECOUNTS']._serialized_end=2342
-  _globals['_RULECOUNT']._serialized_start=2344
-  _globals['_RULECOUNT']._serialized_end=2384
-  _globals['_SIGNIN']._serialized_start=2386
-  _globals['_SIGNIN']._serialized_end=2512
-  _globals['_TOKENREQUEST']._serialized_start=2514
-  _globals['_TOKENREQUEST']._serialized_end=2588
-  _globals['_TOKENS']._serialized_start=2590
-  _globals['_TOKENS']._serialized_end=2681
+  _globals['_PROGRESS']._serialized_end=992
+  _globals['_TASKSUMMARY']._serialized_start=995
+  _globals['_TASKSUMMARY']._serialized_end=1349
+  _globals['_TASKPAGE']._serialized_start=1351
+  _globals['_TASKPAGE']._serialized_end=1431
+  _globals['_RULING']._serialized_start=1433
+  _globals['_RULING']._serialized_end=1486
+  _globals['_MEMORYPAGE']._serialized_start=1488
+  _globals['_MEMORYPAGE']._serialized_end=1568
+  _globals['_MEMORYHISTORY']._serialized_start=1570
+  _globals['_MEMORYHISTORY']._serialized_end=1690
+  _globals['_RECALLREQUEST']._serialized_start=1692
+  _globals['_RECALLREQUEST']._serialized_end=1802
+  _globals['_RECOLLECTION']._serialized_start=1804
+  _globals['_RECOLLECTION']._serialized_end=1890
+  _globals['_CHECKREQUEST']._serialized_start=1892
+  _globals['_CHECKREQUEST']._serialized_end=2012
+  _globals['_CHECKREPORT']._serialized_start=2015
+  _globals['_CHECKREPORT']._serialized_end=2154
+  _globals['_DOCUMENTRECEIPT']._serialized_start=2157
+  _globals['_DOCUMENTRECEIPT']._serialized_end=2302
+  _globals['_RULECOUNTS']._serialized_start=2304
+  _globals['_RULECOUNTS']._serialized_end=2385
+  _globals['_RULECOUNT']._serialized_start=2387
+  _globals['_RULECOUNT']._serialized_end=2427
+  _globals['_SIGNIN']._serialized_start=2429
+  _globals['_SIGNIN']._serialized_end=2555
+  _globals['_TOKENREQUEST']._serialized_start=2557
+  _globals['_TOKENREQUEST']._serialized_end=2631
+  _globals['_TOKENS']._serialized_start=2633
+  _globals['_TOKENS']._serialized_end=2724
 # @@protoc_insertion_point(module_scope)

@@ -45,6 +45,8 @@ class _RightEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Right.ValueType
     """Approve, retract and correct memories, and decide escalated tasks. It needs the operator source."""
     RIGHT_ERASE: _Right.ValueType  # 6
     """Erase memories and users."""
+    RIGHT_LIMIT: _Right.ValueType  # 7
+    """Set the tenant's limits on its rate and spending. It is for whoever runs Veche, and not for the tenant's services."""
 
 class Right(_Right, metaclass=_RightEnumTypeWrapper):
     """What an API key may do, within its tenant and user."""
@@ -62,7 +64,49 @@ RIGHT_REVIEW: Right.ValueType  # 5
 """Approve, retract and correct memories, and decide escalated tasks. It needs the operator source."""
 RIGHT_ERASE: Right.ValueType  # 6
 """Erase memories and users."""
+RIGHT_LIMIT: Right.ValueType  # 7
+"""Set the tenant's limits on its rate and spending. It is for whoever runs Veche, and not for the tenant's services."""
 Global___Right: _TypeAlias = Right  # noqa: Y015
+
+class _WaitingFor:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _WaitingForEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_WaitingFor.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    WAITING_FOR_UNSPECIFIED: _WaitingFor.ValueType  # 0
+    """It does not wait."""
+    WAITING_FOR_TURN: _WaitingFor.ValueType  # 1
+    """Too many tasks are running."""
+    WAITING_FOR_RATE: _WaitingFor.ValueType  # 2
+    """Its tenant is at its limit of tasks per second."""
+    WAITING_FOR_BUDGET: _WaitingFor.ValueType  # 3
+    """It needs a model, and its tenant has reached its limit on spending."""
+    WAITING_FOR_SESSION: _WaitingFor.ValueType  # 4
+    """An earlier task of its session has not ended."""
+    WAITING_FOR_COMMANDS: _WaitingFor.ValueType  # 5
+    """A memory command that it must come after has not come."""
+    WAITING_FOR_CASE: _WaitingFor.ValueType  # 6
+    """The task that it follows has not come, or has not ended."""
+
+class WaitingFor(_WaitingFor, metaclass=_WaitingForEnumTypeWrapper):
+    """Why a task that intake has stored has not started."""
+
+WAITING_FOR_UNSPECIFIED: WaitingFor.ValueType  # 0
+"""It does not wait."""
+WAITING_FOR_TURN: WaitingFor.ValueType  # 1
+"""Too many tasks are running."""
+WAITING_FOR_RATE: WaitingFor.ValueType  # 2
+"""Its tenant is at its limit of tasks per second."""
+WAITING_FOR_BUDGET: WaitingFor.ValueType  # 3
+"""It needs a model, and its tenant has reached its limit on spending."""
+WAITING_FOR_SESSION: WaitingFor.ValueType  # 4
+"""An earlier task of its session has not ended."""
+WAITING_FOR_COMMANDS: WaitingFor.ValueType  # 5
+"""A memory command that it must come after has not come."""
+WAITING_FOR_CASE: WaitingFor.ValueType  # 6
+"""The task that it follows has not come, or has not ended."""
+Global___WaitingFor: _TypeAlias = WaitingFor  # noqa: Y015
 
 @_typing.final
 class ApiKey(_message.Message):
@@ -253,10 +297,13 @@ class Progress(_message.Message):
     TASK_ID_FIELD_NUMBER: _builtins.int
     QUEUED_FIELD_NUMBER: _builtins.int
     STEPS_FIELD_NUMBER: _builtins.int
+    WAITING_FOR_FIELD_NUMBER: _builtins.int
     task_id: _builtins.str
     """The id to ask for its result by."""
     queued: _builtins.bool
     """True while it waits in Kafka for intake."""
+    waiting_for: Global___WaitingFor.ValueType
+    """Set while it waits to start. Its team's time limit has not begun."""
     @_builtins.property
     def steps(self) -> _containers.RepeatedCompositeFieldContainer[_trace_pb2.TracedStep]:
         """The steps begun since intake, without their outcomes."""
@@ -267,10 +314,11 @@ class Progress(_message.Message):
         task_id: _builtins.str = ...,
         queued: _builtins.bool = ...,
         steps: _abc.Iterable[_trace_pb2.TracedStep] | None = ...,
+        waiting_for: Global___WaitingFor.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["queued", b"queued", "steps", b"steps", "task_id", b"task_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["queued", b"queued", "steps", b"steps", "task_id", b"task_id", "waiting_for", b"waiting_for"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -455,6 +455,7 @@ class Envelope(_message.Message):
     REMEMBRANCE_FIELD_NUMBER: _builtins.int
     RULED_OUTPUT_FIELD_NUMBER: _builtins.int
     SILENT_ENDPOINTS_FIELD_NUMBER: _builtins.int
+    WITHOUT_MODEL_FIELD_NUMBER: _builtins.int
     tenant: _builtins.str
     """The task's tenant."""
     task_id: _builtins.str
@@ -473,6 +474,8 @@ class Envelope(_message.Message):
     """How many parts this round has. The critic starts when all have arrived."""
     traceparent: _builtins.str
     """The W3C trace context. Empty when tracing is off."""
+    without_model: _builtins.bool
+    """True when no step of the task calls a language model, so that it need not queue behind those that do."""
     @_builtins.property
     def deadline(self) -> _timestamp_pb2.Timestamp:
         """When the task must have ended."""
@@ -530,10 +533,11 @@ class Envelope(_message.Message):
         remembrance: Global___Remembrance | None = ...,
         ruled_output: _struct_pb2.Struct | None = ...,
         silent_endpoints: _abc.Iterable[_builtins.str] | None = ...,
+        without_model: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["assignment", b"assignment", "critique", b"critique", "deadline", b"deadline", "finding", b"finding", "payload", b"payload", "plan_request", b"plan_request", "remembrance", b"remembrance", "ruled_output", b"ruled_output"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignment", b"assignment", "critique", b"critique", "deadline", b"deadline", "finding", b"finding", "intent", b"intent", "memory_ids", b"memory_ids", "part", b"part", "parts", b"parts", "payload", b"payload", "plan_request", b"plan_request", "receiver", b"receiver", "remembrance", b"remembrance", "round", b"round", "ruled_output", b"ruled_output", "sender", b"sender", "silent_endpoints", b"silent_endpoints", "task_id", b"task_id", "tenant", b"tenant", "traceparent", b"traceparent"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assignment", b"assignment", "critique", b"critique", "deadline", b"deadline", "finding", b"finding", "intent", b"intent", "memory_ids", b"memory_ids", "part", b"part", "parts", b"parts", "payload", b"payload", "plan_request", b"plan_request", "receiver", b"receiver", "remembrance", b"remembrance", "round", b"round", "ruled_output", b"ruled_output", "sender", b"sender", "silent_endpoints", b"silent_endpoints", "task_id", b"task_id", "tenant", b"tenant", "traceparent", b"traceparent", "without_model", b"without_model"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_payload: _TypeAlias = _typing.Literal["plan_request", "assignment", "finding", "critique", "remembrance"]  # noqa: Y015
     _WhichOneofArgType_payload: _TypeAlias = _typing.Literal["payload", b"payload"]  # noqa: Y015

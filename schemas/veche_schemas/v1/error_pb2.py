@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14veche/v1/error.proto\x12\x08veche.v1\"X\n\x05\x45rror\x12!\n\x04\x63ode\x18\x01 \x01(\x0e\x32\x13.veche.v1.ErrorCode\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\r\n\x05\x66ield\x18\x03 \x01(\t\x12\x0c\n\x04line\x18\x04 \x01(\r*\x84\x02\n\tErrorCode\x12\x1a\n\x16\x45RROR_CODE_UNSPECIFIED\x10\x00\x12\x16\n\x12\x45RROR_CODE_INVALID\x10\x01\x12\x18\n\x14\x45RROR_CODE_ID_REUSED\x10\x02\x12\x1b\n\x17\x45RROR_CODE_INCONSISTENT\x10\x03\x12\x14\n\x10\x45RROR_CODE_LIMIT\x10\x04\x12\x17\n\x13\x45RROR_CODE_DEADLINE\x10\x05\x12\x14\n\x10\x45RROR_CODE_MODEL\x10\x06\x12\x18\n\x14\x45RROR_CODE_FORBIDDEN\x10\x07\x12\x17\n\x13\x45RROR_CODE_INTERNAL\x10\x08\x12\x14\n\x10\x45RROR_CODE_STALE\x10\tB\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x14veche/v1/error.proto\x12\x08veche.v1\"X\n\x05\x45rror\x12!\n\x04\x63ode\x18\x01 \x01(\x0e\x32\x13.veche.v1.ErrorCode\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\r\n\x05\x66ield\x18\x03 \x01(\t\x12\x0c\n\x04line\x18\x04 \x01(\r*\xa1\x02\n\tErrorCode\x12\x1a\n\x16\x45RROR_CODE_UNSPECIFIED\x10\x00\x12\x16\n\x12\x45RROR_CODE_INVALID\x10\x01\x12\x18\n\x14\x45RROR_CODE_ID_REUSED\x10\x02\x12\x1b\n\x17\x45RROR_CODE_INCONSISTENT\x10\x03\x12\x14\n\x10\x45RROR_CODE_LIMIT\x10\x04\x12\x17\n\x13\x45RROR_CODE_DEADLINE\x10\x05\x12\x14\n\x10\x45RROR_CODE_MODEL\x10\x06\x12\x18\n\x14\x45RROR_CODE_FORBIDDEN\x10\x07\x12\x17\n\x13\x45RROR_CODE_INTERNAL\x10\x08\x12\x14\n\x10\x45RROR_CODE_STALE\x10\t\x12\x1b\n\x17\x45RROR_CODE_PRECONDITION\x10\nB\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,7 +33,7 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\014dev.veche.v1P\001'
   _globals['_ERRORCODE']._serialized_start=125
-  _globals['_ERRORCODE']._serialized_end=385
+  _globals['_ERRORCODE']._serialized_end=414
   _globals['_ERROR']._serialized_start=34
   _globals['_ERROR']._serialized_end=122
 # @@protoc_insertion_point(module_scope)

@@ -42,6 +42,8 @@ class _ErrorCodeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorCode.V
     """A fault in Veche or in one of the team's tools."""
     ERROR_CODE_STALE: _ErrorCode.ValueType  # 9
     """Someone else has decided on the memory since the sender saw it."""
+    ERROR_CODE_PRECONDITION: _ErrorCode.ValueType  # 10
+    """A memory command that the task must come after failed, or never came."""
 
 class ErrorCode(_ErrorCode, metaclass=_ErrorCodeEnumTypeWrapper):
     """What kind of fault an Error reports, and so what the sender can do about it."""
@@ -65,6 +67,8 @@ ERROR_CODE_INTERNAL: ErrorCode.ValueType  # 8
 """A fault in Veche or in one of the team's tools."""
 ERROR_CODE_STALE: ErrorCode.ValueType  # 9
 """Someone else has decided on the memory since the sender saw it."""
+ERROR_CODE_PRECONDITION: ErrorCode.ValueType  # 10
+"""A memory command that the task must come after failed, or never came."""
 Global___ErrorCode: _TypeAlias = ErrorCode  # noqa: Y015
 
 @_typing.final

@@ -107,6 +107,7 @@ class Task(_message.Message):
     TEAM_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
     ABOUT_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Unique within the tenant. The same id again gives the stored result, or is invalid if the content differs."""
     tenant: _builtins.str
@@ -153,6 +154,10 @@ class Task(_message.Message):
     def origin(self) -> Global___EventOrigin:
         """Present when an input made the task from an event. It is no part of the task's content. Set by Veche."""
 
+    @_builtins.property
+    def after(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The ids of this tenant's memory commands that must take effect first. If one fails or never comes, the task fails."""
+
     def __init__(
         self,
         *,
@@ -173,10 +178,11 @@ class Task(_message.Message):
         team: _builtins.str = ...,
         origin: Global___EventOrigin | None = ...,
         about: _builtins.str = ...,
+        after: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["deadline", b"deadline", "origin", b"origin"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["about", b"about", "ask", b"ask", "deadline", b"deadline", "documents", b"documents", "facts", b"facts", "follows", b"follows", "id", b"id", "origin", b"origin", "project", b"project", "question", b"question", "reply_topic", b"reply_topic", "route", b"route", "session", b"session", "team", b"team", "tenant", b"tenant", "type", b"type", "user", b"user"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["about", b"about", "after", b"after", "ask", b"ask", "deadline", b"deadline", "documents", b"documents", "facts", b"facts", "follows", b"follows", "id", b"id", "origin", b"origin", "project", b"project", "question", b"question", "reply_topic", b"reply_topic", "route", b"route", "session", b"session", "team", b"team", "tenant", b"tenant", "type", b"type", "user", b"user"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
