@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from aiokafka.errors import KafkaError, KafkaTimeoutError
 from veche_schemas.connections import Producer
 from veche_schemas.errors import CannotStart
 from veche_schemas.kafka import KafkaSettings
+
+RawHeader = tuple[str, bytes | None]
 
 _RETRY_SECONDS = 0.5
 _STOP_SECONDS = 3
@@ -48,10 +50,11 @@ async def open_producer(settings: KafkaSettings) -> AsyncIterator[AIOKafkaProduc
 
 class Outgoing(NamedTuple):
     topic: str
-    value: bytes
+    value: bytes | None
     key: bytes | None = None
     headers: Mapping[str, bytes | None] = {}  # Empty ones are left out.
     timestamp_ms: int | None = None
+    echoed: Sequence[RawHeader] = ()  # Another message's headers, which go before ours just as they are.
 
 
 async def send(producer: AIOKafkaProducer, *messages: Outgoing) -> None:
@@ -78,6 +81,6 @@ def _is_retriable(error: KafkaError) -> bool:
 
 
 def _enqueue(producer: AIOKafkaProducer, message: Outgoing) -> Awaitable[Awaitable[object]]:
-    topic, value, key, headers, timestamp_ms = message
-    present = [(name, content) for name, content in headers.items() if content]
+    topic, value, key, headers, timestamp_ms, echoed = message
+    present = [*echoed, *((name, content) for name, content in headers.items() if content)]
     return producer.send(topic, value, key=key, headers=present, timestamp_ms=timestamp_ms)  # type: ignore[no-any-return]

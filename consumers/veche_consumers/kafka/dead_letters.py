@@ -8,6 +8,7 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPa
 from aiokafka.errors import KafkaError, OffsetOutOfRangeError
 from google.protobuf.message import DecodeError
 
+from veche_consumers.kafka.headers import raw
 from veche_consumers.kafka.topic_settings import require_producers_times
 from veche_consumers.kafka.topics import require_topics
 from veche_consumers.settings import Settings
@@ -52,8 +53,10 @@ class DeadLetters:
             return await self._follow_up(letter, tasks)
         if letter.task_id:
             await tasks.reopen_writeback(letter.tenant, letter.task_id)
-        value = await self._original(letter) if letter.truncated else letter.value
-        again = Outgoing(letter.topic, value, stored_letter.key, timestamp_ms=letter.sent_at.ToMilliseconds())
+        original = await self.original(stored_letter)
+        again = Outgoing(
+            letter.topic, original.value, original.key, timestamp_ms=original.timestamp, echoed=original.headers
+        )
         await send(self.producer, again)
         return f"sent to {letter.topic}"
 
@@ -69,17 +72,25 @@ class DeadLetters:
         task.id, task.follows = f"{task.id}.again", task.follows or task.id
         task.ClearField("deadline")
         topic = self.settings.topics.tasks
+        address = stored.brief.return_address
+        headers = () if address.topic else raw(address.headers)  # An event's sender is answered as the case's.
         sent_at = stored.brief.sent_at.ToMilliseconds()
-        again = Outgoing(topic, task.SerializeToString(), task_key(task.tenant, task.id), timestamp_ms=sent_at)
+        again = Outgoing(
+            topic, task.SerializeToString(), task_key(task.tenant, task.id), timestamp_ms=sent_at, echoed=headers
+        )
         await send(self.producer, again)
         return f"sent to {topic} as task {task.id}"
 
-    async def _original(self, letter: DeadLetter) -> bytes:
+    async def original(self, stored_letter: StoredLetter) -> ConsumerRecord:
+        """The message as it was first read. Raises Invalid if it is gone."""
+        letter = stored_letter.letter
+        if not letter.truncated:
+            return _record_in(letter, letter.key if letter.HasField("key") else stored_letter.key)
         at = TopicPartition(letter.topic, letter.partition)
         gone = Invalid("it was too large to copy, and retention has removed the original")
         try:
             async for record in self._read(at, letter.offset, letter.offset + 1):
-                return bytes(record.value)
+                return record
         except OffsetOutOfRangeError as error:
             raise gone from error
         raise gone
@@ -91,6 +102,21 @@ class DeadLetters:
             for record in (await self.consumer.getmany(timeout_ms=1000)).get(at, ()):
                 if record.offset < end:
                     yield record
+
+
+def _record_in(letter: DeadLetter, key: bytes | None) -> ConsumerRecord:
+    value = None if letter.null_value else letter.value
+    return ConsumerRecord(
+        *(letter.topic, letter.partition, letter.offset),
+        timestamp=letter.sent_at.ToMilliseconds(),
+        timestamp_type=0,
+        key=key,
+        value=value,
+        checksum=None,
+        serialized_key_size=len(key or b""),
+        serialized_value_size=len(letter.value),
+        headers=raw(letter.headers),
+    )
 
 
 def _letter_in(record: ConsumerRecord) -> DeadLetter:

@@ -13,6 +13,7 @@ from google.protobuf.message import DecodeError
 
 from veche_consumers.kafka.consumer import Handler, LaneOf
 from veche_consumers.kafka.faults import Faults
+from veche_consumers.kafka.headers import return_address, room_for_headers
 from veche_consumers.kafka.publisher import Publisher
 from veche_consumers.kafka.topic_settings import kafka_retention
 from veche_consumers.runtime import Runtime
@@ -28,7 +29,6 @@ from veche_pipeline.roles.intake import only_asks
 from veche_pipeline.steps import outcomes
 from veche_schemas.errors import CannotStart, Failure, Invalid
 from veche_schemas.json_form import M
-from veche_schemas.topics import TRACE_HEADER
 from veche_schemas.v1.dead_letter_pb2 import DeadLetter
 from veche_schemas.v1.envelope_pb2 import Envelope
 from veche_schemas.v1.error_pb2 import ERROR_CODE_FORBIDDEN, ERROR_CODE_INTERNAL
@@ -51,6 +51,7 @@ class Handlers:
         self._callers = {
             topic: caller for caller in settings.tenant_topics for topic in self._topics.of(caller.tenant).public
         }
+        self._room_for_headers = room_for_headers(settings)
         self._faults = Faults(settings.dead_letter_limit)
         self._tenant_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
@@ -114,18 +115,18 @@ class Handlers:
     async def _task(self, task: Task, record: ConsumerRecord) -> Dispatch:
         if not task.id:
             raise Invalid("a task on a topic needs one, or no result could name it", field="id")
+        address = return_address(record.headers, most_bytes=self._room_for_headers) if record.headers else None
         try:
             self._admit(task, self._callers.get(record.topic))
         except Failure as failure:
-            return reject(task, failure.error)
-        traceparent = (dict(record.headers).get(TRACE_HEADER) or b"").decode(errors="replace")
+            return reject(task, failure.error, address)
         try:
-            return await self._runtime.acceptor.accept(task, sent_at=self._sent_at(record), traceparent=traceparent)
+            return await self._runtime.acceptor.accept(task, sent_at=self._sent_at(record), address=address)
         except CannotStart:
             raise
         except Exception as error:
             crash, cause = outcomes.crash(Role.INTAKE, task.tenant, task.id, error)
-            await self._publisher.publish(reject(task, crash))
+            await self._publisher.publish(reject(task, crash, address))
             raise Failure(crash.code, cause) from error
 
     def _admit(self, task: Task, caller: Caller | None) -> None:

@@ -5,18 +5,21 @@ from collections.abc import Iterator
 from aiokafka import AIOKafkaProducer, ConsumerRecord
 
 from veche_consumers.kafka.fitting import fit
+from veche_consumers.kafka.headers import headers_for, size_of, without_credentials
 from veche_consumers.settings import Settings
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_schemas.producer import Outgoing, send
-from veche_schemas.topics import COMMAND_HEADER, DIGEST_HEADER, task_key
+from veche_schemas.topics import COMMAND_HEADER, DIGEST_HEADER, TRACE_HEADER, task_key
 from veche_schemas.v1.dead_letter_pb2 import DeadLetter
 from veche_schemas.v1.envelope_pb2 import Envelope
 from veche_schemas.v1.memory_command_pb2 import MemoryEvent
 from veche_schemas.v1.result_pb2 import Result
+from veche_schemas.v1.return_address_pb2 import ReturnAddress
 
 LARGEST_INLINE_PAYLOAD = 64 * 1024
 _LONGEST_CAUSE = 1000
 _LONGEST_KEY = 1000
+_NO_ADDRESS = ReturnAddress()
 
 
 class Publisher:
@@ -40,9 +43,13 @@ class Publisher:
         letter.topic, letter.partition, letter.offset = record.topic, record.partition, record.offset
         letter.sent_at.FromMilliseconds(max(record.timestamp, 0))
         letter.cause = letter.cause[:_LONGEST_CAUSE]
-        letter.truncated = letter.ByteSize() + len(record.value or b"") > self._limit
-        if record.value and not letter.truncated:
-            letter.value = record.value
+        original = DeadLetter(value=record.value, key=record.key, headers=without_credentials(record.headers))
+        letter.null_value, letter.truncated = (
+            record.value is None,
+            letter.ByteSize() + original.ByteSize() > self._limit,
+        )
+        if not letter.truncated:
+            letter.MergeFrom(original)
         key = record.key and record.key[:_LONGEST_KEY]
         await send(self._producer, Outgoing(self._topics.dead, letter.SerializeToString(), key))
 
@@ -55,10 +62,12 @@ class Publisher:
             topics = own if own and dispatch.reply_topic == own.results else self._topics
             yield Outgoing(topics.critiques, fit(dispatch.critique, self._limit), key=key)
         if (result := dispatch.result) is not None:
-            if len(result) > self._limit:
-                result = fit(Result.FromString(result), self._limit)
-            topic = dispatch.reply_topic or self._topics.results
-            yield Outgoing(topic, result, key=key, headers={DIGEST_HEADER: dispatch.digest})
+            address = dispatch.return_address or _NO_ADDRESS
+            echoed = headers_for(address)
+            if len(result) > (room := self._limit - size_of(echoed)):
+                result = fit(Result.FromString(result), room)
+            ours = {DIGEST_HEADER: dispatch.digest, TRACE_HEADER: address.traceparent.encode()}
+            yield Outgoing(dispatch.reply_topic or self._topics.results, result, key, ours, echoed=echoed)
 
     def _serialized(self, envelope: Envelope) -> bytes:
         """A large payload stays in the ledger, where the receiver finds it by the envelope's address."""

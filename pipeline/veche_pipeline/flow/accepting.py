@@ -1,5 +1,6 @@
 """A task's arrival: intake and its commit."""
 
+import asyncio
 import time
 from collections.abc import Mapping
 from copy import deepcopy
@@ -8,11 +9,12 @@ from datetime import UTC, datetime
 from functools import partial
 
 from veche_pipeline.core.clock import Clock
-from veche_pipeline.core.retry import retry
+from veche_pipeline.core.retry import backoff, retry
 from veche_pipeline.core.roles import Role
 from veche_pipeline.core.tracing import span
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.flow.remembering import Ending, Remembering
+from veche_pipeline.flow.return_addresses import address_of_repeat, is_answered_at, is_same_event, store_address
 from veche_pipeline.flow.sweeping import next_look, resumption
 from veche_pipeline.learning.experience import Experience
 from veche_pipeline.ledger.tasks import Acceptance, FrozenResult, StoredTask, Tasks, freeze
@@ -28,14 +30,16 @@ from veche_schemas.errors import CannotStart, Failure, Invalid, Unavailable
 from veche_schemas.topics import digest
 from veche_schemas.v1.envelope_pb2 import Brief
 from veche_schemas.v1.error_pb2 import ERROR_CODE_ID_REUSED, Error
+from veche_schemas.v1.return_address_pb2 import ReturnAddress
 from veche_schemas.v1.task_pb2 import Task
 
 
-def reject(task: Task, error: Error) -> Dispatch:
+def reject(task: Task, error: Error, address: ReturnAddress | None = None) -> Dispatch:
     """A rejection is not stored and is not the task's result, so the sender may correct the task and keep its id."""
     result = outcomes.rejection(task, error)
     observing.task_rejected()
-    return Dispatch(result.tenant, result.task_id, task.reply_topic, digest(task), result=result.SerializeToString())
+    about = result.tenant, result.task_id, task.reply_topic, digest(task)
+    return Dispatch(*about, result=result.SerializeToString(), return_address=address)
 
 
 def _failed(begun: Brief, failure: Failure) -> Acceptance:
@@ -60,27 +64,48 @@ class Acceptor:
     remembering: Remembering
     clock: Clock
 
-    async def accept(self, task: Task, *, sent_at: datetime, actor: str = "", traceparent: str = "") -> Dispatch:
-        """On return the task is durable, or rejected. The same task again, from anyone, gives what was stored first."""
+    async def accept(
+        self,
+        task: Task,
+        *,
+        sent_at: datetime,
+        actor: str = "",
+        address: ReturnAddress | None = None,
+        team: Team | None = None,
+    ) -> Dispatch:
+        """On return the task is durable, or rejected. The same task again, from anyone, gives what was stored first.
+
+        `team` is the stored version whose input made the task. No other may decide it, as it may expect other facts.
+        """
         try:
             validate(task)
         except Invalid as invalid:
-            return reject(task, invalid.error)
-        with span(Role.INTAKE, task.tenant, task.id, traceparent) as traceparent:
+            return reject(task, invalid.error, address)
+        with span(Role.INTAKE, task.tenant, task.id, address.traceparent if address else "") as traceparent:
             try:
-                return await self._take_in(task, sent_at, actor, traceparent)
+                return await self._take_in(task, sent_at, actor, traceparent, address, team)
             except Invalid as invalid:
                 # A task that an earlier version of the team accepted keeps its result.
                 stored = await retry(lambda: self.tasks.find(task.tenant, task.id))
-                return await self._again(task, stored) if stored else reject(task, invalid.error)
+                return await self._again(task, stored, address) if stored else reject(task, invalid.error, address)
 
-    async def _take_in(self, task: Task, sent_at: datetime, actor: str, traceparent: str) -> Dispatch:
+    async def _take_in(
+        self,
+        task: Task,
+        sent_at: datetime,
+        actor: str,
+        traceparent: str,
+        address: ReturnAddress | None,
+        chosen: Team | None,
+    ) -> Dispatch:
         started, fault = time.perf_counter(), ""
         earlier = await retry(lambda: followed_in(self.tasks, task)) if task.follows else None
-        team = await retry(lambda: self.teams.for_new_task(team_named_by(task, earlier)))
+        name = team_named_by(task, earlier)
+        team = chosen or await retry(lambda: self.teams.for_new_task(name))
         case = case_of(task, earlier, team) if task.follows else None
         brief, secrets = intake.prepare(task, team, sent_at=sent_at, now=self.clock(), case=case)
         brief.actor = actor
+        store_address(brief, address, traceparent, case.earlier if case else None)
         try:
             acceptance = await retry(lambda: self._attempt(brief, secrets, team))
         except (Invalid, CannotStart):
@@ -104,12 +129,14 @@ class Acceptor:
             frozen, due_at = freeze(result), None if result else next_look(brief, now)
             stored = await self.tasks.accept(acceptance, result=frozen, now=now, due_at=due_at)
         if stored:
-            return await self._again(task, stored)
+            return await self._again(task, stored, address)
         observing.step_done(Role.INTAKE, time.perf_counter() - started)
         if result:
             observing.task_ended(result, brief, now)
         about = task.tenant, task.id, task.reply_topic, brief.digest
-        return Dispatch(*about, envelopes=opening.envelopes, result=frozen.value, fault=fault)
+        return Dispatch(
+            *about, envelopes=opening.envelopes, result=frozen.value, fault=fault, return_address=brief.return_address
+        )
 
     async def _attempt(self, begun: Brief, secrets: Mapping[str, str], team: Team) -> Acceptance:
         brief = Brief()
@@ -122,10 +149,22 @@ class Acceptor:
                 raise
             return Acceptance(begun, outcomes.overdue(), ())
 
-    async def _again(self, task: Task, stored: StoredTask) -> Dispatch:
-        if stored.digest not in (None, digest(task)):
+    async def _again(self, task: Task, stored: StoredTask, address: ReturnAddress | None) -> Dispatch:
+        first = stored.brief.return_address
+        if stored.digest not in (None, digest(task)) and not is_same_event(address, first):
             message = "This id already belongs to a task with other content. Give the new task an id of its own."
-            return reject(task, Error(code=ERROR_CODE_ID_REUSED, message=message, field="id"))
+            return reject(task, Error(code=ERROR_CODE_ID_REUSED, message=message, field="id"), address)
         observing.step_repeated(Role.INTAKE)
+        if not is_answered_at(address, first):
+            stored = await self._once_ended(stored)
         dispatch = await retry(lambda: resumption(self.tasks, stored))
-        return replace(dispatch, reply_topic=task.reply_topic, resumed=True)
+        address = address_of_repeat(address, first)
+        return replace(dispatch, reply_topic=task.reply_topic, resumed=True, return_address=address)
+
+    async def _once_ended(self, stored: StoredTask) -> StoredTask:
+        """Whichever role ends a task answers only its first sender, so a second one waits here."""
+        find, waits = partial(self.tasks.find, stored.tenant, stored.id), backoff(longest_seconds=1)
+        while stored.result is None and (found := await retry(find)):
+            stored = found
+            await asyncio.sleep(0 if stored.result else next(waits))
+        return stored

@@ -8,6 +8,7 @@ from veche_pipeline.ledger.steps import Finished
 from veche_pipeline.ledger.tasks import StoredTask
 from veche_schemas.v1.critique_pb2 import Critique
 from veche_schemas.v1.envelope_pb2 import Envelope
+from veche_schemas.v1.return_address_pb2 import ReturnAddress
 
 
 @dataclass(frozen=True)
@@ -25,13 +26,28 @@ class Dispatch:
     resumed: bool = False
     # Why the message that caused this belongs among the dead letters. Empty when it does not.
     fault: str = ""
+    return_address: ReturnAddress | None = None
 
     @classmethod
     def of_step(cls, cause: Envelope, step: Finished, *, fault: str = "") -> Self:
         critique = step.outcome.critique if step.outcome.HasField("critique") else None
         about = cause.tenant, cause.task_id, step.reply_topic, step.digest
-        return cls(*about, envelopes=step.due, critique=critique, result=step.result, fault=fault)
+        return cls(
+            *about,
+            envelopes=step.due,
+            critique=critique,
+            result=step.result,
+            fault=fault,
+            return_address=step.return_address,
+        )
 
     @classmethod
     def of_result(cls, task: StoredTask) -> Self:
-        return cls(task.tenant, task.id, task.reply_topic, task.digest, result=task.result)
+        return cls(
+            task.tenant,
+            task.id,
+            task.reply_topic,
+            task.digest,
+            result=task.result,
+            return_address=task.brief.return_address,
+        )

@@ -62,7 +62,7 @@ SELECT * FROM save_step($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, 
 
 -- name: stored_step
 SELECT outcome, ended_task, t.tenant, id, reply_topic, digest, erased, CASE WHEN ended_task THEN result END AS result,
-       finished_steps($1, $2) AS finished
+       CASE WHEN ended_task THEN brief END AS brief, finished_steps($1, $2) AS finished
 FROM (VALUES (true)) AS always_a_row
 LEFT JOIN tasks t ON t.tenant = $1 AND id = $2
 LEFT JOIN steps s ON (s.tenant, task_id, role, round, part) = ($1, $2, $3, $4, $5)

@@ -21,6 +21,7 @@ from veche_pipeline.ledger.lease import Lease, LeaseTerms, StepKey
 from veche_pipeline.ledger.sql import SQL
 from veche_pipeline.ledger.tasks import FrozenResult, frozen_result, writeback_outcome
 from veche_schemas.v1.envelope_pb2 import Brief, Envelope, Outcome
+from veche_schemas.v1.return_address_pb2 import ReturnAddress
 
 _RELEASE_SECONDS = 2
 
@@ -41,6 +42,7 @@ class Finished(NamedTuple):
     result: bytes | None  # Only from the step that ended the task.
     reply_topic: str
     digest: bytes | None
+    return_address: ReturnAddress
 
 
 def step_key(envelope: Envelope) -> StepKey:
@@ -88,13 +90,12 @@ class Steps:
         """Durable on return. Raises Overtaken when another worker has the step, or another ending came first."""
         due = _due(outcome, await lease.finish(outcome, result, now))
         self._forget(lease)
-        return Finished(outcome, due, result.value, lease.brief.task.reply_topic, lease.brief.digest)
+        return Finished(outcome, due, result.value, *_destination(lease.brief))
 
     def finished(self, lease: Lease, final: FinalEnding) -> Finished:
         """For a step that `Lease.end_through` has stored."""
         self._forget(lease)
-        task = lease.brief.task
-        return Finished(final.outcome, [*final.outcome.envelopes], final.frozen, task.reply_topic, lease.brief.digest)
+        return Finished(final.outcome, [*final.outcome.envelopes], final.frozen, *_destination(lease.brief))
 
     def drop(self, lease: Lease) -> None:
         """A lease on an unfinished step is given up soon, so that its redelivery need not wait for it to run out."""
@@ -106,8 +107,8 @@ class Steps:
         is_writeback = envelope.receiver == Role.WRITEBACK and row["erased"] is False
         outcome = (writeback_outcome if is_writeback else Outcome.FromString)(row["outcome"] or b"")
         result = frozen_result(row) if row["ended_task"] else None
-        due = _due(outcome, row["finished"])
-        return Finished(outcome, due, result, row["reply_topic"] or "", row["digest"])
+        due, address = _due(outcome, row["finished"]), Brief.FromString(row["brief"] or b"").return_address
+        return Finished(outcome, due, result, row["reply_topic"] or "", row["digest"], address)
 
     def is_working(self, role: str) -> bool:
         """Whether a step of this role is running under a lease that PostgreSQL confirmed."""
@@ -145,6 +146,10 @@ class Steps:
     async def _give_up_abandoned(self) -> None:
         leases, self._abandoned = self._abandoned, set()
         await asyncio.gather(*(lease.give_up() for lease in leases))
+
+
+def _destination(brief: Brief) -> tuple[str, bytes, ReturnAddress]:
+    return brief.task.reply_topic, brief.digest, brief.return_address
 
 
 def _due(outcome: Outcome, finished: Collection[str]) -> list[Envelope]:

@@ -104,8 +104,10 @@ class Tasks:
         scope = task.user, task.project, task.session
         reads = [*acceptance.memory_ids], [turn.task_id for turn in brief.turns], brief.context.revision
         stored = brief.SerializeToString(), acceptance.opening.SerializeToString(), *result
+        # The column outlasts an erasure, which the sender of a running task must still hear of.
+        reply_topic = brief.return_address.topic or task.reply_topic
         arguments = (
-            *(task.tenant, task.id, brief.digest, *scope, task.reply_topic, task.follows),
+            *(task.tenant, task.id, brief.digest, *scope, reply_topic, task.follows),
             *(*reads, brief.sent_at.ToDatetime(UTC), *stored, now, due_at, brief.team or DEFAULT_NAME),
         )
         try:
