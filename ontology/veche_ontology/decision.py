@@ -205,7 +205,7 @@ class Overlay:
             memory_id = min(unusable.unknown[predicate][subject])
             what = "a fact above this clearance" if memory_id in self._hidden else f"{predicate} of {plain(subject)}"
             where = "" if memory_id in self._hidden else f" (see memory {memory_id})"
-            why = "which is not known because the latest change to its row could not be read"
+            why = "which is not known because the latest change to its row was not stored"
             raise quoting([memory_id], f"the answer needs {what}, {why}{where}")
 
     def _left_out(self, unusable: Sequence[UnusableMemories], names: Iterable[Term]) -> dict[str, str]:

@@ -13,8 +13,9 @@ from veche_pipeline.database.pool import Connection, statements
 from veche_pipeline.memory.store import confidence
 from veche_pipeline.memory.store.history import History
 from veche_pipeline.memory.store.log import Edit, Entry, Log
-from veche_pipeline.memory.store.records import is_only_for_rules, is_task_episode, owner_of
+from veche_pipeline.memory.store.records import is_only_for_rules, is_row, is_task_episode, owner_of
 from veche_pipeline.memory.store.rows import memory_as_of
+from veche_pipeline.memory.store.scopes import input_digest, thread_of
 from veche_pipeline.memory.write.admission import check, wording_of
 from veche_pipeline.memory.write.batch import claim_embedder
 from veche_pipeline.memory.write.write_policy import secret_in
@@ -116,6 +117,8 @@ def check_record(record: ExportRecord) -> None:
         raise Invalid("must end with the memory's latest change", field="history")
     if memory.status in _NEVER_STORED or any(c.id != memory.id or not 0 < c.revision < 2**62 for c in record.history):
         raise Invalid("is not this memory's", field="history")
+    if max(memory.row.digest, memory.row.key) >= 2**63:
+        raise Invalid("has a digest that is too large", field="memory.row")
     if record.position >= 2**31 - 2**16:
         raise Invalid("is too large", field="position")
 
@@ -149,6 +152,7 @@ async def _erased_here(connection: Connection, tenant: str, records: Sequence[Ex
 async def _write(edit: Edit, tenant: str, pairs: Sequence[tuple[Entry, ExportRecord]]) -> None:
     """In the order of their last changes. A tenant that was emptied goes on from its own revision."""
     offset = edit.revisions[tenant]
+    keys: dict[tuple[int, int], int | None] = {}
     for count, (entry, record) in enumerate(pairs, start=1):
         memory = entry.memory
         for earlier in record.history:
@@ -157,8 +161,12 @@ async def _write(edit: Edit, tenant: str, pairs: Sequence[tuple[Entry, ExportRec
             edit.keep(tenant, change)
         memory.standing.revision += offset
         edit.put(entry)
+        if is_row(memory):
+            keys[input_digest(memory.team, memory.row.input), thread_of(memory)] = memory.row.key or None
         if entry.vector:
             edit.written[confidence.writer_of(memory)] += 1
             edit.wrong[confidence.writer_of(memory)] += memory.status == MEMORY_STATUS_RETRACTED
         if count % PAGE == 0:
             await edit.save()
+    if keys:
+        await edit.connection.execute(SQL["know_rows"], tenant, *zip(*keys, strict=True), list(keys.values()))

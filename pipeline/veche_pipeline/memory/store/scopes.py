@@ -76,6 +76,10 @@ def thread_of_row(tenant: str, row_digest: int) -> int:
     return row_digest ^ _tenant_digest(tenant)
 
 
+def input_digest(team: str, name: str) -> int:
+    return short_digest(team, name)
+
+
 def short_digest(*parts: str) -> int:
     """It fits a bigint."""
     return int.from_bytes(digest(*parts)[:8]) >> 1

@@ -32,10 +32,8 @@ from veche_schemas.v1.memory_pb2 import (
 
 SQL = statements(Path(__file__).with_suffix(".sql"))
 _MOST_WITNESSES = 32
-_PROHIBITIONS = {
-    "erasure": "It was sent before an erasure that covers it.",
-    "consent": "The user has opted out of being remembered.",
-}
+OPTED_OUT = "The user has opted out of being remembered."
+_PROHIBITIONS = {"erasure": "It was sent before an erasure that covers it.", "consent": OPTED_OUT}
 
 
 def refusal(id_: str, why: Why, error: Error | None = None) -> Receipt:

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_v
 
 from veche_pipeline.teams.contract import Section
 from veche_pipeline.teams.inputs.paths import compile_path
+from veche_pipeline.teams.memory_policy import SensitivityName
 
 TimeUnit = Literal["days", "seconds", "milliseconds", "microseconds", "nanoseconds"]
 
@@ -57,6 +58,8 @@ class FactField(EventField):
     """The path of that individual's name, within the object. Absent means a name that no other event has."""
     unit: TimeUnit | None = None
     """What a number counts, where it stands for a date or a time since 1970, a time of day or a duration."""
+    scale: int | None = Field(default=None, ge=-1000, le=1000)
+    """The decimal places of a column that Debezium writes in base64, where the events have no schema to give them."""
 
 
 def _listed(given: object) -> object:
@@ -93,6 +96,10 @@ class InputConfig(Section):
     facts: dict[str, FactField] = Field(default_factory=dict, max_length=1000)
     """By property, the field that gives its facts."""
     user: EventField | None = None
+    owner: EventField | None = None
+    """The user with whom a row is exported and erased. Unlike `user`, it does not narrow who reads the row."""
+    sensitivity: SensitivityName = "internal"
+    """How closely the rows of an input into memory are held."""
     project: EventField | None = None
     session: EventField | None = None
     question: EventField | None = None
@@ -113,6 +120,10 @@ class InputConfig(Section):
             raise ValueError("`results` is the same as `topic`, so every reply would be read as an event.")
         if self.into == "memory" and (unused := [key for key in _ONLY_FOR_TASKS if getattr(self, key)]):
             raise ValueError(f"an input into memory makes no task, so it has no `{unused[0]}`.")
+        if self.into == "task" and (self.owner or self.sensitivity != "internal"):
+            raise ValueError("`owner` and `sensitivity` are for an input with `into: memory`.")
+        if self.owner and self.user:
+            raise ValueError("a row is erased with its `user`, so it has no `owner` beside that.")
         if self.into == "memory" and not (self.facts or self.of_class):
             raise ValueError("an input into memory needs `facts` or a `class`.")
         return self

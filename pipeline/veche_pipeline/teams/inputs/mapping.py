@@ -39,6 +39,9 @@ class MappedRow(NamedTuple):
     user: str
     project: str
     facts: Sequence[Fact]
+    owner: str
+    # The individual that the facts are about.
+    subject: str
 
 
 class Input:
@@ -88,7 +91,14 @@ class Input:
     def row(self, event: object) -> MappedRow:
         """For an input into memory. Raises InvalidEvent."""
         task = self.task(event)
-        return MappedRow(task.tenant, task.id, task.user, task.project, task.facts)
+        owner = ""
+        try:
+            if field := self.config.owner:
+                owner = text_at(compile_path(field.path), field.path, event, optional=field.optional)
+                check_name(owner := owner and field.prefix + owner, field.path)
+        except Invalid as invalid:
+            raise InvalidEvent(invalid, tenant=task.tenant, id_=task.id) from None
+        return MappedRow(task.tenant, task.id, task.user, task.project, task.facts, owner, task.about or task.id)
 
     def _fill(self, task: Task, event: object) -> None:
         config = self.config
