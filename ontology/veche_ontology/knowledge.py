@@ -11,6 +11,7 @@ from veche_ontology.engine.collector import collection_paused
 from veche_ontology.failures import inconsistency
 from veche_ontology.language.facts import FactReader, ValidFacts
 from veche_ontology.language.limits import LimitReached
+from veche_ontology.language.pacing import give_way
 from veche_ontology.language.rules import ESCALATE, Triple
 from veche_ontology.language.syntax import Sentence
 from veche_ontology.language.vocabulary import Vocabulary
@@ -73,6 +74,7 @@ class Knowledge:
             while run := list(islice(readings, 200)):
                 for memory_id, reading in run:
                     self._replace(memory_id, reading)
+                give_way()
             if not self._standing.catch_up():
                 self._rebuild()
 
@@ -81,6 +83,11 @@ class Knowledge:
         self._unusable.remove(memory_id)
         if memory_id in self._standing and not self._standing.retract(memory_id):
             self._rebuild()
+
+    def retract_all(self, memory_ids: Iterable[str]) -> None:
+        for memory_id in memory_ids:
+            self.retract(memory_id)
+            give_way()
 
     def clashes(self, facts: Sequence[Fact], memories: Mapping[str, Sequence[Fact]] = _NO_MEMORIES) -> list[str]:
         """The memories that these facts contradict, among the standing ones and `memories`.
@@ -192,6 +199,7 @@ class Knowledge:
         self._standing = StandingFacts(Closure(shared.program, shared))
         for memory_id, facts in remaining:
             self._add(memory_id, facts)
+            give_way()
 
     def _replace(self, memory_id: str, reading: ValidFacts) -> None:
         if memory_id in self._standing or memory_id in self._unusable.reasons:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 
+from veche_ontology.language.pacing import give_way
 from veche_ontology.language.rules import Rule, Triple
 from veche_ontology.language.values import Literal, Term, written
 
@@ -36,6 +37,7 @@ class Spellings:
         self._variants: dict[str, list[str]] = {}
         for memory_id, facts in stated:
             self.add(memory_id, facts)
+            give_way()
 
     def __contains__(self, name: str) -> bool:
         return name in self._naming

@@ -101,7 +101,7 @@ class MemoryReader:
         at: datetime | None = None,
     ) -> Decision:
         seen = await self._exact_snapshot(task, revision, at)
-        return decide(
+        return await decide(
             triples_in(seen.standing_facts, scopes_open_to(task), team, _clearance(team, clearance)),
             [*task.facts, *facts],
             task.ask if asks is None else asks,

@@ -7,6 +7,7 @@ from typing import Any
 
 from veche_pipeline.memory.memories import Decision, Selection
 from veche_pipeline.memory.reader import MemoryReader, Snapshot
+from veche_pipeline.memory.rules.admitted import rule_facts
 from veche_pipeline.memory.store.heads import Head
 from veche_pipeline.memory.store.history import known_revision
 from veche_pipeline.memory.store.masking import as_read_with, clearance_needed
@@ -96,4 +97,5 @@ class PastMemories:
         """What the rules read, by memory."""
         async with self._reader(self._rules_revision) as reader:
             scopes = (await reader.snapshot(task)).standing_facts.values()
-            return {id_: facts for scope_facts in scopes for id_, facts in scope_facts.for_team(team).facts.items()}
+            memories = (memory for scope_facts in scopes for memory in scope_facts.memories)
+            return {each.id: facts for each in memories if (facts := rule_facts(each, team.config.memory))}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,9 +41,12 @@ class Clashes:
         scopes = scopes_open_to(memory)
         standing_facts = await self.draft(edit, memory.tenant).facts_for(memory)
         triples = triples_in(standing_facts, scopes, team, SENSITIVITY_RESTRICTED)
-        ids = set(triples.tenant_wide.clashes(facts, memories=triples.narrower))
+        closed, narrower = triples.closed, triples.narrower
+        ids = set(await closed.run(partial(closed.knowledge.clashes, facts, narrower)))
         for elsewhere in await _neighbouring_scopes(edit, memory, scopes, team):
-            ids |= elsewhere.keys() & set(triples.tenant_wide.clashes(facts, memories=triples.narrower | elsewhere))
+            ids |= elsewhere.keys() & set(
+                await closed.run(partial(closed.knowledge.clashes, facts, narrower | elsewhere))
+            )
         return await edit.find_all(memory.tenant, sorted(ids - {memory.id}))
 
     def forget(self, tenant: str) -> None:
@@ -58,7 +62,7 @@ class Clashes:
             await (view := StandingView()).facts_for(log.pool, head, log.clock())
             self._warmed[tenant] = view
         for team in teams:
-            _ = view.of_scope(scope_of(everyone)).for_team(team).knowledge
+            await view.of_scope(scope_of(everyone)).closed(team).run(lambda: None)
 
     def draft(self, edit: Edit, tenant: str) -> FactsDraft:
         draft = self._drafts.get(tenant)

@@ -5,17 +5,24 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 from cachetools import LRUCache, cached
 
+from veche_pipeline.memory.rules.admitted import rule_facts
+from veche_pipeline.memory.rules.closed_facts import ClosedFacts
 from veche_pipeline.memory.rules.provenance import HiddenMemories, name_tasks
 from veche_pipeline.memory.rules.standing import TEAM_VERSIONS, ScopeFacts
 from veche_schemas.errors import Failure
 from veche_schemas.v1.rules_pb2 import Fact
 
 if TYPE_CHECKING:
-    from veche_ontology import Knowledge, Verdict
+    from veche_ontology import Verdict
     from veche_pipeline.teams.team import Team
+
+_MANY_TRIPLES = 200
+_MOST_COPIED_FOR_EACH = 20
+_OWN_WITHOUT_FACTS: WeakValueDictionary[tuple[str, str], ClosedFacts] = WeakValueDictionary()
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,37 +37,56 @@ class Decision:
 class Triples:
     """What the rules read in one scope."""
 
-    tenant_wide: Knowledge
+    closed: ClosedFacts
+    # The triples of the narrower scopes, which each decision adds anew.
     narrower: dict[str, Sequence[Fact]]
-    hidden: Set[str]
-    # For what decisions left, the id of each one's task.
-    left_by: Mapping[str, str]
+    narrower_hidden: Set[str]
+    scopes: Sequence[str]
+    clearance: int
+
+    def hidden(self) -> Set[str]:
+        hidden, left_in = self.closed.hidden[self.clearance], self.closed.left_in
+        hidden = hidden | self.narrower_hidden if self.narrower_hidden else hidden
+        return HiddenMemories(hidden, left_in, self.scopes) if left_in else hidden
 
 
 def triples_in(standing_facts: Mapping[str, ScopeFacts], scopes: Sequence[str], team: Team, clearance: int) -> Triples:
     """`scopes` are those open to the reader, with the whole tenant's first."""
-    tenant_scope = scopes[0]
-    base = standing_facts[tenant_scope].for_team(team) if tenant_scope in standing_facts else None
-    narrower: dict[str, Sequence[Fact]] = {}
-    hidden = base.hidden[clearance] if base else set()
-    for scope, scope_facts in standing_facts.items():
-        if scope != tenant_scope:
-            team_facts = scope_facts.for_team(team)
-            narrower |= team_facts.facts
-            hidden = hidden | team_facts.hidden[clearance] if team_facts.hidden[clearance] else hidden
-    if base is None:
-        return Triples(_no_knowledge(team), narrower, hidden, {})
-    unseen = HiddenMemories(hidden, base.left_in, scopes) if base.left_in else hidden
-    return Triples(base.knowledge, narrower, unseen, base.left_by)
+    tenant_wide = standing_facts.get(scopes[0])
+    others = [each for each in standing_facts.values() if each is not tenant_wide]
+    if others and _is_worth_closing(largest := max(others, key=lambda each: each.triple_count), tenant_wide):
+        closed = largest.closed(team, over=tenant_wide)
+        others.remove(largest)
+    else:
+        closed = tenant_wide.closed(team) if tenant_wide else _no_facts(team, scopes[0])
+    narrower, hidden = {}, set()
+    for memory in (memory for each in others for memory in each.memories):
+        if facts := rule_facts(memory, team.config.memory):
+            narrower[memory.id] = facts
+            if memory.sensitivity > clearance:
+                hidden.add(memory.id)
+    return Triples(closed, narrower, hidden, scopes, clearance)
+
+
+def _is_worth_closing(narrow: ScopeFacts, tenant_wide: ScopeFacts | None) -> bool:
+    """It then holds a copy of the tenant's facts too, which must not dwarf its own."""
+    shared = tenant_wide.triple_count if tenant_wide else 0
+    return narrow.triple_count >= max(_MANY_TRIPLES, shared // _MOST_COPIED_FOR_EACH)
+
+
+def _no_facts(team: Team, tenant_scope: str) -> ClosedFacts:
+    """Tenants without triples share one, except while a long task has it."""
+    if not (shared := _shared_without_facts(team)).is_busy:
+        return shared
+    return _OWN_WITHOUT_FACTS.setdefault((team.version, tenant_scope), ClosedFacts(team))
 
 
 @cached(LRUCache(TEAM_VERSIONS), key=lambda team: team.version)
-def _no_knowledge(team: Team) -> Knowledge:
-    """Shared by all tenants without triples. Nothing is added to it, and a decision leaves nothing behind."""
-    return team.ontology.knowledge()
+def _shared_without_facts(team: Team) -> ClosedFacts:
+    return ClosedFacts(team)
 
 
-def decide(
+async def decide(
     triples: Triples,
     facts: Sequence[Fact],
     asks: Sequence[str],
@@ -71,20 +97,26 @@ def decide(
     about: str,
     revision: int,
 ) -> Decision:
-    try:
-        verdict = triples.tenant_wide.decide(
+    closed = triples.closed
+
+    def reason() -> Verdict:
+        verdict = closed.knowledge.decide(
             facts,
             asks,
             memories=triples.narrower,
             extracted=extracted,
-            hidden=triples.hidden,
+            hidden=triples.hidden(),
             probes=probes,
             remember=remember,
             about=about,
         )
+        if closed.left_by:
+            name_tasks(verdict, closed.left_by)
+        return verdict
+
+    try:
+        verdict = await closed.run(reason)
     except Failure as failure:
         failure.revision = revision
         raise
-    if triples.left_by:
-        name_tasks(verdict, triples.left_by)
     return Decision(verdict, revision, verdict.memory_ids)

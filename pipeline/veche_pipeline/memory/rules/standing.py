@@ -5,71 +5,29 @@ from __future__ import annotations
 import asyncio
 import heapq
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
+from weakref import WeakSet
 
 from cachetools import LRUCache
 
 from veche_pipeline.database.pool import Connection, Pool, statements
-from veche_pipeline.memory.rules.admitted import rule_facts
+from veche_pipeline.memory.rules.closed_facts import ClosedFacts
 from veche_pipeline.memory.store.heads import Head
-from veche_pipeline.memory.store.records import expiry, individuals, is_only_for_rules, is_remembered
+from veche_pipeline.memory.store.records import expiry, individuals, is_only_for_rules
 from veche_pipeline.memory.store.rows import Place, memory_as_of, place_of
-from veche_pipeline.memory.store.scopes import scope_of_decision
-from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT, MEMORY_STATUS_ACTIVE, Memory, Sensitivity
-from veche_schemas.v1.rules_pb2 import Fact
+from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT, MEMORY_STATUS_ACTIVE, Memory
 
 if TYPE_CHECKING:
-    from veche_ontology import Knowledge
     from veche_pipeline.teams.team import Team
 
 SQL = statements(Path(__file__).with_suffix(".sql"))
 _KEPT_SCOPES = 20_000
 TEAM_VERSIONS = 3
-
-
-class TeamFacts:
-    """One scope's triples as one version of a team reads them."""
-
-    def __init__(self, team: Team) -> None:
-        self._team = team
-        self.facts: dict[str, Sequence[Fact]] = {}
-        # By clearance, the memories that are above it.
-        self.hidden: dict[int, set[str]] = {clearance: set() for clearance in Sensitivity.values()[1:]}
-        # For what decisions left: the id of each one's task, and that task's scope unless it is the whole tenant.
-        self.left_by: dict[str, str] = {}
-        self.left_in: dict[str, str] = {}
-
-    @cached_property
-    def knowledge(self) -> Knowledge:
-        """Closed on first use and maintained from then on. Only the tenant-wide scope needs it."""
-        knowledge = self._team.ontology.knowledge()
-        knowledge.add_all(self.facts.items())
-        return knowledge
-
-    def add(self, memory: Memory) -> None:
-        if not (facts := rule_facts(memory, self._team.config.memory)):
-            return
-        self.facts[memory.id] = facts
-        if is_remembered(memory):
-            self.left_by[memory.id] = memory.task_id
-            if scope := scope_of_decision(memory):
-                self.left_in[memory.id] = scope
-        for clearance in range(1, memory.sensitivity):
-            self.hidden[clearance].add(memory.id)
-        if "knowledge" in vars(self):
-            self.knowledge.add(memory.id, facts)
-
-    def remove(self, memory: Memory) -> None:
-        for hidden in self.hidden.values():
-            hidden.discard(memory.id)
-        self.left_by.pop(memory.id, None)
-        self.left_in.pop(memory.id, None)
-        if self.facts.pop(memory.id, None) and "knowledge" in vars(self):
-            self.knowledge.retract(memory.id)
+_ROWS_IN_A_SLICE = 300
 
 
 class ScopeFacts:
@@ -80,18 +38,29 @@ class ScopeFacts:
         # Of the last change that selection could notice. It reads neither rows nor what decisions leave.
         self.selection_revision = 0
         self.following = asyncio.Lock()
+        self.is_half_read = False  # Some of the log's changes are in, and it stands at no revision.
+        self.triple_count = 0
         self.constraints: dict[Place, Memory] = {}
         self._naming: dict[str, set[Place]] = defaultdict(set)
         self._memories: dict[Place, Memory] = {}
         self._expiries: list[tuple[float, Place]] = []
-        self._by_team: LRUCache[str, TeamFacts] = LRUCache(TEAM_VERSIONS)
+        self._by_team: LRUCache[str, tuple[ScopeFacts | None, ClosedFacts]] = LRUCache(TEAM_VERSIONS)
+        self._told_of_changes: WeakSet[ClosedFacts] = WeakSet()
 
-    def for_team(self, team: Team) -> TeamFacts:
-        if (team_facts := self._by_team.get(team.version)) is None:
-            team_facts = self._by_team[team.version] = TeamFacts(team)
-            for memory in self._memories.values():
-                team_facts.add(memory)
-        return team_facts
+    @property
+    def memories(self) -> Iterable[Memory]:
+        return self._memories.values()
+
+    def closed(self, team: Team, over: ScopeFacts | None = None) -> ClosedFacts:
+        """Its triples, together with those of the wider scope `over`. They are kept up to date from now on."""
+        kept = self._by_team.get(team.version)
+        if kept is None or kept[0] is not over:
+            scopes = [over, self] if over else [self]
+            closed = ClosedFacts(team, chain.from_iterable(each.memories for each in scopes))
+            for each in scopes:
+                each._told_of_changes.add(closed)
+            kept = self._by_team[team.version] = over, closed
+        return kept[1]
 
     def naming(self, individual: str, *, most: int) -> list[Memory]:
         """The memories whose triples name it, or none if there are more than `most`."""
@@ -123,8 +92,9 @@ class ScopeFacts:
             heapq.heappush(self._expiries, (expiry(memory), place))
         for name in _linked_names(memory):
             self._naming[name].add(place)
-        for team_facts in self._by_team.values():
-            team_facts.add(memory)
+        self.triple_count += len(memory.facts)
+        for closed in self._told_of_changes or ():
+            closed.note(memory.id, memory)
 
     def _remove(self, place: Place, memory: Memory) -> None:
         self.constraints.pop(place, None)
@@ -132,8 +102,9 @@ class ScopeFacts:
             self._naming[name].discard(place)
             if not self._naming[name]:
                 del self._naming[name]
-        for team_facts in self._by_team.values():
-            team_facts.remove(memory)
+        self.triple_count -= len(memory.facts)
+        for closed in self._told_of_changes or ():
+            closed.note(memory.id, None)
 
 
 def _linked_names(memory: Memory) -> set[str]:
@@ -148,9 +119,13 @@ class StandingView:
     async def facts_for(self, database: Pool | Connection, head: Head, now: datetime) -> dict[str, ScopeFacts]:
         """By scope, at least as new as `head`. Scopes that hold nothing are left out."""
         standing_facts = {scope: self.of_scope(scope) for scope in head.standing}
-        for scope, scope_facts in standing_facts.items():
-            if scope_facts.revision < head.standing[scope]:
-                await _follow(database, scope, scope_facts, head.standing[scope])
+        while True:
+            for scope, scope_facts in standing_facts.items():
+                if scope_facts.revision < head.standing[scope] or scope_facts.is_half_read:
+                    await _follow(database, scope, scope_facts, head.standing[scope])
+            if not any(each.is_half_read for each in standing_facts.values()):
+                break
+        for scope_facts in standing_facts.values():
             scope_facts.expire(now)
         return standing_facts
 
@@ -166,20 +141,28 @@ class StandingView:
 
 async def _follow(database: Pool | Connection, scope: str, scope_facts: ScopeFacts, revision: int) -> None:
     async with scope_facts.following:
-        if scope_facts.revision < revision:
-            for row in await database.fetch(SQL["since"], scope, scope_facts.revision):
-                memory = Memory.FromString(row["body"]) if row["body"] else None
-                scope_facts.set(place_of(row), memory)
-                if not (memory and is_only_for_rules(memory)):
-                    scope_facts.selection_revision = row["revision"]
-                scope_facts.revision = row["revision"]
+        if scope_facts.revision >= revision and not scope_facts.is_half_read:
+            return
+        rows = await database.fetch(SQL["since"], scope, scope_facts.revision)
+        scope_facts.is_half_read = True
+        for number, row in enumerate(rows, 1):
+            memory = Memory.FromString(row["body"]) if row["body"] else None
+            scope_facts.set(place_of(row), memory)
+            if not (memory and is_only_for_rules(memory)):
+                scope_facts.selection_revision = row["revision"]
+            if number % _ROWS_IN_A_SLICE == 0:
+                await asyncio.sleep(0)
+        scope_facts.is_half_read = False
+        scope_facts.revision = rows[-1]["revision"] if rows else scope_facts.revision
 
 
 async def facts_as_of(database: Pool, head: Head, revision: int, now: datetime) -> dict[str, ScopeFacts]:
     """Built afresh from the log. What has been erased since is missing."""
     standing_facts = {scope: ScopeFacts() for scope in head.standing}
     for scope, scope_facts in standing_facts.items():
-        for row in await database.fetch(SQL["as_of"], scope, revision):
+        for number, row in enumerate(await database.fetch(SQL["as_of"], scope, revision), 1):
             scope_facts.set(place_of(row), memory_as_of(row))
+            if number % _ROWS_IN_A_SLICE == 0:
+                await asyncio.sleep(0)
         scope_facts.expire(now)
     return standing_facts
