@@ -20,6 +20,7 @@ from faststream.message import StreamMessage
 
 from veche_consumers.kafka.lanes import Lanes
 from veche_consumers.kafka.offsets import Offsets
+from veche_consumers.kafka.spans import in_spans
 from veche_consumers.settings import Settings
 
 # Started in each lane's order, which is that of the partitions. The message is settled when it returns.
@@ -55,7 +56,7 @@ class RoleConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         self.progressed_at = time.monotonic()
         self.joined = False
         self.held_back = False
-        self._handle, self._fail, self._may_take = handle, fail, may_take
+        self._handle, self._fail, self._may_take = in_spans(handle, group), fail, may_take
         self._lane_of, most = lane_of, settings.in_flight
         self._lanes = Lanes(most=most, most_in_a_lane=min(most, most_in_a_lane or most))
         self._starting_soon = self._revoked = False

@@ -6,9 +6,10 @@ from aiokafka import AIOKafkaProducer, ConsumerRecord
 
 from veche_consumers.kafka.fitting import fit
 from veche_consumers.kafka.headers import headers_for, size_of, without_credentials
+from veche_consumers.kafka.spans import send_in_spans
 from veche_consumers.settings import Settings
 from veche_pipeline.flow.dispatch import Dispatch
-from veche_schemas.producer import Outgoing, send
+from veche_schemas.producer import Outgoing
 from veche_schemas.topics import COMMAND_HEADER, DIGEST_HEADER, TRACE_HEADER, task_key
 from veche_schemas.v1.dead_letter_pb2 import DeadLetter
 from veche_schemas.v1.envelope_pb2 import Envelope
@@ -30,14 +31,14 @@ class Publisher:
         self._own = {caller.tenant: self._topics.of(caller.tenant) for caller in settings.tenant_topics}
 
     async def publish(self, dispatch: Dispatch) -> None:
-        await send(self._producer, *self._messages(dispatch))
+        await send_in_spans(self._producer, *self._messages(dispatch))
 
     async def announce(self, event: MemoryEvent) -> None:
         """A tenant with topics of its own hears of its memory there as well."""
         headers = {COMMAND_HEADER: task_key(event.tenant, event.command_id) if event.command_id else None}
         value = fit(event, self._limit)
         for topics in filter(None, (self._topics, self._own.get(event.tenant))):
-            await send(self._producer, Outgoing(topics.memory_events, value, event.tenant.encode(), headers))
+            await send_in_spans(self._producer, Outgoing(topics.memory_events, value, event.tenant.encode(), headers))
 
     async def send_dead_letter(self, record: ConsumerRecord, letter: DeadLetter) -> None:
         letter.topic, letter.partition, letter.offset = record.topic, record.partition, record.offset
@@ -51,7 +52,7 @@ class Publisher:
         if not letter.truncated:
             letter.MergeFrom(original)
         key = record.key and record.key[:_LONGEST_KEY]
-        await send(self._producer, Outgoing(self._topics.dead, letter.SerializeToString(), key))
+        await send_in_spans(self._producer, Outgoing(self._topics.dead, letter.SerializeToString(), key))
 
     def _messages(self, dispatch: Dispatch) -> Iterator[Outgoing]:
         key = task_key(dispatch.tenant, dispatch.task_id)

@@ -8,6 +8,7 @@ from typing import TypeVar
 import structlog
 
 from veche_pipeline.core.roles import Role
+from veche_pipeline.core.tracing import gen_ai_span
 from veche_pipeline.engines.extractive.engine import ExtractiveEngine
 from veche_pipeline.engines.llm.engine import LlmEngine
 from veche_pipeline.learning.niches import in_order
@@ -37,13 +38,14 @@ def engine_of(step: Step, agent: Agent) -> Engine:
 
 async def in_time(agent: Agent, work: Awaitable[T]) -> T:
     """Raises Failure when `work` outlasts the agent's budget."""
-    try:
-        async with asyncio.timeout(agent.budget.seconds + _GRACE_SECONDS * agent.fallback) as limit:
-            return await work
-    except TimeoutError:
-        if not limit.expired():
-            raise
-        raise out_of_time(agent) from None
+    with gen_ai_span("invoke_agent", agent.name, {"gen_ai.agent.name": agent.name}):
+        try:
+            async with asyncio.timeout(agent.budget.seconds + _GRACE_SECONDS * agent.fallback) as limit:
+                return await work
+        except TimeoutError:
+            if not limit.expired():
+                raise
+            raise out_of_time(agent) from None
 
 
 def out_of_time(agent: Agent) -> Failure:

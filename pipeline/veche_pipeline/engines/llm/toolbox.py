@@ -8,6 +8,7 @@ import structlog
 from pydantic import BaseModel, Field, JsonValue, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
+from veche_pipeline.core.tracing import gen_ai_span
 from veche_pipeline.engines.llm.builtin_tools import BUILT_IN, AgentContext, Found
 from veche_pipeline.engines.llm.mcp_tools import declare_mcp_tools
 from veche_pipeline.engines.llm.replies import explain
@@ -71,7 +72,10 @@ class Toolbox:
             return {"error": explain(error)}
 
         async def produce() -> bytes:
-            record = await run()
+            with gen_ai_span(
+                "execute_tool", call.name, {"gen_ai.tool.name": call.name, "gen_ai.tool.type": "function"}
+            ):
+                record = await run()
             step.journal.read(record.read)  # Before the record is stored, so that an erasure can find it.
             return record.model_dump_json().encode()
 

@@ -4,10 +4,12 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 
+from veche_pipeline.core.tracing import is_tracing
 from veche_pipeline.models.chat.openai.adapter import open_openai
 from veche_pipeline.models.chat.protocol import ChatModel
 from veche_pipeline.models.chat.settings import ChatSettings, EndpointSettings
 from veche_pipeline.models.chat.throttle import Throttled
+from veche_pipeline.models.chat.traced import Traced
 from veche_schemas.errors import CannotStart, Failure
 from veche_schemas.v1.error_pb2 import ERROR_CODE_MODEL
 
@@ -47,8 +49,9 @@ async def open_chat(settings: ChatSettings) -> AsyncIterator[Chat | None]:
             if address.api not in ADAPTERS:
                 setting = f"VECHE_MODEL_ENDPOINTS, {name}" if name else "VECHE_MODEL_API"
                 raise CannotStart(f"{setting}: there is no API {address.api!r}. Veche speaks {', '.join(ADAPTERS)}.")
+            model = await stack.enter_async_context(ADAPTERS[address.api](address, settings))
             client = Throttled(
-                await stack.enter_async_context(ADAPTERS[address.api](address, settings)),
+                Traced(model, address) if is_tracing() else model,
                 concurrency=settings.model_concurrency,
                 calls_per_minute=settings.model_calls_per_minute,
             )

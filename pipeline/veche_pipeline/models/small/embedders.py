@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
+from opentelemetry.trace import SpanKind
 from pydantic import BaseModel, FiniteFloat, ValidationError
 from pydantic_core import to_json
 
+from veche_pipeline.core.tracing import gen_ai_span
 from veche_pipeline.models.provider import Provider
 from veche_pipeline.models.refusals import Refused
 from veche_pipeline.models.small.network import Floats, Network
@@ -55,6 +57,12 @@ class EndpointEmbedder:
         self._provider = Provider(
             settings.embedding_url, "/embeddings", settings.embedding_key, seconds=30, connections=100
         )
+        self._span_attributes = {
+            "gen_ai.provider.name": "openai",
+            "gen_ai.request.model": self.name,
+            "server.address": settings.embedding_url.host,
+            "server.port": settings.embedding_url.port,
+        }
 
     async def embed(self, texts: Sequence[str]) -> Floats:
         rows = np.empty((len(texts), self.dimensions), np.float32)
@@ -78,7 +86,8 @@ class EndpointEmbedder:
     async def _request(self, texts: list[str]) -> list[list[float]]:
         body = to_json({"model": self.name, "input": texts, "encoding_format": "float"})
         try:
-            reply = _Reply.model_validate_json(await self._provider.post(body))
+            with gen_ai_span("embeddings", self.name, self._span_attributes, kind=SpanKind.CLIENT):
+                reply = _Reply.model_validate_json(await self._provider.post(body))
         except Refused as refusal:
             raise Failure(ERROR_CODE_MODEL, f"The embedding endpoint {refusal.explanation}") from refusal
         except ValidationError as error:
