@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from veche_pipeline.core.clock import Clock, system_clock
 from veche_pipeline.database.pool import Pool
+from veche_pipeline.memory.changes.stream import ChangeWriter
 from veche_pipeline.memory.commands import Commands
 from veche_pipeline.memory.erasure.purging import Purger
 from veche_pipeline.memory.maintenance import Maintenance
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 class MemoryParts:
     reader: MemoryReader
     writer: Writer
+    changes: ChangeWriter
     commands: Commands
     history: History
     log: Log
@@ -64,6 +66,7 @@ async def open_memory(
         yield MemoryParts(
             reader=reader,
             writer=writer,
+            changes=ChangeWriter(log),
             commands=Commands(log, writer, views.clashes, purger),
             history=History(pool),
             log=log,
