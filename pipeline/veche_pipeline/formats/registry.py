@@ -62,7 +62,7 @@ class Registry:
     """
 
     def __init__(self, settings: RegistrySettings) -> None:
-        self._url = str(settings.url).rstrip("/")
+        self._url = str(settings.registry_url).rstrip("/")
         self._settings = settings
         self._tls = _tls_context(settings) if self._url.startswith("https") else None
         self._session: aiohttp.ClientSession | None = None
@@ -73,7 +73,7 @@ class Registry:
     @classmethod
     def configured(cls, settings: RegistrySettings) -> Self | None:
         """It connects at its first use, and must then be closed."""
-        return cls(settings) if settings.url else None
+        return cls(settings) if settings.registry_url else None
 
     async def close(self) -> None:
         for pending in self._pending.values():
@@ -172,19 +172,19 @@ class Registry:
 
 def _headers(settings: RegistrySettings) -> dict[str, str]:
     headers = {"Accept": f"{_MEDIA_TYPE}, application/json", "Content-Type": _MEDIA_TYPE}
-    if settings.token:
-        headers["Authorization"] = f"Bearer {settings.token.get_secret_value().strip()}"
-    elif settings.password:
-        pair = f"{settings.username}:{settings.password.get_secret_value()}"
+    if settings.registry_token:
+        headers["Authorization"] = f"Bearer {settings.registry_token.get_secret_value().strip()}"
+    elif settings.registry_password:
+        pair = f"{settings.registry_username}:{settings.registry_password.get_secret_value()}"
         headers["Authorization"] = f"Basic {b64encode(pair.encode()).decode()}"
     return headers
 
 
 def _tls_context(settings: RegistrySettings) -> ssl.SSLContext:
     try:
-        context = ssl.create_default_context(cafile=settings.ca_file)
-        if settings.cert_file:
-            context.load_cert_chain(settings.cert_file, settings.key_file)
+        context = ssl.create_default_context(cafile=settings.registry_ca_file)
+        if settings.registry_cert_file:
+            context.load_cert_chain(settings.registry_cert_file, settings.registry_key_file)
     except OSError as error:
         raise CannotStart(f"VECHE_REGISTRY_CA_FILE, _CERT_FILE or _KEY_FILE cannot be used: {error}") from error
     return context

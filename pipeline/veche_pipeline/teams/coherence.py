@@ -8,6 +8,7 @@ from veche_pipeline.formats.decoding import Decoder
 from veche_pipeline.teams.config import TeamConfig
 from veche_pipeline.teams.contract import Contract
 from veche_pipeline.teams.inputs.mapping import input_faults
+from veche_pipeline.teams.inputs.reply_schemas import reply_schema
 from veche_pipeline.teams.memory_policy import MemoryPolicy
 from veche_pipeline.teams.tool_catalog import BUILT_IN_NAMES
 from veche_pipeline.teams.yaml_file import Location, nearest
@@ -49,6 +50,11 @@ def schema_faults(config: TeamConfig, files: Mapping[str, bytes]) -> Iterator[Fa
             Decoder(mapping.format, files, mapping.schema_file, mapping.message)
         except ValueError as error:
             yield ("inputs", name, "schema"), str(error)
+        try:
+            if mapping.results_format != "json":
+                reply_schema(mapping.results_format, config.output)
+        except ValueError as error:
+            yield ("inputs", name, "results_format"), str(error)
 
 
 def tool_faults(config: TeamConfig, tools: Mapping[str, Tool | Inspector]) -> Iterator[Fault]:

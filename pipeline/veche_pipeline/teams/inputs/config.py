@@ -79,6 +79,8 @@ class InputConfig(Section):
     """An .avsc file or a Protobuf descriptor set in the team's folder, for events that name no registered schema."""
     message: str = ""
     """The full name of the events' message in that descriptor set."""
+    framed: bool = False
+    """Whether Avro events have Confluent's framing, although `schema` is given."""
     results_format: Literal["json", "avro", "protobuf"] = "json"
     """How the replies are written. Avro and Protobuf need a schema registry."""
     into: Literal["task", "memory"] = "task"
@@ -118,6 +120,8 @@ class InputConfig(Section):
             raise ValueError("give either `tenant`, or `tenant_from` with the path of each event's tenant.")
         if self.results and self.results == self.topic:
             raise ValueError("`results` is the same as `topic`, so every reply would be read as an event.")
+        if self.results_format != "json" and not self.results:
+            raise ValueError("`results_format` needs a `results` topic.")
         if self.into == "memory" and (unused := [key for key in _ONLY_FOR_TASKS if getattr(self, key)]):
             raise ValueError(f"an input into memory makes no task, so it has no `{unused[0]}`.")
         if self.into == "task" and (self.owner or self.sensitivity != "internal"):

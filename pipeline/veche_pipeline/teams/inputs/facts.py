@@ -1,20 +1,25 @@
 """The facts of an event, from a mapping that is checked against the ontology once."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from typing import TypeAlias
+
+from google.protobuf.internal.containers import RepeatedCompositeFieldContainer
 
 from veche_ontology import Ontology
 from veche_ontology.language import times
+from veche_pipeline.formats.unreadable import kind_of
 from veche_pipeline.teams.inputs.config import FactField
 from veche_pipeline.teams.inputs.individuals import escape, individual_for, item_name
 from veche_pipeline.teams.inputs.paths import Finder, compile_path
-from veche_pipeline.teams.inputs.values import ValueWriter, as_text, kind_of
+from veche_pipeline.teams.inputs.values import ValueWriter, as_text
 from veche_pipeline.teams.yaml_file import Location
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.rules_pb2 import Fact
 
-AddFact = Callable[..., Fact]
-"""The `add` of a message's repeated facts. Filling them in place saves a copy of each."""
+Facts: TypeAlias = "RepeatedCompositeFieldContainer[Fact]"
+"""A message's own list. Filling it in place saves a copy of each fact."""
 
+MOST_FACTS = 100_000
 MISSING = "is missing or null"
 
 
@@ -39,12 +44,12 @@ class FactMapping:
         self._class = of_class
         self._properties = [_PropertyMapping(name, field, ontology) for name, field in facts.items()]
 
-    def write(self, add: AddFact, subject: str, event: object) -> None:
+    def write(self, facts: Facts, subject: str, event: object) -> None:
         """Raises Invalid, naming the path within `event`."""
         if self._class:
-            add(subject=subject, predicate="a", object=self._class)
+            facts.add(subject=subject, predicate="a", object=self._class)
         for each in self._properties:
-            each.write(add, subject, event)
+            each.write(facts, subject, event)
 
 
 class _PropertyMapping:
@@ -60,17 +65,22 @@ class _PropertyMapping:
         links = declared.takes == "individual" or field.of_class or field.prefix
         self._write = self._object if field.facts or field.id else self._link if links else self._value
 
-    def write(self, add: AddFact, subject: str, event: object) -> None:
+    def write(self, facts: Facts, subject: str, event: object) -> None:
         index = None
         try:
             found = self._find(event)
             if type(found) is list:
+                if len(facts) + len(found) > MOST_FACTS:
+                    raise Invalid(f"an event gives at most {MOST_FACTS:,} facts")
                 for index, item in enumerate(found):
-                    self._write(add, subject, item, index) if item is not None else self._absent(MISSING)
+                    if item is None:
+                        self._absent(MISSING)
+                    else:
+                        self._write(facts, subject, item, index)
             elif found is None:
                 self._absent(MISSING)
             else:
-                self._write(add, subject, found, 0)
+                self._write(facts, subject, found, 0)
         except (Invalid, ValueError) as error:
             message, inner = (error.error.message, error.error.field) if isinstance(error, Invalid) else (error, "")
             path = self._path if index is None else f"{self._path}[{index}]"
@@ -80,27 +90,27 @@ class _PropertyMapping:
         if not self._optional:
             raise Invalid(message)
 
-    def _value(self, add: AddFact, subject: str, value: object, index: int) -> None:
-        self._values.write(add(subject=subject, predicate=self._name), value)
+    def _value(self, facts: Facts, subject: str, value: object, index: int) -> None:
+        self._values.write(facts.add(subject=subject, predicate=self._name), value)
 
-    def _link(self, add: AddFact, subject: str, value: object, index: int) -> None:
+    def _link(self, facts: Facts, subject: str, value: object, index: int) -> None:
         if id_ := as_text(value).strip():
-            self._about(add, subject, individual_for(self._prefix + id_, self._vocabulary), value)
+            self._about(facts, subject, individual_for(self._prefix + id_, self._vocabulary), value)
         else:
             self._absent("is empty")
 
-    def _object(self, add: AddFact, subject: str, value: object, index: int) -> None:
+    def _object(self, facts: Facts, subject: str, value: object, index: int) -> None:
         if not isinstance(value, dict):
             raise Invalid(f"expected an object, but found {kind_of(value)}")
         if self._id:
             name = individual_for(self._prefix + text_at(*self._id, value), self._vocabulary)
         else:
             name = item_name(subject, self._in_item_names, index + 1)
-        self._about(add, subject, name, value)
+        self._about(facts, subject, name, value)
 
-    def _about(self, add: AddFact, subject: str, name: str, value: object) -> None:
-        add(subject=subject, predicate=self._name, object=name)
-        self._inner.write(add, name, value)
+    def _about(self, facts: Facts, subject: str, name: str, value: object) -> None:
+        facts.add(subject=subject, predicate=self._name, object=name)
+        self._inner.write(facts, name, value)
 
 
 def mapping_faults(of_class: str, facts: Mapping[str, FactField], ontology: Ontology) -> Iterator[tuple[Location, str]]:

@@ -7,11 +7,12 @@ from veche_ontology import Ontology
 from veche_pipeline.core.names import check_name
 from veche_pipeline.formats.decoding import Decoder, Headers
 from veche_pipeline.formats.registry import Registry
+from veche_pipeline.formats.unreadable import kind_of
 from veche_pipeline.teams.inputs.config import EventField, InputConfig
 from veche_pipeline.teams.inputs.facts import MISSING, FactMapping, mapping_faults, text_at
 from veche_pipeline.teams.inputs.individuals import individual_for
 from veche_pipeline.teams.inputs.paths import compile_path
-from veche_pipeline.teams.inputs.values import as_text, kind_of
+from veche_pipeline.teams.inputs.values import as_text
 from veche_pipeline.teams.yaml_file import Location
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.rules_pb2 import Fact
@@ -50,7 +51,7 @@ class Input:
     def __init__(self, name: str, config: InputConfig, ontology: Ontology, files: Mapping[str, bytes]) -> None:
         self.name = name
         self.config = config
-        self.decoder = Decoder(config.format, files, config.schema_file, config.message)
+        self.decoder = Decoder(config.format, files, config.schema_file, config.message, config.framed)
         self._vocabulary = ontology.vocabulary
         self._id = compile_path(config.id)
         self._tenant = (compile_path(config.tenant_from), config.tenant_from) if config.tenant_from else None
@@ -108,7 +109,7 @@ class Input:
             raise Invalid(str(error), field=config.id) from None
         if subject != task.id:
             task.about = subject
-        self._facts.write(task.facts.add, subject, event)
+        self._facts.write(task.facts, subject, event)
         for key, find, field in self._texts:
             text = text_at(find, field.path, event, optional=field.optional)
             text = text and field.prefix + text

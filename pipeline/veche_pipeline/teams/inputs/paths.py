@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
+from veche_pipeline.formats.unreadable import kind_of
 from veche_schemas.errors import Invalid
 
 Finder = Callable[[object], object]
@@ -27,8 +28,7 @@ def compile_path(path: str) -> Finder:
                 if value is None:
                     return None
                 # Calling it missing would let an optional field pass in silence once its producer changed its shape.
-                found = "a list" if type(value) is list else "a value"
-                raise Invalid(f"expected an object with `{key}`, but found {found}")
+                raise Invalid(f"expected an object with `{key}`, but found {kind_of(value)}")
             value = value.get(key)
         return value
 

@@ -9,6 +9,7 @@ from uuid import UUID
 from veche_ontology.language import times
 from veche_ontology.language.datatypes import DATATYPES, Datatype
 from veche_ontology.language.values import FALSE, TRUE, number, plain
+from veche_pipeline.formats.unreadable import kind_of
 from veche_pipeline.teams.inputs.config import TimeUnit
 from veche_schemas.v1.rules_pb2 import Fact
 
@@ -37,11 +38,6 @@ def as_text(value: object) -> str:
     if isinstance(value, date | time):
         return times.write("time", value)
     raise ValueError(f"expected text or a number, but found {kind_of(value)}")
-
-
-def kind_of(value: object) -> str:
-    kinds = {dict: "an object", list: "a list", bool: "true or false", bytes: "bytes", str: "text", type(None): "null"}
-    return kinds.get(type(value), "a value")
 
 
 def _check_characters(text: str) -> None:
