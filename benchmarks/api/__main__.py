@@ -44,6 +44,8 @@ async def _time(case: Case, client: aiohttp.ClientSession, server: psutil.Proces
         latency = time.perf_counter() - started
         assert response.status in (200, 204), f"{case.route}: {text}"
         assert not re.search(r'"isError": ?true|"error": ?{', text) or route == "/openapi.json", f"{case.route}: {text}"
+        if case.replies is not None:
+            case.replies.append(text)
         return latency
 
     async def caller(first: int) -> list[float]:

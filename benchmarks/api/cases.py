@@ -1,5 +1,6 @@
 """Requests to every route and MCP tool. They run in order, and later ones read what earlier ones stored."""
 
+import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -22,6 +23,8 @@ class Case:
     query: str = ""
     times: int = 100
     at_once: int = 1
+    # Gets each reply, for a later case that needs something out of it.
+    replies: list[str] | None = None
 
 
 def ticket(number: int, outages: int = 1) -> Json:
@@ -68,6 +71,7 @@ def cases(size: int) -> Iterator[Case]:
 
     ruled, asked, disputed, rumour, guest = map(named, ("ruled", "asked", "disputed", "rumour", "guest"))
     notes = named("notes")
+    receipts: list[str] = []
 
     for route in ("/", "/console/main.js", "/healthz", "/openapi.json", "/v1/me"):
         yield Case(f"GET {route}")
@@ -108,6 +112,9 @@ def cases(size: int) -> Iterator[Case]:
     yield _tool("remember", lambda n: order(2 * new + n), times=20)
     yield _tool("check_rules", ticket)
 
-    yield Case("DELETE /v1/memories/{id}", name=rumour, times=10)
+    yield Case("GET /v1/erasure-preview", "with N/100 memories and tasks", query="user=u50", times=5)
+    yield Case("DELETE /v1/memories/{id}", name=rumour, times=10, replies=receipts)
+    yield Case("GET /v1/erasures", times=20)
+    yield Case("GET /v1/erasures/{revision}", name=lambda n: str(json.loads(receipts[n])["revision"]), times=10)
     yield Case("DELETE /v1/users/{user}", "with one memory", name=lambda n: guest(n + 20), times=10)
     yield Case("DELETE /v1/users/{user}", "with N/100 memories and tasks", name=lambda n: f"u{USERS - 1 - n}", times=3)

@@ -88,6 +88,7 @@ def embedded(size: int) -> Iterator[Case]:
     yield Case("memory revert", f"{5 * size} {_PLANT} --yes", "half of 10N")
     yield Case("memory consent", f"withdraw {_PLANT} --user ana")
     yield Case("memory forget", f"{_PLANT} --user ana --yes", "10N")
+    yield Case("memory erasures", _PLANT)
 
     yield Case("init", "team --from support")
     yield Case("team schema")

@@ -44,3 +44,9 @@ async def test_the_migration_finds_any_id_in_a_reason(pool, tmp_path, id_):
     await pool.execute("ALTER TABLE memories DROP COLUMN superseded_by")
     await pool.execute(next(path for path in MIGRATIONS if path.stem.endswith("superseded_by")).read_text())
     assert await pool.fetchval("SELECT superseded_by FROM memories WHERE status = 4") == id_
+
+
+async def test_the_erasures_of_the_release_are_listed_with_what_it_kept_of_them(upgraded):
+    of_zoe, of_a_memory = await upgraded.printed("memory", "erasures", "--tenant", TENANT)
+    assert (of_zoe["target"], of_zoe["receipt"]["memories"]) == ({"user": "zoe"}, 3)
+    assert ("target" in of_a_memory, of_a_memory["receipt"]["memories"]) == (False, 1)

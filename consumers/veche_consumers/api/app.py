@@ -13,7 +13,7 @@ from starlette.routing import Route
 from starlette.staticfiles import StaticFiles
 
 from veche_consumers import console
-from veche_consumers.api import document_routes, memory_routes, task_routes
+from veche_consumers.api import document_routes, erasure_routes, memory_routes, task_routes
 from veche_consumers.api.backend import Backend
 from veche_consumers.api.edge import Edge
 from veche_consumers.api.mcp.endpoint import open_mcp
@@ -75,7 +75,7 @@ async def open_app(backend: Backend) -> AsyncIterator[FastAPI]:
     )
     app.state.backend = backend
     app.add_middleware(Edge)
-    for routes in (task_routes.router, memory_routes.router, document_routes.router, router):
+    for routes in (task_routes.router, memory_routes.router, document_routes.router, erasure_routes.router, router):
         app.include_router(routes)
     app.mount("/console", StaticFiles(directory=console.FILES), name="console_file")
     async with open_mcp(backend) as endpoint:

@@ -18,6 +18,7 @@ from veche_schemas.v1.error_pb2 import (
     ERROR_CODE_ID_REUSED,
     ERROR_CODE_INTERNAL,
     ERROR_CODE_INVALID,
+    ERROR_CODE_STALE,
     ERROR_CODE_UNSPECIFIED,
     ErrorCode,
 )
@@ -25,7 +26,7 @@ from veche_schemas.v1.error_pb2 import (
 MEDIA_TYPE = "application/problem+json"
 
 _BY_TYPE: dict[type[Failure], int] = {NotFound: 404, Busy: 429}
-_BY_CODE = {ERROR_CODE_FORBIDDEN: 403, ERROR_CODE_ID_REUSED: 409, ERROR_CODE_INTERNAL: 500}
+_BY_CODE = {ERROR_CODE_FORBIDDEN: 403, ERROR_CODE_ID_REUSED: 409, ERROR_CODE_STALE: 409, ERROR_CODE_INTERNAL: 500}
 
 log = structlog.get_logger()
 

@@ -22,6 +22,7 @@ from veche_consumers.api.requests import (
 )
 from veche_consumers.api.responses import exchange, reply
 from veche_pipeline.access import task_pages
+from veche_pipeline.access.escalations import add_reasons
 from veche_schemas.json_form import to_json
 from veche_schemas.v1.api_pb2 import Progress, Ruling, TaskPage
 from veche_schemas.v1.result_pb2 import Result
@@ -95,8 +96,9 @@ async def give_feedback(request: Request, backend: TheBackend, caller: TheCaller
 async def list_escalations(
     backend: TheBackend, caller: TheCaller, user: User = "", after: After = "", limit: Limit = 50
 ) -> Response:
-    """The escalated tasks that nobody has decided, newest first."""
-    return reply(await task_pages.escalated(backend.runtime.pool, caller, user=user, after=after, limit=limit))
+    """The escalated tasks that nobody has decided, newest first, each with what it waits for."""
+    page = await task_pages.escalated(backend.runtime.pool, caller, user=user, after=after, limit=limit)
+    return reply(await add_reasons(page, backend.tasks, caller))
 
 
 @router.post("/escalations/{id}/ruling", **exchange(Result, takes=Ruling))

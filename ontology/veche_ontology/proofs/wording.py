@@ -9,6 +9,7 @@ from veche_ontology.language.values import Variable, plain
 from veche_ontology.language.vocabulary import Vocabulary
 from veche_ontology.proofs.phrases import Phrases, in_words, listed
 from veche_schemas.v1.rules_pb2 import (
+    ORIGIN_HIDDEN,
     ORIGIN_MEMORY,
     ORIGIN_MODEL,
     ORIGIN_ONTOLOGY,
@@ -62,6 +63,15 @@ class Wording:
     def gap(self, gap: Gap) -> str:
         """A clause such as "t2 is classed as urgent"."""
         return self._facts(gap.facts)
+
+    def ground(self, step: ProofStep) -> str:
+        """A clause for a fact or a calculation that a proof starts from."""
+        return "a fact above the clearance" if step.origin == ORIGIN_HIDDEN else self._facts([step.fact])
+
+    def individuals(self, ask: str) -> list[str]:
+        """Those that the ask names."""
+        terms = (term for _, *terms in self._read(ask).whole().patterns() for term in terms)
+        return list(dict.fromkeys(term for term in terms if type(term) is str))
 
     def synonyms(self, ask: str) -> list[list[str]]:
         """For each class, property, individual and value in the ask, the ways in which prose may put it.

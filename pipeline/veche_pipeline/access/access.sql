@@ -91,3 +91,18 @@ ORDER BY revision DESC LIMIT $5
 SELECT revision, body FROM memories
 WHERE tenant = $1 AND ($2::text IS NULL OR user_id = $2) AND revision > $3 AND (status = 2 OR flagged)
 ORDER BY revision LIMIT $4
+
+-- name: after_task
+SELECT followed_by, correct, given_at FROM tasks LEFT JOIN feedback ON (feedback.tenant, task_id) = (tasks.tenant, id)
+WHERE tasks.tenant = $1 AND id = $2
+
+-- name: latest_memories
+SELECT id FROM memories WHERE tenant = $1 AND id IN (SELECT unnest($2::text[])) AND NOT task_episode
+ORDER BY revision DESC LIMIT $3
+
+-- name: latest_tasks
+-- In the fields of a TaskSummary.
+SELECT id AS task_id, user_id AS "user", team, status, accepted_at, ended_at FROM tasks
+WHERE tenant = $1 AND id IN (SELECT unnest($2::text[])) AND ($3 = '' OR user_id = $3)
+  AND ($4 = '{}'::text[] OR team = ANY($4))
+ORDER BY accepted_at DESC LIMIT $5

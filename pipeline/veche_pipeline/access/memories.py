@@ -19,6 +19,7 @@ from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.memories import Memories
 from veche_pipeline.memory.store.history import changes_of
+from veche_pipeline.memory.store.versions import versions_of
 from veche_pipeline.roles.validation import validate
 from veche_pipeline.text.sensitive.secrets import redact
 from veche_schemas.errors import Failure, Invalid
@@ -61,6 +62,15 @@ class MemoryAccess:
 
     async def execute(self, caller: Caller, command: MemoryCommand) -> MemoryEvent:
         """Raises Failure, in which case nothing changed."""
+        await self.admit(caller, command)
+        event = await self.transport.execute(command)
+        await screen_event(self.pool, caller, command, event)
+        if event.HasField("error"):
+            raise Failure(event.error.code, event.error.message, field=event.error.field)
+        return event
+
+    async def admit(self, caller: Caller, command: MemoryCommand) -> None:
+        """Binds the command to the caller, and gives it the stored ids of its memories. Raises Failure to refuse it."""
         caller.check_tenant(command.tenant)
         for n, memory in enumerate(command.add.memories):
             caller.check_tenant(memory.tenant, f"add.memories[{n}].tenant")
@@ -72,11 +82,6 @@ class MemoryAccess:
         await self._name_new_memories(caller, command)
         await self._name_targets(caller, command)
         await check_targets(self.pool, caller, command)
-        event = await self.transport.execute(command)
-        await screen_event(self.pool, caller, command, event)
-        if event.HasField("error"):
-            raise Failure(event.error.code, event.error.message, field=event.error.field)
-        return event
 
     async def recall(self, caller: Caller, request: RecallRequest) -> Recollection:
         if not request.question.strip():
@@ -107,7 +112,9 @@ class MemoryAccess:
         found = MemoryHistory(memory=await self._find(caller, id_, "id"))
         if caller.owns(found.memory.user):
             found.changes.extend(await changes_of(self.pool, caller.tenant, [found.memory.id]))
-        await screen(self.pool, caller, memories=[found.memory], changes=found.changes)
+            versions = await versions_of(self.pool, found.memory)
+            found.versions.extend(version for version in versions if caller.sees(version))
+        await screen(self.pool, caller, memories=[found.memory, *found.versions], changes=found.changes)
         return found
 
     async def page(self, caller: Caller, *, user: str | None, status: int, after: int | None, limit: int) -> MemoryPage:

@@ -13,6 +13,7 @@ from veche_pipeline.access.refusals import IdTaken, NotFound
 from veche_pipeline.access.scopes import check_scope
 from veche_pipeline.access.screening import screen
 from veche_pipeline.access.sql import SQL
+from veche_pipeline.access.trace_notes import annotate
 from veche_pipeline.access.transport import Transport
 from veche_pipeline.core.callers import Caller, Forbidden
 from veche_pipeline.core.names import LONGEST_NAME, check_name
@@ -78,8 +79,7 @@ class TaskAccess:
         task = Task(id=name, tenant=case.tenant, follows=case.id, reply_topic=case.reply_topic, facts=ruling.facts)
         if ruling.text.strip():
             task.documents.add(id=name, title="A person's ruling", text=ruling.text, source=SOURCE_OPERATOR)
-        stored = await self.tasks.find(case.tenant, case.id)
-        decided_by = (stored and stored.followed_by) or name
+        decided_by = trace.followed_by or name
         with suppress(IdTaken):
             if decided_by == name:
                 return await self._send(caller, task)
@@ -124,13 +124,19 @@ class TaskAccess:
         until = asyncio.get_running_loop().time() + wait_seconds
         async for state in self._states(handle, until):
             if state["ended"]:
-                return await self._result(handle)
+                return await self.result(handle)
         return await self._progress(handle, state)
 
     async def follow(self, handle: TaskHandle) -> AsyncIterator[Result | Progress]:
         """The progress, at least twice a second and changed or not, and last the result."""
         async for state in self._states(handle, float("inf")):
-            yield await (self._result(handle) if state["ended"] else self._progress(handle, state))
+            yield await (self.result(handle) if state["ended"] else self._progress(handle, state))
+
+    async def result(self, handle: TaskHandle) -> Result:
+        """Of a task that has ended."""
+        if (result := await self.tasks.result(handle.caller.tenant, handle.task_id)) is None:
+            raise NotFound("task")
+        return await self._screened(handle.caller, result)
 
     async def trace(self, handle: TaskHandle) -> Trace:
         """Without the steps' journals, which are raw replies for a replay. Empty while the task is queued."""
@@ -143,6 +149,7 @@ class TaskAccess:
             step.ClearField("journal")
             memories += [memory for sent in step.outcome.envelopes for memory in sent.finding.memories]
         await screen(self.pool, handle.caller, contexts=[trace.brief.context, trace.result.context], memories=memories)
+        await annotate(trace, self.pool, self.teams)
         return trace
 
     async def _send(self, caller: Caller, task: Task) -> TaskHandle:
@@ -193,11 +200,6 @@ class TaskAccess:
     async def _progress(self, handle: TaskHandle, state: Record) -> Progress:
         steps = await self.pool.fetch(SQL["task_steps"], handle.caller.tenant, handle.task_id)
         return Progress(task_id=handle.task_id, queued=state["queued"], steps=[TracedStep(**step) for step in steps])
-
-    async def _result(self, handle: TaskHandle) -> Result:
-        if (result := await self.tasks.result(handle.caller.tenant, handle.task_id)) is None:
-            raise NotFound("task")
-        return await self._screened(handle.caller, result)
 
     async def _screened(self, caller: Caller, result: Result) -> Result:
         await self._check_clearance(caller, result.team_version)

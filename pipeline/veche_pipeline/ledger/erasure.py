@@ -1,22 +1,23 @@
 """The ledger's share of an erasure."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from pathlib import Path
 
-from veche_pipeline.database.pool import Connection
-from veche_pipeline.ledger.sql import SQL
+from veche_pipeline.database.pool import Connection, statements
+
+SQL = statements(Path(__file__).with_suffix(".sql"))
 
 
-async def erase_tasks(
-    connection: Connection, tenant: str, *, whole_tenant: bool, user: str | None, memory_ids: Sequence[str]
-) -> list[str]:
-    """Erases the user's tasks and those that read the memories, and returns their ids.
+async def hold_tasks(connection: Connection, tenant: str) -> None:
+    """Call it in the transaction that stores the tombstone, before looking for the tasks to erase.
 
-    Call it in the transaction that stores the tombstone. From here to its end no step of the tenant can commit, and
-    every later commit sees the tombstone.
+    From here to its end no step of the tenant can commit, and every later commit sees the tombstone.
     """
     await connection.execute(SQL["lock_for_erasure"], tenant)
-    rows = await connection.fetch(SQL["erase_tasks"], tenant, whole_tenant, user or None, memory_ids)
-    return [row["id"] for row in rows]
+
+
+async def erase_tasks(connection: Connection, tenant: str, ids: Collection[str]) -> None:
+    await connection.execute(SQL["erase_tasks"], tenant, sorted(ids))
 
 
 async def tasks_that_used(connection: Connection, tenant: str, memory_ids: Sequence[str]) -> list[str]:

@@ -109,16 +109,6 @@ WITH old AS (
 )
 SELECT count(*) FROM old
 
--- name: lock_for_erasure
-SELECT pg_advisory_xact_lock(erasure_lock($1))
-
--- name: erase_tasks
-SELECT id, erase_task(tenant, id) FROM tasks
-WHERE tenant = $1 AND NOT erased AND ($2 OR user_id = $3 OR memory_ids && $4)
-
--- name: tasks_that_used
-SELECT id FROM tasks WHERE tenant = $1 AND memory_ids && $2 ORDER BY accepted_at, id
-
 -- name: claim_database
 INSERT INTO deployment (prefix) VALUES ($1) ON CONFLICT (only_row) DO UPDATE SET prefix = deployment.prefix
 RETURNING prefix

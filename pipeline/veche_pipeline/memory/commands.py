@@ -12,8 +12,10 @@ from veche_pipeline.core.names import check_name
 from veche_pipeline.database.pool import statements
 from veche_pipeline.memory.erasure.kafka_retention import KafkaRetention
 from veche_pipeline.memory.erasure.purging import Purger
+from veche_pipeline.memory.erasure.records import ErasureRecords
 from veche_pipeline.memory.erasure.removal import erase
 from veche_pipeline.memory.review import decisions as review
+from veche_pipeline.memory.review.staleness import require_as_seen
 from veche_pipeline.memory.rules.clashes import Clashes
 from veche_pipeline.memory.store import history
 from veche_pipeline.memory.store.answers import CommandAnswers, without_actor
@@ -45,6 +47,7 @@ class Commands:
         self._writer = writer
         self._clashes = clashes
         self._purger = purger
+        self._erasures = ErasureRecords(log.pool, log.clock)
 
     async def execute(
         self,
@@ -68,7 +71,8 @@ class Commands:
         if event is None:
             content = command if via else without_actor(command)
             try:
-                event = await self._once(content, await self._prepare(_checked(command, via), team, sent_at))
+                action = await self._prepare(_checked(command, via), team, sent_at)
+                event = await self._once(content, _unless_stale(command, action))
             except Failure as failure:
                 mentions = failure.mentions if isinstance(failure, review.LostCorrection) else ()
                 event = await self._once(content, _answer(MemoryEvent(error=failure.error, error_mentions=mentions)))
@@ -76,6 +80,7 @@ class Commands:
             await self._purger.check(command.tenant, event.erasure)
             if kafka_retention:
                 kafka_retention.add_to(event.erasure)
+            await self._erasures.keep(command.tenant, event.erasure)
             await self._answers.complete(event)
         return event
 
@@ -162,6 +167,14 @@ def _records(command: MemoryCommand) -> list[Memory]:
 
 def _derived_id(command: MemoryCommand, at: int) -> str:
     return digest(command.id, str(at)).hex()[:16]
+
+
+def _unless_stale(command: MemoryCommand, action: Action) -> Action:
+    async def checked(edit: Edit) -> MemoryEvent:
+        await require_as_seen(edit, command)
+        return await action(edit)
+
+    return checked
 
 
 def _answer(event: MemoryEvent) -> Action:

@@ -20,6 +20,7 @@ class Scene:
     task: str
     memory: str
     pending: str
+    erasure: int
 
     async def snapshot(self):
         places = "/v1/memories?status=any&user=ana", "/v1/tasks?user=ana", "/v1/escalations"
@@ -35,7 +36,9 @@ async def scene(tenant):
     pending = ok(await ana.post("/v1/memories", json=fact("Post nothing to Zanzibar.", kind="constraint")))
     task = ok(await ana.post("/v1/tasks", json=DISPUTE | {"id": "t1"}))
     assert task["status"] == "STATUS_ESCALATED"
-    return Scene(operator, task["task_id"], memory["id"], pending["id"])
+    slip = ok(await ana.post("/v1/memories", json=fact("Ana keeps bees.", id="quillon-bees")))
+    receipt = ok(await operator.delete(f"/v1/memories/{slip['id']}"))
+    return Scene(operator, task["task_id"], memory["id"], pending["id"], receipt["revision"])
 
 
 def requests(scene):
@@ -84,6 +87,15 @@ def requests(scene):
             ("POST", "/v1/recall", {"question": HOME, **ana}, (200, 403, 200)),
         ],
         "check_rules": [("POST", "/v1/check", {"ask": ["Customer(?c)"], **ana}, (200, 403, 200))],
+        "preview_erasure": [
+            ("GET", "/v1/erasure-preview?user=ana", None, (200, 403, 403)),
+            ("GET", f"/v1/erasure-preview?memory_id={scene.memory}", None, (404, 404, 403)),
+        ],
+        "list_erasures": [
+            ("GET", "/v1/erasures", None, (200, 200, 403)),
+            ("GET", "/v1/erasures?user=ana", None, (200, 403, 403)),
+        ],
+        "get_erasure": [("GET", f"/v1/erasures/{scene.erasure}", None, (404, 404, 403))],
         "erase_memory": [("DELETE", memory, None, (404, 404, 403))],
         "erase_user": [("DELETE", "/v1/users/ana", None, (200, 403, 403))],
         "command_memory": [("POST", "/v1/memory-commands", *command) for command in commands],

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from cyclopts import App, Group
 
-from veche_consumers.cli.memory import adding, privacy, reading, reviewing, selecting, upkeep
+from veche_consumers.cli.memory import adding, erasing, privacy, reading, reviewing, selecting, upkeep
 
 app = App(name="memory", help="Add, select, review, correct and erase memories.")
 
@@ -22,7 +22,8 @@ _COMMANDS: dict[str, dict[str, Callable[..., Awaitable[int]]]] = {
         "export": privacy.export,
         "import": privacy.restore,
         "consent": privacy.consent,
-        "forget": privacy.forget,
+        "forget": erasing.forget,
+        "erasures": erasing.erasures,
     },
     "Operate": {"maintain": upkeep.maintain, "reindex": upkeep.reindex},
 }

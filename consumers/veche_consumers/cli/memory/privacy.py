@@ -1,19 +1,16 @@
-"""`veche memory export`, `import`, `consent` and `forget`."""
+"""`veche memory export`, `import` and `consent`."""
 
-from datetime import UTC
 from pathlib import Path
 from typing import Literal
 
-from rich.panel import Panel
-
 from veche_consumers.cli.memory import display
-from veche_consumers.cli.memory.session import By, Tenant, User, Yes, confirm, open_session, raise_failure
+from veche_consumers.cli.memory.session import By, Tenant, User, open_session, raise_failure
 from veche_consumers.cli.output import AsJson, InputFile, describe, err, out, plain, print_json, progress
 from veche_pipeline.memory.transfer import check_record
 from veche_schemas.errors import CannotStart, Invalid
 from veche_schemas.records import read_records
 from veche_schemas.v1.error_pb2 import Error
-from veche_schemas.v1.memory_command_pb2 import Consent, Erase, ErasureReceipt, ExportRecord, MemoryCommand
+from veche_schemas.v1.memory_command_pb2 import Consent, ExportRecord, MemoryCommand
 
 _SHOWN_ERRORS = 20
 
@@ -105,52 +102,3 @@ async def consent(
     else:
         out.print(plain(f"Nothing new will be remembered for {user}. `veche memory forget` erases what is there."))
     return 0
-
-
-async def forget(
-    *,
-    tenant: Tenant,
-    user: User = None,
-    id: User = None,
-    everything: bool = False,
-    yes: Yes = False,
-    by: By = None,
-    json: AsJson = False,
-) -> int:
-    """Erase one memory, a user or a tenant for good, with the tasks that hold the same text.
-
-    Parameters
-    ----------
-    user
-        Erase this user's memories and tasks.
-    id
-        Erase this memory, its other versions and what was derived from it.
-    everything
-        Erase all of the tenant's memories and tasks.
-    """
-    if sum(map(bool, (user, id, everything))) != 1:
-        raise CannotStart("Give exactly one of --user, --id and --everything.")
-    target = Erase(user=user) if user else Erase(memory_id=id) if id else Erase(whole_tenant=True)
-    what = f"user {user}" if user else f"memory {id}" if id else "every memory and task"
-    confirm(f"Erase {what} of {tenant} for good?", yes=yes)
-    async with open_session() as session:
-        event = await session.execute(MemoryCommand(tenant=tenant, erase=target), by=by)
-    raise_failure(event)
-    if json:
-        print_json(event.erasure)
-    else:
-        out.print(_draw(event.erasure, f"Erased {what} of {tenant}"))
-    return 0
-
-
-def _draw(receipt: ErasureReceipt, title: str) -> Panel:
-    in_kafka = receipt.kafka_caveat
-    if receipt.HasField("kafka_copies_expire_at"):
-        in_kafka = f"its copies age out by {receipt.kafka_copies_expire_at.ToDatetime(UTC):%Y-%m-%d}"
-    rows = [
-        ("Removed", f"{display.memories(receipt.memories)}, and the content of {display.count(receipt.tasks, 'task')}"),
-        ("When", f"{display.when(receipt.erased_at)} UTC, revision {receipt.revision:,}"),
-        ("Checked", f"nothing of it is left in: {', '.join(receipt.checked)}"),
-        ("Kafka", in_kafka),
-    ]
-    return Panel(display.fields(rows), title=plain(title), title_align="left", border_style="green", expand=False)

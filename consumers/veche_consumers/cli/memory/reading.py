@@ -13,6 +13,7 @@ from veche_consumers.cli.memory.session import Tenant, User, open_history, point
 from veche_consumers.cli.output import AsJson, err, out, plain, print_json
 from veche_pipeline.core.clock import system_clock
 from veche_pipeline.memory.store.records import expiry
+from veche_pipeline.memory.store.versions import versions_of
 from veche_pipeline.teams.memory_policy import KindName
 from veche_schemas.enums import short_name
 from veche_schemas.json_form import to_dict
@@ -83,6 +84,7 @@ async def show(id: str, /, *, tenant: Tenant, json: AsJson = False) -> int:
     """
     async with open_history() as history:
         memory, changes = await history.memory(tenant, id), await history.changes(tenant, id)
+        versions = [] if json else await versions_of(history.pool, memory)
     if json:
         print_json(ExportRecord(tenant=tenant, memory=memory, history=changes))
         return 0
@@ -110,6 +112,11 @@ async def show(id: str, /, *, tenant: Tenant, json: AsJson = False) -> int:
     ]
     out.print(Panel(display.fields(rows), title=plain(f"{tenant} · {id}"), title_align="left", border_style="dim"))
     out.print(display.changes_table(changes, with_ids=False))
+    if versions:
+        table = display.table("Id", "Status", "Other versions, oldest first")
+        for version in versions:
+            table.add_row(plain(version.id), display.status(version), plain(version.text))
+        out.print("", table)
     return 0
 
 

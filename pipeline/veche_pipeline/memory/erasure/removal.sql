@@ -1,16 +1,3 @@
--- name: of_owner
-SELECT id, standing AND vector IS NULL AS is_only_for_rules FROM memories
-WHERE tenant = $1 AND id IS NOT NULL AND ($2::text IS NULL OR user_id = $2);
-
--- name: relatives
--- What derives from these memories, their later versions, and what these tasks wrote.
--- What a decision left lists its sources among its parents, so it does not go merely because its task does.
-SELECT id FROM memories, unnest(parents) AS parent
-WHERE tenant = $1 AND parents IS NOT NULL AND parent IN (SELECT unnest($2::text[]))
-UNION
-SELECT id FROM memories WHERE tenant = $1 AND task_id IN (SELECT unnest($3::text[]))
-  AND NOT (standing AND vector IS NULL);
-
 -- name: remove
 -- No view holds a task episode, so its row can be deleted outright.
 WITH gone AS (
@@ -39,11 +26,6 @@ WITH advanced AS (
 ), errors_blanked AS (
     UPDATE memory_commands SET event = wordless, wordless = NULL WHERE tenant = $1 AND wordless IS NOT NULL
 )
-INSERT INTO tombstones (tenant, revision, whole_tenant, user_id, memory_ids, erased_at, requested_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7);
-
--- name: erase_authors
--- The task that wrote a memory holds its text too. The later turns of its session count as readers.
-SELECT id, erase_task(tenant, id) FROM tasks
-WHERE tenant = $1 AND NOT erased
-  AND id IN (SELECT task_id FROM memories WHERE tenant = $1 AND id IN (SELECT unnest($2::text[])));
+INSERT INTO tombstones (tenant, revision, whole_tenant, user_id, memory_ids, erased_at, requested_at,
+                        memory_id, actor, receipt)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10);

@@ -99,12 +99,11 @@ def corrected(old: Memory, replacement: Memory, *, id_: str) -> Memory:
 async def correct(
     conflicts: ConflictResolver, command: MemoryCommand, proposal: Proposal, *, embedder: str
 ) -> MemoryEvent:
-    """`proposal` holds what `corrected` gave. A correction of a pending memory is pending too."""
+    """`proposal` holds what `corrected` gave. A person has written it, so it is active even if the old one waited."""
     edit, memory = conflicts.edit, proposal.memory
     old = await _open_entry(edit, command.tenant, command.correct.id)
     await _check_correction(edit, proposal)
     await claim_embedder(edit.connection, embedder)
-    status = old.memory.status
     edit.retire(
         old,
         MEMORY_STATUS_SUPERSEDED,
@@ -126,14 +125,9 @@ async def correct(
     memory.standing.last_observed_at.FromDatetime(max(proposal.sent_at, min(last_observed(old.memory), edit.now)))
     memory.standing.witnesses.append(confidence.writer_of(memory))
     await conflicts.load([new])
-    corrects, readers = (
-        "It corrects " + named(old.memory.id),
-        write_policy.who_reads(memory, conflicts.team.config.memory),
-    )
-    if status == PENDING:
-        conflicts.hold(new, corrects + f", which was pending.{readers}", actor=command.actor, note=command.note)
-    else:
-        await conflicts.enter(new, corrects + f".{readers}", actor=command.actor, note=command.note)
+    readers = write_policy.who_reads(memory, conflicts.team.config.memory)
+    reason = "It corrects " + named(old.memory.id) + f".{readers}"
+    await conflicts.enter(new, reason, actor=command.actor, note=command.note)
     if not is_open(memory):
         raise LostCorrection(memory.standing)
     return await _consequences(edit, command.tenant, [new, old, *followers])

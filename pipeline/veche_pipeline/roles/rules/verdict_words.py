@@ -37,17 +37,19 @@ def answer_by_rules(result: Result, brief: Brief, team: Team) -> Result:
 
 def in_words(result: Result, brief: Brief, team: Team, fields: Sequence[str]) -> list[str]:
     """One line for each of these output fields, each ask and each violation."""
-    wording, lines = team.ontology.wording, []
-    subject = subject_of(brief, team) if fields else ""
-    for name in fields:
-        proof, default = result.output_proofs[name], team.config.output[name].default
-        lines.append(wording.conclusion(proof, about=subject))
-        if proof.truth == TRUTH_UNKNOWN and default is not None:
-            lines[-1] += f" So {name} has its default, {value_in_words(default)}."
+    wording, subject = team.ontology.wording, subject_of(brief, team) if fields else ""
+    lines = [field_in_words(name, result.output_proofs[name], subject, team) for name in fields]
     return [
         *dict.fromkeys([*lines, *map(wording.conclusion, result.conclusions)]),
         *map(wording.violation, result.violations),
     ]
+
+
+def field_in_words(name: str, proof: Conclusion, subject: str, team: Team) -> str:
+    said, default = team.ontology.wording.conclusion(proof, about=subject), team.config.output[name].default
+    if proof.truth == TRUTH_UNKNOWN and default is not None:
+        return f"{said} So {name} has its default, {value_in_words(default)}."
+    return said
 
 
 def short_answer(result: Result, team: Team, fields: Sequence[str]) -> str:

@@ -78,6 +78,28 @@ async def test_forgetting_needs_a_target_and_a_yes(memory, added):
     assert await listed(memory) == ["hours"]
 
 
+async def test_forgetting_counts_first_and_leaves_a_receipt(memory, added):
+    with pytest.raises(CannotStart, match="This would remove 1 memory"):
+        await memory("forget", *ACME, "--user", "ana")
+    with pytest.raises(CannotStart, match=r"no such user.*'ana'"):
+        await memory("forget", *ACME, "--user", "Ana")
+    assert "This would remove 1 memory" in await memory("forget", *ACME, "--id", "tea", "--dry-run", "--yes")
+    assert "no such user" in await memory("forget", *ACME, "--user", "Ana", "--yes")
+    assert "tea" in await listed(memory)
+
+    (receipt,) = await memory("forget", *ACME, "--user", "ana", "--yes", "--by", "Petra", "--json")
+    (record,) = await memory("erasures", *ACME, "--user", "ana", "--json")
+    assert (record["receipt"], record["target"]) == (receipt, {"user": "ana"})
+    assert "By Petra" in await memory("erasures", *ACME)
+
+
+async def test_a_corrected_memory_shows_its_old_text(memory, added):
+    (event,) = await memory("correct", "tea", "Ana likes coffee.", *ACME, "--json")
+    shown = await memory("show", event["receipts"][0]["id"], *ACME)
+    assert "Ana likes coffee." in shown
+    assert "Ana likes tea." in shown
+
+
 async def test_an_export_can_be_imported_elsewhere_and_a_damaged_one_is_refused_whole(memory, added, tmp_path):
     lines = [json.dumps(line) for line in await memory("export", *ACME, "--json")]
     (tmp_path / "export").write_text("\n".join(lines)[:-9])
