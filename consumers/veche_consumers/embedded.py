@@ -60,7 +60,7 @@ class Runner:
         """Nothing worked on the task while it was interrupted, so that time does not count against it."""
         runtime = self.runtime
         if (stored := await runtime.tasks.find(task.tenant, task.id)) and stored.result is None:
-            allowed = timedelta(seconds=(await runtime.teams.get(stored.brief.team_version)).config.deadline_seconds)
+            allowed = timedelta(seconds=(await runtime.teams.of(stored.brief)).config.deadline_seconds)
             await runtime.tasks.postpone(stored, deadline=runtime.clock() + allowed)
 
     async def _deliver(self, envelope: Envelope) -> None:

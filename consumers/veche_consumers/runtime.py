@@ -18,6 +18,7 @@ from veche_pipeline.flow.sweeping import Sweeper
 from veche_pipeline.learning.experience import Experience
 from veche_pipeline.learning.feedback import FeedbackRecorder
 from veche_pipeline.learning.upkeep import LearningUpkeep
+from veche_pipeline.ledger.shadows import Shadows
 from veche_pipeline.ledger.steps import Steps
 from veche_pipeline.ledger.tasks import Tasks
 from veche_pipeline.ledger.team_versions import TeamVersions
@@ -27,6 +28,10 @@ from veche_pipeline.models.chat.endpoints import open_chat
 from veche_pipeline.models.chat.settings import ChatSettings
 from veche_pipeline.models.small.models import SmallModels
 from veche_pipeline.models.small.settings import SmallModelSettings
+from veche_pipeline.sandbox.archive import Archive
+from veche_pipeline.sandbox.replay import Replayer
+from veche_pipeline.sandbox.sandbox import Sandbox
+from veche_pipeline.sandbox.shadowing import Shadowing
 from veche_pipeline.steps.step import Services
 from veche_pipeline.teams.checks import require_endpoints
 from veche_pipeline.teams.mcp_checks import require_mcp_servers
@@ -51,6 +56,8 @@ class Runtime:
     commands: TaskCommands
     experience: Experience
     learning_upkeep: LearningUpkeep
+    shadows: Shadows
+    shadowing: Shadowing
 
 
 @asynccontextmanager
@@ -78,6 +85,12 @@ async def open_runtime(
         teams = TeamVersions(pool, team, pinned=chosen and not deploy)
         if chosen and deploy:
             await teams.deploy(team)
+        for name, folder in settings.teams.items() if deploy else ():
+            further = load_team(folder).serving(name)
+            require_endpoints(further, chat)
+            if chat:
+                require_mcp_servers(further, mcp)
+            await teams.deploy(further)
         models = await stack.enter_async_context(SmallModels(model_settings))
         same_key = SameKeyModel(chat) if chat else None
         memory = await stack.enter_async_context(
@@ -88,6 +101,12 @@ async def open_runtime(
         tasks, steps = Tasks(pool), Steps(pool, lease_seconds=settings.lease_seconds)
         await stack.enter_async_context(steps.renewing())
         remembering = Remembering(memory.log, memory.views)
+        shadows = Shadows(pool)
+
+        def new_replayer() -> Replayer:
+            memory.views.others.add(archive := Archive(pool))
+            return Replayer(Sandbox(services, tasks, memory.reader, memory.history, archive), teams)
+
         yield Runtime(
             *(settings, pool, clock, services, memory, teams, tasks, steps),
             acceptor=Acceptor(tasks, teams, memory.reader, experience, remembering, clock),
@@ -96,4 +115,6 @@ async def open_runtime(
             commands=TaskCommands(tasks, FeedbackRecorder(pool, tasks, teams, memory.commands, clock), clock),
             experience=experience,
             learning_upkeep=LearningUpkeep(memory.log, teams),
+            shadows=shadows,
+            shadowing=Shadowing(shadows, new_replayer),
         )

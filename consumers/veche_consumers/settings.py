@@ -43,6 +43,10 @@ class Settings(KafkaSettings):
     team: str | None = Field(
         default=None, description="A team's folder or a bundled name. Unset, the active version, or else `research`."
     )
+    teams: Annotated[dict[str, str], NoDecode] = Field(
+        default_factory=dict,
+        description="Further teams that a worker activates as it starts, as `NAME=FOLDER` with commas between.",
+    )
     retention_days: Days = Field(default=30, description="How long a finished task or memory command is kept.")
     lease_seconds: float = Field(default=15, ge=1, description="How long a dead worker's steps wait for another.")
 
@@ -89,6 +93,18 @@ class Settings(KafkaSettings):
     @classmethod
     def _callers(cls, value: object) -> object:
         return [*map(_caller, value.replace(",", " ").split())] if isinstance(value, str) else value
+
+    @field_validator("teams", mode="before")
+    @classmethod
+    def _folders_by_name(cls, value: object) -> object:
+        if not isinstance(value, str):
+            return value
+        pairs = [[part.strip() for part in item.split("=", 1)] for item in value.split(",") if item.strip()]
+        if not all(len(pair) == 2 and all(pair) for pair in pairs) or len(dict(pairs)) < len(pairs):
+            raise ValueError("must be like expenses=/teams/expenses,support=support, with each name once")
+        if "default" in dict(pairs):
+            raise ValueError("names the default team, which is set with VECHE_TEAM")
+        return dict(pairs)
 
     @field_validator("log_level", mode="before")
     @classmethod

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from veche_ontology.asks import without_things
 from veche_ontology.engine.closure import Closure
@@ -37,6 +37,12 @@ if TYPE_CHECKING:
 MAX_ASK = 100_000
 
 
+class WrittenRule(NamedTuple):
+    name: str
+    text: str
+    place: str
+
+
 class Ontology:
     """Immutable once loaded. Every tenant's Knowledge reads its closure in place."""
 
@@ -50,8 +56,9 @@ class Ontology:
         """Classes and properties that a file uses in facts but never declares, which are often misspellings."""
         self.witnesses: Witnesses = loaded.witnesses() if loaded else {}
         rules = list(loaded.translation.rules) if loaded else []
+        self.written_rules: list[WrittenRule] = []
         for name, content in rule_files.items():
-            rules += _read_rules(name, content, self.vocabulary)
+            rules += _read_rules(name, content, self.vocabulary, self.written_rules)
         rules = [_typed(rule, self.vocabulary) for rule in rules]
         groups = loaded.translation.large_groups if loaded else []
         rules += [rule for group in groups for rule in group.rules(rules)]
@@ -169,7 +176,8 @@ def read_files(files: Mapping[str, bytes]) -> tuple[Ontology, "LoadedOwl | None"
         return Ontology(loaded, rule_files), loaded
 
 
-def _read_rules(file: str, content: bytes, vocabulary: Vocabulary) -> Iterator[Rule]:
+def _read_rules(file: str, content: bytes, vocabulary: Vocabulary, written: list[WrittenRule]) -> Iterator[Rule]:
+    """One for each atom of a head. Each rule is also added to `written`, whole."""
     places: dict[str, str] = {}
     try:
         for name, line, body, head in Parser(decoded(file, content), vocabulary).rules():
@@ -177,8 +185,10 @@ def _read_rules(file: str, content: bytes, vocabulary: Vocabulary) -> Iterator[R
             place = f"{file}:{line}"
             if name and places.setdefault(name, place) != place:
                 raise CannotStart(f"{place}: the rule at {places[name]} is already called `{name}`")
+            text = f"{body} -> {head}".strip()
+            written.append(WrittenRule(name or text, text, place))
             for atom in head.atoms:
-                yield Rule(name or f"{body} -> {head}".strip(), body, atom, place)
+                yield Rule(name or text, body, atom, place)
     except RuleSyntaxError as error:
         raise CannotStart(f"{file}:{error.line}:{error.column}: {error}") from None
 

@@ -3,7 +3,7 @@
 import asyncio
 import socket
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from functools import partial
 
@@ -55,22 +55,25 @@ async def serving(backend: Backend, listener: socket.socket) -> AsyncIterator[No
         )
         server = _Uvicorn(config)
         running = asyncio.create_task(server.serve([listener]))
-        chores = asyncio.create_task(every(settings.sweep_seconds, partial(_do_chores, backend)))
+        # With Kafka, the workers decide for the shadows.
+        works = [backend.transport.do_chores, *[backend.runtime.shadowing.run] * (not settings.kafka)]
+        chores = [asyncio.create_task(every(settings.sweep_seconds, partial(_do_chores, work))) for work in works]
         try:
             yield
         finally:
             until = time.monotonic() + settings.drain_seconds
             health.stopping = server.should_exit = True
-            chores.cancel()
+            for chore in chores:
+                chore.cancel()
             await running
             if not settings.kafka:
                 await backend.transport.background.finish(until - time.monotonic())
 
 
-async def _do_chores(backend: Backend) -> None:
+async def _do_chores(work: Callable[[], Awaitable[None]]) -> None:
     """A chore that fails must not take the API with it, or one bad memory would keep it down through every restart."""
     try:
-        await backend.transport.do_chores()
+        await work()
     except Exception as error:
         if is_transient(error):
             raise

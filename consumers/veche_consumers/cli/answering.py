@@ -28,6 +28,13 @@ def read_tasks(path: Path) -> list[Entry]:
     return [(line, _task_or_rejection(record)) for line, record in read_objects(path)]
 
 
+def address_to(team: str, entries: Iterable[Entry]) -> None:
+    """Gives the team's name to the tasks that name none. The default team needs none."""
+    for _, entry in entries if team not in ("", "default") else ():
+        if isinstance(entry, Task):
+            entry.team = entry.team or team
+
+
 async def print_answers(entries: Sequence[Entry], answer: Answer, *, at_once: int, as_json: bool) -> int:
     """Prints one result for each entry, in order, and returns the exit status."""
     statuses: Counter[str] = Counter()

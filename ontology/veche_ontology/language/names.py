@@ -30,6 +30,10 @@ class Names:
         """Whether a file mentions something by this local name."""
         return local in self._owners
 
+    def iris(self) -> dict[str, str]:
+        """Of all that the files mention, by name."""
+        return {self.of(iri): iri for iris in self._owners.values() for iri in iris}
+
     def of(self, iri: str) -> str:
         if iri.startswith("_:"):
             return iri

@@ -1,7 +1,9 @@
 """The classes and properties that facts, rules and asks may use."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from veche_ontology.language.datatypes import DATATYPES, Datatype
@@ -32,6 +34,7 @@ class Property:
     synonyms: tuple[str, ...] = ()
 
 
+_OWL = "http://www.w3.org/2002/07/owl#"
 _TEXT = (DATATYPES["PlainLiteral"],)
 _BUILT_IN: list[Class | Property] = [
     Class(THING),
@@ -63,6 +66,23 @@ class Vocabulary:
         """The declared and the built-in ones, by name."""
         self.reported = (VIOLATION,) if ESCALATE in declared else (VIOLATION, ESCALATE)
         """The properties that a verdict reports without being asked."""
+
+    @cached_property
+    def iris(self) -> dict[str, str]:
+        """Of the classes and properties that mean the same in any ontology that has them, by name."""
+        return {SAME_AS: _OWL + "sameAs", DIFFERENT_FROM: _OWL + "differentFrom"} | self.names.iris()
+
+    @cached_property
+    def names_by_iri(self) -> dict[str, str]:
+        return {iri: name for name, iri in self.iris.items()}
+
+    def iri_of(self, spelling: str) -> str | None:
+        """None for a name that it does not know, and for those such as `violation` that have no IRI."""
+        if iri := self.iris.get(spelling):
+            return iri
+        with suppress(ValueError):
+            return self.iris.get(term.name.removesuffix(AS_CLASS)) if (term := self.find(spelling)) else None
+        return None
 
     def find(self, spelling: str) -> Class | Property | None:
         if term := self.terms.get(spelling) or self.terms.get(_ALIASES.get(spelling, "")):

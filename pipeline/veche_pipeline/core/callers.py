@@ -124,6 +124,14 @@ class Caller:
     def sees_all(self) -> bool:
         return not self.user and self.clearance == SENSITIVITY_RESTRICTED
 
+    def may_use(self, team: str) -> bool:
+        return not self.teams or team in self.teams
+
+    @property
+    def only_team(self) -> str:
+        """What a caller with one team means when it names none. Empty for any other caller."""
+        return min(self.teams) if len(self.teams) == 1 else ""
+
     def owns(self, user: str) -> bool:
         return not self.user or user == self.user
 

@@ -19,10 +19,10 @@ _LONGEST_DECISION = 500
 class Deadlocks:
     pool: Pool
 
-    async def resolutions(self, task: Task, conflict: Conflict) -> tuple[list[str], set[str]]:
-        """Those of like conflicts in the task's scope and type, nearest first, and the memories that they read."""
+    async def resolutions(self, task: Task, conflict: Conflict, team: str) -> tuple[list[str], set[str]]:
+        """Those of like conflicts in its team, scope and type, nearest first, and the memories that they read."""
         scope = task.tenant, task.type, task.user, task.project, task.session
-        rows = await self.pool.fetch(SQL["decided_deadlocks"], *scope, _SEARCHED)
+        rows = await self.pool.fetch(SQL["decided_deadlocks"], *scope, _SEARCHED, team)
         scored = [(_likeness(conflict, Result.FromString(row["deadlock"]).conflicts), row) for row in rows]
         nearest = [row for likeness, row in sorted(scored, key=lambda each: -each[0]) if likeness >= _ALIKE][:_OFFERED]
         decisions = [(row["id"], Result.FromString(row["decision"]).answer[:_LONGEST_DECISION]) for row in nearest]

@@ -34,15 +34,15 @@ class PlanRecord(NamedTuple):
     cost: float
 
 
-async def plan_records(pool: Pool, tenant: str, *, most: int) -> list[PlanRecord]:
+async def plan_records(pool: Pool, tenant: str, *, most: int, team: str) -> list[PlanRecord]:
     """The most used first."""
-    rows = await pool.fetch(SQL["procedures"], tenant, most)
+    rows = await pool.fetch(SQL["procedures"], tenant, most, team)
     return [PlanRecord(type_, Procedure.FromString(plan), *counts) for type_, plan, *counts in rows]
 
 
-async def latest_lessons(pool: Pool, *, tenant: str | None, most: int) -> list[LessonSummary]:
+async def latest_lessons(pool: Pool, *, tenant: str | None, most: int, team: str | None = None) -> list[LessonSummary]:
     """Oldest first. Without a tenant, those of all."""
-    return [LessonSummary(*row) for row in await pool.fetch(SQL["latest_lessons"], tenant, most)]
+    return [LessonSummary(*row) for row in await pool.fetch(SQL["latest_lessons"], tenant, most, team)]
 
 
 def path_convergence(lessons: Sequence[LessonSummary]) -> float:

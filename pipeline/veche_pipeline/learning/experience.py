@@ -48,7 +48,7 @@ class Experience:
         if team not in self._rivals:
             self._rivals[team] = niches.rivals(team.config)
         if rivals := self._rivals[team]:
-            advice.reputations.extend(niches.reputations(task, rivals, await self._records_for(task)))
+            advice.reputations.extend(niches.reputations(task, rivals, await self._records_for(task, team)))
         if route != ROUTE_TEAM or not (found := await self._procedure_for(task, team, question)):
             return advice, ()
         advice.procedure.CopyFrom(found.procedure)
@@ -61,15 +61,17 @@ class Experience:
         if brief.HasField("advice"):
             await self._note(*lesson_of(brief, outcomes, result))
 
-    async def _records_for(self, task: Task) -> dict[str, niches.Record]:
-        row = await self._records((task.tenant, task.type, niches.WINDOW, niches.HALF_LIFE, niches.FEEDBACK_WEIGHT))
+    async def _records_for(self, task: Task, team: Team) -> dict[str, niches.Record]:
+        weighting = niches.WINDOW, niches.HALF_LIFE, niches.FEEDBACK_WEIGHT
+        row = await self._records((task.tenant, task.type, *weighting, team.served_as))
         columns = (row[name] or () for name in ("agents", "wins", "losses"))
         return {agent: niches.Record(wins, losses) for agent, wins, losses in zip(*columns, strict=True)}
 
     async def _procedure_for(self, task: Task, team: Team, question: str) -> procedures.ProvenProcedure | None:
         passes = team.config.memory.procedure_passes
+        window = max(procedures.WINDOW, 4 * passes)
         for form in forms_of(question):
-            row = await self._uses((task.tenant, task.type, task.project, form.key, max(procedures.WINDOW, 4 * passes)))
+            row = await self._uses((task.tenant, task.type, task.project, form.key, window, team.served_as))
             uses = [procedures.PlanUse(*use) for use in row["uses"] or ()]
             if found := procedures.proven(uses, task, team_version=team.version, passes=passes):
                 return found

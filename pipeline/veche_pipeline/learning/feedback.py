@@ -54,7 +54,7 @@ class FeedbackRecorder:
         # A speaker vouches only for their own verdict, and only against memories that do not outrank them.
         cited = grounds(task, result)[:MOST_ITEMS] if correct == verdict["correct"] else ()
         memories = (await stored_memories(self.pool, tenant, cited)).values()
-        event = MemoryEvent()
+        event, team = MemoryEvent(), await self.teams.of(task.brief)
         # One command for each source, so that each memory counts it once, whoever repeats the verdict.
         for each in filter(Caller(tenant, source).may_claim, sorted({memory.source for memory in memories})):
             ids = sorted(memory.id for memory in memories if memory.source == each)
@@ -65,7 +65,7 @@ class FeedbackRecorder:
                 actor="feedback",
                 feedback=MemoryFeedback(ids=ids, helpful=correct),
             )
-            event.MergeFrom(await self.memory_commands.execute(command, team=await self.teams.current(), sent_at=now))
+            event.MergeFrom(await self.memory_commands.execute(command, team=team, sent_at=now))
         event.affected_tasks[:] = dict.fromkeys(event.affected_tasks)
         return Effect(verdict["is_new"], verdict["correct"], event)
 

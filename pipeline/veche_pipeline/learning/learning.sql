@@ -7,7 +7,7 @@ WITH recent AS (
     SELECT finishers, failed, coalesce(correct, passed) AS good,
         power(0.5::float8, (row_number() OVER (ORDER BY number DESC) - 1) / $4::float8)
             * CASE WHEN correct IS NULL THEN 1 ELSE $5::float8 END AS weight
-    FROM lessons WHERE tenant = $1 AND type = $2 ORDER BY number DESC LIMIT $3
+    FROM lessons WHERE tenant = $1 AND type = $2 AND team = $6 ORDER BY number DESC LIMIT $3
 ), records AS (
     SELECT agent, sum(weight * work.good::int) AS wins, sum(weight * (NOT work.good)::int) AS losses
     FROM recent, LATERAL (SELECT unnest(finishers), good UNION ALL SELECT unnest(failed), false) AS work (agent, good)
@@ -20,7 +20,7 @@ SELECT array_agg(agent) AS agents, array_agg(wins) AS wins, array_agg(losses) AS
 SELECT array_agg((task_id, plan, good, team_version, reused, user_id, session) ORDER BY number) AS uses
 FROM (
     SELECT *, coalesce(correct, passed) AS good FROM lessons
-    WHERE tenant = $1 AND type = $2 AND project = $3 AND form = $4 ORDER BY number DESC LIMIT $5
+    WHERE tenant = $1 AND type = $2 AND project = $3 AND form = $4 AND team = $6 ORDER BY number DESC LIMIT $5
 ) AS recent
 
 -- name: shared_reads
@@ -48,7 +48,7 @@ FROM tasks AS decision
 JOIN tasks AS stuck ON stuck.tenant = decision.tenant AND stuck.id = decision.follows
 JOIN lessons ON lessons.tenant = stuck.tenant AND lessons.task_id = stuck.id
 WHERE decision.tenant = $1 AND decision.follows <> '' AND decision.status = 1 AND stuck.status = 3 AND lessons.type = $2
-  AND stuck.user_id = $3 AND stuck.project = $4 AND stuck.session IN ('', $5)
+  AND stuck.user_id = $3 AND stuck.project = $4 AND stuck.session IN ('', $5) AND stuck.team = $7
   AND decision.user_id IN ('', $3) AND decision.project IN ('', $4) AND decision.session IN ('', $5)
   AND NOT EXISTS (SELECT FROM feedback WHERE tenant = $1 AND task_id = decision.id AND NOT correct)
 ORDER BY decision.accepted_at DESC LIMIT $6
@@ -69,11 +69,11 @@ SELECT body FROM memories WHERE tenant = $1 AND standing AND individuals IS NOT 
 -- name: latest_lessons
 SELECT * FROM (
     SELECT number, tenant, type, coalesce(correct, passed) AS good, path, cited, cited_by, model_calls, reused
-    FROM lessons WHERE $1::text IS NULL OR tenant = $1 ORDER BY number DESC LIMIT $2
+    FROM lessons WHERE ($1::text IS NULL OR tenant = $1) AND ($3::text IS NULL OR team = $3) ORDER BY number DESC LIMIT $2
 ) AS latest ORDER BY number
 
 -- name: procedures
 -- What each plan of a tenant has cost and achieved.
 SELECT type, plan, count(*) AS uses, count(*) FILTER (WHERE reused) AS reuses,
     count(*) FILTER (WHERE coalesce(correct, passed)) AS passes, avg(model_calls)::float8 AS model_calls, avg(cost) AS cost
-FROM lessons WHERE tenant = $1 AND plan IS NOT NULL GROUP BY type, plan ORDER BY uses DESC, type, plan LIMIT $2
+FROM lessons WHERE tenant = $1 AND team = $3 AND plan IS NOT NULL GROUP BY type, plan ORDER BY uses DESC, type, plan LIMIT $2

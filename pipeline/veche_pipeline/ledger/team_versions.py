@@ -39,7 +39,7 @@ class Activation:
 
 
 def unknown_team(name: str, known: Iterable[str]) -> Invalid:
-    return Invalid(f"there is no team called {name!r}. The teams are: {', '.join(known)}.", field="team")
+    return Invalid(f"there is no team called {name[:80]!r}. The teams are: {', '.join(known)}.", field="team")
 
 
 def check_team_name(name: str) -> None:
@@ -69,16 +69,23 @@ class TeamVersions:
         """In this process alone, `team` takes the place of whatever is in force under its name."""
         self._pinned[team.served_as] = self._loaded[team.served_as, team.version] = team
 
+    def unpin(self, name: str) -> None:
+        del self._pinned[name]
+
     async def current(self, name: str = "") -> Team:
         """The version in force. Raises Invalid, with the names that exist, if there is no such team."""
-        name, now = name or DEFAULT_NAME, time.monotonic()
+        name = name or DEFAULT_NAME
+        await self.require(name)
+        return self._pinned.get(name) or await self.get(self._in_force[name], name)
+
+    async def require(self, name: str) -> None:
+        """Raises Invalid as `current` does."""
         if name in self._pinned:
-            return self._pinned[name]
+            return
         # A team that was activated a moment ago must not be called unknown.
-        await self._refresh(since=now - NOTICE_SECONDS if name in self._in_force else now)
+        await self._refresh(since=time.monotonic() - NOTICE_SECONDS * (name in self._in_force))
         if name not in self._in_force:
-            raise unknown_team(name, await self.names())
-        return await self.get(self._in_force[name], name)
+            raise unknown_team(name, self._in_force | self._pinned)
 
     async def names(self) -> list[str]:
         """Of the teams in force, the default first."""
@@ -140,8 +147,8 @@ class TeamVersions:
 
     async def roll_back(self, name: str = "", *, actor: str = "") -> Activation:
         """Undoes the team's last activation, or its retirement. Repeating it goes further back."""
-        if not (history := await self.history(name)) and name not in ("", DEFAULT_NAME):
-            raise unknown_team(name, await self.names())
+        if not (history := await self.history(name)):
+            await self.require(name or DEFAULT_NAME)
         undoable: list[Activation] = []
         for activation in reversed(history):
             if activation.cause == "rollback":
@@ -158,8 +165,7 @@ class TeamVersions:
         if name in ("", DEFAULT_NAME):
             raise CannotStart("The default team cannot be retired. Activate another in its place.")
         await self._refresh(since=time.monotonic())
-        if name not in self._in_force:
-            raise unknown_team(name, await self.names())
+        await self.require(name)
         await self._record(name, self._in_force[name], "retirement", actor)
 
     async def in_force(self) -> list[Activation]:

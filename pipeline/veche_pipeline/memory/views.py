@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
+from weakref import WeakSet
 
 from veche_pipeline.core.batching import Batcher
 from veche_pipeline.core.outages import OUTAGES
@@ -23,6 +24,10 @@ if TYPE_CHECKING:
     from veche_pipeline.models.small.models import SmallModels
 
 
+class HoldsScopes(Protocol):
+    def forget(self, scopes: Sequence[str]) -> None: ...
+
+
 class Views:
     def __init__(self, pool: Pool, models: SmallModels, settings: MemorySettings, *, data: Path) -> None:
         self.head: Batcher[Task, Head] = Batcher(partial(read_heads, pool), shared=OUTAGES)
@@ -30,10 +35,13 @@ class Views:
         self.selector = Selector(self.index, HotMemories(pool, settings.memory_cache), models)
         self.standing = StandingView()
         self.clashes = Clashes()
+        self.others: WeakSet[HoldsScopes] = WeakSet()
 
     def forget(self, tenants: Collection[str], scopes: Collection[str], with_triples: Sequence[str]) -> None:
         """Drops the copies of text that these scopes held. The index, which holds none, is purged apart."""
         self.selector.forget(scopes)
         self.standing.forget(with_triples)
+        for other in self.others:
+            other.forget(with_triples)
         for tenant in tenants:
             self.clashes.forget(tenant)

@@ -78,7 +78,7 @@ async def _offer_precedents(step: Step, found: Review) -> None:
 
 
 async def _precedents(step: Step, deadlocks: Deadlocks, conflict: Conflict) -> bytes:
-    resolutions, memory_ids = await deadlocks.resolutions(step.brief.task, conflict)
+    resolutions, memory_ids = await deadlocks.resolutions(step.brief.task, conflict, step.team.served_as)
     step.journal.read(sorted(memory_ids))
     return Conflict(precedents=resolutions).SerializeToString()
 

@@ -10,7 +10,7 @@ from veche_pipeline.ledger.tasks import Acceptance, Tasks
 from veche_pipeline.memory.reader import MemoryReader
 from veche_pipeline.memory.store.history import History
 from veche_pipeline.roles import intake
-from veche_pipeline.roles.following.case import EarlierTask, case_of, followed_in
+from veche_pipeline.roles.following.case import EarlierTask, case_of, followed_in, team_named_by
 from veche_pipeline.roles.performing import perform
 from veche_pipeline.roles.secret_checks import check_redaction
 from veche_pipeline.roles.validation import validate
@@ -76,6 +76,11 @@ class Sandbox:
         if earlier and result.status != STATUS_FAILED:
             self._ended[task.tenant, task.follows] = earlier._replace(followed_by=task.id)
         return result
+
+    async def team_named_by(self, task: Task) -> str:
+        """Raises Invalid."""
+        validate(task)
+        return team_named_by(task, await self._followed(task) if task.follows else None)
 
     async def _followed(self, follower: Task) -> EarlierTask | None:
         return self._ended.get((follower.tenant, follower.follows)) or await followed_in(self.tasks, follower)

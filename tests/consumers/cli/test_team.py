@@ -3,7 +3,8 @@ import json
 import pytest
 
 from veche_consumers.cli.teams.init import init
-from veche_consumers.cli.teams.team import activate, check, list_versions, rollback
+from veche_consumers.cli.teams.team import check
+from veche_consumers.cli.teams.versions import activate, list_versions, rollback
 from veche_pipeline.teams.team import load_team
 from veche_schemas.errors import CannotStart
 

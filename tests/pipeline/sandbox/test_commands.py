@@ -97,7 +97,7 @@ async def test_whatif_lists_the_decisions_that_would_change_with_both_proofs(dsn
 
     # The recorded replies came from another prompt, and there is no endpoint to ask.
     assert await whatif(candidate(tmp_path / "terse", "team.yaml", "briefly", "tersely"), tenant="acme") == 1
-    assert "1 skipped, since they need new model replies" in capfd.readouterr().err
+    assert "1 skipped, since they need new replies" in capfd.readouterr().err
 
 
 async def test_whatif_does_not_blame_the_candidate_for_an_erasure(dsn, tmp_path, capfd):

@@ -35,8 +35,10 @@ async def explain(id: str, /, *, tenant: str, json: AsJson = False) -> int:
         print_json(trace)
         return 0
     if trace.HasField("brief"):
+        whose = "" if trace.brief.team in ("", "default") else f" of {trace.brief.team}"
         tree = Tree(
-            plain(f"Task {id} of {tenant}, under team version {trace.brief.team_version}", "bold"), guide_style="dim"
+            plain(f"Task {id} of {tenant}, under team version {trace.brief.team_version}{whose}", "bold"),
+            guide_style="dim",
         )
         for step in trace.steps:
             branch = tree.add(_heading(step))

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from veche_consumers.cli.answering import Entry, print_answers, read_tasks
+from veche_consumers.cli.answering import Entry, address_to, print_answers, read_tasks
+from veche_consumers.cli.choosing import open_for_team
 from veche_consumers.cli.output import AsJson, InputFile, err
 from veche_consumers.embedded import Runner
-from veche_consumers.runtime import Runtime, open_runtime
+from veche_consumers.runtime import Runtime
 from veche_pipeline.teams.checks import require_endpoints
-from veche_pipeline.teams.team import load_team
+from veche_pipeline.teams.team import DEFAULT_NAME
 from veche_schemas.errors import CannotStart
 from veche_schemas.v1.result_pb2 import Result
 from veche_schemas.v1.task_pb2 import Task
@@ -31,7 +32,7 @@ async def run(
     tasks
         A file of tasks as JSON Lines or a JSON array, or `-` for standard input.
     team
-        A team's folder or a bundled name, for this run only.
+        The team for tasks that name none: its name, or else a folder or a bundled name for this run only.
     sandbox
         Store and publish nothing. A task runs afresh even if its id has a result.
     as_of
@@ -41,30 +42,28 @@ async def run(
     """
     if not sandbox and (as_of is not None or memories is not None):
         raise CannotStart("--as-of and --memories need --sandbox.")
-    entries, chosen = read_tasks(tasks), load_team(team) if team else None
-    if not sandbox:
-        async with open_runtime(team=chosen) as runtime:
+    entries = read_tasks(tasks)
+    async with open_for_team(team) as (runtime, chosen):
+        require_endpoints(chosen, runtime.services.chat)
+        address_to(chosen.served_as, entries)
+        if not sandbox:
             return await _run_for_real(runtime, entries, as_json=json)
 
-    from veche_consumers.cli.decide.supposing import in_sandbox  # An ordinary run starts sooner without it.
+        from veche_consumers.cli.decide.supposing import in_sandbox  # An ordinary run starts sooner without it.
 
-    # The runtime is not given the team, since it would store its files.
-    async with open_runtime() as runtime:
-        chosen = chosen or await runtime.teams.current()
-        require_endpoints(chosen, runtime.services.chat)
         answer = in_sandbox(runtime, chosen, as_of, memories)
         return await print_answers(entries, answer, at_once=Runner(runtime).at_once, as_json=json)
 
 
 async def _run_for_real(runtime: Runtime, entries: Sequence[Entry], *, as_json: bool) -> int:
-    require_endpoints(await runtime.teams.current(), runtime.services.chat)
     runner, outdated = Runner(runtime), 0
 
     async def answer(task: Task) -> Result:
         nonlocal outdated
         result = await runner.answer(task)
-        in_force = await runtime.teams.current()
-        outdated += result.team_version not in ("", in_force.version)
+        if result.team_version and (name := result.team or DEFAULT_NAME) in await runtime.teams.names():
+            in_force = await runtime.teams.current(name)
+            outdated += result.team_version != in_force.version
         return result
 
     status = await print_answers(entries, answer, at_once=runner.at_once, as_json=as_json)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from veche_consumers.cli.answering import print_answers, read_tasks
+from veche_consumers.cli.answering import address_to, print_answers, read_tasks
 from veche_consumers.cli.output import AsJson, InputFile
 from veche_consumers.settings import Settings, read
 from veche_schemas.client import DEFAULT_TIMEOUT_SECONDS, Client
@@ -20,6 +20,7 @@ async def submit(
     /,
     *,
     tenant: str | None = None,
+    team: str = "",
     timeout_seconds: Annotated[float, Parameter(validator=validators.Number(gt=0))] = DEFAULT_TIMEOUT_SECONDS,
     json: AsJson = False,
 ) -> int:
@@ -31,10 +32,13 @@ async def submit(
         A file of tasks as JSON Lines or a JSON array, or `-` for standard input.
     tenant
         Use this tenant's own topics instead of the shared ones.
+    team
+        The name of the team for tasks that name none.
     timeout_seconds
         How long to wait for each result.
     """
     entries = read_tasks(tasks)
+    address_to(team, entries)
     async with Client(read(Settings), tenant=tenant) as client:
 
         async def answer(task: Task) -> Result:

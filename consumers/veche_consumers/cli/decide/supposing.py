@@ -11,6 +11,7 @@ from veche_consumers.cli.sandboxing import sandbox_of
 from veche_consumers.runtime import Runtime
 from veche_pipeline.memory.write.admission import admit
 from veche_pipeline.memory.write.write_policy import secret_in
+from veche_pipeline.steps.outcomes import rejection
 from veche_pipeline.teams.team import Team
 from veche_schemas.errors import CannotStart, Invalid
 from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE, Memory
@@ -19,12 +20,17 @@ from veche_schemas.v1.task_pb2 import Task
 
 
 def in_sandbox(runtime: Runtime, team: Team, as_of: str | None, memories: Path | None) -> Answer:
+    """The supposed memories are in the vocabulary of `team`."""
     sandbox = sandbox_of(runtime, _supposed(memories, team, runtime.clock()) if memories else ())
     history = runtime.memory.history
 
     async def answer(task: Task) -> Result:
         revision, at = (None, None) if as_of is None else await point_in_time(history, task.tenant, as_of)
-        return await sandbox.answer(task, team, revision=revision, at=at or runtime.clock())
+        try:
+            deciding = await runtime.teams.current(await sandbox.team_named_by(task))
+        except Invalid as invalid:
+            return rejection(task, invalid.error)
+        return await sandbox.answer(task, deciding, revision=revision, at=at or runtime.clock())
 
     return answer
 

@@ -38,7 +38,7 @@ def _is_named(_: object, name: str | None) -> None:
 Tenant = Annotated[str, Parameter(validator=_is_named, help="The tenant that owns the memories.")]
 User = Annotated[str | None, Parameter(validator=_is_named)]
 TeamName = Annotated[
-    str | None, Parameter(help="The team whose policy and ontology apply: a folder or a bundled name.")
+    str | None, Parameter(help="The team whose policy and ontology apply: its name, a folder or a bundled name.")
 ]
 By = Annotated[str | None, Parameter(help="Who decides, for the log, which also records your login name.")]
 Why = Annotated[str, Parameter(help="The reason, for the log.", show_default=False)]
@@ -74,12 +74,11 @@ class Session:
 
 @asynccontextmanager
 async def open_session(team: str | None = None) -> AsyncIterator[Session]:
-    # The commands that only read the log start sooner without these.
-    from veche_consumers.runtime import open_runtime
-    from veche_pipeline.teams.team import load_team
+    # The commands that only read the log start sooner without it.
+    from veche_consumers.cli.choosing import open_for_team
 
-    async with open_runtime(team=load_team(team) if team else None) as runtime:
-        yield Session(runtime, await runtime.teams.current())
+    async with open_for_team(team) as (runtime, chosen):
+        yield Session(runtime, chosen)
 
 
 @asynccontextmanager

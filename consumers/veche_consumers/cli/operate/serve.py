@@ -60,7 +60,9 @@ async def serve(
                 for stop in (signal.SIGTERM, signal.SIGINT):
                     asyncio.get_running_loop().add_signal_handler(stop, stopped.set)
                 team = await runtime.teams.current()
-                out.print(plain(f"Veche serves the team {team.name} at {url} (API: /v1, MCP: /mcp)."), soft_wrap=True)
+                further = "".join(f", {name}" for name in (await runtime.teams.names())[1:])
+                teams = f"teams {team.name} (the default){further}" if further else f"team {team.name}"
+                out.print(plain(f"Veche serves the {teams} at {url} (API: /v1, MCP: /mcp)."), soft_wrap=True)
                 out.print(plain(signing_in), soft_wrap=True)
                 await stopped.wait()
     return 0

@@ -18,6 +18,7 @@ _PLANS = 30
 async def dynamics(
     *,
     tenant: str,
+    team: str = "default",
     output: Path = Path("dynamics.html"),
     last: Annotated[int, Parameter(validator=validators.Number(gt=0, lte=10**6))] = 5000,
     json: AsJson = False,
@@ -28,6 +29,8 @@ async def dynamics(
     ----------
     tenant
         Whose tasks.
+    team
+        The team, by the name that tasks give.
     output
         The HTML file to write. It needs no other file.
     last
@@ -38,8 +41,8 @@ async def dynamics(
     from veche_consumers.dynamics.report import page
 
     async with open_database(read(Settings)) as pool:
-        lessons = await latest_lessons(pool, tenant=tenant, most=last)
-        plans = await plan_records(pool, tenant, most=_PLANS)
+        lessons = await latest_lessons(pool, tenant=tenant, most=last, team=team)
+        plans = await plan_records(pool, tenant, most=_PLANS, team=team)
     if not lessons:
         raise CannotStart(f"Tenant {tenant} has taught the team nothing yet. Only tasks with a type and a question do.")
     try:

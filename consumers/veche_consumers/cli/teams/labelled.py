@@ -127,6 +127,10 @@ def _tasks(path: Path) -> list[tuple[int, Task]]:
         if isinstance(entry, Result):
             raise _unreadable(path, line, entry.error)
         tasks.append((line, entry))
+    if len(named := {task.team for _, task in tasks} - {""}) > 1:
+        raise CannotStart(f"{path} has tasks for the teams {', '.join(sorted(named))}. Score one team at a time.")
+    for _, task in tasks:
+        task.ClearField("team")  # The temporary store has only the team that is scored.
     return tasks
 
 

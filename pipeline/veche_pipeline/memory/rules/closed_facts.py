@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
@@ -26,7 +27,7 @@ class ClosedFacts:
     """Changes are only noted as they come. They are applied when the rules next run, many at a time."""
 
     def __init__(self, team: Team, memories: Iterable[Memory] = ()) -> None:
-        self._team = team
+        self._team: Team = weakref.proxy(team)  # It lasts as long as the team, so it must not keep that alive.
         # These four may be read only inside `run`.
         self.knowledge = team.ontology.knowledge()
         # By clearance, the memories that are above it.

@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
-from weakref import WeakValueDictionary
-
-from cachetools import LRUCache, cached
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from veche_pipeline.memory.rules.admitted import rule_facts
 from veche_pipeline.memory.rules.closed_facts import ClosedFacts
 from veche_pipeline.memory.rules.provenance import HiddenMemories, name_tasks
-from veche_pipeline.memory.rules.standing import TEAM_VERSIONS, ScopeFacts
+from veche_pipeline.memory.rules.standing import ScopeFacts
 from veche_schemas.errors import Failure
 from veche_schemas.v1.rules_pb2 import Fact
 
@@ -22,7 +20,8 @@ if TYPE_CHECKING:
 
 _MANY_TRIPLES = 200
 _MOST_COPIED_FOR_EACH = 20
-_OWN_WITHOUT_FACTS: WeakValueDictionary[tuple[str, str], ClosedFacts] = WeakValueDictionary()
+_OWN_WITHOUT_FACTS: WeakValueDictionary[tuple[Team, str], ClosedFacts] = WeakValueDictionary()
+_SHARED_WITHOUT_FACTS: WeakKeyDictionary[Team, ClosedFacts] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,14 +75,11 @@ def _is_worth_closing(narrow: ScopeFacts, tenant_wide: ScopeFacts | None) -> boo
 
 def _no_facts(team: Team, tenant_scope: str) -> ClosedFacts:
     """Tenants without triples share one, except while a long task has it."""
-    if not (shared := _shared_without_facts(team)).is_busy:
+    if (shared := _SHARED_WITHOUT_FACTS.get(team)) is None:
+        shared = _SHARED_WITHOUT_FACTS[team] = ClosedFacts(team)
+    if not shared.is_busy:
         return shared
-    return _OWN_WITHOUT_FACTS.setdefault((team.version, tenant_scope), ClosedFacts(team))
-
-
-@cached(LRUCache(TEAM_VERSIONS), key=lambda team: team.version)
-def _shared_without_facts(team: Team) -> ClosedFacts:
-    return ClosedFacts(team)
+    return _OWN_WITHOUT_FACTS.setdefault((team, tenant_scope), ClosedFacts(team))
 
 
 async def decide(

@@ -10,7 +10,7 @@ from datetime import datetime
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
-from weakref import WeakSet
+from weakref import WeakKeyDictionary, WeakSet
 
 from cachetools import LRUCache
 
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 SQL = statements(Path(__file__).with_suffix(".sql"))
 _KEPT_SCOPES = 20_000
-TEAM_VERSIONS = 3
 _ROWS_IN_A_SLICE = 300
 
 
@@ -44,7 +43,8 @@ class ScopeFacts:
         self._naming: dict[str, set[Place]] = defaultdict(set)
         self._memories: dict[Place, Memory] = {}
         self._expiries: list[tuple[float, Place]] = []
-        self._by_team: LRUCache[str, tuple[ScopeFacts | None, ClosedFacts]] = LRUCache(TEAM_VERSIONS)
+        # Each goes when its version of a team is let go.
+        self._by_team: WeakKeyDictionary[Team, tuple[ScopeFacts | None, ClosedFacts]] = WeakKeyDictionary()
         self._told_of_changes: WeakSet[ClosedFacts] = WeakSet()
 
     @property
@@ -53,13 +53,13 @@ class ScopeFacts:
 
     def closed(self, team: Team, over: ScopeFacts | None = None) -> ClosedFacts:
         """Its triples, together with those of the wider scope `over`. They are kept up to date from now on."""
-        kept = self._by_team.get(team.version)
+        kept = self._by_team.get(team)
         if kept is None or kept[0] is not over:
             scopes = [over, self] if over else [self]
             closed = ClosedFacts(team, chain.from_iterable(each.memories for each in scopes))
             for each in scopes:
                 each._told_of_changes.add(closed)
-            kept = self._by_team[team.version] = over, closed
+            kept = self._by_team[team] = over, closed
         return kept[1]
 
     def naming(self, individual: str, *, most: int) -> list[Memory]:
