@@ -94,7 +94,9 @@ async def open_runtime(
         models = await stack.enter_async_context(SmallModels(model_settings))
         same_key = SameKeyModel(chat) if chat else None
         memory = await stack.enter_async_context(
-            open_memory(pool, models, memory_settings, data=settings.data, clock=clock, same_key=same_key)
+            open_memory(
+                pool, models, memory_settings, data=settings.data, clock=clock, same_key=same_key, versions=teams
+            )
         )
         experience = Experience(pool, has_model=chat is not None)
         services = Services(memory.reader, models, chat, experience, mcp, memory_writer=memory.writer)

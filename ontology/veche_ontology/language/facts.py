@@ -15,7 +15,7 @@ from veche_ontology.language.vocabulary import Property, Vocabulary
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.rules_pb2 import Fact
 
-_MEMBERSHIP = frozenset({"a", "rdf:type", "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>"})
+MEMBERSHIP = frozenset({"a", "rdf:type", "<http://www.w3.org/1999/02/22-rdf-syntax-ns#type>"})
 _EXACT_BELOW = 2**53
 
 
@@ -90,7 +90,7 @@ class FactReader:
                 if other and fact.HasField("value"):
                     part = "value"
                     raise ValueError("give an object or a value, not both")
-                if predicate in _MEMBERSHIP:
+                if predicate in MEMBERSHIP:
                     part = "object"
                     triples.append(((classes.get(other) or vocabulary.a_class(other)).name, subject, None))
                     continue

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from veche_ontology.language.datatypes import DATATYPES, Datatype
-from veche_ontology.language.names import Names, nearest
+from veche_ontology.language.names import Names, local_name, nearest
 from veche_ontology.language.rules import AS_CLASS, DIFFERENT_FROM, ESCALATE, NOTHING, SAME_AS, THING, VIOLATION
 
 
@@ -75,6 +75,10 @@ class Vocabulary:
     @cached_property
     def names_by_iri(self) -> dict[str, str]:
         return {iri: name for name, iri in self.iris.items()}
+
+    @cached_property
+    def namespaces(self) -> set[str]:
+        return {iri.removesuffix(local_name(iri)) for iri in self.iris.values()}
 
     def iri_of(self, spelling: str) -> str | None:
         """None for a name that it does not know, and for those such as `violation` that have no IRI."""

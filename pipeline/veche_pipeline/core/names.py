@@ -7,6 +7,7 @@ from google.protobuf.message import Message
 from veche_schemas.errors import Invalid
 
 LONGEST_NAME = 200
+DEFAULT_NAME = "default"  # What the team is called that decides the tasks which name none.
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 

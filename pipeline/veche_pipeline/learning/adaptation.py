@@ -24,9 +24,15 @@ _MOST_NAMED = 5
 
 async def adapt(log: Log, teams: TeamVersions) -> int:
     """Does its work once for each activation, and returns how many memories it sent. Safe in many workers at once."""
-    if not (activation := await log.pool.fetchrow(SQL["unadapted"])):
-        return 0
-    team, sent = await teams.get(activation["version"]), 0
+    sent = 0
+    for activation in await log.pool.fetch(SQL["unadapted"]):
+        sent += await _adapt_to(await teams.get(activation["version"], activation["team"]), log)
+        await log.pool.execute(SQL["adapted"], activation["team"], activation["position"])
+    return sent
+
+
+async def _adapt_to(team: Team, log: Log) -> int:
+    sent = 0
     for row in await log.pool.fetch(SQL["tenants_with_triples"]):
         memories = [Memory.FromString(each["body"]) for each in await log.pool.fetch(SQL["triples"], row["tenant"])]
         reasons = {}
@@ -36,7 +42,6 @@ async def adapt(log: Log, teams: TeamVersions) -> int:
             await asyncio.sleep(0)  # The reasoner keeps to one thread, and tasks are waiting for this one.
         if reasons:
             sent += await _send_to_review(log, row["tenant"], reasons)
-    await log.pool.execute(SQL["adapted"], activation["position"])
     return sent
 
 
@@ -45,7 +50,7 @@ def _examine(memories: Sequence[Memory], team: Team) -> Iterator[tuple[Memory, W
     knowledge = team.ontology.knowledge()
     narrower: defaultdict[Scope, dict[str, Sequence[Fact]]] = defaultdict(dict)
     for memory in sorted(memories, key=lambda memory: _scope(memory) != _WHOLE_TENANT):
-        facts, scope = rule_facts(memory, team.config.memory), _scope(memory)
+        facts, scope = rule_facts(memory, team), _scope(memory)
         reason = _objection(knowledge, facts, narrower[scope]) if facts else ""
         if not reason and scope == _WHOLE_TENANT:
             knowledge.add(memory.id, facts)

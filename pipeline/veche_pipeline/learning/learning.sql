@@ -54,11 +54,11 @@ WHERE decision.tenant = $1 AND decision.follows <> '' AND decision.status = 1 AN
 ORDER BY decision.accepted_at DESC LIMIT $6
 
 -- name: unadapted
-SELECT position, version FROM (SELECT * FROM team_activations ORDER BY position DESC LIMIT 1) AS in_force
-WHERE NOT EXISTS (SELECT FROM adaptations WHERE position = in_force.position)
+SELECT team, position, version FROM teams_in_force WHERE NOT adapted
 
 -- name: adapted
-INSERT INTO adaptations VALUES ($1) ON CONFLICT DO NOTHING
+WITH named AS (UPDATE named_activations SET adapted = true WHERE team = $1 AND position = $2)
+INSERT INTO adaptations SELECT $2 WHERE $1 = 'default' ON CONFLICT DO NOTHING
 
 -- name: tenants_with_triples
 SELECT DISTINCT tenant FROM memories WHERE individuals IS NOT NULL AND status = 1

@@ -60,6 +60,7 @@ class Commands:
     ) -> MemoryEvent:
         """Takes effect once. The answer, failure included, is durable and in the outbox on return.
 
+        `team` serves unless the command names another, or is about a memory that was written for another.
         `via` is the way that the command came by, if its actor is only the sender's word. The log records both.
         Otherwise Veche has set the actor, and the same command from another is a repeat.
 
@@ -98,6 +99,7 @@ class Commands:
 
     async def _prepare(self, command: MemoryCommand, team: Team, sent_at: datetime) -> Action:
         """Does what is slow before the tenant is locked."""
+        team = await self._team_for(command, team)
         if command.HasField("add"):
             receipts = await self._writer.add(_records(command), team=team, sent_at=sent_at)
             return _answer(MemoryEvent(receipts=receipts))
@@ -119,9 +121,20 @@ class Commands:
         }
         return actions[command.WhichOneof("action")]
 
+    async def _team_for(self, command: MemoryCommand, otherwise: Team) -> Team:
+        """The one that it names, or else the one that its memory was written for. Raises Invalid."""
+        teams = self._clashes.teams
+        if not (target := command.approve.id or command.retract.id or command.correct.id):
+            return await teams.named(command.team, otherwise=otherwise)
+        await teams.refresh()
+        stored = (await history.stored_memories(self._log.pool, command.tenant, [target])).get(target)
+        own = teams.writer_of(stored, otherwise=otherwise) if stored else otherwise
+        return await teams.named(command.team, otherwise=own)
+
     async def _correction(self, command: MemoryCommand, team: Team, sent_at: datetime) -> Action:
         old = await history.History(self._log.pool).memory(command.tenant, command.correct.id)
         record = review.corrected(old, command.correct.replacement, id_=_derived_id(command, 0))
+        record.team = team.served_as
         (proposal,) = await self._writer.prepare([record], team=team, sent_at=sent_at)
         if isinstance(proposal, Receipt):
             raise Failure(

@@ -18,6 +18,7 @@ from veche_pipeline.memory.reader import MemoryReader
 from veche_pipeline.memory.reindex import Reindex
 from veche_pipeline.memory.review.auditor import Auditor
 from veche_pipeline.memory.review.model_keys import SameKey
+from veche_pipeline.memory.rules.teams_in_force import TeamsInForce
 from veche_pipeline.memory.settings import MemorySettings
 from veche_pipeline.memory.store.answers import CommandAnswers
 from veche_pipeline.memory.store.history import History
@@ -28,6 +29,7 @@ from veche_pipeline.memory.views import Views
 from veche_pipeline.memory.write.writer import Writer
 
 if TYPE_CHECKING:
+    from veche_pipeline.ledger.team_versions import TeamVersions
     from veche_pipeline.models.small.models import SmallModels
 
 
@@ -57,9 +59,11 @@ async def open_memory(
     data: Path,
     clock: Clock = system_clock,
     same_key: SameKey | None = None,
+    versions: TeamVersions | None = None,
 ) -> AsyncIterator[MemoryParts]:
     """Cheap: the index and the views fill as they are used."""
-    log, views = Log(pool, clock), Views(pool, models, settings, data=data)
+    teams = TeamsInForce(versions)
+    log, views = Log(pool, clock), Views(pool, models, settings, data=data, teams=teams)
     reader, writer = MemoryReader(pool, clock, views), Writer(log, models.embedder, views.clashes)
     purger, auditor = Purger(pool, clock, views), Auditor(log, views.clashes, models.nli, reader.related, same_key)
     try:
@@ -73,7 +77,7 @@ async def open_memory(
             answers=CommandAnswers(log),
             outbox=Outbox(pool),
             auditor=auditor,
-            maintenance=Maintenance(log, purger, auditor),
+            maintenance=Maintenance(log, purger, auditor, teams),
             transfer=Transfer(log, models.embedder),
             reindex=Reindex(pool, models.embedder, views.index),
             views=views,

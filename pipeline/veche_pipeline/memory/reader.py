@@ -16,6 +16,7 @@ from veche_pipeline.memory.selection.context import Selection
 from veche_pipeline.memory.selection.selector import SelectionRequest
 from veche_pipeline.memory.store.heads import Head
 from veche_pipeline.memory.store.history import History, known_revision
+from veche_pipeline.memory.store.records import writing_team
 from veche_pipeline.memory.store.scopes import scopes_open_to
 from veche_pipeline.memory.views import Views
 from veche_schemas.v1.memory_pb2 import KIND_EPISODE, KIND_FACT, KIND_PREFERENCE, Memory
@@ -114,7 +115,8 @@ class MemoryReader:
 
     async def precedents(self, task: Task, *, team: Team, limit: int = 3) -> list[Memory]:
         episodes = await self._history.precedents(task, self._clock(), limit)
-        return [episode for episode in episodes if episode.sensitivity <= team.config.memory.highest_sensitivity]
+        own = (episode for episode in episodes if writing_team(episode) == team.served_as)
+        return [episode for episode in own if episode.sensitivity <= team.config.memory.highest_sensitivity]
 
     async def related(self, memory: Memory, team: Team) -> Sequence[Memory]:
         """The active memories that bear on this one, and that its readers may read."""

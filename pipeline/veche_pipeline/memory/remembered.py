@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from veche_ontology.language.rules import statement
 from veche_pipeline.memory.reader import MemoryReader, Snapshot
+from veche_pipeline.memory.rules.translation import note_iris
 from veche_pipeline.memory.store import confidence
 from veche_pipeline.memory.store.heads import Head
 from veche_pipeline.memory.store.log import Edit, Entry, Log
@@ -94,7 +95,7 @@ class RememberedFacts:
         record = Memory(id=REMEMBERED_PREFIX + name[:24], tenant=task.tenant, kind=KIND_FACT, source=SOURCE_TOOL)
         record.MergeFrom(Memory(facts=[fact], task_id=task.id, source_ref=f"task/{task.id}", sensitivity=sensitivity))
         record.text = statement(*team.ontology.reader.read([fact]))
-        proposal = admit(record, ontology=team.ontology, sent_at=self._edit.now)
+        proposal = admit(record, team=team, sent_at=self._edit.now)
         memory = proposal.memory
         if any(map(MARKER.search, contents(memory))):
             raise _refusal(f"{fact.predicate} holds a secret, which Veche does not store. Send a hash of it.")
@@ -114,6 +115,7 @@ class RememberedFacts:
         whole.CopyFrom(entries[0].memory)
         del whole.facts[:]
         whole.facts.extend(left.facts)
+        note_iris(whole, team)
         rivals = await self._clashes.of(self._edit, whole, team)
         resolver = ConflictResolver(self._edit, self._clashes, team)
         # Of two decisions the later one stands, whatever the clocks of their workers say.

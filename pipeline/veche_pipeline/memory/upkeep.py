@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter
+from collections.abc import Mapping
 from datetime import timedelta
 from pathlib import Path
 
@@ -24,18 +25,22 @@ _PAGE = 500
 _CONSOLIDATE_AFTER = timedelta(days=1)
 
 
-async def run_upkeep(log: Log, policy: MemoryPolicy) -> Counter[str]:
-    """Returns how many memories each chore took: expire, fade, delete and consolidate."""
+async def run_upkeep(log: Log, policies: Mapping[str, MemoryPolicy]) -> Counter[str]:
+    """Returns how many memories each chore took: expire, fade, delete and consolidate.
+
+    `policies` are by team. The default team's also applies to the memories of any team that is not among them.
+    """
     done: Counter[str] = Counter()
-    while due := await _due(log.pool, log, policy):
-        for tenant, rows in itertools.groupby(due, key=lambda row: row["tenant"]):
-            ids = [row["id"] for row in rows]
-            for start in range(0, len(ids), _PAGE):
-                async with log.edit([tenant]) as edit:
-                    # Asked again under the lock: someone may have confirmed one meanwhile.
-                    still_due = await _due(edit.connection, log, policy, tenant, ids[start : start + _PAGE])
-                    await _do(edit, tenant, still_due)
-                done.update(row["chore"] for row in still_due)
+    for team in policies:
+        while due := await _due(log.pool, log, policies, team):
+            for tenant, rows in itertools.groupby(due, key=lambda row: row["tenant"]):
+                ids = [row["id"] for row in rows]
+                for start in range(0, len(ids), _PAGE):
+                    async with log.edit([tenant]) as edit:
+                        # Asked again under the lock: someone may have confirmed one meanwhile.
+                        still_due = await _due(edit.connection, log, policies, team, tenant, ids[start : start + _PAGE])
+                        await _do(edit, tenant, still_due)
+                    done.update(row["chore"] for row in still_due)
     while groups := await log.pool.fetch(SQL["repeated"], log.clock() - _CONSOLIDATE_AFTER, _PAGE * 4):
         for group in groups:
             async with log.edit([group["tenant"]]) as edit:
@@ -48,8 +53,14 @@ async def waiting_for_review(pool: Pool) -> int:
 
 
 async def _due(
-    database: Pool | Connection, log: Log, policy: MemoryPolicy, tenant: str = "", ids: list[str] | None = None
+    database: Pool | Connection,
+    log: Log,
+    policies: Mapping[str, MemoryPolicy],
+    team: str,
+    tenant: str = "",
+    ids: list[str] | None = None,
 ) -> list[Record]:
+    policy = policies[team]
     kinds = list(short_names(Kind.DESCRIPTOR).items())[1:]
     half_lives = confidence.half_lives(policy)
     retention = {str(kind): days * confidence.DAY_SECONDS for kind, days in policy.retention_days.items()}
@@ -63,6 +74,8 @@ async def _due(
         policy.task_episode_days * confidence.DAY_SECONDS,
         ids,
         _FOUND_AT_ONCE,
+        team,
+        [*policies],
     )
 
 

@@ -1,5 +1,6 @@
 -- name: due
 -- The memories that time has caught up with, of tenant $1 or of all. Half-lives and retention are in seconds, by kind.
+-- They are those of the team $9, which as the default team also has the memories of teams that are not among $10.
 SELECT tenant, id, task_episode, chore FROM (
     SELECT tenant, id, task_episode, CASE
         WHEN task_episode THEN CASE WHEN extract(epoch FROM $2 - confirmed_at) > $6::float8 THEN 'delete' END
@@ -12,6 +13,7 @@ SELECT tenant, id, task_episode, chore FROM (
         ) < $3::float8 AND ($4::float8[])[kind] IS NOT NULL THEN 'fade'
     END AS chore
     FROM memories WHERE id IS NOT NULL AND ($7::text[] IS NULL OR tenant = $1 AND id = ANY($7))
+      AND (team = $9 OR $9 = 'default' AND team <> ALL($10::text[]))
 ) AS judged WHERE chore IS NOT NULL ORDER BY tenant LIMIT $8;
 
 -- name: drop_episodes

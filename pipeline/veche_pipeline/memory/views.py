@@ -14,6 +14,7 @@ from veche_pipeline.database.pool import Pool
 from veche_pipeline.memory.index.view import IndexView
 from veche_pipeline.memory.rules.clashes import Clashes
 from veche_pipeline.memory.rules.standing import StandingView
+from veche_pipeline.memory.rules.teams_in_force import TeamsInForce
 from veche_pipeline.memory.selection.blocks import HotMemories
 from veche_pipeline.memory.selection.selector import Selector
 from veche_pipeline.memory.settings import MemorySettings
@@ -29,12 +30,14 @@ class HoldsScopes(Protocol):
 
 
 class Views:
-    def __init__(self, pool: Pool, models: SmallModels, settings: MemorySettings, *, data: Path) -> None:
+    def __init__(
+        self, pool: Pool, models: SmallModels, settings: MemorySettings, *, data: Path, teams: TeamsInForce
+    ) -> None:
         self.head: Batcher[Task, Head] = Batcher(partial(read_heads, pool), shared=OUTAGES)
         self.index = IndexView(pool, settings, data=data, dimensions=models.embedder.dimensions)
         self.selector = Selector(self.index, HotMemories(pool, settings.memory_cache), models)
         self.standing = StandingView()
-        self.clashes = Clashes()
+        self.clashes = Clashes(teams)
         self.others: WeakSet[HoldsScopes] = WeakSet()
 
     def forget(self, tenants: Collection[str], scopes: Collection[str], with_triples: Sequence[str]) -> None:

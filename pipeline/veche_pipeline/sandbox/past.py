@@ -98,4 +98,4 @@ class PastMemories:
         async with self._reader(self._rules_revision) as reader:
             scopes = (await reader.snapshot(task)).standing_facts.values()
             memories = (memory for scope_facts in scopes for memory in scope_facts.memories)
-            return {each.id: facts for each in memories if (facts := rule_facts(each, team.config.memory))}
+            return {each.id: facts for each in memories if (facts := rule_facts(each, team))}

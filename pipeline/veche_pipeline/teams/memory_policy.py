@@ -30,6 +30,8 @@ class MemoryPolicy(BaseModel):
     """Words, keys, tags, classes or properties. A write that names one always waits for review."""
     user_predicates: tuple[str, ...] = ()
     """Properties and classes whose triples the rules also read from users."""
+    former_namespaces: tuple[str, ...] = ()
+    """Namespaces that the ontology has moved from. The team's own triples in these are read by their short names."""
     model_keys: bool = False
     """Whether the auditor asks the language model which earlier memories a write without a key replaces."""
     procedure_passes: int = Field(default=3, ge=2)

@@ -12,6 +12,7 @@ import yaml
 from veche_ontology import Ontology
 from veche_ontology.language.files import ONTOLOGY_SUFFIXES, RULE_SUFFIX
 from veche_ontology.language.vocabulary import Vocabulary
+from veche_pipeline.core.names import DEFAULT_NAME as DEFAULT_NAME
 from veche_pipeline.formats.decoding import SCHEMA_SUFFIXES
 from veche_pipeline.teams.coherence import config_faults, schema_faults, tool_faults
 from veche_pipeline.teams.config import TeamConfig
@@ -26,7 +27,6 @@ from veche_schemas.files import files_under, read_bytes
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INTERNAL
 
 BUNDLED = Path(__file__).parent / "bundled"
-DEFAULT_NAME = "default"  # What the team is called that decides the tasks which name none.
 CONFIG_FILE = "team.yaml"
 RULE_TESTS_FILE = "rule-tests.yaml"
 MOST_FILES = 1000

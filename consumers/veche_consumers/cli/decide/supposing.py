@@ -42,7 +42,7 @@ def _supposed(path: Path, team: Team, now: datetime) -> list[Memory]:
         try:
             if read.error:
                 raise Invalid(read.error.message, field=read.error.field)
-            memory = admit(read.memory, ontology=team.ontology, sent_at=now).memory
+            memory = admit(read.memory, team=team, sent_at=now).memory
             if secret := secret_in(memory):
                 raise Invalid(secret)
         except Invalid as invalid:

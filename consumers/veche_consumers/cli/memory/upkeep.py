@@ -3,7 +3,6 @@
 from veche_consumers.cli.memory import display
 from veche_consumers.cli.memory.session import TeamName, open_session
 from veche_consumers.cli.output import AsJson, out, plain, print_json, progress
-from veche_pipeline.memory.upkeep import run_upkeep
 
 _CHORES = {"expire": "expired", "fade": "faded", "consolidate": "consolidated", "delete": "deleted"}
 
@@ -11,7 +10,7 @@ _CHORES = {"expire": "expired", "fade": "faded", "consolidate": "consolidated", 
 async def maintain(*, team: TeamName = None, json: AsJson = False) -> int:
     """Apply expiry, decay, consolidation and retention now. Workers do so every hour."""
     async with open_session(team) as session:
-        done = await run_upkeep(session.memory.log, session.team.config.memory)
+        done = await session.memory.maintenance.keep_up(session.team)
     counts = {outcome: done[chore] for chore, outcome in _CHORES.items()}
     if json:
         print_json(counts)

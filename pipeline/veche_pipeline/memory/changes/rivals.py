@@ -77,8 +77,7 @@ class Rivals:
             and can_meet(memory, entry.memory)
             and not has_expired(entry.memory, edit.now)
         }
-        policy = team.config.memory
         if not near or not all(fact.object or fact.HasField("value") for fact in memory.facts):
             return []
-        others = {id_: rule_facts(entry.memory, policy) for id_, entry in near.items()}
-        return [near[id_] for id_ in team.ontology.knowledge().clashes(rule_facts(memory, policy), others)]
+        others = {id_: rule_facts(entry.memory, team) for id_, entry in near.items()}
+        return [near[id_] for id_ in team.ontology.knowledge().clashes(rule_facts(memory, team), others)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import copy
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -54,7 +55,8 @@ class ChangeWriter:
         """
         key = team.served_as, team.version, name
         if (reader := self._readers.get(key)) is None:
-            reader = self._readers[key] = ChangeReader(team, name)
+            # A copy, or this cache would keep an old version alive, and all its standing facts with it.
+            reader = self._readers[key] = ChangeReader(copy.copy(team), name)
         receipts: list[Receipt] = []
         page: list[RowChange] = []
         for start in range(0, len(events), _READ_AT_ONCE):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from veche_ontology.language.rules import statement
+from veche_pipeline.memory.rules.translation import note_iris
 from veche_pipeline.memory.store.reasons import as_reason
 from veche_pipeline.memory.store.scopes import input_digest, short_digest
 from veche_pipeline.memory.write import write_policy
@@ -95,6 +96,7 @@ class RowVersions:
 
     def _state(self, memory: Memory, facts: Sequence[Fact]) -> None:
         memory.facts.extend(facts)
+        note_iris(memory, self._team)
         triples, faults, unknown = self._team.ontology.reader.read_valid(facts)
         if faults:
             raise Invalid(faults[0][1])

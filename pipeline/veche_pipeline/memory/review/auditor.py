@@ -56,17 +56,23 @@ class Auditor:
     same_key: model_keys.SameKey | None = None
 
     async def run(self, team: Team, *, limit: int, tenant: str | None = None) -> tuple[int, list[Change]]:
-        """Looks at up to `limit` memories, each once. Returns how many, and what it recorded."""
-        has_judge = self.nli is not None or bool(self.same_key and team.config.memory.model_keys)
+        """Looks at up to `limit` memories, each once. Returns how many, and what it recorded.
+
+        Each is judged under the team that it was written for, and `team` stands in for its namesake.
+        """
+        await (teams := self.clashes.teams).refresh()
+        wants_keys = any(each.config.memory.model_keys for each in (team, *teams.by_name.values()))
+        has_judge = self.nli is not None or bool(self.same_key and wants_keys)
         rows = await self.log.pool.fetch(SQL["next"], tenant, limit, has_judge)
         changes, began = [], self.log.clock()
         for done, memory in enumerate(Memory.FromString(row["body"]) for row in rows):
+            own = teams.writer_of(memory, otherwise=team)
             if memory.status == PENDING:
-                changes += await self._audit(memory, team)
-            elif self.log.clock() - began > _LONGEST_RUN or (keyed := await self._key(memory, team)) is None:
+                changes += await self._audit(memory, own)
+            elif self.log.clock() - began > _LONGEST_RUN or (keyed := await self._key(memory, own)) is None:
                 return done, changes
             else:
-                changes += keyed + await self._guess_conflicts(memory, team)
+                changes += keyed + await self._guess_conflicts(memory, own)
             await self.log.pool.execute(SQL["done"], memory.tenant, memory.id, memory.status)
         return len(rows), changes
 
@@ -76,6 +82,7 @@ class Auditor:
 
     async def _audit(self, memory: Memory, team: Team) -> list[Change]:
         evidence, finding = await self._cross_check(memory, team)
+        may_approve = _may_approve(memory, team) and not self.clashes.teams.other_readers(memory, team)
         async with self.log.edit([memory.tenant]) as edit:
             if not (entries := await _unchanged(edit, [memory, *evidence])):
                 return []
@@ -84,7 +91,7 @@ class Auditor:
             await conflicts.load([entry])
             if objection := await _against_the_rules(conflicts, entry):
                 edit.retire(entry, MEMORY_STATUS_RETRACTED, objection, actor=AUDITOR)
-            elif finding and evidence and _may_approve(memory, team) and await _is_unopposed(conflicts, entry):
+            elif finding and evidence and may_approve and await _is_unopposed(conflicts, entry):
                 await _approve(conflicts, entry, evidence, finding)
             elif finding and finding.text not in memory.standing.reason:
                 reason = stored_reason(memory.standing.reason, memory.standing.mentions)
@@ -170,7 +177,7 @@ def _may_approve(memory: Memory, team: Team) -> bool:
     return (
         memory.kind in (KIND_FACT, KIND_EPISODE)
         and not (memory.source == SOURCE_USER and not memory.user)
-        and not rule_facts(memory, policy)
+        and not rule_facts(memory, team)
         and not write_policy.tightened(memory, policy)
         and not write_policy.is_critical(memory, policy)
     )

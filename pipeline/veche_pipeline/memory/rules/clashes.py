@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,10 +16,12 @@ from veche_pipeline.memory.rules.admitted import rule_facts
 from veche_pipeline.memory.rules.deciding import triples_in
 from veche_pipeline.memory.rules.draft import FactsDraft
 from veche_pipeline.memory.rules.standing import StandingView
+from veche_pipeline.memory.rules.teams_in_force import TeamsInForce
 from veche_pipeline.memory.store.heads import read_heads
 from veche_pipeline.memory.store.log import Edit, Entry, Log
 from veche_pipeline.memory.store.records import has_expired, individuals
 from veche_pipeline.memory.store.scopes import can_meet, scope_of, scopes_open_to
+from veche_schemas.errors import Invalid
 from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE, SENSITIVITY_RESTRICTED, Memory
 from veche_schemas.v1.rules_pb2 import Fact
 
@@ -30,14 +33,23 @@ _TENANTS = 256
 
 
 class Clashes:
-    def __init__(self) -> None:
+    def __init__(self, teams: TeamsInForce) -> None:
+        self.teams = teams
         self._drafts: LRUCache[str, FactsDraft] = LRUCache(_TENANTS)
         self._warmed: LRUCache[str, StandingView] = LRUCache(_TENANTS)
 
     async def of(self, edit: Edit, memory: Memory, team: Team) -> list[Entry]:
-        """Raises Failure if the memory's triples are inconsistent by themselves."""
-        if not (facts := rule_facts(memory, team.config.memory)):
-            return []
+        """Under the rules of every team that reads it. Raises Failure if its triples are inconsistent by themselves."""
+        ids = await self._under(team, edit, memory)
+        for other in self.teams.other_readers(memory, team):
+            # A value that only the other team cannot read is left out there, and its tasks are told.
+            with suppress(Invalid):
+                ids |= await self._under(other, edit, memory)
+        return await edit.find_all(memory.tenant, sorted(ids - {memory.id})) if ids else []
+
+    async def _under(self, team: Team, edit: Edit, memory: Memory) -> set[str]:
+        if not (facts := rule_facts(memory, team)):
+            return set()
         scopes = scopes_open_to(memory)
         standing_facts = await self.draft(edit, memory.tenant).facts_for(memory)
         triples = triples_in(standing_facts, scopes, team, SENSITIVITY_RESTRICTED)
@@ -47,7 +59,7 @@ class Clashes:
             ids |= elsewhere.keys() & set(
                 await closed.run(partial(closed.knowledge.clashes, facts, narrower | elsewhere))
             )
-        return await edit.find_all(memory.tenant, sorted(ids - {memory.id}))
+        return ids
 
     def forget(self, tenant: str) -> None:
         self._drafts.pop(tenant, None)
@@ -84,7 +96,7 @@ async def _neighbouring_scopes(
     for other in (entry.memory for entry in (*stored, *unsaved)):
         live = other.status == MEMORY_STATUS_ACTIVE and not has_expired(other, edit.now)
         if live and can_meet(memory, other) and subjects & individuals(other.facts):
-            triples_of_scope[scope_of(other)][other.id] = rule_facts(other, team.config.memory)
+            triples_of_scope[scope_of(other)][other.id] = rule_facts(other, team)
     return [facts for scope, facts in triples_of_scope.items() if scope not in own]
 
 

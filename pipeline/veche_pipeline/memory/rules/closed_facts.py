@@ -75,7 +75,7 @@ class ClosedFacts:
 
     def _list(self, memories: Iterable[Memory]) -> Iterator[tuple[str, Sequence[Fact]]]:
         for memory in memories:
-            if facts := rule_facts(memory, self._team.config.memory):
+            if facts := rule_facts(memory, self._team):
                 if is_remembered(memory):
                     self.left_by[memory.id] = memory.task_id
                     if scope := scope_of_decision(memory):

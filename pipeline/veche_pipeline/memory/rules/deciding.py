@@ -60,7 +60,7 @@ def triples_in(standing_facts: Mapping[str, ScopeFacts], scopes: Sequence[str], 
         closed = tenant_wide.closed(team) if tenant_wide else _no_facts(team, scopes[0])
     narrower, hidden = {}, set()
     for memory in (memory for each in others for memory in each.memories):
-        if facts := rule_facts(memory, team.config.memory):
+        if facts := rule_facts(memory, team):
             narrower[memory.id] = facts
             if memory.sensitivity > clearance:
                 hidden.add(memory.id)

@@ -159,7 +159,8 @@ class Edit:
         while self._changes:
             rows = [_row(entry) for entry in self._unsaved]
             successors = [superseded_by(entry.memory.standing) or None for entry in self._unsaved]
-            await self.connection.execute(SQL["append"], rows, *zip(*self._changes, strict=True), successors)
+            teams = [entry.memory.team for entry in self._unsaved]
+            await self.connection.execute(SQL["append"], rows, *zip(*self._changes, strict=True), successors, teams)
             self._unsaved, self._changes = {}, []
             followers += await self._retire_children()
         if writers := sorted(self.written | self.wrong):

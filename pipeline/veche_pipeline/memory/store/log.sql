@@ -19,10 +19,10 @@ WITH saved AS (
     INSERT INTO memories (
         tenant, id, scope, user_id, task_id, revision, status, kind, task_episode, standing, flagged, fingerprint,
         wording, slot, thread, position, parents, individuals, confidence, confirmed_at, changed_at, expires_at, body,
-        vector, embedder, superseded_by, audited
+        vector, embedder, superseded_by, team, audited
     )
     -- What only the rules read is nothing for the auditor, which reads words.
-    SELECT *, standing AND vector IS NULL FROM unnest($1::memory_row[], $7::text[])
+    SELECT *, standing AND vector IS NULL FROM unnest($1::memory_row[], $7::text[], $8::text[])
     ON CONFLICT (tenant, id) DO UPDATE SET
         revision = excluded.revision, status = excluded.status, flagged = excluded.flagged,
         parents = excluded.parents, confidence = excluded.confidence, confirmed_at = excluded.confirmed_at,

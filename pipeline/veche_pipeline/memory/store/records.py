@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
+from veche_pipeline.core.names import DEFAULT_NAME
 from veche_schemas.v1.memory_pb2 import (
     KIND_EPISODE,
     MEMORY_STATUS_ACTIVE,
@@ -35,6 +36,11 @@ def is_row(memory: Memory) -> bool:
 def is_only_for_rules(memory: Memory) -> bool:
     """Such a memory has no vector, enters no context and does not fade."""
     return is_remembered(memory) or is_row(memory)
+
+
+def writing_team(memory: Memory) -> str:
+    """The name of the team that it was written for."""
+    return memory.team or DEFAULT_NAME
 
 
 def owner_of(memory: Memory) -> str:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
-from veche_pipeline.core.names import check_name
+from veche_pipeline.core.names import DEFAULT_NAME, check_name
+from veche_pipeline.memory.rules.translation import note_iris
 from veche_pipeline.memory.store.masking import is_shared_by_operator
 from veche_pipeline.memory.store.scopes import digest, fingerprint_of, folded, scope_of
+from veche_pipeline.teams.memory_policy import MemoryPolicy
 from veche_pipeline.text.dates import relative_times
 from veche_pipeline.text.sensitive.personal import is_personal
 from veche_schemas.enums import short_names
@@ -26,13 +28,13 @@ from veche_schemas.v1.memory_pb2 import (
 )
 
 if TYPE_CHECKING:
-    from veche_ontology import Ontology
+    from veche_pipeline.teams.team import Team
 
 LONGEST_TEXT = 100_000
 LONGEST_REFERENCE = 4096
 MOST_ITEMS = 10_000
 
-_NAMES = ("id", "tenant", "user", "project", "session", "key", "author", "thread", "task_id")
+_NAMES = ("id", "tenant", "user", "project", "session", "key", "author", "thread", "task_id", "team")
 _ENUMS = {
     field.name: short_names(field.enum_type)
     for field in Memory.DESCRIPTOR.fields
@@ -48,21 +50,26 @@ class Proposal:
     # Of the record as it was sent, to tell a repeat from a reused id.
     fingerprint: bytes
     sent_at: datetime
+    team: Team
     vector: bytes | None = None
+    # Those of the other teams whose rules would read it.
+    other_policies: Sequence[MemoryPolicy] = ()
 
 
-def admit(record: Memory, *, ontology: Ontology, sent_at: datetime) -> Proposal:
+def admit(record: Memory, *, team: Team, sent_at: datetime) -> Proposal:
     """Raises Invalid with the field at fault. The record itself is left as it is."""
     check(record)
     if record.facts:
-        ontology.validate(record.facts)
+        team.ontology.validate(record.facts)
     memory = Memory()
     memory.CopyFrom(record)
-    for field in ("status", "standing", "raised_from", "decision", "row"):
+    for field in ("status", "standing", "raised_from", "decision", "row", "iris"):
         memory.ClearField(field)
     memory.DiscardUnknownFields()
     memory.sensitivity = memory.sensitivity or SENSITIVITY_INTERNAL
+    memory.team = "" if team.served_as == DEFAULT_NAME else team.served_as
     fingerprint = fingerprint_of(memory)
+    note_iris(memory, team)
     if not memory.HasField("observed_at"):
         memory.observed_at.FromDatetime(sent_at)
     if (
@@ -71,7 +78,7 @@ def admit(record: Memory, *, ontology: Ontology, sent_at: datetime) -> Proposal:
         and is_personal("\n".join(contents(memory)))
     ):
         memory.raised_from, memory.sensitivity = memory.sensitivity, SENSITIVITY_PERSONAL
-    return Proposal(memory, fingerprint, sent_at)
+    return Proposal(memory, fingerprint, sent_at, team)
 
 
 def _is_published(memory: Memory) -> bool:

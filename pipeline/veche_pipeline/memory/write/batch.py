@@ -18,6 +18,7 @@ from veche_pipeline.memory.write import write_policy
 from veche_pipeline.memory.write.admission import Proposal, wording_of
 from veche_pipeline.memory.write.conflicts import ConflictResolver
 from veche_pipeline.memory.write.write_policy import ACTIVE, PENDING, REFUSED, WriteDecision
+from veche_pipeline.teams.memory_policy import MemoryPolicy
 from veche_schemas.errors import Failure
 from veche_schemas.v1.error_pb2 import ERROR_CODE_ID_REUSED, Error
 from veche_schemas.v1.memory_pb2 import (
@@ -102,7 +103,8 @@ class WriteBatch:
         prohibited = await prohibitions(
             self._edit.connection, [e.memory for e in entries], [p.sent_at for p in proposals]
         )
-        return [await self._write(entry, prohibition) for entry, prohibition in zip(entries, prohibited, strict=True)]
+        writes = zip(entries, prohibited, (proposal.other_policies for proposal in proposals), strict=True)
+        return [await self._write(*write) for write in writes]
 
     def _with_inheritance(self, proposals: Sequence[Proposal]) -> list[Entry]:
         known = {name: entry.memory for name, entry in self._edit.entries.items()}
@@ -127,7 +129,7 @@ class WriteBatch:
         rows = await connection.fetch(SQL["writer_records"], {confidence.writer_of(entry.memory) for entry in entries})
         self._writer_records = {row["writer"]: (row["written"], row["wrong"]) for row in rows}
 
-    async def _write(self, entry: Entry, prohibition: str | None) -> Receipt:
+    async def _write(self, entry: Entry, prohibition: str | None, other_policies: Sequence[MemoryPolicy]) -> Receipt:
         memory = entry.memory
         if stored := self._edit.entries.get((memory.tenant, memory.id)):
             if stored.fingerprint == entry.fingerprint:
@@ -135,7 +137,7 @@ class WriteBatch:
             return failed(
                 memory.id, Failure(ERROR_CODE_ID_REUSED, "belongs to a memory with other content", field="id")
             )
-        decision = WriteDecision(REFUSED, prohibition) if prohibition else self._judge(memory)
+        decision = WriteDecision(REFUSED, prohibition) if prohibition else self._judge(memory, other_policies)
         if decision.status == REFUSED:
             return refusal(memory.id, decision.reason)
         try:
@@ -144,8 +146,10 @@ class WriteBatch:
             return failed(memory.id, failure)
         return entry.receipt()
 
-    def _judge(self, memory: Memory) -> WriteDecision:
-        decision = write_policy.judge(memory, self._policy)
+    def _judge(self, memory: Memory, other_policies: Sequence[MemoryPolicy]) -> WriteDecision:
+        # The strictest counts, or naming a lenient team would get a triple past a strict one that reads it.
+        decisions = (write_policy.judge(memory, policy) for policy in (self._policy, *other_policies))
+        decision = max(decisions, key=lambda each: each.status)
         writer = confidence.writer_of(memory)
         written, wrong = self._writer_records.get(writer, (0, 0))
         latest = memory.standing

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from veche_pipeline.memory.rules.admitted import placed_rule_facts, rule_facts
+from veche_pipeline.memory.rules.admitted import placed_rule_facts, rule_facts, unreplaced_facts
+from veche_pipeline.memory.rules.translation import translated
 from veche_pipeline.memory.store.records import individuals
 from veche_pipeline.memory.store.sameness import share_key
 from veche_schemas.v1.memory_pb2 import Memory
@@ -26,13 +27,15 @@ class Loss(NamedTuple):
 
 def loss_of(loser: Memory, winner: Memory, team: Team) -> Loss:
     """A triple gives way if the winner contradicts it, or gives its subject another value for that property."""
-    held = placed_rule_facts(loser, team.config.memory)
-    if len(held) < 2 or share_key(loser, winner):
+    held = placed_rule_facts(loser, team)
+    # What only other teams read is none of this team's business, and stays.
+    foreign = {at for at, fact in unreplaced_facts(loser).items() if not translated(fact, loser, team)}
+    if len(held) + len(foreign) < 2 or share_key(loser, winner):
         return Loss()
-    stated, knowledge = rule_facts(winner, team.config.memory), team.ontology.knowledge()
+    stated, knowledge = rule_facts(winner, team), team.ontology.knowledge()
     clashing = set(map(int, knowledge.clashes(stated, memories={str(at): [fact] for at, fact in held.items()})))
     updated = set(map(_attribute, stated))
-    kept = {at for at, fact in held.items() if at not in clashing and _attribute(fact) not in updated}
+    kept = foreign | {at for at, fact in held.items() if at not in clashing and _attribute(fact) not in updated}
     if not kept:
         return Loss()
     # Marking the winner wrong finds the loser again through an individual that both name.

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import NamedTuple, cast
 
 from veche_pipeline.core.trust import may_claim, trust_level
-from veche_pipeline.memory.rules.admitted import is_open_to_users, rule_facts, speaks_to_rules
+from veche_pipeline.memory.rules.admitted import is_open_to_users, speaks_to_rules, unreplaced_facts
 from veche_pipeline.memory.store.masking import clearance_needed
 from veche_pipeline.memory.store.reasons import Why
 from veche_pipeline.memory.store.records import (
@@ -14,6 +14,7 @@ from veche_pipeline.memory.store.records import (
     is_dated_ahead,
     is_task_episode,
     last_observed,
+    writing_team,
 )
 from veche_pipeline.memory.store.sameness import share_key
 from veche_pipeline.memory.store.scopes import NARROWINGS
@@ -139,10 +140,16 @@ def repeats(new: Memory, old: Memory, now: datetime) -> bool:
         and (old.sensitivity, clearance_needed(old)) == (new.sensitivity, clearance_needed(new))
         and (not new.key or share_key(new, old))
         and not old.standing.replaced_facts
-        and (not new.facts or (new.facts == old.facts and (speaks_to_rules(old) or not speaks_to_rules(new))))
+        and (not new.facts or (_have_same_triples(new, old) and (speaks_to_rules(old) or not speaks_to_rules(new))))
         and (expiry(old) >= expiry(new) or (new.source == SOURCE_MODEL and not has_expired(old, now)))
         and (not old.derived_from or bool(new.derived_from) or new.source == SOURCE_MODEL)
     )
+
+
+def _have_same_triples(new: Memory, old: Memory) -> bool:
+    """A memory of release 0.1.0 records no IRIs, and is in the default team's words."""
+    same_words = new.iris == old.iris if old.iris else writing_team(new) == writing_team(old)
+    return new.facts == old.facts and same_words
 
 
 def beats(new: Memory, old: Memory, now: datetime) -> bool:
@@ -161,4 +168,9 @@ def needs_review_to_replace(new: Memory, old: Memory, policy: MemoryPolicy) -> b
     """A shared key must not let someone remove a constraint or a triple that they could not have written."""
     if old.kind == KIND_CONSTRAINT and new.source != SOURCE_OPERATOR:
         return True
-    return not speaks_to_rules(new) and any(not is_open_to_users(fact, policy) for fact in rule_facts(old, policy))
+    facts = unreplaced_facts(old).values()
+    if speaks_to_rules(new) or not facts:
+        return False
+    if writing_team(new) != writing_team(old):
+        return True  # This team's `user_predicates` say nothing of another's words.
+    return speaks_to_rules(old) and not all(is_open_to_users(fact, policy) for fact in facts)

@@ -47,6 +47,8 @@ class Writer:
     ) -> list[Receipt]:
         """One receipt for each record, in order, all durable on return. Repeating a record is safe.
 
+        `team` is for the records that name none.
+
         An invalid record is refused with an error, and the others go on. Concurrent calls are committed together.
         """
         receipts: list[Receipt] = []
@@ -55,17 +57,18 @@ class Writer:
         for following in pages[1:]:
             # The next page is embedded while this one commits.
             written, prepared = await asyncio.gather(
-                self._write(prepared, team, progress), self.prepare(following, team=team, sent_at=sent_at)
+                self._write(prepared, progress), self.prepare(following, team=team, sent_at=sent_at)
             )
             receipts += written
-        receipts += await self._write(prepared, team, progress)
+        receipts += await self._write(prepared, progress)
         for record, receipt in zip(records, receipts, strict=True):
             metrics.MEMORY_WRITES.labels(_SOURCES.get(record.source, "unspecified"), _STATUSES[receipt.status]).inc()
         return receipts
 
     async def prepare(self, records: Sequence[Memory], *, team: Team, sent_at: datetime) -> list[Proposal | Receipt]:
         """Each record ready to be written, or the receipt that says why it cannot be."""
-        prepared = [_admitted(record, team, sent_at) for record in records]
+        await self._clashes.teams.refresh()
+        prepared = [await self._admitted(record, team, sent_at) for record in records]
         searchable = {
             at: item
             for at, item in enumerate(prepared)
@@ -79,9 +82,21 @@ class Writer:
                 proposal.vector = vector
         return prepared
 
-    async def _write(self, prepared: Sequence[Proposal | Receipt], team: Team, progress: Progress) -> list[Receipt]:
-        proposals = [item for item in prepared if isinstance(item, Proposal)]
-        written = iter(await self._commit((team, proposals)) if proposals else ())
+    async def _admitted(self, record: Memory, team: Team, sent_at: datetime) -> Proposal | Receipt:
+        teams = self._clashes.teams
+        try:
+            team = await teams.named(record.team, otherwise=team)
+            proposal = admit(record, team=team, sent_at=sent_at)
+        except Failure as failure:
+            return failed(record.id, failure)
+        proposal.other_policies = [other.config.memory for other in teams.other_readers(proposal.memory, team)]
+        return proposal
+
+    async def _write(self, prepared: Sequence[Proposal | Receipt], progress: Progress) -> list[Receipt]:
+        proposals, receipts = [item for item in prepared if isinstance(item, Proposal)], []
+        for team, run in itertools.groupby(proposals, key=lambda proposal: proposal.team):
+            receipts += await self._commit((team, list(run)))
+        written = iter(receipts)
         if progress:
             progress(len(prepared))
         return [next(written) if isinstance(item, Proposal) else item for item in prepared]
@@ -95,13 +110,6 @@ class Writer:
                 await edit.save()
         in_order = iter(receipts)
         return [list(itertools.islice(in_order, len(proposals))) for _, proposals in calls]
-
-
-def _admitted(record: Memory, team: Team, sent_at: datetime) -> Proposal | Receipt:
-    try:
-        return admit(record, ontology=team.ontology, sent_at=sent_at)
-    except Failure as failure:
-        return failed(record.id, failure)
 
 
 async def embed(embedder: Embedder, memories: Sequence[Memory]) -> list[bytes | Failure]:

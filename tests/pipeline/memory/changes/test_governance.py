@@ -5,7 +5,6 @@ import pytest
 from tests.pipeline.memory.changes.table import person
 from tests.pipeline.memory.world import dump
 from veche_pipeline.memory.changes.events import ChangeEvent
-from veche_pipeline.memory.upkeep import run_upkeep
 from veche_schemas.enums import short_name
 from veche_schemas.errors import Failure
 
@@ -117,7 +116,7 @@ async def test_time_a_revert_and_a_correction_leave_rows_as_the_table_has_them(t
     assert "correct that row" in (await table.world.do(correct=correction)).error.message
     table.world.clock.advance(days=5000)
 
-    assert await run_upkeep(table.world.memory.log, table.world.team.config.memory) == {"delete": 1}
+    assert await table.world.memory.maintenance.keep_up(table.world.team) == {"delete": 1}
     assert await table.levels() == {"ana": 2}
     with pytest.raises(Failure):
         await table.world.get(old.id)
