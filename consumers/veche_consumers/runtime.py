@@ -15,6 +15,8 @@ from veche_pipeline.flow.commands import TaskCommands
 from veche_pipeline.flow.remembering import Remembering
 from veche_pipeline.flow.stepping import Stepper
 from veche_pipeline.flow.sweeping import Sweeper
+from veche_pipeline.formats.registry import Registry
+from veche_pipeline.formats.settings import RegistrySettings
 from veche_pipeline.learning.experience import Experience
 from veche_pipeline.learning.feedback import FeedbackRecorder
 from veche_pipeline.learning.upkeep import LearningUpkeep
@@ -58,6 +60,7 @@ class Runtime:
     learning_upkeep: LearningUpkeep
     shadows: Shadows
     shadowing: Shadowing
+    registry: Registry | None
 
 
 @asynccontextmanager
@@ -81,6 +84,8 @@ async def open_runtime(
         mcp = McpServers(read(McpSettings).mcp_servers)
         if chat:
             require_mcp_servers(team, mcp)
+        if registry := Registry.configured(read(RegistrySettings)):
+            stack.push_async_callback(registry.close)
         pool = await stack.enter_async_context(open_database(settings))
         teams = TeamVersions(pool, team, pinned=chosen and not deploy)
         if chosen and deploy:
@@ -119,4 +124,5 @@ async def open_runtime(
             learning_upkeep=LearningUpkeep(memory.log, teams),
             shadows=shadows,
             shadowing=Shadowing(shadows, new_replayer),
+            registry=registry,
         )
