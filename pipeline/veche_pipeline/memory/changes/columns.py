@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from veche_pipeline.formats import debezium
-from veche_pipeline.formats.debezium import Row, Schema
+from veche_pipeline.formats import connect
+from veche_pipeline.formats.connect import Schema
+from veche_pipeline.formats.debezium import Row
 from veche_pipeline.formats.json_events import decode_json
 from veche_pipeline.teams.inputs.mapping import Input
 from veche_schemas.errors import Invalid
@@ -51,15 +52,15 @@ class Columns:
         """With `only_names`, just the columns that say which row it is, and whose. Raises Invalid."""
         if schema is None and not (self._documents or self._assumed):
             return row
-        row, schemas = dict(row), debezium.field_schemas(schema)
+        row, schemas = dict(row), connect.field_schemas(schema)
         for name in (self._naming if only_names else self._read) & row.keys():
             try:
                 if name in schemas:
-                    row[name] = debezium.decoded(row[name], schemas[name])
-                elif name in self._assumed and not debezium.is_unavailable(row[name]):
+                    row[name] = connect.decoded(row[name], schemas[name])
+                elif name in self._assumed and not connect.is_unavailable(row[name]):
                     row[name] = self._assumed[name](row[name])
                 # A JSON column travels as text.
-                if name in self._documents and type(row[name]) is str and not debezium.is_unavailable(row[name]):
+                if name in self._documents and type(row[name]) is str and not connect.is_unavailable(row[name]):
                     row[name] = decode_json(row[name].encode(errors="surrogatepass"))
             except Invalid:
                 raise Invalid("holds text that is not JSON, so no path leads into it", field=name) from None
@@ -68,7 +69,7 @@ class Columns:
         return row
 
     def unavailable(self, row: Row) -> list[str]:
-        return [name for name in self._read if debezium.is_unavailable(row.get(name))]
+        return [name for name in self._read if connect.is_unavailable(row.get(name))]
 
     def properties_from(self, columns: Sequence[str]) -> tuple[str, ...]:
         """Raises Invalid if one of the columns says which row it is, or whose."""
@@ -91,9 +92,9 @@ def _assumed_encoding(
 ) -> Callable[[object], object] | None:
     """How to read a value that no schema explains, from the input and the property's range."""
     if field.scale is not None:
-        return partial(debezium.assumed_decimal, scale=field.scale)
+        return partial(connect.assumed_decimal, scale=field.scale)
     datatypes = team.ontology.reader.datatypes_of(team.ontology.vocabulary.a_property(name).name)
-    return debezium.ASSUMED.get(datatypes[0].kind) if is_debezium and datatypes and not field.unit else None
+    return connect.ASSUMED.get(datatypes[0].kind) if is_debezium and datatypes and not field.unit else None
 
 
 def _names_in(path: str) -> set[str]:

@@ -14,7 +14,7 @@ from veche_schemas.v1.memory_pb2 import Memory
 class ChangeEvent(NamedTuple):
     """One message of an input into memory."""
 
-    # Its bytes, or an event that is decoded already. None is a tombstone.
+    # Its bytes, what was decoded from them, or the Invalid that says why nothing could be. None is a tombstone.
     value: object
     # Kafka's timestamp as it is, or else the time of arrival. In milliseconds since 1970.
     sent_ms: int

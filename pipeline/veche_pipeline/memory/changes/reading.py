@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 
 from veche_ontology.language.vocabulary import Vocabulary
 from veche_ontology.remembering import may_contradict
-from veche_pipeline.formats import debezium
-from veche_pipeline.formats.debezium import Row, Schema
+from veche_pipeline.formats import connect, debezium
+from veche_pipeline.formats.connect import Schema
+from veche_pipeline.formats.debezium import Row
+from veche_pipeline.formats.decoding import Decoded, Headers
 from veche_pipeline.memory.changes.columns import Columns
 from veche_pipeline.memory.changes.events import ChangeEvent, Effect, RowChange, RowName
 from veche_pipeline.memory.changes.order import StreamPosition
@@ -48,10 +50,7 @@ class ChangeReader:
         key = int.from_bytes(blake2b(event.key, digest_size=8, salt=self._salt).digest()) >> 1 if event.key else None
         change = RowChange(Effect.PUT, event, position, key)
         try:
-            value = event.value
-            if isinstance(value, bytes):
-                value = await self.mapping.decode(value, event.headers, registry)
-            payload, schema = debezium.unwrapped(value)
+            payload, schema = await self._decoded(event.value, event.headers, registry)
             if payload is None:
                 await self._tombstone(change, registry)
             elif self.is_debezium:
@@ -66,13 +65,23 @@ class ChangeReader:
             change.error = failure
         return change
 
+    async def _decoded(
+        self, value: object, headers: Headers, registry: Registry | None
+    ) -> tuple[object, Schema | None]:
+        if isinstance(value, Invalid):
+            raise value
+        if isinstance(value, bytes):
+            value = await self.mapping.decoder.decode_with_schema(value, headers, registry)
+        event, avro_schema = value if isinstance(value, Decoded) else (value, None)
+        return (event, connect.schema_from_avro(avro_schema)) if avro_schema else connect.unwrapped(event)
+
     def _envelope(self, change: RowChange, payload: object, schema: Schema | None) -> None:
         operation, before, after, emitted_ms, changed_ms, log_position = debezium.read_envelope(payload)
         partition, offset, sent_ms = change.position[:3]
         is_state = operation == debezium.SNAPSHOT
         change.position = StreamPosition(partition, offset, sent_ms, emitted_ms, changed_ms, log_position, is_state)
         change.effect = _EFFECTS.get(operation, Effect.PUT)
-        schema = schema and debezium.field_schemas(schema).get("after")
+        schema = schema and connect.field_schemas(schema).get("after")
         if change.effect is Effect.DELETE:
             self._delete(change, _required(before, "before"), schema)
         elif change.effect is Effect.PUT:
@@ -116,9 +125,7 @@ class ChangeReader:
         # Any key finds the row that came under it. What it says matters only for a row that came from elsewhere.
         with suppress(Invalid, ValueError):
             is_structured = key[0] in b'\0{"'
-            said, schema = debezium.unwrapped(
-                await self.mapping.decode(key, (), registry) if is_structured else key.decode()
-            )
+            said, schema = await self._decoded(key if is_structured else key.decode(), (), registry)
             config = self.mapping.config
             if isinstance(said, dict):
                 change.name = self._name(said, schema)
