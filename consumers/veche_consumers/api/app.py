@@ -18,6 +18,7 @@ from veche_consumers.api.backend import Backend
 from veche_consumers.api.edge import Edge
 from veche_consumers.api.mcp.endpoint import open_mcp
 from veche_consumers.api.message_schemas import components
+from veche_consumers.api.oidc import routes as oidc_routes
 from veche_consumers.api.problems import problem_response
 from veche_consumers.api.requests import TheBackend, authenticate, bearer
 from veche_consumers.api.responses import documented, exchange, reply
@@ -60,7 +61,7 @@ async def health() -> Response:
 
 @asynccontextmanager
 async def open_app(backend: Backend) -> AsyncIterator[FastAPI]:
-    """Without a key it gives out only what is the same everywhere: the console's files, OpenAPI and `/healthz`."""
+    """Without a key it gives out only what is the same everywhere: the console, signing in, OpenAPI, `/healthz`."""
     app = _Api(
         title="Veche",
         version=version("veche"),
@@ -75,7 +76,14 @@ async def open_app(backend: Backend) -> AsyncIterator[FastAPI]:
     )
     app.state.backend = backend
     app.add_middleware(Edge)
-    for routes in (task_routes.router, memory_routes.router, document_routes.router, erasure_routes.router, router):
+    for routes in (
+        task_routes.router,
+        memory_routes.router,
+        document_routes.router,
+        erasure_routes.router,
+        oidc_routes.router,
+        router,
+    ):
         app.include_router(routes)
     app.mount("/console", StaticFiles(directory=console.FILES), name="console_file")
     async with open_mcp(backend) as endpoint:

@@ -11,6 +11,8 @@ from limits.aio.storage import MemoryStorage
 from limits.aio.strategies import FixedWindowRateLimiter
 
 from veche_consumers.api.background import Background
+from veche_consumers.api.oidc.provider import open_provider
+from veche_consumers.api.oidc.tokens import TokenVerifier
 from veche_consumers.api.transports import EmbeddedTransport, KafkaTransport
 from veche_consumers.api.turns import TenantTurns
 from veche_consumers.api_settings import ApiSettings
@@ -36,6 +38,7 @@ class Backend:
     memory: MemoryAccess
     transport: EmbeddedTransport | KafkaTransport
     rate: FixedWindowRateLimiter
+    tokens: TokenVerifier | None
     document_turns: TenantTurns = field(default_factory=lambda: TenantTurns(_DOCUMENTS_AT_ONCE))
 
     async def count_request(self, key: ApiKey) -> None:
@@ -62,6 +65,8 @@ async def open_backend(runtime: Runtime, limits: ApiSettings) -> AsyncIterator[B
         stack.push_async_callback(background.stop)
         memory = MemoryAccess(pool, runtime.services.memories, runtime.teams, transport)
         tasks = TaskAccess(pool, runtime.tasks, runtime.teams, transport)
-        yield Backend(
-            runtime, limits, Keys(pool, clock), tasks, memory, transport, FixedWindowRateLimiter(MemoryStorage())
-        )
+        tokens = None
+        if limits.oidc_issuer:
+            tokens = TokenVerifier(limits, await stack.enter_async_context(open_provider(limits, clock)), clock)
+        rate = FixedWindowRateLimiter(MemoryStorage())
+        yield Backend(runtime, limits, Keys(pool, clock), tasks, memory, transport, rate, tokens)

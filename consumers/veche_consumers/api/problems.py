@@ -7,6 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from veche_consumers.api.oidc.provider import ProviderAway
 from veche_pipeline.access.refusals import Busy, NotFound
 from veche_pipeline.core.retry import is_transient
 from veche_pipeline.steps import observing
@@ -42,6 +43,8 @@ def problem_of(error: Exception) -> Problem:
             return _problem(422, first["msg"], str(first["loc"][1]), ERROR_CODE_INVALID)
         case HTTPException():
             return _problem(error.status_code, error.detail)
+        case ProviderAway():
+            return _problem(503, "The identity provider is away, so Veche cannot check who you are. Keys still work.")
         case TimeoutError():
             return _problem(504, "No answer came in time. The request may still take effect: repeat it with its id.")
         case _ if is_transient(error):

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from functools import partial
 
-from veche_consumers.diagnosis import kafka, mcp, models, stores, tracing
+from veche_consumers.diagnosis import kafka, mcp, models, oidc, stores, tracing
 from veche_consumers.diagnosis.findings import TIMEOUT_SECONDS, CheckResult, examine
 from veche_consumers.settings import Settings
 
@@ -31,4 +31,5 @@ async def diagnose(settings: Settings) -> AsyncIterator[CheckResult]:
     yield await examine("language model", models.check_language_models, seconds=_SECONDS)
     if team.status == "ok":
         yield await examine("MCP servers", partial(mcp.check_servers, settings, has_ledger=has_ledger), seconds=None)
+    yield await examine("sign-in", oidc.check_provider, seconds=_SECONDS)
     yield await examine("traces", tracing.check_collector, seconds=_SECONDS)

@@ -22,6 +22,11 @@ from veche_schemas.v1.memory_pb2 import SENSITIVITY_INTERNAL, SOURCE_OPERATOR, S
 _SECRET = re.compile(r"veche_(?P<id>[0-9a-f]{8})_[\w-]{43}", re.ASCII)
 
 
+def is_key(credential: str) -> bool:
+    """Whether it is meant as one of Veche's keys, valid or not."""
+    return credential.startswith("veche_")
+
+
 def caller_of(key: ApiKey) -> Caller:
     return Caller(
         key.tenant,

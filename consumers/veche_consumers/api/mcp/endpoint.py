@@ -1,12 +1,14 @@
 """MCP over streamable HTTP. It keeps no state, so each request stands on its own key and any replica can serve it."""
 
 import json
+import re
 from collections.abc import AsyncIterator, MutableMapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 from typing import Any
+from urllib.parse import urlsplit
 
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
@@ -20,8 +22,9 @@ from starlette.types import Receive, Scope, Send
 from veche_consumers.api.backend import Backend
 from veche_consumers.api.mcp.tools import TOOLS
 from veche_consumers.api.problems import problem_of
-from veche_consumers.api.requests import calling, read_body
-from veche_pipeline.core.callers import Caller
+from veche_consumers.api.requests import backend_of, calling, read_body
+from veche_consumers.oidc_settings import is_loopback
+from veche_pipeline.core.callers import Caller, Forbidden
 from veche_schemas.json_form import from_dict
 
 Context = ServerRequestContext[Any, Request]
@@ -39,6 +42,7 @@ class McpEndpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
+        _check_origin(request, (await backend_of(request)).limits.public_url)
         request.state.caller = await calling(request)
         # Read here, so that a body that is too large gets the same problem as on any route.
         unread = [{"type": "http.request", "body": await read_body(request)}]
@@ -47,6 +51,18 @@ class McpEndpoint:
             return unread.pop() if unread else await receive()
 
         await self.sessions.handle_request(scope, receive_again, send)
+
+
+def _check_origin(request: Request, public_url: str | None) -> None:
+    """Only a browser sends one. That it equals Host proves nothing, since a page's own name can be rebound to us."""
+    if (origin := request.headers.get("origin")) is None:
+        return
+    own = {"://".join(urlsplit(public_url)[:2]).lower()} if public_url else set()
+    host = request.headers.get("host", "")
+    if is_loopback(re.sub(r":\d+$", "", host).strip("[]")):
+        own.add(f"http://{host}")
+    if origin not in own:
+        raise Forbidden("A page of another site may not call this server. See VECHE_PUBLIC_URL.", field="Origin")
 
 
 @asynccontextmanager

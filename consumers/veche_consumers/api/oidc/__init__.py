@@ -1,0 +1,1 @@
+"""Signing in with the company's identity provider, by OpenID Connect."""
