@@ -17,8 +17,12 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
+    return as_text(read_bytes(path), path)
+
+
+def as_text(content: bytes, path: Path) -> str:
     """Every line ends in a line feed. A byte that is not UTF-8 becomes a surrogate, so only its record is refused."""
-    text = read_bytes(path).decode("utf-8-sig", errors="surrogateescape")
+    text = content.decode("utf-8-sig", errors="surrogateescape")
     if "\0" in text[:8]:
         raise CannotStart(f"{path} is not UTF-8 text. Save it as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -14,6 +14,7 @@ from veche_schemas.v1.error_pb2 import ERROR_CODE_INVALID, Error
 MOST_SYNTAX_ERRORS = 1000
 
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*")
+_BETWEEN_RECORDS_OR_NULL = re.compile(r"(?:[\s,\[\]\ufeff]++|null\b)*+")
 
 
 def read_records(path: Path, kind: type[M]) -> Iterator[tuple[int, M | Error]]:
@@ -28,12 +29,15 @@ def read_records(path: Path, kind: type[M]) -> Iterator[tuple[int, M | Error]]:
 
 def read_objects(path: Path) -> Iterator[tuple[int, dict[str, Any] | Error]]:
     """As `read_records`, for records that are not messages. The path `-` is standard input."""
-    return _objects(read_text(path))
+    return objects_in(read_text(path), DECODER)
 
 
-def _objects(text: str) -> Iterator[tuple[int, dict[str, Any] | Error]]:
+def objects_in(
+    text: str, decoder: json.JSONDecoder, *, skip_nulls: bool = False
+) -> Iterator[tuple[int, dict[str, Any] | Error]]:
+    between = _BETWEEN_RECORDS_OR_NULL if skip_nulls else _BETWEEN_RECORDS
     start, end, line, errors = 0, 0, 1, 0
-    while (gap := _BETWEEN_RECORDS.match(text, end)) and gap.end() < len(text):
+    while (gap := between.match(text, end)) and gap.end() < len(text):
         line += text.count("\n", start, gap.end())
         start = gap.end()
         if errors == MOST_SYNTAX_ERRORS:
@@ -42,7 +46,7 @@ def _objects(text: str) -> Iterator[tuple[int, dict[str, Any] | Error]]:
         try:
             if text[start] != "{":
                 raise ValueError("a record is an object in braces")
-            record, end = DECODER.raw_decode(text, start)
+            record, end = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
             cause = "nested too deeply" if isinstance(error, RecursionError) else error
             record, end, errors = _error(f"not valid JSON: {cause}", line), _next_record(text, start), errors + 1

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from veche_pipeline.formats.cloudevents import Envelope, open_message
+from veche_pipeline.formats.cloudevents import Envelope, open_message, open_structured
 from veche_pipeline.formats.descriptors import message_at, message_in_set, registered_file
 from veche_pipeline.formats.framing import Frame, Headers, frame_in_headers, read_frame, split_indexes
 from veche_pipeline.formats.json_events import decode_json
@@ -84,14 +84,20 @@ class Decoder:
         if value and len(value) > LARGEST_EVENT_BYTES:
             raise Invalid(f"the event is larger than {LARGEST_EVENT_BYTES // 2**20} MiB")
         if self._format == "cloudevents":
-            return Decoded(await self.with_data(open_message(value, headers), headers, registry))
+            return Decoded(await self._with_data(open_message(value, headers), headers, registry))
         if value is None:
             raise Invalid("the message has no value")
         if self._format == "json":
             return Decoded(decode_json(read_frame(value).rest if value[:1] == b"\0" else value))
         return await self._payload(value, headers, registry)
 
-    async def with_data(self, envelope: Envelope, headers: Headers, registry: Registry | None) -> object:
+    async def from_json(self, record: dict[str, object], registry: Registry | None) -> object:
+        """The event that a record of a JSON file stands for, whatever the format on the topic."""
+        if self._format == "cloudevents":
+            return await self._with_data(open_structured(record), (), registry)
+        return self._protobuf.from_json(record) if self._protobuf else record
+
+    async def _with_data(self, envelope: Envelope, headers: Headers, registry: Registry | None) -> object:
         """A CloudEvent with its data decoded. It has an id even if that fails, so its sender can be told."""
         if (encoded := envelope.encoded) is not None:
             try:

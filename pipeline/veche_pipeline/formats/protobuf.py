@@ -1,12 +1,13 @@
 """Events in Protobuf. Fields go by their names in the .proto file."""
 
+import json
 from collections.abc import Callable
 from datetime import UTC, date, time
 from decimal import Decimal
 from typing import Any
 
 from google.protobuf.descriptor import FieldDescriptor
-from google.protobuf.json_format import MessageToDict
+from google.protobuf.json_format import MessageToDict, Parse, ParseError
 from google.protobuf.message import DecodeError
 from google.protobuf.message_factory import GetMessageClass
 
@@ -51,6 +52,13 @@ class ProtobufSchema:
             return self._convert(self._class.FromString(payload))
         except DecodeError:
             raise Invalid(f"the message is not a valid {self.descriptor.full_name}, or is nested too deeply") from None
+
+    def from_json(self, record: dict[str, object]) -> object:
+        """From Protobuf's JSON form, which spells names in camelCase and leaves defaults out. Raises Invalid."""
+        try:
+            return self._convert(Parse(json.dumps(record, default=float), self._class()))
+        except ParseError as error:
+            raise Invalid(f"the record is not a {self.descriptor.full_name}: {str(error).splitlines()[0]}") from None
 
     def _of_message(self, descriptor: Any) -> Converter:
         name: str = descriptor.full_name

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from veche_consumers.cli.answering import Entry, address_to, print_answers, read_tasks
 from veche_consumers.cli.choosing import open_for_team
+from veche_consumers.cli.events import chosen_input, read_event_tasks
 from veche_consumers.cli.output import AsJson, InputFile, err
 from veche_consumers.embedded import Runner
 from veche_consumers.runtime import Runtime
@@ -20,6 +21,7 @@ async def run(
     /,
     *,
     team: str | None = None,
+    input: str | None = None,
     sandbox: bool = False,
     as_of: str | None = None,
     memories: Path | None = None,
@@ -33,6 +35,8 @@ async def run(
         A file of tasks as JSON Lines or a JSON array, or `-` for standard input.
     team
         The team for tasks that name none: its name, or else a folder or a bundled name for this run only.
+    input
+        Read the file as the events of this input of the team, in JSON or as an Avro container file.
     sandbox
         Store and publish nothing. A task runs afresh even if its id has a result.
     as_of
@@ -42,9 +46,11 @@ async def run(
     """
     if not sandbox and (as_of is not None or memories is not None):
         raise CannotStart("--as-of and --memories need --sandbox.")
-    entries = read_tasks(tasks)
+    entries = read_tasks(tasks) if input is None else []
     async with open_for_team(team) as (runtime, chosen):
         require_endpoints(chosen, runtime.services.chat)
+        if input is not None:
+            entries = await read_event_tasks(tasks, chosen_input(chosen, input, into="task"), runtime.registry)
         address_to(chosen.served_as, entries)
         if not sandbox:
             return await _run_for_real(runtime, entries, as_json=json)

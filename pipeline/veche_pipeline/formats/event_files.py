@@ -1,0 +1,60 @@
+"""Files of events: JSON records, an Avro container file, or one binary message."""
+
+from collections.abc import AsyncIterator, Iterator
+from pathlib import Path
+
+from veche_pipeline.formats.decoding import Decoded, Decoder
+from veche_pipeline.formats.json_events import EXACT_DECODER
+from veche_pipeline.formats.registry import Registry
+from veche_schemas.errors import Invalid
+from veche_schemas.files import as_text, read_bytes
+from veche_schemas.records import objects_in
+from veche_schemas.v1.error_pb2 import Error
+
+MESSAGE_SUFFIXES = (".bin", ".pb")
+
+_AVRO_MAGIC = b"Obj\x01"
+
+
+async def read_events(
+    path: Path, decoder: Decoder, registry: Registry | None
+) -> AsyncIterator[tuple[int, Decoded | Invalid]]:
+    """Each event with its line, or its place in an Avro file. A bad one becomes an Invalid, and the rest go on.
+
+    The path `-` is standard input. Raises CannotStart if the file cannot be read, and Unavailable if an event needs
+    the registry while that is away.
+    """
+    for line, record in _records(path):
+        try:
+            if isinstance(record, bytes):
+                record = await decoder.decode_with_schema(record, (), registry)
+            elif isinstance(record, dict):
+                record = Decoded(await decoder.from_json(record, registry))
+        except Invalid as invalid:
+            record = invalid
+        yield line, record
+
+
+def _records(path: Path) -> Iterator[tuple[int, bytes | dict[str, object] | Decoded | Invalid]]:
+    content = read_bytes(path)
+    if content.startswith(_AVRO_MAGIC):
+        yield from _container(content)
+    elif path.suffix.lower() in MESSAGE_SUFFIXES:
+        yield 1, content
+    else:
+        text = as_text(content, path)
+        del content  # A table's snapshot is large.
+        # Kafka's console consumer prints a tombstone as `null`. Without its key, it says nothing.
+        for line, record in objects_in(text, EXACT_DECODER, skip_nulls=True):
+            yield line, Invalid(record.message) if isinstance(record, Error) else record
+
+
+def _container(content: bytes) -> Iterator[tuple[int, Decoded | Invalid]]:
+    from veche_pipeline.formats.avro import read_container  # Most teams never need fastavro.
+
+    place = 0
+    try:
+        for place, record in enumerate(read_container(content), 1):
+            yield place, Decoded(*record)
+    except Invalid as invalid:
+        yield place + 1, invalid
