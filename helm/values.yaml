@@ -15,7 +15,7 @@ image:
 kafka:
   # host:port, separated by commas. KEDA connects from its own namespace, so give a Service's full name.
   bootstrapServers: ""
-  # The start of every topic's and consumer group's name. One prefix serves one team.
+  # The start of every topic's and consumer group's name. One prefix serves one deployment, with all its teams.
   prefix: veche
   # Partitions of each new topic. No more pods than this can share a role's work.
   partitions: 12
@@ -88,6 +88,11 @@ team:
   # An image that has `cp`, and the team's folder at imagePath.
   image: ""
   imagePath: /team
+
+# Further teams, by the name that tasks give as their `team`. Each sets one of name, files, configMap and image, as above.
+# Removing one from here leaves it in force: retire it with `veche team retire --name NAME`.
+teams: {}
+  # expenses: { configMap: expenses-team }
 
 # The Deployment that runs every role which no group names, and the defaults of each group.
 worker:

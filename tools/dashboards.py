@@ -57,6 +57,11 @@ def pipeline() -> dict[str, list[timeseries.Panel]]:
             panel("Latency", "From sending a task to its result.", "s", percentiles("veche_task_seconds", "route")),
             panel("Open tasks", "Accepted, and without a result yet.", "short", gauge("max", "veche_open_tasks")),
         ],
+        "Teams": [
+            panel("Results by team", "Tasks that ended.", "ops", rate(tasks, "team")),
+            panel("Failures by team", "Their share.", "percentunit", share(tasks, "team", 'status="failed"')),
+            panel("Latency by team", "From sending to the result.", "s", percentiles("veche_task_seconds", "team")),
+        ],
         "Roles": [
             panel("Lag", "Messages that are not settled.", "short", gauge("sum", "veche_consumer_lag", "role")),
             panel("In flight", "Fetched and not settled.", "short", gauge("sum", "veche_in_flight", "role")),
@@ -129,7 +134,7 @@ def memory() -> dict[str, list[timeseries.Panel]]:
 
 
 def quality() -> dict[str, list[timeseries.Panel]]:
-    tasks, cost = "veche_tasks_total", "veche_model_cost_total"
+    tasks, cost, shadowed = "veche_tasks_total", "veche_model_cost_total", "veche_shadow_comparisons_total"
     return {
         "Quality": [
             panel("Answered", "Their share of each route.", "percentunit", share(tasks, "route", 'status="answered"')),
@@ -140,6 +145,21 @@ def quality() -> dict[str, list[timeseries.Panel]]:
                 share("veche_gates_total", "gate", 'outcome="passed"'),
             ),
             panel("Objections", "What the critic found.", "ops", rate("veche_objections_total", "concern")),
+        ],
+        "Shadows": [
+            panel(
+                "Decisions that would change",
+                "Their share of the tasks that each team's shadow was given. `veche team shadow` has both proofs.",
+                "percentunit",
+                share(shadowed, "team", 'outcome="different"'),
+            ),
+            panel("Comparisons", "Tasks that a shadow was given.", "ops", rate(shadowed, "team, outcome")),
+            panel(
+                "Skipped",
+                "The share that could not be compared, mostly for want of a recorded model reply.",
+                "percentunit",
+                share(shadowed, "team", 'outcome="skipped"'),
+            ),
         ],
         "Language models": [
             panel("Calls", "Replies received.", "ops", rate("veche_model_calls_total", "role")),

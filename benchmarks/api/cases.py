@@ -73,8 +73,10 @@ def cases(size: int) -> Iterator[Case]:
     notes = named("notes")
     receipts: list[str] = []
 
-    for route in ("/", "/console/main.js", "/healthz", "/openapi.json", "/v1/me"):
+    for route in ("/", "/console/main.js", "/healthz", "/openapi.json", "/v1/me", "/v1/teams"):
         yield Case(f"GET {route}")
+    for part in ("", "/history", "/differences"):
+        yield Case(f"GET /v1/teams/{{name}}{part}", name=lambda _: "default", times=20)
 
     yield Case("POST /v1/tasks", "rules route", body=lambda n: ticket(n) | {"id": ruled(n)}, times=200)
     yield Case("POST /v1/tasks", "rules route, 32 at once", body=ticket, times=640, at_once=32)

@@ -3,23 +3,30 @@ The pod template of any workload. Takes:
   root, component
   values     scheduling, resources and env, shaped like `worker`
   env        the chart's own variables for this workload
-  team       whether it needs the team's files
+  team       whether it needs the teams' files
   container  more fields of the container: args, ports, probes
   spec       more fields of the pod
   postgresUrl  optionally, the Secret that takes the place of postgres.url
 */}}
 {{- define "veche.pod" -}}
 {{- $chart := .root.Values }}
-{{- $team := ternary $chart.team dict .team }}
-{{- $mountsTeam := or $team.files $team.configMap $team.image }}
+{{- $teams := ternary (include "veche.teams" .root | fromYaml) dict .team }}
 {{- $files := include "veche.secretFiles" .root | fromYaml }}
 {{- $env := deepCopy .env }}
 {{- /* Always named, since a worker that is given no team keeps the active one, and a rollback would not undo that. */}}
-{{- if .team }}
-  {{- $_ := set $env "VECHE_TEAM" (ternary ($team.name | default "research") "/etc/veche/team" (empty $mountsTeam)) }}
-{{- end }}
 {{- $annotations := merge (deepCopy .values.podAnnotations) $chart.commonAnnotations }}
-{{- with $team.files }}{{ $_ := set $annotations "checksum/team" (toJson . | sha256sum) }}{{ end -}}
+{{- $further := list }}
+{{- $copied := list }}
+{{- range $name, $team := $teams }}
+  {{- if eq $name "default" }}
+    {{- $_ := set $env "VECHE_TEAM" $team.folder }}
+  {{- else }}
+    {{- $further = append $further (printf "%s=%s" $name $team.folder) }}
+  {{- end }}
+  {{- with $team.files }}{{ $_ := set $annotations (printf "checksum/%s" $team.volume) (toJson . | sha256sum) }}{{ end }}
+  {{- if $team.image }}{{ $copied = append $copied $team }}{{ end }}
+{{- end }}
+{{- with $further }}{{ $_ := set $env "VECHE_TEAMS" (join "," .) }}{{ end -}}
 metadata:
   labels: {{- merge (include "veche.labels" . | fromYaml) .values.podLabels $chart.commonLabels | toYaml | nindent 4 }}
   {{- with $annotations }}
@@ -45,7 +52,7 @@ spec:
   {{ $field }}: {{ toJson . }}
   {{- end }}
   {{- end }}
-  {{- if or $team.image .values.sidecars .values.initContainers }}
+  {{- if or $copied .values.sidecars .values.initContainers }}
   initContainers:
     {{- /* As init containers that keep running, sidecars start before Veche, stop after it, and let a job end. */}}
     {{- range .values.sidecars }}
@@ -55,14 +62,14 @@ spec:
     - {{ include "veche.extraContainer" (dict "root" $.root "given" .) }}
     {{- end }}
   {{- end }}
-  {{- if $team.image }}
-    - name: team
-      image: {{ quote $team.image }}
-      command: [cp, -RL, {{ printf "%s/." $team.imagePath | quote }}, /etc/veche/team]
+  {{- range $copied }}
+    - name: {{ .volume }}
+      image: {{ quote .image }}
+      command: [cp, -RL, {{ printf "%s/." .imagePath | quote }}, {{ .folder }}]
       securityContext: {{- toYaml $chart.securityContext | nindent 8 }}
-      resources: {{- toYaml .values.resources | nindent 8 }}
+      resources: {{- toYaml $.values.resources | nindent 8 }}
       volumeMounts:
-        - { name: team, mountPath: /etc/veche/team }
+        - { name: {{ .volume }}, mountPath: {{ .folder }} }
   {{- end }}
   containers:
     - name: veche
@@ -88,8 +95,10 @@ spec:
         {{- if $files }}
         - { name: secrets, mountPath: /etc/veche/secrets, readOnly: true }
         {{- end }}
-        {{- if $mountsTeam }}
-        - { name: team, mountPath: /etc/veche/team, readOnly: true }
+        {{- range $teams }}
+        {{- if .volume }}
+        - { name: {{ .volume }}, mountPath: {{ .folder }}, readOnly: true }
+        {{- end }}
         {{- end }}
         {{- range .values.extraVolumeMounts }}
         - {{ toJson . }}
@@ -110,11 +119,13 @@ spec:
               items: [{ key: {{ quote $file.key }}, path: {{ lower $variable }} }]
           {{- end }}
     {{- end }}
-    {{- if $team.image }}
-    - { name: team, emptyDir: {} }
-    {{- else if $mountsTeam }}
-    - name: team
-      configMap: { name: {{ $team.configMap | default (printf "%s-team" (include "veche.name" .root)) | quote }} }
+    {{- range $teams }}
+    {{- if .image }}
+    - { name: {{ .volume }}, emptyDir: {} }
+    {{- else if .volume }}
+    - name: {{ .volume }}
+      configMap: { name: {{ .configMap | default (printf "%s-%s" (include "veche.name" $.root) .volume) | quote }} }
+    {{- end }}
     {{- end }}
 {{- end }}
 

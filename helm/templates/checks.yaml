@@ -24,6 +24,12 @@
 {{- if gt (list .team.name .team.files .team.configMap .team.image | compact | len) 1 }}
   {{- fail "set only one of team.name, team.files, team.configMap and team.image" }}
 {{- end }}
+{{- range $name, $team := .teams }}
+  {{- if eq $name "default" }}{{ fail "teams.default: the default team is set under `team`" }}{{ end }}
+  {{- if ne (list $team.name $team.files $team.configMap $team.image | compact | len) 1 }}
+    {{- fail (printf "teams.%s: set exactly one of name, files, configMap and image" $name) }}
+  {{- end }}
+{{- end }}
 {{- end }}
 
 {{- range $name, $group := include "veche.groups" . | fromYaml }}

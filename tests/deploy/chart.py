@@ -24,6 +24,7 @@ EVERYTHING = {
     "httpsCa": {"secret": "ca"},
     "tracing": {"url": "http://collector.example:4318"},
     "team": {"image": "registry.example/team:1"},
+    "teams": {"pay_claims": {"files": {"team.yaml": "{}"}}, "fraud": {"image": "registry.example/fraud:1"}},
     "worker": {
         "autoscaling": {"mode": "cpu"},
         "envSecrets": ["tools"],

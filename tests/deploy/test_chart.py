@@ -34,6 +34,21 @@ def test_a_group_inherits_what_it_does_not_set():
     assert paused["spec"]["template"]["spec"]["terminationGracePeriodSeconds"] > 100
 
 
+def test_workers_get_each_further_team_by_name_from_a_folder_that_is_mounted():
+    found = render(EVERYTHING, {"teams": {"desk": {"name": "support"}, "hr": {"configMap": "people"}}})
+    worker = found["Deployment"]["veche-worker"]
+    pod, folder = worker["spec"]["template"]["spec"], "/etc/veche/teams/"
+    teams = dict(each.split("=") for each in variables(worker)["VECHE_TEAMS"].split(","))
+    assert teams == {"desk": "support"} | {name: folder + name for name in ("fraud", "hr", "pay_claims")}
+    volumes = {each.pop("name"): each for each in pod["volumes"]}
+    mounted = {each["mountPath"]: volumes[each["name"]] for each in container(worker)["volumeMounts"]}
+    assert mounted[teams["hr"]] == {"configMap": {"name": "people"}}
+    assert found["ConfigMap"][mounted[teams["pay_claims"]]["configMap"]["name"]]["data"] == {"team.yaml": "{}"}
+    copied = {each["command"][-1]: each["image"] for each in pod["initContainers"] if "command" in each}
+    assert copied == {"/etc/veche/team": "registry.example/team:1", teams["fraud"]: "registry.example/fraud:1"}
+    assert "VECHE_TEAMS" not in variables(found["Deployment"]["veche-api"])
+
+
 def test_connections_are_encrypted_and_verified_unless_switched_off():
     found = variables(render()["Deployment"]["veche-worker"])
     assert (found["VECHE_KAFKA_TLS"], found["PGSSLMODE"]) == ("true", "verify-full")
@@ -144,6 +159,9 @@ def test_the_longest_names_stay_valid_and_apart():
         ({"qdrant": {"apiKey": {"secret": "key"}}}, "qdrant.url"),
         ({"model": {"url": "https://model.example/v1"}}, "model.name"),
         ({"team": {"name": "support", "configMap": "team"}}, "only one of team."),
+        ({"teams": {"desk": {}}}, "teams.desk: set exactly one"),
+        ({"teams": {"default": {"name": "support"}}}, "the default team is set under `team`"),
+        ({"teams": {"Desk": {"name": "support"}}}, "Desk"),
         ({"groups": {"a": {"roles": ["critic"]}, "b": {"roles": ["critic"]}}}, "groups.b: the role critic"),
         ({"groups": {"a": {"roles": ["critics"]}}}, "/groups/a/roles/0"),
         ({"groups": {"a": {"replicas": 1}}}, "roles"),

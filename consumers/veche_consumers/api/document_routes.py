@@ -43,6 +43,7 @@ async def put_document(
     edition: Annotated[str, Query(description="What to call this edition. By default they are numbered.")] = "",
     user: Annotated[str, Query(description="Only this user's tasks read it.")] = "",
     project: Annotated[str, Query(description="Only this project's tasks read it.")] = "",
+    team: Annotated[str, Query(description="The team whose memory policy judges it.")] = "",
     kind: KindName = "fact",
     source: Annotated[SourceName | None, Query(description="By default, the highest that the key may claim.")] = None,
 ) -> Response:
@@ -51,7 +52,7 @@ async def put_document(
     A new edition withdraws the passages that it leaves out, and an empty text withdraws them all.
     """
     check_name(name, "name", required=True)
-    given = {"user": user, "project": project, "kind": kind} | ({"source": source} if source else {})
+    given = {"user": user, "project": project, "team": team, "kind": kind} | ({"source": source} if source else {})
     settings = backend.runtime.settings
     room = settings.largest_value if settings.kafka else None
     importer = await open_importer(backend.memory, caller, from_dict(given, Memory), message_bytes=room)

@@ -12,6 +12,7 @@ from veche_consumers.runtime import Runtime
 from veche_pipeline.access.queued import QueuedTasks
 from veche_pipeline.access.sql import SQL
 from veche_pipeline.flow.dispatch import Dispatch
+from veche_pipeline.roles.following.case import followed_in, team_named_by
 from veche_schemas.client import Client
 from veche_schemas.errors import CannotStart, Failure
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
@@ -101,7 +102,8 @@ class KafkaTransport:
                 raise
 
         # So that a caller who does not wait for intake hears of a misspelt name all the same.
-        ontology = (await self.runtime.teams.current()).ontology
+        followed = await followed_in(self.runtime.tasks, task) if task.follows else None
+        ontology = (await self.runtime.teams.current(team_named_by(task, followed))).ontology
         ontology.validate(task.facts)
         ontology.validate_asks(task.ask)
         return await _once_durable(self.background, task.tenant, run)

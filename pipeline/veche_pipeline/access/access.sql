@@ -30,10 +30,10 @@ SELECT coalesce(
 
 -- name: task_state
 -- No row when the task is not known. The ledger's word stands over the queue's.
-SELECT user_id, digest, ended_at IS NOT NULL AS ended, false AS queued, NULL::smallint AS rejection
+SELECT user_id, digest, ended_at IS NOT NULL AS ended, false AS queued, NULL::smallint AS rejection, team
 FROM tasks WHERE tenant = $1 AND id = $2
 UNION ALL
-SELECT '', digest, false, true, rejection FROM queued_tasks WHERE tenant = $1 AND id = $2
+SELECT '', digest, false, true, rejection, NULL FROM queued_tasks WHERE tenant = $1 AND id = $2
 ORDER BY queued LIMIT 1
 
 -- name: gave_up_case

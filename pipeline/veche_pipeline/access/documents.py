@@ -1,12 +1,12 @@
 """Documents, as far as one caller may add them."""
 
-from functools import partial
-
 from veche_pipeline.access.memories import MemoryAccess
+from veche_pipeline.access.teams import team_for
 from veche_pipeline.core.callers import Caller
 from veche_pipeline.core.names import check_name
 from veche_pipeline.memory.importing import Importer
 from veche_schemas.v1.api_pb2 import RIGHT_REMEMBER
+from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
 from veche_schemas.v1.memory_pb2 import Memory
 
 
@@ -20,6 +20,10 @@ async def open_importer(
     caller.check_source(template.source, "source")
     for field in ("user", "project"):
         check_name(getattr(template, field), field)
-    policy = (await memory.teams.current()).config.memory
-    execute = partial(memory.execute, caller)
-    return Importer(memory.pool, execute, template, caller.highest_source, policy, message_bytes)
+    team = await team_for(memory.teams, caller, template.team)
+
+    async def execute(command: MemoryCommand) -> MemoryEvent:
+        command.team = template.team
+        return await memory.execute(caller, command)
+
+    return Importer(memory.pool, execute, template, caller.highest_source, team.config.memory, message_bytes)

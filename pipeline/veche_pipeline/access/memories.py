@@ -12,9 +12,10 @@ from veche_pipeline.access.scopes import check_scope, visible_memories
 from veche_pipeline.access.screening import screen, screen_event
 from veche_pipeline.access.sql import SQL
 from veche_pipeline.access.targets import check_targets
+from veche_pipeline.access.teams import team_for
 from veche_pipeline.access.transport import Transport
 from veche_pipeline.core.callers import Caller, Forbidden
-from veche_pipeline.core.names import check_name, require_names
+from veche_pipeline.core.names import DEFAULT_NAME, check_name, require_names
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.memories import Memories
@@ -79,6 +80,8 @@ class MemoryAccess:
         # As a worker checks it. There a bad one would be a dead letter, and enough of those halt the worker.
         require_names(command, "id")
         await self._check_scopes(caller, command)
+        if caller.teams:
+            await self._name_teams(caller, command)
         await self._name_new_memories(caller, command)
         await self._name_targets(caller, command)
         await check_targets(self.pool, caller, command)
@@ -91,7 +94,10 @@ class MemoryAccess:
         task = await self._as_task(caller, request, Task(question=request.question))
         task.question = redact(task.question)  # As intake does, since the embedder can be another company's.
         selection = await self.memories.select(
-            task, team=await self.teams.current(), limit=request.limit or None, clearance=caller.clearance
+            task,
+            team=await team_for(self.teams, caller, request.team),
+            limit=request.limit or None,
+            clearance=caller.clearance,
         )
         found = Recollection(memories=selection.memories, context=selection.context)
         await screen(self.pool, caller, contexts=[found.context], memories=found.memories)
@@ -101,7 +107,8 @@ class MemoryAccess:
         if not request.ask:
             raise Invalid("is required", field="ask")
         task = await self._as_task(caller, request, Task(ask=request.ask, facts=request.facts))
-        decision = await self.memories.decide(task, team=await self.teams.current(), clearance=caller.clearance)
+        team = await team_for(self.teams, caller, request.team)
+        decision = await self.memories.decide(task, team=team, clearance=caller.clearance)
         verdict = decision.verdict
         return CheckReport(
             conclusions=verdict.conclusions, violations=verdict.violations, escalations=verdict.escalations
@@ -138,6 +145,13 @@ class MemoryAccess:
         await screen(self.pool, caller, memories=page.memories)
         return page
 
+    async def _name_teams(self, caller: Caller, command: MemoryCommand) -> None:
+        """For a caller that is limited to some teams. It writes only for those."""
+        for memory in command.add.memories:
+            memory.team = (await team_for(self.teams, caller, memory.team or command.team)).served_as
+        if command.team or command.HasField("edition"):
+            command.team = (await team_for(self.teams, caller, command.team)).served_as
+
     async def _name_new_memories(self, caller: Caller, command: MemoryCommand) -> None:
         for memory in (*command.add.memories, command.correct.replacement):
             if memory.id:
@@ -164,6 +178,8 @@ class MemoryAccess:
         memory = await self._find(caller, id_, field)
         if not caller.owns(memory.user):
             raise Forbidden("This memory is shared, and this caller speaks for one user.", field=field)
+        if not caller.may_use(memory.team or DEFAULT_NAME):
+            raise Forbidden("This memory was written for a team that this caller may not use.", field=field)
         return memory
 
     async def _find(self, caller: Caller, id_: str, field: str) -> Memory:

@@ -13,20 +13,21 @@ from veche_pipeline.access.refusals import IdTaken, NotFound
 from veche_pipeline.access.scopes import check_scope
 from veche_pipeline.access.screening import screen
 from veche_pipeline.access.sql import SQL
+from veche_pipeline.access.teams import require_clearance, team_for
 from veche_pipeline.access.trace_notes import annotate
 from veche_pipeline.access.transport import Transport
 from veche_pipeline.core.callers import Caller, Forbidden
-from veche_pipeline.core.names import LONGEST_NAME, check_name
+from veche_pipeline.core.names import DEFAULT_NAME, LONGEST_NAME, check_name
 from veche_pipeline.core.retry import backoff
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.tasks import Tasks
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.roles.intake import require_something_to_decide
 from veche_pipeline.roles.validation import validate
-from veche_pipeline.teams.team import Team
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.topics import digest
 from veche_schemas.v1.api_pb2 import RIGHT_ASK, RIGHT_FEEDBACK, RIGHT_READ, RIGHT_REVIEW, Progress, Ruling
+from veche_schemas.v1.envelope_pb2 import Brief
 from veche_schemas.v1.memory_pb2 import SOURCE_OPERATOR
 from veche_schemas.v1.result_pb2 import STATUS_ESCALATED, Result
 from veche_schemas.v1.task_command_pb2 import Cancel, Feedback, TaskCommand
@@ -141,7 +142,7 @@ class TaskAccess:
     async def trace(self, handle: TaskHandle) -> Trace:
         """Without the steps' journals, which are raw replies for a replay. Empty while the task is queued."""
         trace = await self.tasks.trace(handle.caller.tenant, handle.task_id) or Trace()
-        await self._check_clearance(handle.caller, trace.brief.team_version or trace.result.team_version)
+        await self._check_clearance(handle.caller, trace.brief if trace.HasField("brief") else trace.result)
         if handle.caller.user and trace.brief.HasField("advice"):
             trace.brief.ClearField("advice")  # It is drawn from the tasks of every user.
         memories = [*trace.brief.memories]
@@ -154,7 +155,11 @@ class TaskAccess:
 
     async def _send(self, caller: Caller, task: Task) -> TaskHandle:
         validate(task)
-        _require_clearance(caller, team := await self.teams.current())
+        followed = await self._state(caller, task.follows) if task.follows else None
+        team = await team_for(self.teams, caller, task.team or (followed and followed["team"]) or "")
+        require_clearance(caller, team)
+        if not task.follows and team.served_as != DEFAULT_NAME:
+            task.team = team.served_as
         content = digest(task)
         state = await self._state(caller, task.id)
         if state is None or state["queued"]:
@@ -171,7 +176,8 @@ class TaskAccess:
         for name in dict.fromkeys((own, task_id)):
             state = await self._state(caller, name)
             # A queued or erased task has no user, so its id alone says whose it is.
-            if state and (caller.owns(state["user_id"]) or (name == own and not state["user_id"])):
+            is_own = state and (caller.owns(state["user_id"]) or (name == own and not state["user_id"]))
+            if state and is_own and (state["queued"] or caller.may_use(state["team"])):
                 return TaskHandle(caller, name)
         raise NotFound("task", field=field)
 
@@ -202,17 +208,12 @@ class TaskAccess:
         return Progress(task_id=handle.task_id, queued=state["queued"], steps=[TracedStep(**step) for step in steps])
 
     async def _screened(self, caller: Caller, result: Result) -> Result:
-        await self._check_clearance(caller, result.team_version)
+        await self._check_clearance(caller, result)
         await screen(self.pool, caller, contexts=[result.context])
         return result
 
-    async def _check_clearance(self, caller: Caller, team_version: str) -> None:
-        if team_version:
-            _require_clearance(caller, await self.teams.get(team_version))
-
-
-def _require_clearance(caller: Caller, team: Team) -> None:
-    """Whatever a team has read may show anywhere in its work, in words that no filter would know."""
-    policy = team.config.memory
-    if caller.clearance < policy.highest_sensitivity:
-        raise Forbidden(f"The team reads {policy.clearance} memories, so its tasks need a key with that clearance.")
+    async def _check_clearance(self, caller: Caller, work: Brief | Result) -> None:
+        if work.team_version:
+            if not caller.may_use(work.team or DEFAULT_NAME):
+                raise NotFound("task")
+            require_clearance(caller, await self.teams.get(work.team_version, work.team))

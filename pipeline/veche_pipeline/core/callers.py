@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
+from veche_pipeline.core.names import DEFAULT_NAME
 from veche_pipeline.core.trust import may_claim
 from veche_schemas.enums import short_names
 from veche_schemas.errors import Failure
@@ -11,6 +12,7 @@ from veche_schemas.v1.api_pb2 import RIGHT_ASK, RIGHT_ERASE, RIGHT_FEEDBACK, RIG
 from veche_schemas.v1.error_pb2 import ERROR_CODE_FORBIDDEN
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand
 from veche_schemas.v1.memory_pb2 import (
+    KIND_EPISODE,
     MEMORY_STATUS_ACTIVE,
     SENSITIVITY_RESTRICTED,
     SOURCE_OPERATOR,
@@ -93,8 +95,10 @@ class Caller:
             command.consent.user = self.speak_for(command.consent.user, "consent.user")
         if command.erase.user:
             self.speak_for(command.erase.user, "erase.user")
-        if (action == "revert" or command.erase.whole_tenant) and not (self.sees_all and self.is_operator):
-            message = "This touches every memory, so it needs an operator with full clearance and no one user."
+        if (action == "revert" or command.erase.whole_tenant) and (
+            self.teams or not (self.sees_all and self.is_operator)
+        ):
+            message = "This touches every memory, so it needs an operator with full clearance and no one user or team."
             raise Forbidden(message, field=action or "")
 
     def speak_for(self, user: str, field: str = "user") -> str:
@@ -137,6 +141,8 @@ class Caller:
 
     def sees(self, memory: Memory) -> bool:
         """Of the tenant's memories, a user sees their own, and those shared ones that a task of theirs could read."""
+        if memory.task_id and memory.kind == KIND_EPISODE and not self.may_use(memory.team or DEFAULT_NAME):
+            return False  # It summarises another team's task.
         shared = not memory.user and memory.status == MEMORY_STATUS_ACTIVE and not memory.task_id
         is_open = shared and self.reaches(memory.project, memory.session)
         return memory.sensitivity <= self.clearance and (is_open or self.owns(memory.user))

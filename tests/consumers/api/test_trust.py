@@ -59,6 +59,10 @@ def requests(scene):
     ]
     return {
         "get_identity": [("GET", "/v1/me", None, (200, 200, 200))],
+        "list_teams": [("GET", "/v1/teams", None, (200, 200, 200))],
+        "get_team": [("GET", "/v1/teams/default", None, (200, 200, 200))],
+        "get_team_history": [("GET", "/v1/teams/default/history", None, (200, 200, 200))],
+        "list_shadow_differences": [("GET", "/v1/teams/default/differences", None, (200, 200, 200))],
         "put_document": [("PUT", "/v1/documents/home.txt?user=ana", "Ana rows.", (200, 403, 403))],
         "submit_task": [
             ("POST", "/v1/tasks", {"question": HOME, **ana}, (200, 403, 403)),

@@ -16,7 +16,7 @@ from veche_schemas.v1.memory_pb2 import Memory
 from veche_schemas.v1.result_pb2 import Result
 from veche_schemas.v1.task_pb2 import Task
 
-_SCOPE = ("user", "project", "session")
+_SCOPE = ("team", "user", "project", "session")
 
 
 @dataclass(frozen=True)
