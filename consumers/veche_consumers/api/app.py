@@ -13,7 +13,7 @@ from starlette.routing import Route
 from starlette.staticfiles import StaticFiles
 
 from veche_consumers import console
-from veche_consumers.api import document_routes, erasure_routes, memory_routes, task_routes
+from veche_consumers.api import document_routes, erasure_routes, memory_routes, task_routes, team_routes
 from veche_consumers.api.backend import Backend
 from veche_consumers.api.edge import Edge
 from veche_consumers.api.mcp.endpoint import open_mcp
@@ -22,6 +22,8 @@ from veche_consumers.api.oidc import routes as oidc_routes
 from veche_consumers.api.problems import problem_response
 from veche_consumers.api.requests import TheBackend, authenticate, bearer
 from veche_consumers.api.responses import documented, exchange, reply
+from veche_pipeline.access.keys import caller_of
+from veche_pipeline.access.teams import usable_names
 from veche_schemas.v1.api_pb2 import ApiKey, Identity
 
 _DESCRIPTION = (
@@ -41,12 +43,14 @@ class _Api(FastAPI):
 
 @router.get("/v1/me", tags=["key"], **exchange(Identity))
 async def get_identity(backend: TheBackend, key: Annotated[ApiKey, Depends(authenticate)]) -> Response:
-    """What the key binds and allows, and the team that answers."""
-    team = await backend.runtime.teams.current()
-    words = team.ontology.vocabulary
-    return reply(
-        Identity(key=key, team=team.name, team_version=team.version, classes=words.classes, properties=words.properties)
-    )
+    """What the key binds and allows, the teams that it may use, and the vocabulary of the first of them."""
+    identity = Identity(key=key, teams=await usable_names(backend.runtime.teams, caller_of(key)))
+    if identity.teams:
+        team = await backend.runtime.teams.current(identity.teams[0])
+        identity.team, identity.team_version = team.name, team.version
+        identity.classes.extend(team.ontology.vocabulary.classes)
+        identity.properties.extend(team.ontology.vocabulary.properties)
+    return reply(identity)
 
 
 @router.get("/", include_in_schema=False)
@@ -81,6 +85,7 @@ async def open_app(backend: Backend) -> AsyncIterator[FastAPI]:
         memory_routes.router,
         document_routes.router,
         erasure_routes.router,
+        team_routes.router,
         oidc_routes.router,
         router,
     ):

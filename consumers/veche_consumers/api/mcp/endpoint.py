@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import AsyncIterator, MutableMapping
+from collections.abc import AsyncIterator, Iterator, MutableMapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -25,6 +25,7 @@ from veche_consumers.api.problems import problem_of
 from veche_consumers.api.requests import backend_of, calling, read_body
 from veche_consumers.oidc_settings import is_loopback
 from veche_pipeline.core.callers import Caller, Forbidden
+from veche_pipeline.teams.team import Team
 from veche_schemas.json_form import from_dict
 
 Context = ServerRequestContext[Any, Request]
@@ -82,14 +83,23 @@ async def open_mcp(backend: Backend) -> AsyncIterator[McpEndpoint]:
 
 
 async def _list_tools(backend: Backend, context: Context, _: object) -> types.ListToolsResult:
-    """Those that the key may use. An agent cannot guess the team's vocabulary, so `check_rules` states it."""
-    words = (await backend.runtime.teams.current()).ontology.vocabulary
-    tools = {name: tool.listing(name) for name, tool in TOOLS.items() if tool.right in _caller(context).rights}
+    """Those that the key may use. An agent cannot guess the teams or their words, so `check_rules` states them."""
+    caller = _caller(context)
+    tools = {name: tool.listing(name) for name, tool in TOOLS.items() if tool.right in caller.rights}
     if checking := tools.get("check_rules"):
-        for title, names in (("Classes", [*words.classes]), ("Properties", [*words.properties])):
-            more = " and more" * (len(names) > _MOST_LISTED_NAMES)
-            checking.description = f"{checking.description}\n{title}: {', '.join(names[:_MOST_LISTED_NAMES])}{more}."
+        teams = [team for name, team in (await backend.runtime.teams.active()).items() if caller.may_use(name)]
+        lines = [line for team in teams for line in _vocabulary(team, among=len(teams))]
+        checking.description = "\n".join([checking.description or "", *lines])
     return types.ListToolsResult(tools=[*tools.values()])
+
+
+def _vocabulary(team: Team, *, among: int) -> Iterator[str]:
+    """The teams share one allowance of names, so that many teams do not fill an agent's context."""
+    words, most = team.ontology.vocabulary, _MOST_LISTED_NAMES // among
+    if among > 1:
+        yield f"The team {team.served_as}. {team.config.description}".rstrip()
+    for title, names in (("Classes", [*words.classes]), ("Properties", [*words.properties])):
+        yield f"{title}: {', '.join(names[:most])}{' and more' * (len(names) > most)}."
 
 
 async def _call_tool(backend: Backend, context: Context, request: types.CallToolRequestParams) -> types.CallToolResult:
