@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import random
 import sys
 import tempfile
 from functools import partial
@@ -10,11 +11,15 @@ from pathlib import Path
 import uvloop
 
 from tests.faults import harness, receipts
+from tests.faults.chaos import schedule
+
+KINDS = sorted(fault.__name__ for fault in schedule(random.Random(), 1))
 
 parser = argparse.ArgumentParser(prog="python -m tests.faults", description=__doc__)
 parser.add_argument("--size", type=int, default=10_000, help="how many tasks and memory writes")
 parser.add_argument("--seed", type=int, default=1)
 parser.add_argument("--rounds", type=int, default=3, help="how often each kind of fault strikes")
+parser.add_argument("--kinds", nargs="+", choices=KINDS, metavar="KIND", help=f"only these faults: {', '.join(KINDS)}")
 parser.add_argument("--claims", type=int, default=2000, help="how many claims, of which ten share each invoice")
 parser.add_argument("--only", choices=["delivery", "claims"], help="run one of the two parts")
 parser.add_argument("--without-ledger", action="store_true", help="disable the ledger, to see the checker fail")
@@ -25,7 +30,13 @@ logging.disable()  # The harness's own clients would report each fault that it c
 say, seen, faults = partial(print, flush=True), {}, {}
 with tempfile.TemporaryDirectory(prefix="veche-faults-") as scratch:
     parts = {
-        "delivery": partial(harness.run, size=options.size, rounds=options.rounds, ledger=not options.without_ledger),
+        "delivery": partial(
+            harness.run,
+            size=options.size,
+            rounds=options.rounds,
+            kinds=options.kinds,
+            ledger=not options.without_ledger,
+        ),
         "claims": partial(receipts.run, count=options.claims, kills=2 * max(1, options.rounds)),
     }
     for name in [options.only] if options.only else parts:

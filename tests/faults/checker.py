@@ -123,12 +123,18 @@ async def _erased_text(pool, results):
     for table, column, kind in await pool.fetch(_TEXT_COLUMNS):
         word = ERASED_WORD.encode() if kind == "bytea" else ERASED_WORD
         found += await pool.fetchval(f'SELECT count(*) FROM {table} WHERE position($1 IN "{column}") > 0', word)
-    erased = set()
-    for record in sorted(results, key=lambda record: record.offset):
-        found += record.key in erased and ERASED_WORD.encode() in record.value
+    erasures = defaultdict(list)
+    for record in results:
         if Result.FromString(record.value).status == STATUS_ERASED:
-            erased.add(record.key)
+            erasures[record.key].append(record)
+    for record in results:
+        found += ERASED_WORD.encode() in record.value and any(_precedes(each, record) for each in erasures[record.key])
     return found
+
+
+def _precedes(first, second):
+    """Added partitions move a key, and then only the times can be compared."""
+    return first.offset < second.offset if first.partition == second.partition else first.timestamp < second.timestamp
 
 
 async def _repeated_calls(pool, model):

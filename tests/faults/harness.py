@@ -4,25 +4,23 @@ import asyncio
 import random
 import time
 from contextlib import AsyncExitStack
-from pathlib import Path
 
 from tests.faults.chaos import LEASE_SECONDS, SESSION_SECONDS, Chaos, schedule
 from tests.faults.checker import check
+from tests.faults.database import replicated_database
 from tests.faults.index import stand_in_index
 from tests.faults.model import FickleModel
+from tests.faults.probing import Probes
 from tests.faults.workload import BOUND_TENANT, make_workload
 from tests.support.deployment import Deployment
 from tests.support.scripted_model import scripted_model
-from tools.kafka.broker import Broker
+from tools.kafka.cluster import Cluster
 from veche_consumers.kafka.topics import topic_names
 from veche_pipeline.core.retry import retry
 from veche_pipeline.core.roles import STEP_ROLES
-from veche_pipeline.database.embedded import embedded_postgres
-from veche_pipeline.database.migrate import migrate
-from veche_pipeline.database.pool import connect
 from veche_schemas.producer import Outgoing, open_producer, send
 
-WORKERS = 3
+WORKERS = BROKERS = 3
 SETTINGS = {
     "team": "support",
     "partitions": 6,
@@ -39,27 +37,29 @@ _BURST = 20
 _QUIET_SECONDS = 120
 
 
-async def run(folder, *, size, seed, rounds, ledger=True, say=print, check=check):
+async def run(folder, *, size, seed, rounds, ledger=True, kinds=None, say=print, check=check):
     """Returns what the checker saw, and its counts of faults."""
     chance = random.Random(seed)
     async with AsyncExitStack() as stack:
-        broker = stack.enter_context(Broker(folder / "kafka"))
-        pool, dsn = await start_database(stack, folder / "postgres", ledger)
+        kafka = stack.enter_context(Cluster(folder / "kafka", BROKERS if rounds else 1))
+        database, pool = await stack.enter_async_context(replicated_database(folder / "postgres", ledger=ledger))
         model = FickleModel(random.Random(seed))
         endpoint = await stack.enter_async_context(scripted_model(model, keeps_calls=False, delay=0.2))
-        deployment = await Deployment(broker.address, dsn, folder).set_up(**SETTINGS)
+        deployment = await Deployment(kafka.address, database.url, folder).set_up(**SETTINGS)
         settings = deployment.settings()
         index = await stack.enter_async_context(stand_in_index())
         deployment.options |= {"model_url": endpoint.url, "model": "fickle", "qdrant": index.url}
         stack.callback(deployment.kill_processes)
-        chaos = Chaos(deployment, broker, folder / "postgres", model, index, chance)
+        load, blows = make_workload(deployment.topics, size=size, seed=seed), [*schedule(chance, rounds, kinds)]
+        producer = await stack.enter_async_context(open_producer(settings))
+        probes = Probes(load, producer, database)
+        chaos = Chaos(deployment, kafka, database, model, index, chance, probes)
         await asyncio.gather(*(chaos.add_worker() for _ in range(WORKERS)))
 
-        load, blows = make_workload(deployment.topics, size=size, seed=seed), [*schedule(chance, rounds)]
-        producer = await stack.enter_async_context(open_producer(settings))
-        share = -(-len(load.messages) // max(1, len(blows)))
+        planned = [*load.messages]  # Probes join the load, and are sent apart.
+        share = -(-len(planned) // max(1, len(blows)))
         for number, fault in enumerate(blows or [None]):
-            sending = asyncio.create_task(trickle(producer, load.messages[number * share : (number + 1) * share]))
+            sending = asyncio.create_task(trickle(producer, planned[number * share : (number + 1) * share]))
             if fault:
                 await asyncio.sleep(chance.uniform(0.3, 1))
                 say(f"fault {number + 1} of {len(blows)}: {fault.__name__.replace('_', ' ')}")
@@ -70,17 +70,11 @@ async def run(folder, *, size, seed, rounds, ledger=True, say=print, check=check
         for worker in chaos.workers:
             assert await worker.end() == 0, worker.log.read_text()[-3000:]
         seen, faults = await check(load, deployment, pool, model)
-        return seen | {"requests that the index refused": index.refusals}, faults | {"work left undone": left}
-
-
-async def start_database(stack, folder, ledger=True):
-    async with embedded_postgres(folder) as dsn, connect(dsn) as pool:
-        await migrate(pool)
-        await pool.execute("ALTER SYSTEM SET track_commit_timestamp = on")
-        if not ledger:
-            await pool.execute(Path(__file__).with_name("without_ledger.sql").read_text())
-    dsn = await stack.enter_async_context(embedded_postgres(folder))
-    return await stack.enter_async_context(connect(dsn)), dsn
+        seen |= {
+            "requests that the index refused": index.refusals,
+            "seconds for new tasks to end during a fault": [each and round(each) for each in probes.seconds],
+        }
+        return seen, faults | {"work left undone": left, "faults that stopped the work": probes.seconds.count(None)}
 
 
 async def trickle(producer, messages):

@@ -1,4 +1,7 @@
-"""Claims that share invoices reach three workers, which are killed meanwhile. Each invoice must be paid once."""
+"""Claims that share invoices reach three workers, which are killed meanwhile, as is the primary.
+
+Each invoice must be paid once.
+"""
 
 import asyncio
 import os
@@ -8,7 +11,8 @@ from collections import Counter, defaultdict
 from contextlib import AsyncExitStack
 from unittest.mock import patch
 
-from tests.faults.harness import SETTINGS, WORKERS, start_database, trickle, wait_for_quiet
+from tests.faults.database import replicated_database
+from tests.faults.harness import SETTINGS, WORKERS, trickle, wait_for_quiet
 from tests.support.claims import QUESTION, claim, claims_team, verdict
 from tests.support.deployment import Deployment, until
 from tools.kafka.broker import Broker
@@ -84,11 +88,11 @@ async def run(folder, *, count, kills, seed, say=print, check=check):
     chance = random.Random(seed)
     async with AsyncExitStack() as stack:
         broker = stack.enter_context(Broker(folder / "kafka"))
-        pool, dsn = await start_database(stack, folder / "postgres")
+        database, pool = await stack.enter_async_context(replicated_database(folder / "postgres"))
         (team := folder / "claims").mkdir()
         for name, content in claims_team().files.items():
             (team / name).write_bytes(content)
-        deployment = await Deployment(broker.address, dsn, folder).set_up(**SETTINGS | {"team": str(team)})
+        deployment = await Deployment(broker.address, database.url, folder).set_up(**SETTINGS | {"team": str(team)})
         stack.callback(deployment.kill_processes)
         workers = await asyncio.gather(*(deployment.spawn().ready() for _ in range(WORKERS)))
 
@@ -101,6 +105,10 @@ async def run(folder, *, count, kills, seed, say=print, check=check):
             sending = asyncio.create_task(trickle(producer, messages[number * share : (number + 1) * share]))
             await _kill_while_remembering(workers.pop(chance.randrange(WORKERS)), pool, sending)
             say(f"kill {number + 1} of {kills}")
+            if number == kills // 2:
+                say("fail postgres over")
+                await asyncio.to_thread(database.primary.crash)
+                await database.promote_standby()
             workers.append(await deployment.spawn().ready())
             await sending
         left = await wait_for_quiet(deployment, deployment.settings(), pool)

@@ -44,6 +44,14 @@ def make_workload(topics, *, size, seed):
     return maker.load
 
 
+def add_probes(load, count):
+    """Adds tasks that pass through every role. Returns their messages."""
+    maker, first = _Maker(load, random.Random(count)), len(load.messages)
+    for _ in range(count):
+        maker.team(TENANTS[0], len(load.messages))
+    return load.messages[first:]
+
+
 @dataclass
 class _Maker:
     load: Workload

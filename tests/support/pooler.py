@@ -4,8 +4,8 @@ import subprocess
 from contextlib import contextmanager
 
 from tests.support.outside import eventually, program
-from tests.support.standby import unprivileged
 from tools.ports import free_port, listening
+from tools.postgres import unprivileged
 from veche_pipeline.database import keeper
 
 WORKER_ROLE = "data-only"

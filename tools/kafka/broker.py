@@ -19,7 +19,7 @@ _PROTOCOLS = {
     "scram": "SASL_SSL",
     "oauth": "SASL_SSL",
 }
-_JAVA = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
+JAVA = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
 _QUIET = [
     "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
     "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info",
@@ -55,7 +55,7 @@ class Broker:
     username = "veche"
 
     def __init__(self, folder: Path, *, port: int | None = None, secure: bool = False) -> None:
-        self._java = [*_JAVA, *_QUIET, "-cp", classpath()]
+        self._java = [*JAVA, *_QUIET, "-cp", classpath()]
         self._folder = folder.resolve()
         self._folder.mkdir(parents=True, exist_ok=True)
         self._ports = {name: free_port() for name in (_PROTOCOLS if secure else ("plain", "controller"))}
@@ -64,6 +64,12 @@ class Broker:
         self.certificates = issue(self._folder / "certificates") if secure else None
         self.password = secrets.token_hex(12)
         self.log = self._folder / "broker.log"
+        self._cluster_id = secrets.token_hex(11)
+        self._cluster_settings: dict[str, object] = {}
+
+    def join(self, cluster_id: str, settings: dict[str, object]) -> None:
+        """Before its first start, makes it one of several."""
+        self._cluster_id, self._cluster_settings = cluster_id, settings
 
     @property
     def address(self) -> str:
@@ -147,10 +153,10 @@ class Broker:
                     'unsecuredLoginStringClaim_sub="broker";'
                 ),
             }
-        return settings
+        return settings | self._cluster_settings
 
     def _format(self, settings: Path) -> None:
-        command = [*self._java, "kafka.tools.StorageTool", "format", "-t", secrets.token_hex(11), "-c", str(settings)]
+        command = [*self._java, "kafka.tools.StorageTool", "format", "-t", self._cluster_id, "-c", str(settings)]
         for bits in (256, 512) if self.certificates else ():
             command += ["--add-scram", f"SCRAM-SHA-{bits}=[name={self.username},password={self.password}]"]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)

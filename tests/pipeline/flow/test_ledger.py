@@ -198,7 +198,7 @@ async def test_a_refused_login_is_waited_out(runtime, postgres_server):
     database = await runtime.pool.fetchval("SELECT current_database()")
     async with connect(postgres_server) as admin:
         await admin.execute(f"ALTER DATABASE {database} ALLOW_CONNECTIONS false")
-        await runtime.pool.expire_connections()
+        await admin.execute("SELECT pg_terminate_backend(pid, 9000) FROM pg_stat_activity WHERE datname = $1", database)
         answer = asyncio.create_task(Runner(runtime).answer(question()))
         assert not (await asyncio.wait([answer], timeout=0.3))[0]
         await admin.execute(f"ALTER DATABASE {database} ALLOW_CONNECTIONS true")
