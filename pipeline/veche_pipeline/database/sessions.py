@@ -112,6 +112,9 @@ class Sessions:
         # What a server said explains more than that another was not reached.
         raise min(errors, key=lambda error: isinstance(error, asyncpg.ClientCannotConnectError))
 
+    def try_last(self, url: str) -> None:
+        self._urls.sort(key=url.__eq__)
+
     async def reach(self, url: str, *, pooled: bool, seconds: float | None) -> Session:
         """A bare connection, which no pool knows."""
         options: dict[str, Any] = {"connection_class": PooledSession if pooled else Session, "timeout": seconds}

@@ -85,5 +85,6 @@ def _drop(sessions: Sessions, silent: list[Session]) -> None:
     """With the unused connections, each of which would otherwise take as long to be found out."""
     if silent := [session for session in silent if not session.is_closed()]:
         log.warning("dropped connections to a silent PostgreSQL", connections=len(silent))
+        sessions.try_last(silent[0].url)
         for session in [*silent, *(each for each in sessions.opened if each.taken_at is None)]:
             session.terminate()

@@ -10,7 +10,8 @@ import pytest
 from tests.support.deployment import until
 from tests.support.pooler import pgbouncer
 from tests.support.proxy import proxy_to
-from tests.support.standby import Postgres, url_at
+from tests.support.standby import Postgres
+from tools.postgres import url_at
 from veche_pipeline.core.retry import is_transient, retry
 from veche_pipeline.database.pool import connect
 from veche_schemas.errors import CannotStart
@@ -102,6 +103,15 @@ async def test_a_statement_on_a_silent_connection_ends_in_an_outage(address, pri
         proxy.swallows_new = False
         proxy.cut()
         assert await written_at(pool) == primary.port
+
+
+async def test_a_host_that_went_silent_is_tried_last(primary):
+    async with proxy_to(primary.port) as first:
+        url = f"postgresql://veche@127.0.0.1:{first.port},127.0.0.1:{primary.port}/postgres?connect_timeout=3600"
+        async with connect(url, patience_seconds=0.4) as pool:
+            first.silence()
+            first.swallows_new = True
+            assert await written_at(pool) == primary.port
 
 
 async def test_a_long_statement_on_a_live_server_runs_to_its_end(address, primary):
