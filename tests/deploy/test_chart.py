@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from tests.deploy.chart import EVERYTHING, container, render, template, variables
-from tests.manual.pages import examples
+from tests.manual.pages import example, examples
 from veche_pipeline.core.roles import Role
 
 ROLES = sorted(Role)
@@ -88,8 +88,11 @@ def test_alerts_watch_only_their_own_release():
 
 
 def test_the_manuals_values_render_what_it_says():
-    least, group, api, monitoring = map(yaml.safe_load, examples("docs/guides/deploy.md", "yaml"))
-    found = render(least, group, api, monitoring)
+    least, group, sidecars, api, monitoring = map(yaml.safe_load, examples("docs/guides/deploy.md", "yaml"))
+    found = render(least, group, sidecars, api, monitoring, yaml.safe_load(example("docs/guides/stores.md", "yaml")))
+    setup = found["Job"]["veche-setup"]["spec"]["template"]["spec"]
+    assert setup["containers"][0]["args"] == ["setup", "--grant=veche_worker"]
+    assert [each["name"] for each in setup["initContainers"]] == ["proxy"]
     assert found["Deployment"].keys() == {"veche-worker", "veche-specialists", "veche-api"}
     assert found["ScaledObject"]["veche-specialists"]["spec"]["maxReplicaCount"] == 12
     assert "veche-api" in found["Service"].keys() & found["Ingress"].keys()
