@@ -2,6 +2,7 @@ import os
 
 pytest_plugins = [
     "tests.support.deployment",
+    "tests.support.inputs",
     "tests.support.kafka",
     "tests.support.outside",
     "tests.support.postgres",

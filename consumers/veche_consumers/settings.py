@@ -25,6 +25,7 @@ from veche_schemas.v1.memory_pb2 import Source
 S = TypeVar("S", bound=BaseSettings)
 
 Days = Annotated[float, Field(gt=0, le=36_500)]
+TopicPatterns = Annotated[tuple[Annotated[str, Field(pattern=r"^[A-Za-z0-9._*-]{1,249}$")], ...], NoDecode]
 
 DEFAULT_TEAM = "research"
 
@@ -74,6 +75,12 @@ class Settings(KafkaSettings):
     reply_topics: Annotated[tuple[Annotated[str, Field(pattern=TOPIC_NAME)], ...], NoDecode] = Field(
         default=(), description="The topics that a task may name as its `reply_topic`, with commas."
     )
+    input_topics: TopicPatterns = Field(
+        default=(), description="The topics that inputs may read. Unset, those of the teams that workers start with."
+    )
+    input_results_topics: TopicPatterns = Field(
+        default=(), description="The topics that inputs may reply on. Unset, likewise."
+    )
 
     metrics_host: str = Field(default="127.0.0.1", description="Where a worker serves `/metrics` and its probes.")
     metrics_port: int = Field(default=9464, ge=0, le=65535, description="That port. Zero picks a free one.")
@@ -84,7 +91,7 @@ class Settings(KafkaSettings):
         """The longest that Kafka keeps a message. It deletes whole segments, and `veche setup` rolls one a day."""
         return timedelta(days=self.topic_retention_days + 1) if self.kafka else None
 
-    @field_validator("reply_topics", mode="before")
+    @field_validator("reply_topics", "input_topics", "input_results_topics", mode="before")
     @classmethod
     def _split(cls, value: object) -> object:
         return value.replace(",", " ").split() if isinstance(value, str) else value

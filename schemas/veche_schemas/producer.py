@@ -57,10 +57,15 @@ class Outgoing(NamedTuple):
     echoed: Sequence[RawHeader] = ()  # Another message's headers, which go before ours just as they are.
 
 
-async def send(producer: AIOKafkaProducer, *messages: Outgoing) -> None:
-    """Returns once every in-sync replica has the messages, waiting out an outage. That may send some twice."""
+async def send(producer: AIOKafkaProducer, *messages: Outgoing, wait_for_topics: bool = True) -> None:
+    """Returns once every in-sync replica has the messages, waiting out an outage. That may send some twice.
+
+    Raises CannotStart if Kafka refuses one, or has no such topic and that is not to be waited for.
+    """
     warned = False
     while True:
+        if not wait_for_topics:
+            await _require_topics(producer, {message.topic for message in messages})
         try:
             await asyncio.gather(*[await _enqueue(producer, message) for message in messages])
         except KafkaError as error:
@@ -74,6 +79,16 @@ async def send(producer: AIOKafkaProducer, *messages: Outgoing) -> None:
             await asyncio.sleep(_RETRY_SECONDS)
         else:
             return
+
+
+async def _require_topics(producer: AIOKafkaProducer, topics: set[str]) -> None:
+    """While Kafka is away, no topic counts as missing."""
+    client = producer.client
+    if unknown := [topic for topic in topics if client.cluster.partitions_for_topic(topic) is None]:
+        for topic in unknown:
+            client.add_topic(topic)
+        if await client.force_metadata_update() and (missing := topics - client.cluster.topics()):
+            raise CannotStart(f"Kafka has no topic {min(missing)}, or hides it from this user.")
 
 
 def _is_retriable(error: KafkaError) -> bool:

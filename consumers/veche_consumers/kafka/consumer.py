@@ -7,7 +7,7 @@ handler takes the rest in batches and only puts them in their lanes.
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Coroutine, Hashable, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
 from itertools import chain
 from typing import Any
 
@@ -18,14 +18,11 @@ from faststream import AckPolicy
 from faststream.kafka import KafkaBroker
 from faststream.message import StreamMessage
 
+from veche_consumers.kafka.batches import Handling
 from veche_consumers.kafka.lanes import Lanes
 from veche_consumers.kafka.offsets import Offsets
-from veche_consumers.kafka.spans import in_spans
 from veche_consumers.settings import Settings
 
-# Started in each lane's order, which is that of the partitions. The message is settled when it returns.
-Handler = Callable[[ConsumerRecord], Coroutine[Any, Any, None]]
-LaneOf = Callable[[ConsumerRecord], Hashable]
 MayTake = Callable[[int], Awaitable[bool]]
 
 _BATCH = 1024
@@ -40,24 +37,25 @@ class RoleConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         self,
         role: str,
         topics: Sequence[str],
-        handle: Handler,
+        handling: Handling,
         *,
         group: str,
         broker: KafkaBroker,
         settings: Settings,
         fail: Callable[[BaseException], None],
-        lane_of: LaneOf = lambda _: None,
+        most: int | None = None,
         most_in_a_lane: int | None = None,
         may_take: MayTake | None = None,
     ) -> None:
         """`may_take` hears how much was just taken, and says whether more may be. `fail` hears of errors."""
         self.role = role
         self.in_flight: set[asyncio.Task[None]] = set()
+        self.in_hand = 0  # The messages of those batches that are not settled.
         self.progressed_at = time.monotonic()
         self.joined = False
         self.held_back = False
-        self._handle, self._fail, self._may_take = in_spans(handle, group), fail, may_take
-        self._lane_of, most = lane_of, settings.in_flight
+        self._handling, self._fail, self._may_take = handling, fail, may_take
+        most = most or settings.in_flight
         self._lanes = Lanes(most=most, most_in_a_lane=min(most, most_in_a_lane or most))
         self._starting_soon = self._revoked = False
         self._partitions: dict[TopicPartition, Offsets] = {}
@@ -109,7 +107,7 @@ class RoleConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         """Asks the broker how many messages on this worker's partitions are not settled."""
         ends = await self.client.end_offsets(self.client.assignment())
         unfetched = [max(0, end - await self.client.position(at)) for at, end in ends.items()]
-        return sum(unfetched) + self._lanes.queued + len(self.in_flight)
+        return sum(unfetched) + self._lanes.queued + self.in_hand
 
     def stop_taking(self) -> None:
         """What has not started is left alone, and so is never committed."""
@@ -144,8 +142,7 @@ class RoleConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         records = [first]
         try:
             while records and self._taking:
-                for record in records:
-                    self._queue(record)
+                await self._queue(records)
                 self._start_queued()
                 await asyncio.sleep(0)  # What is already fetched would come without a pause for the work in hand.
                 if not await self._wait_for_room(len(records)):
@@ -174,38 +171,58 @@ class RoleConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         self.held_back = self._may_take is not None and not await self._may_take(taken)
         return self._taking and not self.held_back and self._lanes.has_room
 
-    def _queue(self, record: ConsumerRecord) -> None:
-        at = TopicPartition(record.topic, record.partition)
-        offsets = self._partitions.get(at) or self._partitions.setdefault(at, Offsets(committed=record.offset))
-        offsets.begin(record.offset)
-        self._lanes.add(self._lane_of(record), record)
+    async def _queue(self, records: Sequence[ConsumerRecord]) -> None:
+        partitions, lanes = self._partitions, await self._handling.lanes_of(records)
+        if partitions is not self._partitions or not self._taking:
+            return  # They come again, here or elsewhere.
+        for lane, record in zip(lanes, records, strict=True):
+            at = TopicPartition(record.topic, record.partition)
+            offsets = partitions.get(at) or partitions.setdefault(at, Offsets(committed=record.offset))
+            offsets.begin(record.offset)
+            self._lanes.add(lane, record)
 
     def _start_queued(self) -> None:
-        self._starting_soon = False
+        self._starting_soon, batches = False, self._handling.batches
         # Nothing starts while partitions are given up, or it would pass the messages that were dropped before it.
-        for lane, record in () if self._revoked else self._lanes.take():
-            self._start(lane, record)
+        if self._revoked or (batches == "in turn" and self.in_flight):
+            return
+        if batches == "of one":
+            for each in self._lanes.take():
+                self._start([each])
+        elif taken := [*self._lanes.take()]:
+            self._start(taken)
 
-    def _start(self, lane: Hashable, record: ConsumerRecord) -> None:
-        offsets = self._partitions.get(TopicPartition(record.topic, record.partition))
+    def _start_soon(self) -> None:
+        if self._lanes.queued and not self._starting_soon:
+            self._starting_soon = True
+            asyncio.get_running_loop().call_soon(self._start_queued)
+
+    def _start(self, taken: Sequence[tuple[Hashable, ConsumerRecord]]) -> None:
+        partitions, unsettled = self._partitions, dict(enumerate(taken))
+
+        def settle(positions: Iterable[int]) -> None:
+            for lane, record in map(unsettled.pop, positions):
+                self._release(lane, record)
+                if offsets := partitions.get(TopicPartition(record.topic, record.partition)):
+                    offsets.settle(record.offset)
+            self.progressed_at = time.monotonic()
+            self._start_soon()
 
         def finished(task: asyncio.Task[None]) -> None:
             self.in_flight.discard(task)
-            self._lanes.done(lane, record)
-            if self._lanes.queued and not self._starting_soon:
-                self._starting_soon = True
-                asyncio.get_running_loop().call_soon(self._start_queued)
-            if task.cancelled():
-                return
-            if error := task.exception():
+            for lane, record in unsettled.values():
+                self._release(lane, record)
+            if not task.cancelled() and (error := task.exception()):
                 self._fail(error)
-            elif offsets:
-                offsets.settle(record.offset)
-                self.progressed_at = time.monotonic()
+            self._start_soon()
 
-        task = asyncio.create_task(self._handle(record))
+        self.in_flight.add(task := asyncio.create_task(self._handling.handle([each for _, each in taken], settle)))
         task.add_done_callback(finished)
-        self.in_flight.add(task)
+        self.in_hand += len(taken)
+
+    def _release(self, lane: Hashable, record: ConsumerRecord) -> None:
+        self._lanes.done(lane, record)
+        self.in_hand -= 1
 
 
 async def _as_fetched(record: ConsumerRecord) -> StreamMessage[Any]:

@@ -28,6 +28,11 @@ class StoredLetter:
     key: bytes | None
     letter: DeadLetter
 
+    @property
+    def is_an_inputs(self) -> bool:
+        """Whether only its input can try it again. A task that an event became is followed like any other."""
+        return bool(self.letter.input) and (self.letter.undelivered or not self.letter.task_id)
+
 
 @dataclass(frozen=True)
 class DeadLetters:

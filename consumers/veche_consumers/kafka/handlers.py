@@ -2,29 +2,28 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine, Hashable
-from datetime import UTC, datetime
 from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
-import structlog
 from aiokafka import ConsumerRecord
 from google.protobuf.message import DecodeError
 
-from veche_consumers.kafka.consumer import Handler, LaneOf
+from veche_consumers.kafka.batches import Handler, LaneOf
 from veche_consumers.kafka.faults import Faults
 from veche_consumers.kafka.headers import return_address, room_for_headers
 from veche_consumers.kafka.publisher import Publisher
+from veche_consumers.kafka.records import sent_at
 from veche_consumers.kafka.topic_settings import kafka_retention
 from veche_consumers.runtime import Runtime
 from veche_pipeline.access.targets import check_targets
-from veche_pipeline.core import metrics
 from veche_pipeline.core.callers import Caller
 from veche_pipeline.core.names import require_names
 from veche_pipeline.core.retry import retry
 from veche_pipeline.core.roles import STEP_ROLES, Role
 from veche_pipeline.flow.accepting import reject
 from veche_pipeline.flow.dispatch import Dispatch
+from veche_pipeline.formats.framing import bare_protobuf
 from veche_pipeline.roles.intake import only_asks
 from veche_pipeline.steps import outcomes
 from veche_schemas.errors import CannotStart, Failure, Invalid
@@ -37,8 +36,6 @@ from veche_schemas.v1.task_command_pb2 import TaskCommand
 from veche_schemas.v1.task_pb2 import Task
 
 Message = TypeVar("Message", Task, Envelope, TaskCommand, MemoryCommand)
-
-log = structlog.get_logger()
 
 
 class Handlers:
@@ -99,13 +96,13 @@ class Handlers:
                 # A bad message is its sender's mistake, and only Veche writes to a role's topic.
                 if role in STEP_ROLES or failure.error.code == ERROR_CODE_INTERNAL:
                     self._faults.count(self._tenant_of(message, record))
-                await self._dead_letter(
+                await self._publisher.send_dead_letter(
                     record, DeadLetter(role=role, cause=str(failure), malformed=isinstance(failure, Invalid))
                 )
             except Exception as error:
                 _, cause = outcomes.crash(role, "", "", error)
                 self._faults.count(self._tenant_of(message, record))
-                await self._dead_letter(record, DeadLetter(role=role, cause=cause))
+                await self._publisher.send_dead_letter(record, DeadLetter(role=role, cause=cause))
             else:
                 if dispatch:
                     await self._deliver(dispatch, record, role)
@@ -121,7 +118,9 @@ class Handlers:
         except Failure as failure:
             return reject(task, failure.error, address)
         try:
-            return await self._runtime.acceptor.accept(task, sent_at=self._sent_at(record), address=address)
+            return await self._runtime.acceptor.accept(
+                task, sent_at=sent_at(record, self._runtime.clock()), address=address
+            )
         except CannotStart:
             raise
         except Exception as error:
@@ -169,38 +168,27 @@ class Handlers:
                 return
             team, commands = await retry(self._runtime.teams.current), self._runtime.memory.commands
             retention = await kafka_retention(self._runtime.settings) if command.HasField("erase") else None
-            sent_at = self._sent_at(record)
-            await retry(lambda: commands.execute(command, team=team, sent_at=sent_at, kafka_retention=retention))
+            when = sent_at(record, self._runtime.clock())
+            await retry(lambda: commands.execute(command, team=team, sent_at=when, kafka_retention=retention))
         self._outbox_filled.set()
-
-    def _sent_at(self, record: ConsumerRecord) -> datetime:
-        """A producer's clock cannot date a message after an erasure that has yet to happen."""
-        now = self._runtime.clock()
-        seconds = record.timestamp / 1000
-        return datetime.fromtimestamp(seconds, UTC) if 0 < seconds < now.timestamp() else now
 
     async def _deliver(self, dispatch: Dispatch, record: ConsumerRecord, role: str) -> None:
         if not dispatch.fault:
             await self._publisher.publish(dispatch)
             return
         # The failure is stored, and a redelivery would not know its cause. So the worker halts only afterwards.
-        await self._dead_letter(
+        await self._publisher.send_dead_letter(
             record, DeadLetter(role=role, cause=dispatch.fault, tenant=dispatch.tenant, task_id=dispatch.task_id)
         )
         await self._publisher.publish(dispatch)
         if not dispatch.resumed:
             self._faults.count(dispatch.tenant)
 
-    async def _dead_letter(self, record: ConsumerRecord, letter: DeadLetter) -> None:
-        await self._publisher.send_dead_letter(record, letter)
-        metrics.DEAD_LETTERS.labels(letter.role).inc()
-        log.error("dead letter", role=letter.role, topic=record.topic, partition=record.partition, offset=record.offset)
-
 
 def _decode(record: ConsumerRecord, kind: type[M]) -> M:
     if record.value is None:
         raise Invalid("the message has no value")
     try:
-        return kind.FromString(record.value)
+        return kind.FromString(bare_protobuf(record.value))
     except DecodeError:
         raise Invalid(f"the value is not a Protobuf {kind.DESCRIPTOR.full_name}") from None

@@ -68,11 +68,10 @@ class Health:
             consumer.progressed_at = time.monotonic()
 
     def _report(self) -> None:
-        metrics.HALTED.set(self.halted)
         for role in {consumer.role for consumer in self.consumers}:
             own = [consumer for consumer in self.consumers if consumer.role == role]
             metrics.LAG.labels(role).set(sum(self._lag.get(consumer, 0) for consumer in own))
-            metrics.IN_FLIGHT.labels(role).set(sum(len(consumer.in_flight) for consumer in own))
+            metrics.IN_FLIGHT.labels(role).set(sum(consumer.in_hand for consumer in own))
             metrics.STALLED.labels(role).set(role in self.stalled)
             metrics.DEAD_LETTERS.labels(role)
 

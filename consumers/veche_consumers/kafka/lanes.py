@@ -8,6 +8,9 @@ from aiokafka import ConsumerRecord
 
 from veche_pipeline.core.weights import weight_of
 
+# Intake is bound by the processor. This many share their round trips well, and delay another lane's task little.
+TASKS_IN_A_LANE = 64
+
 # For each message that may be in hand, so many bytes of further ones are read ahead.
 _READ_AHEAD_BYTES = 128 * 1024
 # What Python needs for a record, beside its value.

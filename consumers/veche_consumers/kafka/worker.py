@@ -10,15 +10,20 @@ import structlog
 from faststream.kafka import KafkaBroker
 
 from veche_consumers.kafka.backpressure import Backpressure
+from veche_consumers.kafka.batches import Handler, one_by_one
 from veche_consumers.kafka.broker import open_broker
-from veche_consumers.kafka.consumer import Handler, MayTake, RoleConsumer
+from veche_consumers.kafka.consumer import MayTake, RoleConsumer
 from veche_consumers.kafka.faults import TooManyDeadLetters
 from veche_consumers.kafka.handlers import Handlers
 from veche_consumers.kafka.health import Health, serve_probes
+from veche_consumers.kafka.inputs.supervisor import InputSupervisor
+from veche_consumers.kafka.lanes import TASKS_IN_A_LANE
 from veche_consumers.kafka.publisher import Publisher
+from veche_consumers.kafka.spans import in_spans
 from veche_consumers.kafka.topic_settings import require_producers_times
 from veche_consumers.kafka.topics import require_topics
 from veche_consumers.runtime import Runtime
+from veche_pipeline.core import metrics
 from veche_pipeline.core.retry import every
 from veche_pipeline.core.roles import STEP_ROLES, Role
 from veche_pipeline.core.weights import UNIT_BYTES
@@ -30,9 +35,6 @@ from veche_schemas.v1.task_pb2 import Task
 
 ROLES = tuple(Role)
 
-# Intake is bound by the processor. This many share their round trips well, and delay another lane's task little.
-_TASKS_IN_A_LANE = 64
-
 log = structlog.get_logger()
 
 
@@ -40,6 +42,8 @@ class Worker:
     def __init__(self, runtime: Runtime, roles: Collection[str] = ROLES) -> None:
         self.health = Health(runtime.settings.stall_seconds, runtime.steps.is_working)
         self.metrics_port = 0
+        self.inputs: InputSupervisor | None = None  # Once it runs.
+        metrics.HALTED.set(0)
         self._runtime, self._settings, self._roles = runtime, runtime.settings, roles
         self._stop = asyncio.Event()
         self._outbox_filled = asyncio.Event()
@@ -57,7 +61,7 @@ class Worker:
             probes = serve_probes(self.health, settings.metrics_host, settings.metrics_port)
             self.metrics_port = await stack.enter_async_context(probes)
             await self._runtime.services.models.warm()
-            publisher = Publisher(await stack.enter_async_context(open_producer(settings)), settings)
+            publisher = Publisher(await stack.enter_async_context(open_producer(settings)), self._runtime)
             broker = await stack.enter_async_context(open_broker(settings))
             self.health.consumers = consumers = [*self._consumers(broker, publisher)]
             await broker.start()
@@ -67,13 +71,17 @@ class Worker:
                 *self._chores(publisher),
             ):
                 stack.callback(self._in_background(chore).cancel)
+            self.inputs = InputSupervisor(self._runtime, publisher, self._roles, outbox_filled=self._outbox_filled)
+            stack.callback(self._in_background(self.inputs.run()).cancel)
             self.health.started = True
             log.info("started", roles=[*self._roles], metrics_port=self.metrics_port)
 
             await self._stop.wait()
             self.health.stopping = True
-            log.info("draining", in_flight=sum(len(consumer.in_flight) for consumer in consumers))
-            await asyncio.gather(*(consumer.drain(settings.drain_seconds) for consumer in consumers))
+            log.info("draining", in_flight=sum(consumer.in_hand for consumer in consumers))
+            await asyncio.gather(
+                self.inputs.stop(), *(consumer.drain(settings.drain_seconds) for consumer in consumers)
+            )
         if self._error:
             raise self._error
 
@@ -84,8 +92,9 @@ class Worker:
         families = [shared, *map(shared.of, tenants)]
 
         def consumer_for(role: str, topics: Sequence[str], handle: Handler, kind: Any, **options: Any) -> RoleConsumer:
-            options |= {"group": shared.role(role), "lane_of": handlers.lanes(kind)}
-            return RoleConsumer(role, topics, handle, broker=broker, settings=settings, fail=self._fail, **options)
+            group = options["group"] = shared.role(role)
+            handling = one_by_one(in_spans(handle, group), handlers.lanes(kind))
+            return RoleConsumer(role, topics, handling, broker=broker, settings=settings, fail=self._fail, **options)
 
         def backpressure(**whose: Any) -> MayTake:
             return Backpressure(
@@ -96,7 +105,7 @@ class Worker:
             # A consumer and a limit for each tenant's own topic, so that one tenant's backlog holds up no other.
             whose: list[dict[str, Any]] = [{"leaving_out": tenants}, *({"tenant": each} for each in tenants)]
             for family, own in zip(families, whose, strict=True):
-                options = {"may_take": backpressure(**own), "most_in_a_lane": _TASKS_IN_A_LANE}
+                options = {"may_take": backpressure(**own), "most_in_a_lane": TASKS_IN_A_LANE}
                 yield consumer_for(Role.INTAKE, [family.tasks], handlers.of_tasks(), Task, **options)
             topics = [family.task_commands for family in families]
             yield consumer_for("commands", topics, handlers.of_task_commands(), TaskCommand)
@@ -119,9 +128,11 @@ class Worker:
         async def maintain_memory() -> None:
             await runtime.memory.maintenance.run(await runtime.teams.current(), audit=Role.AUDITOR in self._roles)
 
-        yield every(pause, partial(runtime.sweeper.sweep, publisher.publish))
+        # The sweeper serves every team, so it comes back later to a reply that waits for a registry.
+        yield every(pause, partial(runtime.sweeper.sweep, partial(publisher.publish, patient=False)))
         yield every(pause, maintain_memory)
         yield every(pause, runtime.learning_upkeep.run)
+        yield every(pause, runtime.shadowing.run)
         if Role.MEMORY in self._roles:
             yield every(pause, announce_events, sooner=self._outbox_filled)
 
@@ -138,5 +149,8 @@ class Worker:
             # Exiting would bring a restart, and with it the next hundred dead letters.
             log.error("halted by too many dead letters; restart the worker once the cause is fixed")
             self.health.halted = True
+            metrics.HALTED.set(1)
+            if self.inputs:
+                self.inputs.stop_taking()
             for consumer in self.health.consumers:
                 consumer.stop_taking()

@@ -35,6 +35,9 @@ ALTER TABLE lessons ADD team text NOT NULL DEFAULT 'default';
 -- The teams that a key may use. Empty means all.
 ALTER TABLE api_keys ADD teams text[] NOT NULL DEFAULT '{}';
 
+-- The topics that the worker that started last lets inputs use. Empty means those of the deployed teams.
+ALTER TABLE deployment ADD input_topics text[] NOT NULL DEFAULT '{}', ADD input_results_topics text[] NOT NULL DEFAULT '{}';
+
 DROP FUNCTION accept_task;
 
 -- Stores a task unless its id is taken. Returns no content when the caller's own is what was stored.

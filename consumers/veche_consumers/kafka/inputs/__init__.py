@@ -1,0 +1,1 @@
+"""Reading the topics of the teams' inputs."""

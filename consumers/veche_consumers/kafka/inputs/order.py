@@ -1,0 +1,73 @@
+"""What an event waits for, so that a backlog on one topic does not change the decision about an event on another."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import structlog
+from aiokafka import ConsumerRecord
+
+from veche_consumers.kafka.input_names import InputName, KafkaInputs
+from veche_consumers.kafka.inputs.progress import Progress
+from veche_pipeline.core.retry import backoff, retry
+from veche_pipeline.ledger.tasks import Tasks
+from veche_schemas.v1.task_pb2 import Task
+
+# A change this much older than an event is in memory when the event is decided. With less, every event would wait.
+CHANGE_LEAD_MS = 3000
+# An input into memory that is stuck for so long, as in a registry's outage, holds up the others no longer.
+PATIENCE_SECONDS = 30
+# How much later than its follower a case may be sent, since two producers' clocks differ.
+CASE_DELAY_MS = 2000
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class EventOrder:
+    team: str
+    running: Callable[[], KafkaInputs]  # The deployment's inputs that may run.
+    progress: Progress
+    tasks: Tasks
+
+    async def after_memory(self, records: Sequence[ConsumerRecord]) -> None:
+        """Returns once the team's inputs into memory have applied what came before these events, such as a snapshot."""
+        for name, topic in self._inputs("memory"):
+            latest_ms = max(map(_sent_ms, records)) - CHANGE_LEAD_MS
+            if not await self.progress.reach(name, topic, latest_ms, patience_seconds=PATIENCE_SECONDS):
+                log.warning("events are decided without the changes that a stuck input holds", input=str(name))
+
+    async def after_case(self, follower: Task, record: ConsumerRecord) -> None:
+        """Returns once the task that it follows has ended, or is among none of the team's older events."""
+        find, waits = partial(self.tasks.find, follower.tenant, follower.follows), backoff(longest_seconds=1)
+        older_ones = asyncio.create_task(self._after_older_events(_sent_ms(record)))
+        try:
+            while True:
+                none_is_left, case = older_ones.done(), await retry(find)
+                if case.result is not None if case else none_is_left:
+                    break
+                await asyncio.sleep(next(waits))
+            if none_is_left:
+                older_ones.result()
+        finally:
+            older_ones.cancel()
+
+    async def _after_older_events(self, sent_ms: int) -> None:
+        """Only older ones count, so two followers never wait for each other."""
+        await asyncio.sleep((sent_ms + CASE_DELAY_MS) / 1000 - time.time())
+        for name, topic in self._inputs("task"):
+            await self.progress.reach(name, topic, sent_ms)
+
+    def _inputs(self, into: str) -> list[tuple[InputName, str]]:
+        return [
+            (name, config.topic)
+            for name, config in self.running().items()
+            if name.team == self.team and config.into == into and config.topic
+        ]
+
+
+def _sent_ms(record: ConsumerRecord) -> int:
+    """A time in the future would be waited for."""
+    return min(int(record.timestamp), int(1000 * time.time()))
