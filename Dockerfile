@@ -3,7 +3,7 @@ RUN python -m venv /opt/veche
 ENV PATH=/opt/veche/bin:$PATH
 WORKDIR /source
 COPY . .
-RUN pip install --no-cache-dir --constraint constraints.txt '.[plots]'
+RUN pip install --no-cache-dir --constraint constraints.txt '.[msk,plots]'
 # What embeds memories: english or multilingual. A container downloads nothing, so every model is baked in.
 ARG VECHE_EMBEDDER=english
 RUN VECHE_CACHE=/opt/veche/cache veche models

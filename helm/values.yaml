@@ -27,6 +27,10 @@ kafka:
   tenantTopics: []
   # The only topics that a task may name as its reply_topic.
   replyTopics: []
+  # The topics that teams' inputs may read, and those that they may reply on. `*` stands for any text. An empty list
+  # allows those that the teams below use, so that `veche team activate` cannot reach any other.
+  inputTopics: []
+  inputResultsTopics: []
   # Encrypts the connection and checks the brokers' certificates.
   tls: true
   # The authorities to trust, in PEM. Without a secret, the system's.
@@ -40,6 +44,22 @@ kafka:
     passwordKey: password
     # SCRAM-SHA-512, SCRAM-SHA-256 or PLAIN.
     mechanism: SCRAM-SHA-512
+  # Setting tokenUrl logs in with OAUTHBEARER. sasl.secret then holds the client's id and secret.
+  # The scopes have spaces between them, and the extensions are `name=value` with commas.
+  oauth: { tokenUrl: "", scope: "", audience: "", extensions: "" }
+  # Setting it logs in to Amazon MSK with the IAM role of serviceAccountName.
+  awsRegion: ""
+  # A TriggerAuthentication of your own, with all of KEDA's TLS and SASL parameters, in place of the chart's.
+  # Scaling on lag needs one with oauth or awsRegion.
+  kedaAuthentication: ""
+
+# A schema registry with Confluent's API, for inputs and replies in Avro or Protobuf.
+registry:
+  url: ""
+  # A Secret for basic authentication.
+  login: { secret: "", usernameKey: username, passwordKey: password }
+  # The authorities to trust, in PEM. Without a secret, the system's.
+  ca: { secret: "", key: ca.crt }
 
 postgres:
   # Holds postgresql://user:password@host:5432/database.
@@ -88,6 +108,9 @@ team:
   # An image that has `cp`, and the team's folder at imagePath.
   image: ""
   imagePath: /team
+  # For scaling on lag, each input's `topic` and `into`, as team.yaml has them. The chart reads them from `files` itself.
+  inputs: {}
+    # claims: { topic: expenses.claims }
 
 # Further teams, by the name that tasks give as their `team`. Each sets one of name, files, configMap and image, as above.
 # Removing one from here leaves it in force: retire it with `veche team retire --name NAME`.
@@ -106,7 +129,7 @@ worker:
     mode: none
     minReplicas: 2
     maxReplicas: 12
-    # The unsettled messages of one role that call for one more pod. Steps in flight count.
+    # The unsettled messages on one topic that call for one more pod. Steps in flight count.
     lagPerPod: 500
     # The share of the CPU request to aim for.
     cpuPercent: 80

@@ -6,6 +6,7 @@
   "VECHE_KAFKA_CA" .Values.kafka.ca
   "VECHE_KAFKA_CERT" (dict "secret" $kafka "key" "tls.crt")
   "VECHE_KAFKA_KEY" (dict "secret" $kafka "key" "tls.key")
+  "VECHE_REGISTRY_CA_FILE" .Values.registry.ca
   "PGSSLROOTCERT" .Values.postgres.ca
   "PGSSLCERT" (dict "secret" $postgres "key" "tls.crt")
   "PGSSLKEY" (dict "secret" $postgres "key" "tls.key")
@@ -26,11 +27,19 @@ and optionally another `postgresUrl`. */}}
   "VECHE_KAFKA" $values.kafka.bootstrapServers
   "VECHE_KAFKA_TLS" (toString $values.kafka.tls)
   "VECHE_KAFKA_MECHANISM" $values.kafka.sasl.mechanism
+  "VECHE_KAFKA_TOKEN_URL" $values.kafka.oauth.tokenUrl
+  "VECHE_KAFKA_TOKEN_SCOPE" $values.kafka.oauth.scope
+  "VECHE_KAFKA_TOKEN_AUDIENCE" $values.kafka.oauth.audience
+  "VECHE_KAFKA_TOKEN_EXTENSIONS" $values.kafka.oauth.extensions
+  "VECHE_KAFKA_AWS_REGION" $values.kafka.awsRegion
   "VECHE_PREFIX" $values.kafka.prefix
   "VECHE_PARTITIONS" $values.kafka.partitions
   "VECHE_REPLICATION" ($values.kafka.replication | default "")
   "VECHE_TENANT_TOPICS" (join "," $values.kafka.tenantTopics)
   "VECHE_REPLY_TOPICS" (join "," $values.kafka.replyTopics)
+  "VECHE_INPUT_TOPICS" (join "," $values.kafka.inputTopics)
+  "VECHE_INPUT_RESULTS_TOPICS" (join "," $values.kafka.inputResultsTopics)
+  "VECHE_REGISTRY_URL" $values.registry.url
   "PGSSLMODE" $values.postgres.sslMode
   "PGSSLROOTCERT" (ternary "/etc/ssl/certs/ca-certificates.crt" "" (hasPrefix "verify" $values.postgres.sslMode))
   "VECHE_QDRANT" $values.qdrant.url
@@ -45,6 +54,8 @@ and optionally another `postgresUrl`. */}}
   "VECHE_POSTGRES" (.postgresUrl | default $values.postgres.url)
   "VECHE_KAFKA_USERNAME" (dict "secret" $values.kafka.sasl.secret "key" $values.kafka.sasl.usernameKey)
   "VECHE_KAFKA_PASSWORD" (dict "secret" $values.kafka.sasl.secret "key" $values.kafka.sasl.passwordKey)
+  "VECHE_REGISTRY_USERNAME" (dict "secret" $values.registry.login.secret "key" $values.registry.login.usernameKey)
+  "VECHE_REGISTRY_PASSWORD" (dict "secret" $values.registry.login.secret "key" $values.registry.login.passwordKey)
   "VECHE_QDRANT_KEY" $values.qdrant.apiKey
   "VECHE_MODEL_KEY" $values.model.apiKey
   "VECHE_MCP_SERVERS" $values.mcp.servers

@@ -4,9 +4,12 @@
 {{- range splitList "," .Values.kafka.bootstrapServers }}
   {{- $ports = append $ports (splitList ":" . | last) }}
 {{- end }}
-{{- range list .Values.qdrant.url .Values.model.url .Values.tracing.url | compact }}
+{{- range list .Values.kafka.oauth.tokenUrl .Values.registry.url .Values.qdrant.url .Values.model.url .Values.tracing.url | compact }}
   {{- $url := urlParse . }}
   {{- $ports = append $ports (regexFind ":[0-9]+$" $url.host | trimPrefix ":" | default (ternary "443" "80" (eq $url.scheme "https"))) }}
+{{- end }}
+{{- if .Values.kafka.awsRegion }}
+  {{- $ports = append $ports "443" }}
 {{- end }}
 {{- if .Values.mcp.servers.secret }}
   {{- $ports = concat $ports (toStrings .Values.mcp.ports) }}

@@ -7,7 +7,7 @@
   "cert" (dict "secret" $kafka.clientCertificate.secret "key" "tls.crt")
   "key" (dict "secret" $kafka.clientCertificate.secret "key" "tls.key")
 }}
-  {{- if $from.secret }}
+  {{- if and $from.secret (not $kafka.kedaAuthentication) }}
     {{- $credentials = append $credentials (dict "parameter" $parameter "name" $from.secret "key" $from.key) }}
   {{- end }}
 {{- end }}
@@ -40,21 +40,26 @@ spec:
   minReplicaCount: {{ .minReplicas }}
   maxReplicaCount: {{ .maxReplicas }}
   triggers:
-    {{- range without $group.roles "auditor" }}
-    # With no topic named, the lag is that of all the group's topics, tenants' own included.
+    # Each names its topic. Otherwise KEDA takes a group that has committed nothing to lag behind every topic there is.
+    {{- range include "veche.consumed" (dict "root" $ "roles" $group.roles) | fromYamlArray }}
     - type: kafka
-      name: {{ . }}
       metadata:
         bootstrapServers: {{ quote $kafka.bootstrapServers }}
-        consumerGroup: {{ printf "%s.role.%s" $kafka.prefix . | quote }}
+        consumerGroup: {{ quote .group }}
+        topic: {{ quote .topic }}
         lagThreshold: {{ int $group.autoscaling.lagPerPod | quote }}
         offsetResetPolicy: earliest
+        {{- if not $kafka.kedaAuthentication }}
         tls: {{ ternary "enable" "disable" $kafka.tls }}
-        {{- if $kafka.sasl.secret }}
+        {{- end }}
+        {{- with $kafka.awsRegion }}
+        awsRegion: {{ quote . }}
+        {{- end }}
+        {{- if and $kafka.sasl.secret (not $kafka.kedaAuthentication) }}
         sasl: {{ get (dict "PLAIN" "plaintext" "SCRAM-SHA-256" "scram_sha256" "SCRAM-SHA-512" "scram_sha512") $kafka.sasl.mechanism }}
         {{- end }}
-      {{- if $credentials }}
-      authenticationRef: { name: {{ $name }} }
+      {{- if or $credentials $kafka.kedaAuthentication }}
+      authenticationRef: { name: {{ $kafka.kedaAuthentication | default $name | quote }} }
       {{- end }}
     {{- end }}
 {{- with $credentials }}

@@ -6,6 +6,15 @@
 {{- if and (not .kafka.tls) (or .kafka.ca.secret .kafka.clientCertificate.secret) }}
   {{- fail "kafka.tls is false, but kafka.ca or kafka.clientCertificate is set" }}
 {{- end }}
+{{- if and .kafka.oauth.tokenUrl (not .kafka.sasl.secret) }}
+  {{- fail "kafka.oauth.tokenUrl needs kafka.sasl.secret, with the client's id and secret" }}
+{{- end }}
+{{- if and .kafka.awsRegion .kafka.sasl.secret }}
+  {{- fail "kafka.awsRegion logs in with IAM, so leave kafka.sasl.secret empty" }}
+{{- end }}
+{{- if and (or .registry.login.secret .registry.ca.secret) (not .registry.url) }}
+  {{- fail "registry.login or registry.ca is set, but registry.url is not" }}
+{{- end }}
 {{- if and (eq .postgres.sslMode "disable") (or .postgres.ca.secret .postgres.clientCertificate.secret) }}
   {{- fail "postgres.sslMode is disable, but postgres.ca or postgres.clientCertificate is set" }}
 {{- end }}
@@ -50,6 +59,9 @@
 {{- end }}
 {{- if and (eq .mode "lag") (not (without ($group.roles | default list) "auditor")) }}
   {{- fail (printf "%s has no consumer group, so it cannot scale on lag" $name) }}
+{{- end }}
+{{- if and (eq .mode "lag") (or $.Values.kafka.oauth.tokenUrl $.Values.kafka.awsRegion) (not $.Values.kafka.kedaAuthentication) }}
+  {{- fail (printf "%s: scaling on lag with a token login needs kafka.kedaAuthentication" $name) }}
 {{- end }}
 {{- if and (eq .mode "cpu") (not (dig "resources" "requests" "cpu" "" $group)) }}
   {{- fail (printf "%s: scaling on cpu needs resources.requests.cpu" $name) }}

@@ -3,7 +3,8 @@ import yaml
 
 from tests.deploy.chart import EVERYTHING, container, render, template, variables
 from tests.manual.pages import example, examples
-from veche_pipeline.core.roles import Role
+from veche_pipeline.core.roles import STEP_ROLES, Role
+from veche_schemas.topics import Topics
 
 ROLES = sorted(Role)
 
@@ -76,6 +77,53 @@ def test_a_scaler_follows_the_consumer_group_of_each_role_and_owns_the_replicas(
     login = found["TriggerAuthentication"][scaler["triggers"][0]["authenticationRef"]["name"]]["spec"]
     assert {each["parameter"] for each in login["secretTargetRef"]} == {"username", "password", "ca", "cert", "key"}
     assert not any("replicas" in deployment["spec"] for deployment in found["Deployment"].values())
+
+
+def test_a_scaler_has_one_trigger_for_each_topic_that_its_roles_read():
+    config = "inputs: {claims: {topic: shop.claims}, staff: {topic: hr.staff, into: memory}, posted: {id: id}}"
+    values = {
+        "kafka": {"tenantTopics": ["acme:tool"]},
+        "team": {"files": {"team.yaml": config}},
+        "teams": {"fraud": {"configMap": "fraud", "inputs": {"orders": {"topic": "shop.orders"}}}},
+        "worker": {"autoscaling": {"mode": "lag"}},
+        "groups": {"memory": {"roles": ["memory"]}},
+    }
+    read = {
+        name: {(each["metadata"]["consumerGroup"], each["metadata"]["topic"]) for each in scaler["spec"]["triggers"]}
+        for name, scaler in render(values)["ScaledObject"].items()
+    }
+    shared = Topics("veche")
+    families = shared, shared.of("acme")
+    assert read["veche-memory"] == {
+        *((shared.role("memory"), each.memory_commands) for each in families),
+        ("veche.input.default.staff", "hr.staff"),
+    }
+    assert read["veche-worker"] == {
+        *((shared.role(role), shared.role(role)) for role in STEP_ROLES),
+        *((shared.role("intake"), each.tasks) for each in families),
+        *((shared.role("commands"), each.task_commands) for each in families),
+        ("veche.input.default.claims", "shop.claims"),
+        ("veche.input.fraud.orders", "shop.orders"),
+    }
+
+
+def test_a_token_endpoint_and_a_registry_are_set_and_may_be_reached():
+    kafka = {"sasl": {"secret": "client"}, "oauth": {"tokenUrl": "https://id.example:8443/token"}}
+    found = render(
+        {"kafka": kafka | {"kedaAuthentication": "own", "inputTopics": ["shop.*", "hr.staff"]}},
+        {"registry": {"url": "http://registry.example:8081"}, "worker": {"autoscaling": {"mode": "lag"}}},
+    )
+    given = variables(found["Deployment"]["veche-worker"])
+    assert given["VECHE_INPUT_TOPICS"] == "shop.*,hr.staff"
+    assert (given["VECHE_KAFKA_TOKEN_URL"], given["VECHE_REGISTRY_URL"]) == (
+        "https://id.example:8443/token",
+        "http://registry.example:8081",
+    )
+    assert {8443, 8081} < {port["port"] for port in found["NetworkPolicy"]["veche"]["spec"]["egress"][1]["ports"]}
+    trigger = found["ScaledObject"]["veche-worker"]["spec"]["triggers"][0]
+    assert trigger["authenticationRef"] == {"name": "own"}
+    assert not {"sasl", "tls"} & trigger["metadata"].keys()
+    assert "TriggerAuthentication" not in found
 
 
 def test_alerts_watch_only_their_own_release():
@@ -172,6 +220,8 @@ def test_the_longest_names_stay_valid_and_apart():
         ({"worker": {"autoscaling": {"mode": "cpu", "minReplicas": 20}}}, "minReplicas is above"),
         ({"worker": {"autoscaling": {"mode": "cpu"}, "resources": {"requests": None}}}, "resources.requests.cpu"),
         ({"api": {"enabled": True, "autoscaling": {"mode": "lag"}}}, "api has no consumer group"),
+        ({"kafka": {"awsRegion": "eu-west-1"}, "worker": {"autoscaling": {"mode": "lag"}}}, "kedaAuthentication"),
+        ({"kafka": {"oauth": {"tokenUrl": "https://id.example/token"}}}, "kafka.sasl.secret"),
         ({"setup": {"grant": "worker"}}, "setup.postgresUrl"),
         ({"worker": {"sidecars": [{"name": "proxy"}]}}, "image"),
         ({"worker": {"sidecars": [{"name": "veche", "image": "a"}]}}, "a container named veche"),
