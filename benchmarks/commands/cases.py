@@ -97,6 +97,14 @@ def embedded(size: int) -> Iterator[Case]:
     yield Case("team activate", "review", "another")
     yield Case("team rollback")
     yield Case("team list")
+    yield Case("team history")
+    yield Case("team activate", "review --shadow", "as a shadow")
+    yield Case("team discard")
+    yield Case("team activate", "team --name desk", "a further team")
+    yield Case("team activate", "expenses --name desk --shadow", "as its shadow")
+    yield Case("team shadow", "--name desk")
+    yield Case("team promote", "--name desk")
+    yield Case("team retire", "--name desk")
 
 
 # With a worker running, and N dead letters.

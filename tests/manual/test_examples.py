@@ -27,8 +27,9 @@ from veche_schemas.json_form import to_json
         # Nobody is there to confirm an erasure.
         ("docs/reference/memory.md", "memory select", {"memory forget": "memory forget --yes"}, "Ana lives in Berlin."),
         ("docs/reference/roles.md", "veche verify", {}, "contradicted"),
+        ("docs/guides/several-teams.md", "--name", {}, "decision = pay"),
     ],
-    ids=["readme", "memory", "roles"],
+    ids=["readme", "memory", "roles", "teams"],
 )
 def test_a_shell_example_runs(tmp_path, environment, page, holding, changes, shown):
     assert shown in shell(edited(example(page, "sh", holding), changes), cwd=tmp_path, env=environment)
@@ -43,6 +44,17 @@ def test_the_guide_to_decisions_shows_the_bundled_team_as_it_is(tmp_path, enviro
     assert not [line for line in [*rules.splitlines(), example(page, "json").strip()] if line not in copied]
     (tmp_path / "claims/rule-tests.yaml").write_text(example(page, "yaml"))
     assert "Rule tests run: 1." in shell("veche team check claims", cwd=tmp_path, env=environment)
+
+
+def test_the_guide_to_rollouts_finds_one_change_in_the_past_and_one_live(tmp_path, environment):
+    page = "docs/guides/rollouts.md"
+    printed = shell("echo ===\n".join(examples(page, "sh")), cwd=tmp_path, env=environment)
+    _, past, live, promoted = printed.split("===")
+    assert "ticket-102 of hearth: output would change" in past
+    assert "This needs a review." in past
+    assert "[by refer-large]" in live.partition("Under the shadow")[2]
+    assert example(page, "text") in live
+    assert "ines" in promoted
 
 
 def test_the_example_task_is_answered(environment):
@@ -114,7 +126,7 @@ def test_the_learning_examples_replay_take_feedback_and_try_a_stricter_rule(tmp_
     assert "Identical to the recorded result" in past
     assert "ticket-102 is marked wrong" in feedback
     assert "refund = ask-a-manager" in sandbox
-    assert "ticket-102: output would change" in whatif
+    assert "ticket-102 of hearth: output would change" in whatif
 
 
 def test_the_agents_in_the_example_of_niches_are_peers(tmp_path):

@@ -1,0 +1,1 @@
+"""What new versions, many teams and a shadow cost a worker."""
