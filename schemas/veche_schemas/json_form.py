@@ -1,7 +1,6 @@
 """Messages to and from their JSON form. Input is taken as people type it; output is Protobuf's own form."""
 
 import difflib
-import json
 import math
 import re
 from collections.abc import Mapping
@@ -17,6 +16,7 @@ from google.protobuf.message import Message
 
 from veche_schemas.enums import short_names
 from veche_schemas.errors import Invalid
+from veche_schemas.json_text import to_json as to_json
 
 M = TypeVar("M", bound=Message)
 
@@ -50,10 +50,6 @@ def to_dict(message: Message) -> dict[str, Any]:
     return json_format.MessageToDict(
         message, preserving_proto_field_name=True, always_print_fields_with_no_presence=True
     )
-
-
-def to_json(message: Message) -> str:
-    return json.dumps(to_dict(message), ensure_ascii=False)
 
 
 def from_dict(record: object, kind: type[M]) -> M:

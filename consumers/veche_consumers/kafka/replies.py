@@ -9,7 +9,7 @@ from veche_consumers.kafka.headers import headers_for, size_of, without_credenti
 from veche_consumers.kafka.input_names import InputName
 from veche_consumers.runtime import Runtime
 from veche_pipeline.flow.dispatch import Dispatch
-from veche_pipeline.teams.inputs.replies import ReplyEncoder
+from veche_pipeline.teams.input_replies import ReplyEncoder
 from veche_pipeline.teams.team import Team
 from veche_schemas.producer import Outgoing
 from veche_schemas.topics import DIGEST_HEADER, TRACE_HEADER

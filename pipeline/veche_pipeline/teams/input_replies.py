@@ -1,6 +1,5 @@
 """What an input's results topic gets: the result in JSON, or its typed part under a registered schema."""
 
-import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -14,7 +13,7 @@ from veche_pipeline.teams.inputs.reply_schemas import ReplySchema, field_name, r
 from veche_pipeline.teams.output import OutputField
 from veche_pipeline.teams.team import Team
 from veche_schemas.errors import Invalid, Unavailable
-from veche_schemas.json_form import to_dict
+from veche_schemas.json_form import to_json
 from veche_schemas.v1.error_pb2 import ErrorCode
 from veche_schemas.v1.result_pb2 import Result, Status
 
@@ -43,7 +42,7 @@ class ReplyEncoder:
         format_ = input_.config.results_format
         headers = [("content-type", MEDIA_TYPES[format_].encode())]
         if format_ == "json":
-            return EncodedReply(json.dumps(to_dict(result), ensure_ascii=False, sort_keys=True).encode(), headers)
+            return EncodedReply(to_json(result).encode(), headers)
         if not self._registry:
             raise Unavailable(f"The input {input_.name} replies in {format_}, which needs VECHE_REGISTRY_URL.")
         if (key := (team.version, format_)) not in self._schemas:
