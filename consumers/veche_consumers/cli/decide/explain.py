@@ -78,6 +78,9 @@ def _details(step: TracedStep, brief: Brief) -> Iterator[RenderableType]:
 
 
 def _intake(brief: Brief) -> Iterator[RenderableType]:
+    if (origin := brief.task.origin).input:
+        place = f": topic {origin.topic}, partition {origin.partition}, offset {origin.offset}" if origin.topic else ""
+        yield plain(f"from an event of the input {origin.input}{place}")
     yield plain(f"{short_name(brief, 'route')} route: {brief.route_reason}")
     texts = {memory.id: memory.text for memory in brief.memories}
     for memory in brief.context.included:

@@ -80,7 +80,7 @@ def _own_name(follower: Task, subject: str, ontology: Ontology) -> str:
     named = {individual_called(spelling, vocabulary) for spelling in spellings}
     if individual_called(subject, vocabulary) in named:
         return ""
-    ids = as_sent(follower, follower.id), follower.id
+    ids = (follower.about,) if follower.about else (as_sent(follower, follower.id), follower.id)
     return next((name for name in ids if individual_called(name, vocabulary) in named), "")
 
 

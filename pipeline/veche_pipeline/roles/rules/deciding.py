@@ -72,6 +72,8 @@ def subject_of(brief: Brief, team: Team) -> str:
     task = brief.task
     if brief.inheritance.subject:
         return brief.inheritance.subject
+    if task.about:
+        return task.about
     names = dict.fromkeys(name for id_ in (task.id, task.follows) if id_ for name in (as_sent(task, id_), id_))
     if len(names) == 1:
         return task.id
