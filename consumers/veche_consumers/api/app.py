@@ -13,7 +13,7 @@ from starlette.routing import Route
 from starlette.staticfiles import StaticFiles
 
 from veche_consumers import console
-from veche_consumers.api import document_routes, erasure_routes, memory_routes, task_routes, team_routes
+from veche_consumers.api import document_routes, erasure_routes, event_routes, memory_routes, task_routes, team_routes
 from veche_consumers.api.backend import Backend
 from veche_consumers.api.edge import Edge
 from veche_consumers.api.mcp.endpoint import open_mcp
@@ -82,6 +82,7 @@ async def open_app(backend: Backend) -> AsyncIterator[FastAPI]:
     app.add_middleware(Edge)
     for routes in (
         task_routes.router,
+        event_routes.router,
         memory_routes.router,
         document_routes.router,
         erasure_routes.router,
