@@ -24,7 +24,7 @@ async def read_events(
     The path `-` is standard input. Raises CannotStart if the file cannot be read, and Unavailable if an event needs
     the registry while that is away.
     """
-    for line, record in _records(path):
+    for line, record in records_in(read_bytes(path), path):
         try:
             if isinstance(record, bytes):
                 record = await decoder.decode_with_schema(record, (), registry)
@@ -35,8 +35,8 @@ async def read_events(
         yield line, record
 
 
-def _records(path: Path) -> Iterator[tuple[int, bytes | dict[str, object] | Decoded | Invalid]]:
-    content = read_bytes(path)
+def records_in(content: bytes, path: Path) -> Iterator[tuple[int, bytes | dict[str, object] | Decoded | Invalid]]:
+    """What a file holds, as far as that can be told without knowing its input."""
     if content.startswith(_AVRO_MAGIC):
         yield from _container(content)
     elif path.suffix.lower() in MESSAGE_SUFFIXES:

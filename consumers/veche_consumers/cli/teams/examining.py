@@ -3,6 +3,7 @@
 import asyncio
 
 from veche_consumers.cli.output import out, plain
+from veche_consumers.cli.teams.samples import check_samples
 from veche_consumers.settings import read
 from veche_pipeline.teams.checks import CheckReport, check_team
 from veche_pipeline.teams.mcp_checks import check_mcp_tools
@@ -20,6 +21,7 @@ async def examine(team: str) -> tuple[Team | None, CheckReport]:
         if not loaded.files:
             return None, CheckReport(errors=[f"{folder} holds no team.yaml, ontology or rules."])
         report = await asyncio.to_thread(check_team, loaded)
+        await check_samples(loaded, folder, report)
         if any(agent.mcp_tools for agent in loaded.config.roster.values()):
             await check_mcp_tools(loaded, McpServers(read(McpSettings).mcp_servers), report)
         return loaded, report
