@@ -32,6 +32,7 @@ class Runner:
         Without an `actor`, the task is on record as from whoever runs this process.
         """
         actor = actor or actors.command_line()
+        await self.runtime.admitter.wait_for_commands(task)
         accepted = await self.runtime.acceptor.accept(task, sent_at=self.runtime.clock(), actor=actor)
         if accepted.resumed and accepted.result is None and not task.HasField("deadline"):
             await self._restart_clock(task)

@@ -11,7 +11,12 @@ from veche_pipeline.core.clock import Clock, system_clock
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.engines.llm.same_key import SameKeyModel
 from veche_pipeline.flow.accepting import Acceptor
+from veche_pipeline.flow.admission.admitting import Admitter
+from veche_pipeline.flow.admission.rates import Rates
+from veche_pipeline.flow.admission.starting import Starter
+from veche_pipeline.flow.admission.turns import Turns
 from veche_pipeline.flow.commands import TaskCommands
+from veche_pipeline.flow.needs import Needs
 from veche_pipeline.flow.remembering import Remembering
 from veche_pipeline.flow.stepping import Stepper
 from veche_pipeline.flow.sweeping import Sweeper
@@ -20,10 +25,12 @@ from veche_pipeline.formats.settings import RegistrySettings
 from veche_pipeline.learning.experience import Experience
 from veche_pipeline.learning.feedback import FeedbackRecorder
 from veche_pipeline.learning.upkeep import LearningUpkeep
+from veche_pipeline.ledger.limits import LimitStore
 from veche_pipeline.ledger.shadows import Shadows
 from veche_pipeline.ledger.steps import Steps
 from veche_pipeline.ledger.tasks import Tasks
 from veche_pipeline.ledger.team_versions import TeamVersions
+from veche_pipeline.ledger.waiting import WaitingTasks
 from veche_pipeline.memory.parts import MemoryParts, open_memory
 from veche_pipeline.memory.settings import MemorySettings
 from veche_pipeline.models.chat.endpoints import open_chat
@@ -52,7 +59,11 @@ class Runtime:
     teams: TeamVersions
     tasks: Tasks
     steps: Steps
+    limits: LimitStore
+    waiting: WaitingTasks
     acceptor: Acceptor
+    admitter: Admitter
+    starter: Starter
     stepper: Stepper
     sweeper: Sweeper
     commands: TaskCommands
@@ -109,16 +120,24 @@ async def open_runtime(
         await stack.enter_async_context(steps.renewing())
         remembering = Remembering(memory.log, memory.views)
         shadows = Shadows(pool)
+        waiting = WaitingTasks(pool, limits := LimitStore(pool))
+        needs = Needs(has_model=chat is not None)
+        acceptor = Acceptor(tasks, teams, memory.reader, experience, remembering, memory.answers, needs, clock)
+        admitter = Admitter(
+            *(acceptor, waiting, Turns(settings.open_tasks), Rates(limits, clock)),
+            patience=timedelta(seconds=settings.arrival_seconds),
+            longest_wait=timedelta(days=settings.waiting_days),
+        )
 
         def new_replayer() -> Replayer:
             memory.views.others.add(archive := Archive(pool))
             return Replayer(Sandbox(services, tasks, memory.reader, memory.history, archive), teams)
 
         yield Runtime(
-            *(settings, pool, clock, services, memory, teams, tasks, steps),
-            acceptor=Acceptor(tasks, teams, memory.reader, experience, remembering, clock),
+            *(settings, pool, clock, services, memory, teams, tasks, steps, limits, waiting, acceptor, admitter),
+            starter=Starter(admitter, limits, lease_seconds=settings.lease_seconds),
             stepper=Stepper(tasks, steps, teams, services, remembering, clock),
-            sweeper=Sweeper(tasks, memory.answers, clock, timedelta(days=settings.retention_days)),
+            sweeper=Sweeper(tasks, waiting, memory.answers, pool, clock, timedelta(days=settings.retention_days)),
             commands=TaskCommands(tasks, FeedbackRecorder(pool, tasks, teams, memory.commands, clock), clock),
             experience=experience,
             learning_upkeep=LearningUpkeep(memory.log, teams),

@@ -53,7 +53,11 @@ class Settings(KafkaSettings):
 
     in_flight: PositiveInt = Field(default=512, description="The most messages that one role of a worker has in hand.")
     open_tasks: PositiveInt = Field(
-        default=1000, description="Intake waits while this many tasks run, so that a backlog uses up no deadlines."
+        default=1000, description="How many tasks with a model run at once, and how many without. The rest wait."
+    )
+    waiting_days: Days = Field(default=1, description="How long a task may wait to start before it is escalated.")
+    arrival_seconds: float = Field(
+        default=300, ge=0, le=10**7, description="How long a task waits for a command or a case that has not arrived."
     )
     drain_seconds: float = Field(default=25, ge=0, description="How long a stopping worker lets its steps finish.")
     stall_seconds: PositiveFloat = Field(

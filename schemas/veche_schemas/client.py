@@ -16,7 +16,7 @@ from veche_schemas.connections import Consumer
 from veche_schemas.errors import CannotStart, Invalid
 from veche_schemas.kafka import KafkaSettings
 from veche_schemas.producer import Outgoing, open_producer, send
-from veche_schemas.topics import COMMAND_HEADER, DIGEST_HEADER, TRACE_HEADER, digest, task_key
+from veche_schemas.topics import COMMAND_HEADER, DIGEST_HEADER, TRACE_HEADER, digest, sending_key, task_key
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand, MemoryEvent
 from veche_schemas.v1.result_pb2 import Result
 from veche_schemas.v1.task_command_pb2 import Cancel, Feedback, TaskCommand
@@ -77,17 +77,16 @@ class Client:
         if task.reply_topic:
             raise Invalid("this client waits on the results topic", field="reply_topic")
         task.id, task.tenant = task.id or uuid.uuid4().hex, self._tenant or task.tenant
-        key = task_key(task.tenant, task.id)
-        with self._expecting(self._topics.results, key, digest(task)) as answer:
+        with self._expecting(self._topics.results, task_key(task.tenant, task.id), digest(task)) as answer:
             async with asyncio.timeout(seconds):
-                await self._send(self._topics.tasks, key, task, traceparent)
+                await self._send(self._topics.tasks, sending_key(task.tenant, task), task, traceparent)
                 sent()
                 return Result.FromString(await answer)
 
     async def send(self, task: Task, *, seconds: float = 60) -> None:
         """Returns once Kafka has the task, which needs an id. Its result is for someone else to read."""
         async with asyncio.timeout(seconds):
-            await self._send(self._topics.tasks, task_key(self._tenant or task.tenant, task.id), task)
+            await self._send(self._topics.tasks, sending_key(self._tenant or task.tenant, task), task)
 
     async def execute(self, command: MemoryCommand, *, seconds: float = DEFAULT_TIMEOUT_SECONDS) -> MemoryEvent:
         """Sends a memory command, giving it an id if it has none, and waits up to `seconds` for its receipts."""

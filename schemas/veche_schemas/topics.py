@@ -62,6 +62,11 @@ def task_key(tenant: str, task_id: str) -> bytes:
     return f"{tenant.replace('%', '%25').replace('/', '%2F')}/{task_id}".encode()
 
 
+def sending_key(tenant: str, task: Task) -> bytes:
+    """The tasks of a session share a key, and so a partition, which keeps their order."""
+    return task_key(tenant, task.session or task.id)
+
+
 def digest(task: Task) -> bytes:
     """Identifies a task's content. A retry may bring a new deadline, reply topic or origin and be the same task."""
     if task.HasField("deadline") or task.reply_topic or task.HasField("origin"):

@@ -60,11 +60,12 @@ async def open_backend(runtime: Runtime, limits: ApiSettings) -> AsyncIterator[B
             client = await stack.enter_async_context(Client(settings))
             transport = KafkaTransport(runtime, background, client, QueuedTasks(pool, clock))
         else:
-            transport = EmbeddedTransport(runtime, background)
+            transport = EmbeddedTransport(runtime, background, QueuedTasks(pool, clock))
             await transport.resume()
         stack.push_async_callback(background.stop)
+        stack.push_async_callback(runtime.starter.finish, 0)
         memory = MemoryAccess(pool, runtime.services.memories, runtime.teams, transport)
-        tasks = TaskAccess(pool, runtime.tasks, runtime.teams, transport)
+        tasks = TaskAccess(pool, runtime.tasks, runtime.waiting, runtime.teams, transport, clock)
         tokens = None
         if limits.oidc_issuer:
             tokens = TokenVerifier(limits, await stack.enter_async_context(open_provider(limits, clock)), clock)

@@ -12,6 +12,7 @@ import uvicorn
 from veche_consumers.api.app import open_app
 from veche_consumers.api.backend import Backend
 from veche_consumers.api.problems import log_fault
+from veche_consumers.api.transports import EmbeddedTransport
 from veche_consumers.kafka.health import Health, serve_probes
 from veche_pipeline.core.retry import every, is_transient
 from veche_schemas.errors import CannotStart
@@ -55,8 +56,9 @@ async def serving(backend: Backend, listener: socket.socket) -> AsyncIterator[No
         )
         server = _Uvicorn(config)
         running = asyncio.create_task(server.serve([listener]))
-        # With Kafka, the workers decide for the shadows.
-        works = [backend.transport.do_chores, *[backend.runtime.shadowing.run] * (not settings.kafka)]
+        works: list[Callable[[], Awaitable[None]]] = [backend.transport.do_chores]
+        if isinstance(backend.transport, EmbeddedTransport):  # With Kafka, the workers do these.
+            works += backend.runtime.shadowing.run, backend.transport.start_waiting_tasks
         chores = [asyncio.create_task(every(settings.sweep_seconds, partial(_do_chores, work))) for work in works]
         try:
             yield

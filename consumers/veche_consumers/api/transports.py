@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from veche_consumers.api.background import Background
+from veche_consumers.api.problems import log_fault
 from veche_consumers.embedded import Runner
 from veche_consumers.runtime import Runtime
 from veche_pipeline.access.queued import QueuedTasks
+from veche_pipeline.access.refusals import IdTaken
 from veche_pipeline.access.sql import SQL
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.roles.following.case import followed_in, team_named_by
@@ -30,12 +32,16 @@ class EmbeddedTransport:
 
     runtime: Runtime
     background: Background
+    queued: QueuedTasks
 
     async def send(self, task: Task, actor: str) -> asyncio.Future[Result | None]:
         async def run(accepted: Callable[[], None]) -> Result | None:
-            dispatch = await self.runtime.acceptor.accept(task, sent_at=self.runtime.clock(), actor=actor)
+            dispatch = await self.runtime.admitter.admit(task, sent_at=self.runtime.clock(), actor=actor)
             result = Result.FromString(dispatch.result or b"")
             _raise_if_rejected(result)
+            if not (dispatch.result or dispatch.envelopes):
+                with suppress(IdTaken):  # It waits. If it is rejected as it starts, this record tells its caller.
+                    await self.queued.add(task)
             accepted()
             await Runner(self.runtime).carry(dispatch)
             return result if dispatch.result else None
@@ -54,6 +60,11 @@ class EmbeddedTransport:
         """Has the first sweep take up the tasks that the last run left, before their deadlines pass."""
         await self._require_own_database()
         await self.runtime.pool.execute(SQL["make_due"], self.runtime.clock())
+        await self.runtime.starter.look()
+
+    async def start_waiting_tasks(self) -> None:
+        """Runs until it is cancelled."""
+        await self.runtime.starter.run(self._carry_later, log_fault)
 
     async def do_chores(self) -> None:
         await self._require_own_database()
@@ -63,6 +74,7 @@ class EmbeddedTransport:
         while (batch := await outbox.unpublished()).events:
             await outbox.published(batch)
         await self.runtime.learning_upkeep.run()
+        await self.queued.prune(self.runtime.sweeper.retention)
 
     async def _require_own_database(self) -> None:
         """These chores would take the workers' waiting results and events, and publish none of them."""

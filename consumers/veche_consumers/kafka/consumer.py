@@ -7,7 +7,7 @@ handler takes the rest in batches and only puts them in their lanes.
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import chain
 from typing import Any
 
@@ -22,8 +22,6 @@ from veche_consumers.kafka.batches import Handling
 from veche_consumers.kafka.lanes import Lanes
 from veche_consumers.kafka.offsets import Offsets
 from veche_consumers.settings import Settings
-
-MayTake = Callable[[int], Awaitable[bool]]
 
 _BATCH = 1024
 _COMMIT_SECONDS = 0.5
@@ -45,16 +43,14 @@ class RoleConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         fail: Callable[[BaseException], None],
         most: int | None = None,
         most_in_a_lane: int | None = None,
-        may_take: MayTake | None = None,
     ) -> None:
-        """`may_take` hears how much was just taken, and says whether more may be. `fail` hears of errors."""
+        """`fail` hears of errors."""
         self.role = role
         self.in_flight: set[asyncio.Task[None]] = set()
         self.in_hand = 0  # The messages of those batches that are not settled.
         self.progressed_at = time.monotonic()
         self.joined = False
-        self.held_back = False
-        self._handling, self._fail, self._may_take = handling, fail, may_take
+        self._handling, self._fail = handling, fail
         most = most or settings.in_flight
         self._lanes = Lanes(most=most, most_in_a_lane=min(most, most_in_a_lane or most))
         self._starting_soon = self._revoked = False
@@ -87,7 +83,7 @@ class RoleConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         while True:
             await asyncio.sleep(_COMMIT_SECONDS)
             await self.commit()
-            if (paused := self.client.paused()) and await self._has_room(0):
+            if (paused := self.client.paused()) and self._has_room:
                 self.client.resume(*(paused & self.client.assignment()))
 
     async def commit(self) -> None:
@@ -145,7 +141,7 @@ class RoleConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
                 await self._queue(records)
                 self._start_queued()
                 await asyncio.sleep(0)  # What is already fetched would come without a pause for the work in hand.
-                if not await self._wait_for_room(len(records)):
+                if not await self._wait_for_room():
                     break
                 fetched = await self.client.getmany(max_records=_BATCH)
                 records = [*chain.from_iterable(fetched.values())]
@@ -157,19 +153,18 @@ class RoleConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         if records:
             self.client.pause(*self.client.assignment())
 
-    async def _wait_for_room(self, taken: int) -> bool:
+    async def _wait_for_room(self) -> bool:
         """Pausing throws away what was prefetched, so first see whether room comes soon."""
         give_up_at = time.monotonic() + _TIMEOUT_SECONDS
-        while not await self._has_room(taken):
+        while not self._has_room:
             if time.monotonic() > give_up_at:
                 return False
-            taken = 0
-            await asyncio.sleep(0.05 if self.held_back else 0.01)
+            await asyncio.sleep(0.01)
         return True
 
-    async def _has_room(self, taken: int) -> bool:
-        self.held_back = self._may_take is not None and not await self._may_take(taken)
-        return self._taking and not self.held_back and self._lanes.has_room
+    @property
+    def _has_room(self) -> bool:
+        return self._taking and self._lanes.has_room
 
     async def _queue(self, records: Sequence[ConsumerRecord]) -> None:
         partitions, lanes = self._partitions, await self._handling.lanes_of(records)

@@ -21,7 +21,7 @@ from veche_pipeline.core.callers import Caller
 from veche_pipeline.core.names import require_names
 from veche_pipeline.core.retry import retry
 from veche_pipeline.core.roles import STEP_ROLES, Role
-from veche_pipeline.flow.accepting import reject
+from veche_pipeline.flow.arrival import reject
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.formats.framing import bare_protobuf
 from veche_pipeline.roles.intake import only_asks
@@ -65,15 +65,14 @@ class Handlers:
         return self._handler("memory", MemoryCommand, self._memory_command)
 
     def lanes(self, kind: type[Message]) -> LaneOf:
-        """Each tenant has a lane, and a second for the tasks that only ask the rules and keep to no session's order."""
+        """Each tenant has a lane, and a second for the work that needs no model and keeps to no session's order."""
 
         def lane_of(record: ConsumerRecord) -> Hashable:
             try:
                 message = _decode(record, kind)
             except Invalid:
                 return None  # Its handler meets the same error.
-            is_quick = isinstance(message, Task) and only_asks(message) and not message.session
-            return self._tenant_of(message, record), is_quick
+            return self._tenant_of(message, record), _is_quick(message)
 
         return lane_of
 
@@ -118,7 +117,7 @@ class Handlers:
         except Failure as failure:
             return reject(task, failure.error, address)
         try:
-            return await self._runtime.acceptor.accept(
+            return await self._runtime.admitter.admit(
                 task, sent_at=sent_at(record, self._runtime.clock()), address=address
             )
         except CannotStart:
@@ -183,6 +182,12 @@ class Handlers:
         await self._publisher.publish(dispatch)
         if not dispatch.resumed:
             self._faults.count(dispatch.tenant)
+
+
+def _is_quick(message: object) -> bool:
+    if isinstance(message, Task):
+        return only_asks(message) and not message.session
+    return isinstance(message, Envelope) and message.without_model
 
 
 def _decode(record: ConsumerRecord, kind: type[M]) -> M:

@@ -63,8 +63,8 @@ class Health:
         except (KafkaError, TimeoutError) as error:
             log.warning("the lag could not be measured", role=consumer.role, error=type(error).__name__)
             return
-        # A long model call is no stall, and neither is waiting for the other roles to catch up.
-        if not lag or (consumer.held_back and not consumer.in_flight) or self.is_working(consumer.role):
+        # A long model call is no stall.
+        if not lag or self.is_working(consumer.role):
             consumer.progressed_at = time.monotonic()
 
     def _report(self) -> None:

@@ -9,10 +9,9 @@ from typing import Any
 import structlog
 from faststream.kafka import KafkaBroker
 
-from veche_consumers.kafka.backpressure import Backpressure
 from veche_consumers.kafka.batches import Handler, one_by_one
 from veche_consumers.kafka.broker import open_broker
-from veche_consumers.kafka.consumer import MayTake, RoleConsumer
+from veche_consumers.kafka.consumer import RoleConsumer
 from veche_consumers.kafka.faults import TooManyDeadLetters
 from veche_consumers.kafka.handlers import Handlers
 from veche_consumers.kafka.health import Health, serve_probes
@@ -24,9 +23,8 @@ from veche_consumers.kafka.topic_settings import require_producers_times
 from veche_consumers.kafka.topics import require_topics
 from veche_consumers.runtime import Runtime
 from veche_pipeline.core import metrics
-from veche_pipeline.core.retry import every
+from veche_pipeline.core.retry import every, retry
 from veche_pipeline.core.roles import STEP_ROLES, Role
-from veche_pipeline.core.weights import UNIT_BYTES
 from veche_schemas.producer import open_producer
 from veche_schemas.v1.envelope_pb2 import Envelope
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand
@@ -54,7 +52,7 @@ class Worker:
 
     async def run(self) -> None:
         """Returns after `stop`, with what is finished committed. Whatever is not will be redelivered."""
-        settings = self._settings
+        settings, starter = self._settings, self._runtime.starter
         await require_topics(settings)
         await require_producers_times(settings)
         async with AsyncExitStack() as stack:
@@ -64,6 +62,7 @@ class Worker:
             publisher = Publisher(await stack.enter_async_context(open_producer(settings)), self._runtime)
             broker = await stack.enter_async_context(open_broker(settings))
             self.health.consumers = consumers = [*self._consumers(broker, publisher)]
+            await retry(starter.look)
             await broker.start()
             for chore in (
                 self.health.watch(),
@@ -79,8 +78,11 @@ class Worker:
             await self._stop.wait()
             self.health.stopping = True
             log.info("draining", in_flight=sum(consumer.in_hand for consumer in consumers))
+            starter.stop()
             await asyncio.gather(
-                self.inputs.stop(), *(consumer.drain(settings.drain_seconds) for consumer in consumers)
+                starter.finish(settings.drain_seconds),
+                self.inputs.stop(),
+                *(consumer.drain(settings.drain_seconds) for consumer in consumers),
             )
         if self._error:
             raise self._error
@@ -88,25 +90,19 @@ class Worker:
     def _consumers(self, broker: KafkaBroker, publisher: Publisher) -> Iterator[RoleConsumer]:
         settings, shared = self._settings, self._settings.topics
         handlers = Handlers(self._runtime, publisher, outbox_filled=self._outbox_filled)
-        tenants = [caller.tenant for caller in settings.tenant_topics]
-        families = [shared, *map(shared.of, tenants)]
+        families = [shared, *(shared.of(caller.tenant) for caller in settings.tenant_topics)]
 
         def consumer_for(role: str, topics: Sequence[str], handle: Handler, kind: Any, **options: Any) -> RoleConsumer:
             group = options["group"] = shared.role(role)
             handling = one_by_one(in_spans(handle, group), handlers.lanes(kind))
             return RoleConsumer(role, topics, handling, broker=broker, settings=settings, fail=self._fail, **options)
 
-        def backpressure(**whose: Any) -> MayTake:
-            return Backpressure(
-                partial(self._runtime.tasks.count_open, unit_bytes=UNIT_BYTES, **whose), settings.open_tasks
-            )
-
         if Role.INTAKE in self._roles:
-            # A consumer and a limit for each tenant's own topic, so that one tenant's backlog holds up no other.
-            whose: list[dict[str, Any]] = [{"leaving_out": tenants}, *({"tenant": each} for each in tenants)]
-            for family, own in zip(families, whose, strict=True):
-                options = {"may_take": backpressure(**own), "most_in_a_lane": TASKS_IN_A_LANE}
-                yield consumer_for(Role.INTAKE, [family.tasks], handlers.of_tasks(), Task, **options)
+            # A consumer for each tenant's own topic, so that no other's backlog lies before its tasks.
+            for family in families:
+                yield consumer_for(
+                    Role.INTAKE, [family.tasks], handlers.of_tasks(), Task, most_in_a_lane=TASKS_IN_A_LANE
+                )
             topics = [family.task_commands for family in families]
             yield consumer_for("commands", topics, handlers.of_task_commands(), TaskCommand)
         if Role.MEMORY in self._roles:
@@ -133,6 +129,8 @@ class Worker:
         yield every(pause, maintain_memory)
         yield every(pause, runtime.learning_upkeep.run)
         yield every(pause, runtime.shadowing.run)
+        if Role.INTAKE in self._roles:
+            yield runtime.starter.run(publisher.publish, self._fail)
         if Role.MEMORY in self._roles:
             yield every(pause, announce_events, sooner=self._outbox_filled)
 
@@ -150,6 +148,7 @@ class Worker:
             log.error("halted by too many dead letters; restart the worker once the cause is fixed")
             self.health.halted = True
             metrics.HALTED.set(1)
+            self._runtime.starter.stop()
             if self.inputs:
                 self.inputs.stop_taking()
             for consumer in self.health.consumers:

@@ -79,7 +79,9 @@ UPDATE queued_tasks SET rejection = $4 WHERE tenant = $1 AND id = $2 AND digest 
 
 -- name: prune_queue
 DELETE FROM queued_tasks AS queued
-WHERE queued_at < $1 OR EXISTS (SELECT FROM tasks WHERE tenant = queued.tenant AND id = queued.id)
+WHERE queued_at < $1 OR EXISTS (
+    SELECT FROM tasks WHERE tenant = queued.tenant AND id = queued.id AND (opening <> '' OR ended_at IS NOT NULL)
+)
 
 -- name: memory_page
 SELECT revision, body FROM memories

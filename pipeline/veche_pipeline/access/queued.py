@@ -28,5 +28,5 @@ class QueuedTasks:
         await self.pool.execute(SQL["note_rejection"], task.tenant, task.id, digest(task), error.code)
 
     async def prune(self, kafka_retention: timedelta) -> None:
-        """Forgets what intake has stored since, and what Kafka has lost."""
+        """Forgets what intake has started since, and what is older than any message."""
         await self.pool.execute(SQL["prune_queue"], self.clock() - kafka_retention)

@@ -17,16 +17,18 @@ from veche_pipeline.access.teams import require_clearance, team_for
 from veche_pipeline.access.trace_notes import annotate
 from veche_pipeline.access.transport import Transport
 from veche_pipeline.core.callers import Caller, Forbidden
+from veche_pipeline.core.clock import Clock
 from veche_pipeline.core.names import DEFAULT_NAME, LONGEST_NAME, check_name
 from veche_pipeline.core.retry import backoff
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.tasks import Tasks
 from veche_pipeline.ledger.team_versions import TeamVersions
+from veche_pipeline.ledger.waiting import WaitingTasks
 from veche_pipeline.roles.intake import require_something_to_decide
 from veche_pipeline.roles.validation import validate
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.topics import digest
-from veche_schemas.v1.api_pb2 import RIGHT_ASK, RIGHT_FEEDBACK, RIGHT_READ, RIGHT_REVIEW, Progress, Ruling
+from veche_schemas.v1.api_pb2 import RIGHT_ASK, RIGHT_FEEDBACK, RIGHT_READ, RIGHT_REVIEW, Progress, Ruling, WaitingFor
 from veche_schemas.v1.envelope_pb2 import Brief
 from veche_schemas.v1.memory_pb2 import SOURCE_OPERATOR
 from veche_schemas.v1.result_pb2 import STATUS_ESCALATED, Result
@@ -50,8 +52,10 @@ class TaskHandle:
 class TaskAccess:
     pool: Pool
     tasks: Tasks
+    waiting: WaitingTasks
     teams: TeamVersions
     transport: Transport
+    clock: Clock
 
     async def submit(self, caller: Caller, task: Task) -> TaskHandle:
         """On return the task is durable. The same task again gets the same result."""
@@ -62,6 +66,7 @@ class TaskAccess:
         if task.follows:
             task.follows = (await self.find(caller, task.follows, field="follows")).task_id
         task.id = caller.own_id(task.id or uuid.uuid4().hex)
+        task.after[:] = [*map(caller.own_id, task.after)]
         if len(task.id) > LONGEST_NAME:
             raise Invalid(f"is longer than {LONGEST_NAME - len(caller.id_prefix)} characters", field="id")
         await check_scope(self.pool, caller, task.project, task.session)
@@ -205,7 +210,13 @@ class TaskAccess:
 
     async def _progress(self, handle: TaskHandle, state: Record) -> Progress:
         steps = await self.pool.fetch(SQL["task_steps"], handle.caller.tenant, handle.task_id)
-        return Progress(task_id=handle.task_id, queued=state["queued"], steps=[TracedStep(**step) for step in steps])
+        reason = None if steps else await self.waiting.reason(handle.caller.tenant, handle.task_id, self.clock())
+        return Progress(
+            task_id=handle.task_id,
+            queued=state["queued"],
+            steps=[TracedStep(**step) for step in steps],
+            waiting_for=WaitingFor.Value(f"WAITING_FOR_{reason or 'unspecified'}".upper()),
+        )
 
     async def _screened(self, caller: Caller, result: Result) -> Result:
         await self._check_clearance(caller, result)

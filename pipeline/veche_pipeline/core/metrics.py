@@ -34,7 +34,8 @@ STEPS = _LiveCounter("veche_steps", "Steps by how they went: done, repeated, fai
 STEP_SECONDS = Histogram("veche_step_seconds", "The time that a role spent on a step.", ["role"], buckets=_SECONDS)
 GATES = Counter("veche_gates", "Quality gates that results passed or failed.", ["gate", "outcome"])
 OBJECTIONS = _LiveCounter("veche_objections", "What the critic found.", ["concern"])
-OPEN_TASKS = Gauge("veche_open_tasks", "Accepted tasks without a result, as of this worker's last sweep.")
+OPEN_TASKS = Gauge("veche_open_tasks", "Started tasks without a result, as of this worker's last sweep.")
+WAITING_TASKS = Gauge("veche_waiting_tasks", "Stored tasks that have yet to start, as of the same sweep.", ["reason"])
 SWEPT = Counter("veche_swept", "What the sweeper did: retried, expired, published or pruned.", ["action"])
 
 IN_FLIGHT = Gauge("veche_in_flight", "Messages that this worker has fetched and not settled.", ["role"])

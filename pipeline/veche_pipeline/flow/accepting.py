@@ -12,14 +12,19 @@ from veche_pipeline.core.clock import Clock
 from veche_pipeline.core.retry import backoff, retry
 from veche_pipeline.core.roles import Role
 from veche_pipeline.core.tracing import span
+from veche_pipeline.flow.arrival import Arrival, reject
 from veche_pipeline.flow.dispatch import Dispatch
+from veche_pipeline.flow.needs import Needs
+from veche_pipeline.flow.preconditions import require_commands
 from veche_pipeline.flow.remembering import Ending, Remembering
 from veche_pipeline.flow.return_addresses import address_of_repeat, is_answered_at, is_same_event, store_address
 from veche_pipeline.flow.sweeping import next_look, resumption
 from veche_pipeline.learning.experience import Experience
 from veche_pipeline.ledger.tasks import Acceptance, FrozenResult, StoredTask, Tasks, freeze
 from veche_pipeline.ledger.team_versions import TeamVersions
+from veche_pipeline.ledger.waiting import Need
 from veche_pipeline.memory.memories import Memories
+from veche_pipeline.memory.store.answers import CommandAnswers
 from veche_pipeline.roles import intake
 from veche_pipeline.roles.following.case import case_of, followed_in, team_named_by
 from veche_pipeline.roles.secret_checks import check_redaction
@@ -27,19 +32,10 @@ from veche_pipeline.roles.validation import validate
 from veche_pipeline.steps import observing, outcomes
 from veche_pipeline.teams.team import Team
 from veche_schemas.errors import CannotStart, Failure, Invalid, Unavailable
-from veche_schemas.topics import digest
 from veche_schemas.v1.envelope_pb2 import Brief
 from veche_schemas.v1.error_pb2 import ERROR_CODE_ID_REUSED, Error
 from veche_schemas.v1.return_address_pb2 import ReturnAddress
 from veche_schemas.v1.task_pb2 import Task
-
-
-def reject(task: Task, error: Error, address: ReturnAddress | None = None) -> Dispatch:
-    """A rejection is not stored and is not the task's result, so the sender may correct the task and keep its id."""
-    result = outcomes.rejection(task, error)
-    observing.task_rejected()
-    about = result.tenant, result.task_id, task.reply_topic, digest(task)
-    return Dispatch(*about, result=result.SerializeToString(), return_address=address)
 
 
 def _failed(begun: Brief, failure: Failure) -> Acceptance:
@@ -62,6 +58,8 @@ class Acceptor:
     memories: Memories
     experience: Experience
     remembering: Remembering
+    answers: CommandAnswers
+    needs: Needs
     clock: Clock
 
     async def accept(
@@ -75,37 +73,40 @@ class Acceptor:
     ) -> Dispatch:
         """On return the task is durable, or rejected. The same task again, from anyone, gives what was stored first.
 
-        `team` is the stored version whose input made the task. No other may decide it, as it may expect other facts.
+        It starts at once, whatever else is running. A worker or a server asks `Admitter.admit` instead.
         """
+        return await self.start(Arrival(task, sent_at, actor, address, team))
+
+    async def start(self, arrival: Arrival) -> Dispatch:
+        """As `accept`. If the task was waiting, it waits no more."""
+        task, address = arrival.task, arrival.address
         try:
             validate(task)
         except Invalid as invalid:
-            return reject(task, invalid.error, address)
+            return reject(task, invalid.error, address, content=arrival.digest)
         with span(Role.INTAKE, task.tenant, task.id, address.traceparent if address else "") as traceparent:
             try:
-                return await self._take_in(task, sent_at, actor, traceparent, address, team)
+                return await self._take_in(arrival, traceparent)
             except Invalid as invalid:
-                # A task that an earlier version of the team accepted keeps its result.
-                stored = await retry(lambda: self.tasks.find(task.tenant, task.id))
-                return await self._again(task, stored, address) if stored else reject(task, invalid.error, address)
+                return await self.refuse(arrival, invalid)
 
-    async def _take_in(
-        self,
-        task: Task,
-        sent_at: datetime,
-        actor: str,
-        traceparent: str,
-        address: ReturnAddress | None,
-        chosen: Team | None,
-    ) -> Dispatch:
-        started, fault = time.perf_counter(), ""
+    async def refuse(self, arrival: Arrival, invalid: Invalid) -> Dispatch:
+        """For a well-formed task. One that an earlier version of the team accepted keeps its result."""
+        task = arrival.task
+        stored = await retry(lambda: self.tasks.find(task.tenant, task.id))
+        if stored is None or (stored.waits and (arrival.waited_as or stored.digest is None)):
+            return reject(task, invalid.error, arrival.address, content=arrival.digest)
+        return await self.again(arrival, stored)
+
+    async def _take_in(self, arrival: Arrival, traceparent: str) -> Dispatch:
+        task, started, fault = arrival.task, time.perf_counter(), ""
         earlier = await retry(lambda: followed_in(self.tasks, task)) if task.follows else None
         name = team_named_by(task, earlier)
-        team = chosen or await retry(lambda: self.teams.for_new_task(name))
+        team = arrival.team or await retry(lambda: self.teams.for_new_task(name))
         case = case_of(task, earlier, team) if task.follows else None
-        brief, secrets = intake.prepare(task, team, sent_at=sent_at, now=self.clock(), case=case)
-        brief.actor = actor
-        store_address(brief, address, traceparent, case.earlier if case else None)
+        brief, secrets = intake.prepare(task, team, sent_at=arrival.sent_at, now=self.clock(), case=case)
+        brief.actor, brief.digest = arrival.actor, arrival.waited_as or brief.digest
+        store_address(brief, arrival.address, traceparent, case.earlier if case else None)
         try:
             acceptance = await retry(lambda: self._attempt(brief, secrets, team))
         except (Invalid, CannotStart):
@@ -117,7 +118,12 @@ class Acceptor:
             acceptance = Acceptance(brief, outcomes.failed(crash), ())
 
         opening, now = acceptance.opening, self.clock()
-        outcomes.address(opening, acceptance.brief, sender=Role.INTAKE, traceparent=traceparent)
+        needs_model = (
+            bool(opening.envelopes) and self.needs.of(team, only_asks=intake.only_asks(brief.task)) is Need.MODEL
+        )
+        outcomes.address(
+            opening, acceptance.brief, sender=Role.INTAKE, traceparent=traceparent, without_model=not needs_model
+        )
         result = outcomes.take_result(opening, acceptance.brief, ())
         if opening.remembered:
             ending = Ending(brief, team, partial(_decide_again, brief, acceptance.brief, team))
@@ -127,9 +133,9 @@ class Acceptor:
                 result, frozen = final.result, FrozenResult(final.frozen, final.result.status)
         else:
             frozen, due_at = freeze(result), None if result else next_look(brief, now)
-            stored = await self.tasks.accept(acceptance, result=frozen, now=now, due_at=due_at)
+            stored = await self.tasks.accept(acceptance, result=frozen, now=now, due_at=due_at, needs_model=needs_model)
         if stored:
-            return await self._again(task, stored, address)
+            return await self.again(arrival, stored)
         observing.step_done(Role.INTAKE, time.perf_counter() - started)
         if result:
             observing.task_ended(result, brief, now)
@@ -143,19 +149,25 @@ class Acceptor:
         brief.CopyFrom(begun)
         try:
             await check_redaction(brief, secrets, team, self.memories)
+            if brief.task.after:
+                await require_commands(self.answers, brief.task)
             return await intake.take_in(brief, team, self.memories, self.tasks, self.experience)
         except Unavailable:
             if self.clock() < brief.deadline.ToDatetime(UTC):
                 raise
             return Acceptance(begun, outcomes.overdue(), ())
 
-    async def _again(self, task: Task, stored: StoredTask, address: ReturnAddress | None) -> Dispatch:
-        first = stored.brief.return_address
-        if stored.digest not in (None, digest(task)) and not is_same_event(address, first):
+    async def again(self, arrival: Arrival, stored: StoredTask) -> Dispatch:
+        """Answers a task whose id is taken."""
+        task, address, first = arrival.task, arrival.address, stored.brief.return_address
+        if stored.digest not in (None, arrival.digest) and not is_same_event(address, first):
             message = "This id already belongs to a task with other content. Give the new task an id of its own."
-            return reject(task, Error(code=ERROR_CODE_ID_REUSED, message=message, field="id"), address)
+            return reject(
+                task, Error(code=ERROR_CODE_ID_REUSED, message=message, field="id"), address, content=arrival.digest
+            )
         observing.step_repeated(Role.INTAKE)
-        if not is_answered_at(address, first):
+        # A task may wait for days, and no message can stay in hand for so long.
+        if not (stored.waits or is_answered_at(address, first)):
             stored = await self._once_ended(stored)
         dispatch = await retry(lambda: resumption(self.tasks, stored))
         address = address_of_repeat(address, first)

@@ -37,7 +37,10 @@ class TaskCommands:
 
     async def _cancel(self, tenant: str, task_id: str) -> bool:
         cancelled = Result(tenant=tenant, task_id=task_id, status=STATUS_CANCELLED, answer="The task was cancelled.")
-        if await self.tasks.end_unseen(cancelled, now=self.clock()):
-            return True
-        task = await self.tasks.find(tenant, task_id)
-        return task is not None and await end_from_outside(self.tasks, task, Outcome(result=cancelled), self.clock())
+        # A waiting task's row is replaced as it starts, so an ending can miss it.
+        while not await self.tasks.end_unseen(cancelled, now=self.clock()):
+            if (task := await self.tasks.find(tenant, task_id)) and task.result is not None:
+                return False
+            if task and await end_from_outside(self.tasks, task, Outcome(result=cancelled), self.clock()):
+                break
+        return True

@@ -27,6 +27,8 @@ class Dispatch:
     # Why the message that caused this belongs among the dead letters. Empty when it does not.
     fault: str = ""
     return_address: ReturnAddress | None = None
+    # The result turns the task away, and is not stored.
+    rejected: bool = False
 
     @classmethod
     def of_step(cls, cause: Envelope, step: Finished, *, fault: str = "") -> Self:

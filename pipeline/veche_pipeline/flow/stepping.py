@@ -8,6 +8,7 @@ from datetime import UTC
 from functools import partial
 
 from veche_pipeline.core.clock import Clock
+from veche_pipeline.core.fair_semaphore import current_tenant
 from veche_pipeline.core.retry import backoff, retry
 from veche_pipeline.core.roles import ROLES_AFTER_RESULT
 from veche_pipeline.core.tracing import span
@@ -55,18 +56,19 @@ class Stepper:
                     try:
                         return await self._run(envelope, lease)
                     except Overtaken:
-                        continue
+                        await self.steps.count_unfinished(lease)
                     finally:
                         self.steps.drop(lease)
 
     async def _run(self, envelope: Envelope, lease: Lease) -> Dispatch:
         started, role, brief = time.perf_counter(), envelope.receiver, lease.brief
         deciding = Deciding()
+        current_tenant.set(envelope.tenant)
         if lease.attempt > 1:
             observing.step_taken_over(envelope, lease.attempt)
         with span(role, envelope.tenant, envelope.task_id, envelope.traceparent) as traceparent:
             outcome, fault = await self._outcome(envelope, lease, deciding)
-        outcomes.address(outcome, brief, sender=role, traceparent=traceparent)
+        outcomes.address(outcome, brief, sender=role, traceparent=traceparent, without_model=envelope.without_model)
         if role in ROLES_AFTER_RESULT and outcome.HasField("result"):
             # The task keeps the result that it has, so only a dead letter can tell of this failure.
             outcome, fault = Outcome(failure=outcome.result.error), fault or outcome.result.error.message
@@ -140,6 +142,7 @@ class Stepper:
                     is_held=lease.is_held,
                     deciding=deciding,
                     patience=patience,
+                    usage=lease.usage,
                 )
         except Exception as error:
             if limit.expired():

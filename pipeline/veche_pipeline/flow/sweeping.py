@@ -8,8 +8,11 @@ from datetime import UTC, datetime, timedelta
 from veche_pipeline.core import metrics
 from veche_pipeline.core.clock import Clock
 from veche_pipeline.core.roles import ROLES_JOINING_PARTS
+from veche_pipeline.database.pool import Pool
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.ledger.tasks import StoredTask, Tasks
+from veche_pipeline.ledger.usage import sum_up_usage
+from veche_pipeline.ledger.waiting import REASONS, WaitingTasks
 from veche_pipeline.memory.store.answers import CommandAnswers
 from veche_pipeline.steps import observing, outcomes
 from veche_schemas.v1.envelope_pb2 import Brief, Outcome
@@ -28,7 +31,9 @@ def next_look(brief: Brief, now: datetime) -> datetime:
 @dataclass(frozen=True)
 class Sweeper:
     tasks: Tasks
+    waiting: WaitingTasks
     answers: CommandAnswers
+    pool: Pool
     clock: Clock
     retention: timedelta
 
@@ -38,12 +43,16 @@ class Sweeper:
             await asyncio.gather(*(self._attend(task, publish) for task in due))
         await self.prune()
         metrics.OPEN_TASKS.set(await self.tasks.count_open())
+        waiting = await self.waiting.count_by_reason(self.clock())
+        for reason in REASONS:
+            metrics.WAITING_TASKS.labels(reason).set(waiting[reason])
 
     async def prune(self) -> None:
         before = self.clock() - self.retention
         while pruned := await self.tasks.prune(before=before, most=10 * _BATCH):
             metrics.SWEPT.labels("pruned").inc(pruned)
         await self.answers.prune(before=before)
+        await sum_up_usage(self.pool)
 
     async def _attend(self, task: StoredTask, publish: Publish) -> None:
         now = self.clock()
@@ -52,12 +61,22 @@ class Sweeper:
             await self.tasks.mark_published(task)
             metrics.SWEPT.labels("published").inc()
         elif task.result is None and now >= task.brief.deadline.ToDatetime(UTC):
-            if await end_from_outside(self.tasks, task, outcomes.overdue(), now):
+            if await end_from_outside(self.tasks, task, await self._overdue(task, now), now):
                 metrics.SWEPT.labels("expired").inc()
+        elif task.waits:
+            await self.tasks.look_again(task, at=task.brief.deadline.ToDatetime(UTC))
         else:
             await publish(await resumption(self.tasks, task))
             await self.tasks.look_again(task, at=now + _RETRY_AFTER if task.result else next_look(task.brief, now))
             metrics.SWEPT.labels("retried").inc()
+
+    async def _overdue(self, task: StoredTask, now: datetime) -> Outcome:
+        if not task.waits:
+            return outcomes.overdue()
+        reason = await self.waiting.reason(task.tenant, task.id, now)
+        overdue = outcomes.overdue(f"It never started, because {REASONS[reason or 'turn']}.")
+        # A follower has yet to inherit its case's facts, so nobody could decide it. Its case stays open instead.
+        return outcomes.failed(overdue.result.error) if task.brief.task.follows else overdue
 
 
 async def end_from_outside(tasks: Tasks, task: StoredTask, outcome: Outcome, now: datetime) -> bool:

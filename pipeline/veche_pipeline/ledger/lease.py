@@ -12,11 +12,14 @@ from veche_pipeline.database.group_commit import GroupCommit
 from veche_pipeline.ledger.endings import Commit, EndingStatement
 from veche_pipeline.ledger.sql import SQL
 from veche_pipeline.ledger.tasks import FrozenResult
+from veche_pipeline.teams.team import DEFAULT_NAME
 from veche_schemas.v1.envelope_pb2 import Brief, Outcome
+from veche_schemas.v1.result_pb2 import Usage
 
 StepKey = tuple[str, str, str, int, int]
 
 _UNFINISHED = (None, None, None, False, None)
+_NOTHING_SPENT = ("", 0, 0, 0, 0.0)
 
 
 class Overtaken(BaseException):
@@ -45,9 +48,16 @@ class Lease:
     earlier: list[Outcome]
     entries: dict[str, bytes]
     memory_ids: set[str] = field(default_factory=set)
+    # What the step has spent, recorded replies included. It is counted once, with the step's end.
+    usage: Usage = field(default_factory=Usage)
     _unsaved: list[str] = field(default_factory=list)
     _saving: asyncio.Task[object] | None = None
     _overtaken: bool = False
+
+    @property
+    def spent(self) -> tuple[str, int, int, int, float]:
+        usage = self.usage
+        return self.brief.team or DEFAULT_NAME, usage.model_calls, usage.input_tokens, usage.output_tokens, usage.cost
 
     async def once(self, key: str, produce: Callable[[], Awaitable[bytes]]) -> bytes:
         if key not in self.entries:
@@ -89,7 +99,7 @@ class Lease:
         keys = self._take_unsaved()
         if self._saving:
             await asyncio.shield(self._saving)
-        row = await self._save(keys, outcome.SerializeToString(), *result, not outcome.envelopes, now)
+        row = await self._save(keys, outcome.SerializeToString(), *result, not outcome.envelopes, now, *self.spent)
         if not row["stored"]:
             raise Overtaken
         return row["finished"] or []
@@ -99,13 +109,13 @@ class Lease:
         keys = self._take_unsaved()
         if self._saving:
             await asyncio.shield(self._saving)
-        arguments = self._arguments(keys, *_UNFINISHED)
+        arguments = self._arguments(keys, *_UNFINISHED, *self.spent)
         if not (await commit(EndingStatement(SQL["save_step"], arguments, "stored", self.key[2:])))["stored"]:
             raise Overtaken
 
     def _start_saving(self) -> None:
         if self._unsaved:
-            self._saving = asyncio.create_task(self._save(self._take_unsaved(), *_UNFINISHED))
+            self._saving = asyncio.create_task(self._save(self._take_unsaved(), *_UNFINISHED, *_NOTHING_SPENT))
 
     def _take_unsaved(self) -> list[str]:
         keys, self._unsaved = self._unsaved, []

@@ -1,6 +1,6 @@
 -- name: accept_task
 SELECT is_new, (stored).*
-FROM accept_task($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19)
+FROM accept_task($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20)
 
 -- name: find_task
 SELECT * FROM tasks WHERE tenant = $1 AND id = $2
@@ -31,8 +31,7 @@ ORDER BY accepted_at DESC
 LIMIT $5
 
 -- name: count_open
-SELECT count(*) + coalesce(sum(octet_length(brief) / $3::integer), 0) FROM tasks
-WHERE due_at IS NOT NULL AND ended_at IS NULL AND ($1::text IS NULL OR tenant = $1) AND tenant <> ALL($2)
+SELECT count(*) FROM tasks WHERE due_at IS NOT NULL AND opening <> '' AND ended_at IS NULL
 
 -- name: traced_steps
 SELECT s.*, j.keys, j.values
@@ -58,7 +57,25 @@ WITH renewed AS (
 SELECT EXISTS (SELECT FROM renewed) AS held
 
 -- name: save_step
-SELECT * FROM save_step($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+WITH saved AS (
+    SELECT * FROM save_step($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+), counted AS (
+    INSERT INTO usage_entries (tenant, day, team, model_calls, input_tokens, output_tokens, cost)
+    SELECT $1, (coalesce($15, now()) AT TIME ZONE 'UTC')::date, $16, $17, $18, $19, $20
+    FROM saved WHERE stored AND $17::bigint > 0
+)
+SELECT * FROM saved
+
+-- name: count_unfinished
+-- For a step whose task has ended. Its last holder gives the lease up here, so that it counts once.
+WITH given_up AS (
+    UPDATE steps SET lease = 0
+    WHERE (tenant, task_id, role, round, part) = ($1, $2, $3, $4, $5) AND lease = $6 AND outcome IS NULL
+      AND NOT EXISTS (SELECT FROM tasks WHERE tenant = $1 AND id = $2 AND may_run($3, erased, ended_at))
+    RETURNING true
+)
+INSERT INTO usage_entries (tenant, day, team, model_calls, input_tokens, output_tokens, cost)
+SELECT $1, (now() AT TIME ZONE 'UTC')::date, $7, $8, $9, $10, $11 FROM given_up
 
 -- name: stored_step
 SELECT outcome, ended_task, t.tenant, id, reply_topic, digest, erased, CASE WHEN ended_task THEN result END AS result,

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import structlog
 
-from veche_pipeline.core.retry import every
+from veche_pipeline.core.retry import every, retry
 from veche_pipeline.core.roles import ROLES_JOINING_PARTS, ROLES_READING_HISTORY, Role
 from veche_pipeline.database.eviction import evict_frozen
 from veche_pipeline.database.group_commit import GroupCommit
@@ -96,6 +96,11 @@ class Steps:
         """For a step that `Lease.end_through` has stored."""
         self._forget(lease)
         return Finished(final.outcome, [*final.outcome.envelopes], final.frozen, *_destination(lease.brief))
+
+    async def count_unfinished(self, lease: Lease) -> None:
+        """Counts what an overtaken step has spent, unless a successor will, which reads the same replies."""
+        if lease.usage.model_calls:
+            await retry(lambda: self._pool.execute(SQL["count_unfinished"], *lease.key, lease.token, *lease.spent))
 
     def drop(self, lease: Lease) -> None:
         """A lease on an unfinished step is given up soon, so that its redelivery need not wait for it to run out."""

@@ -1,6 +1,6 @@
 """A task's row: its acceptance, its one result, and all that is stored of it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple, Self
@@ -37,6 +37,11 @@ class StoredTask:
     unpublished: bool
     settled: bool  # Nothing is left to do, not even writeback.
     followed_by: str | None  # The task that has taken over its case.
+
+    @property
+    def waits(self) -> bool:
+        """It is stored as it came, and intake has yet to start it."""
+        return self.result is None and not self.opening.envelopes
 
     @classmethod
     def from_row(cls, row: asyncpg.Record) -> Self:
@@ -94,6 +99,7 @@ class Tasks:
         result: FrozenResult,
         now: datetime,
         due_at: datetime | None,
+        needs_model: bool = False,
         commit: Commit | None = None,
     ) -> StoredTask | None:
         """Stores a new task durably. If its id is taken or its sender was erased, returns what stands instead.
@@ -108,7 +114,7 @@ class Tasks:
         reply_topic = brief.return_address.topic or task.reply_topic
         arguments = (
             *(task.tenant, task.id, brief.digest, *scope, reply_topic, task.follows),
-            *(*reads, brief.sent_at.ToDatetime(UTC), *stored, now, due_at, brief.team or DEFAULT_NAME),
+            *(*reads, brief.sent_at.ToDatetime(UTC), *stored, now, due_at, brief.team or DEFAULT_NAME, needs_model),
         )
         try:
             if commit:
@@ -160,11 +166,9 @@ class Tasks:
         ]
         return turns, {memory_id for row in rows for memory_id in row["memory_ids"]}
 
-    async def count_open(
-        self, *, tenant: str | None = None, leaving_out: Sequence[str] = (), unit_bytes: int = 2**30
-    ) -> int:
-        """A task counts once, and once more for each `unit_bytes` of its size."""
-        return int(await self._pool.fetchval(SQL["count_open"], tenant, leaving_out, unit_bytes))
+    async def count_open(self) -> int:
+        """Those that have started and have no result."""
+        return int(await self._pool.fetchval(SQL["count_open"]))
 
     async def postpone(self, task: StoredTask, *, deadline: datetime) -> None:
         """Has no effect on a task that has ended."""
@@ -202,6 +206,7 @@ class Tasks:
         trace = Trace(result=None if task.result is None else Result.FromString(task.result))
         if task.brief.HasField("task"):
             trace.brief.CopyFrom(task.brief)
+        if task.brief.HasField("task") and not task.waits:
             trace.steps.add(role=Role.INTAKE, attempt=1, outcome=task.opening)
         for row in await self._pool.fetch(SQL["traced_steps"], tenant, task_id):
             trace.steps.add(

@@ -48,13 +48,18 @@ def prepare(sent: Task, team: Team, *, sent_at: datetime, now: datetime, case: C
     clean = brief.task
     if not task.question.strip():
         clean.question = ""
-    for document, name in zip(clean.documents, document_ids(task), strict=True):
-        document.id, document.source = name, document.source or SOURCE_WEB
+    label_documents(clean)
     secrets = redact_task(clean, earlier=case.earlier.task if case else None)
     if case:
         brief.inheritance.CopyFrom(case.inheritance(clean))
         brief.turns.extend(case.earlier.turns)
     return PreparedTask(brief, secrets)
+
+
+def label_documents(task: Task) -> None:
+    """Gives each its id and its source, where the sender left them out."""
+    for document, name in zip(task.documents, document_ids(task), strict=True):
+        document.id, document.source = name, document.source or SOURCE_WEB
 
 
 async def take_in(brief: Brief, team: Team, memories: Memories, tasks: Tasks, experience: Experience) -> Acceptance:

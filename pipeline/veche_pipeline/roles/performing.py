@@ -34,16 +34,18 @@ async def perform(
     is_held: Permit | None = None,
     deciding: Deciding | None = None,
     patience: Patience | None = None,
+    usage: Usage | None = None,
 ) -> Outcome:
-    """Tries again while a server is away. A Failure becomes a failed result. Fills in `deciding` and `patience`."""
+    """Tries again while a server is away. A Failure becomes a failed result. Fills in the last three."""
     history = [sent for outcome in earlier for sent in outcome.envelopes]
     if envelope.WhichOneof("payload") is None:
         envelope = _with_payload(envelope, history)
-    patience = patience or Patience()
+    patience, usage = patience or Patience(), usage or Usage()
     patience.silent_endpoints.update(_silent_endpoints(envelope, history))
 
     async def attempt() -> Outcome:
-        step = Step(envelope, brief, history, team, services, journal, Usage(), is_held=is_held, patience=patience)
+        usage.Clear()
+        step = Step(envelope, brief, history, team, services, journal, usage, is_held=is_held, patience=patience)
         outcome = await _completed(step, ROLES[envelope.receiver](step))
         if deciding and (again := step.deciding.again):
             deciding.again = lambda memories: _completed(step, again(memories))

@@ -9,7 +9,7 @@ from veche_schemas.v1.task_pb2 import ROUTE_RULES, Route, Task
 LONGEST_QUESTION = 100_000
 LARGEST_TASK_BYTES = 32 * 2**20
 MOST_SENTENCES = 1_000_000  # A search keeps several hundred bytes for each, however short it is.
-MOST = {"documents": 10_000, "facts": 100_000, "ask": 1000}
+MOST = {"documents": 10_000, "facts": 100_000, "ask": 1000, "after": 1000}
 
 _OPTIONAL_NAMES = ("user", "project", "session", "type", "follows", "team")
 _LATEST_SECOND = 253_402_300_799  # The end of the year 9999.
@@ -30,6 +30,8 @@ def validate(task: Task) -> None:
     if not (0 <= task.deadline.seconds <= _LATEST_SECOND and 0 <= task.deadline.nanos < 10**9):
         raise Invalid("is not a time between the years 1970 and 9999", field="deadline")
     _check_size(task)
+    for n, name in enumerate(task.after):
+        check_name(name, f"after[{n}]", required=True)
     _check_documents(task)
 
 

@@ -31,11 +31,11 @@ def overdue(cause: str = "") -> Outcome:
     return Outcome(result=Result(status=STATUS_ESCALATED, answer=error.message, error=error))
 
 
-def address(outcome: Outcome, brief: Brief, *, sender: str, traceparent: str) -> None:
+def address(outcome: Outcome, brief: Brief, *, sender: str, traceparent: str, without_model: bool = False) -> None:
     task = brief.task
     for envelope in outcome.envelopes:
         envelope.tenant, envelope.task_id, envelope.sender = task.tenant, task.id, sender
-        envelope.traceparent = traceparent
+        envelope.traceparent, envelope.without_model = traceparent, without_model
         envelope.deadline.CopyFrom(brief.deadline)
     if outcome.HasField("critique"):
         outcome.critique.tenant, outcome.critique.task_id = task.tenant, task.id

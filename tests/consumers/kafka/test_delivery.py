@@ -160,21 +160,6 @@ async def test_health_fails_when_work_waits_and_nothing_is_settled(deployment):
         await until(lambda: not worker.health.stalled)
 
 
-async def test_a_backlog_waits_on_the_tasks_topic_and_holds_up_no_tenant_with_its_own(deployment, model):
-    await deployment.set_up(open_tasks=4, in_flight=16, tenant_topics="globex")
-    async with deployment.worker() as worker, deployment.client(tenant="globex") as client:
-        for n in range(4):
-            await deployment.produce(deployment.topics.tasks, slow(f"t{n}"))
-        await until(lambda: len(model.calls_of("specialist")) == 4)
-        await deployment.produce(deployment.topics.tasks, *(slow(f"t{n}") for n in range(4, 60)))
-        await until(lambda: any(consumer.client.paused() for consumer in worker.health.consumers))
-
-        assert "six" in (await client.submit(question())).answer
-        assert await worker.runtime.tasks.count_open() < 30
-        model.go.set()
-        assert len(await deployment.messages(deployment.topics.results, Result, at_least=60)) == 60
-
-
 async def test_a_worker_takes_several_bootstrap_servers(deployment):
     both = f"{deployment.kafka}, {deployment.kafka}"
     async with (await deployment.set_up()).worker(["intake"], kafka=both), deployment.client() as client:

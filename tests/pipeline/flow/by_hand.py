@@ -10,6 +10,32 @@ async def accept(runtime, task):
     return await runtime.acceptor.accept(task, sent_at=runtime.clock())
 
 
+async def admit(runtime, task):
+    await runtime.starter.look()
+    return await runtime.admitter.admit(task, sent_at=runtime.clock())
+
+
+def waits(dispatch):
+    return not (dispatch.result or dispatch.envelopes)
+
+
+async def started(runtime):
+    """What one look at the waiting tasks publishes, by the task's id."""
+    published, errors = {}, []
+
+    async def publish(dispatch):
+        published[dispatch.task_id] = dispatch
+
+    await runtime.starter.start_some(publish, errors.append)
+    await runtime.starter.finish(60)
+    assert not errors
+    return published
+
+
+def result_of(dispatch):
+    return Result.FromString(dispatch.result)
+
+
 async def up_to(runtime, role, task):
     """Delivers messages until those for `role` come, and returns them."""
     envelopes = (await accept(runtime, task)).envelopes
@@ -29,7 +55,7 @@ async def swept(runtime):
 
 
 def status(dispatch):
-    return short_name(Result.FromString(dispatch.result), "status")
+    return short_name(result_of(dispatch), "status")
 
 
 async def expire_leases(runtime):

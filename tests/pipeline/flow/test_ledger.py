@@ -210,8 +210,3 @@ async def test_a_database_serves_one_prefix(pool):
         await claim_database(pool, "first")
     with pytest.raises(CannotStart, match="serves the prefix first"):
         await claim_database(pool, "second")
-
-
-async def test_a_large_task_weighs_more_against_the_limit_on_open_tasks(runtime):
-    await accept(runtime, question(documents=[{"text": "Words. " * 20_000}]))
-    assert (await runtime.tasks.count_open(), await runtime.tasks.count_open(unit_bytes=32 * 1024)) == (1, 5)

@@ -1,6 +1,7 @@
 """The stored answer to each command. It keeps a repeat from taking effect, and the outbox publishes it."""
 
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -32,6 +33,11 @@ class CommandAnswers:
         # It only passes through the outbox, and must not take the place of the first command's answer.
         await _store(database, uuid.uuid4().hex, b"", event, self.log.clock())
         return event
+
+    async def of(self, tenant: str, ids: Sequence[str]) -> dict[str, MemoryEvent]:
+        """The answers to those of the commands that have been carried out."""
+        rows = await self.log.pool.fetch(SQL["find_all"], tenant, [*ids])
+        return {row["id"]: MemoryEvent.FromString(row["event"]) for row in rows}
 
     async def store(self, edit: Edit, command: MemoryCommand, event: MemoryEvent) -> None:
         """The answer to an erasure is held back until `complete`."""

@@ -1,6 +1,9 @@
 -- name: find
 SELECT fingerprint, event FROM memory_commands WHERE tenant = $1 AND id = $2;
 
+-- name: find_all
+SELECT id, event FROM memory_commands WHERE tenant = $1 AND id = ANY($2);
+
 -- name: store
 INSERT INTO memory_commands (tenant, id, fingerprint, event, wordless, complete, seen_at)
 VALUES ($1, $2, $3, $4, $5, $6, $7);

@@ -3,6 +3,7 @@
 import asyncio
 import time
 
+from veche_pipeline.core.fair_semaphore import FairSemaphore
 from veche_pipeline.models.chat.protocol import ChatModel
 from veche_pipeline.models.chat.reply import ModelReply
 from veche_pipeline.models.chat.request import ChatRequest
@@ -11,7 +12,7 @@ from veche_pipeline.models.chat.request import ChatRequest
 class Throttled:
     def __init__(self, model: ChatModel, *, concurrency: int, calls_per_minute: float | None) -> None:
         self._model = model
-        self._slots = asyncio.Semaphore(concurrency)
+        self._slots = FairSemaphore(concurrency)
         self._gap_seconds = 60 / calls_per_minute if calls_per_minute else 0
         self._turnstile = asyncio.Lock()
         self._last_start = float("-inf")

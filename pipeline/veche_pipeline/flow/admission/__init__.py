@@ -1,0 +1,1 @@
+"""Whether a task starts now or waits, and starting those that waited."""
