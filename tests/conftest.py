@@ -6,6 +6,7 @@ pytest_plugins = [
     "tests.support.kafka",
     "tests.support.outside",
     "tests.support.postgres",
+    "tests.support.registry",
     "tests.support.server",
 ]
 
