@@ -13,6 +13,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsError
 
 from veche_consumers.api_settings import ApiSettings
 from veche_pipeline.core.callers import Caller
+from veche_pipeline.formats.settings import RegistrySettings
 from veche_pipeline.memory.settings import MemorySettings
 from veche_pipeline.models.chat.settings import ChatSettings
 from veche_pipeline.models.small.settings import SmallModelSettings
@@ -143,6 +144,7 @@ GROUPS: tuple[type[BaseSettings], ...] = (
     ChatSettings,
     McpSettings,
     TeamSettings,
+    RegistrySettings,
     ApiSettings,
 )
 
