@@ -8,6 +8,7 @@ from tests.manual.pages import blocks
 from tests.support.deployment import veche
 from veche_pipeline.teams.config import TeamConfig
 from veche_pipeline.teams.contract import Budget, Contract, Output, Readable
+from veche_pipeline.teams.inputs.config import FactField, InputConfig
 from veche_pipeline.teams.output import OutputField
 
 
@@ -30,6 +31,13 @@ def test_the_tutorial_does_what_it_says(tmp_path, dsn):
 def test_the_examples_of_team_yaml_are_valid():
     examples = [yaml.safe_load(block.text) for block in blocks("docs/reference/teams.md") if block.language == "yaml"]
     assert [TeamConfig.model_validate(each) for each in examples if each.keys() & TeamConfig.model_fields]
+
+
+def test_the_reference_of_inputs_names_every_key_and_its_example_is_valid():
+    page = "docs/reference/inputs.md"
+    keys = [field.alias or name for section in (InputConfig, FactField) for name, field in section.model_fields.items()]
+    assert not [key for key in keys if f"`{key}`" not in (Path(__file__).parents[3] / page).read_text()]
+    assert [TeamConfig.model_validate(yaml.safe_load(block.text)) for block in blocks(page)]
 
 
 def test_the_reference_names_every_key():
