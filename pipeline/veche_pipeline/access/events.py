@@ -38,7 +38,7 @@ class EventAccess:
         is_large = len(value) > _MAPPED_IN_A_THREAD_BYTES
         task = await asyncio.to_thread(input_.task, event) if is_large else input_.task(event)
         task.team = "" if team.served_as == DEFAULT_NAME else team.served_as
-        return await self.tasks.submit(caller, task)
+        return await self.tasks.submit(caller, task, is_event=True)
 
     async def change(self, caller: Caller, team_name: str, name: str, value: bytes, headers: Headers) -> Receipt:
         """Durable on return. A row binds the rules unreviewed, and may replace that of any user or sensitivity."""

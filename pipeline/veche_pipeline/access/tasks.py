@@ -57,10 +57,12 @@ class TaskAccess:
     transport: Transport
     clock: Clock
 
-    async def submit(self, caller: Caller, task: Task) -> TaskHandle:
+    async def submit(self, caller: Caller, task: Task, *, is_event: bool = False) -> TaskHandle:
         """On return the task is durable. The same task again gets the same result."""
         caller.check_tenant(task.tenant)
         caller.admit_task(task)
+        if not is_event:
+            task.ClearField("origin")
         if task.reply_topic:
             raise Forbidden("Only a task that comes through Kafka may name a topic.", field="reply_topic")
         if task.follows:
