@@ -47,8 +47,9 @@ schemas: $(INSTALLED) ## Regenerate the Python messages from the .proto files.
 dashboards: $(INSTALLED) ## Regenerate the Grafana dashboards from tools/dashboards.py.
 	python -m tools.dashboards
 
-reference: $(INSTALLED) ## Regenerate the Python reference from the docstrings.
+reference: $(INSTALLED) ## Regenerate the Python reference from the docstrings, and the AsyncAPI document.
 	python -m tools.python_reference
+	python -m tools.asyncapi_reference
 
 kafka: $(INSTALLED) ## Run Apache Kafka on 127.0.0.1:9092. Needs Java 17 and Maven.
 	@python -m tools.kafka $(ARGS)

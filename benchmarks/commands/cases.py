@@ -50,6 +50,7 @@ def embedded(size: int) -> Iterator[Case]:
     yield Case("demo")
     yield Case("setup", input="a new store")
     yield Case("doctor")
+    yield Case("asyncapi")
     yield Case("key create", f"shop {_PLANT} > key")
     yield Case("key list")
     yield Case("key revoke", '"$(cat key)"')
@@ -111,5 +112,6 @@ def embedded(size: int) -> Iterator[Case]:
 ON_KAFKA = (
     Case("submit", "sent-tickets", "10N rule tasks"),
     Case("dead list", input="N"),
+    Case("dead show", "0:0", "N"),
     Case("dead resend", "--all", "N"),
 )

@@ -94,6 +94,11 @@ class KafkaSettings(BaseSettings):
         return bool(self.kafka_token_url or self.kafka_token_file or self.kafka_aws_region)
 
     @property
+    def uses_tls(self) -> bool:
+        implied = bool(self.kafka_ca or self.kafka_cert or self.kafka_username or self.uses_tokens)
+        return implied if self.kafka_tls is None else self.kafka_tls
+
+    @property
     def topics(self) -> Topics:
         return Topics(self.prefix)
 
@@ -135,8 +140,7 @@ class KafkaSettings(BaseSettings):
         return tokens.ClientCredentials(*client, *wanted, authorities=self.kafka_ca)
 
     def _tls_context(self) -> ssl.SSLContext | None:
-        implied = bool(self.kafka_ca or self.kafka_cert or self.kafka_username or self.uses_tokens)
-        if not (implied if self.kafka_tls is None else self.kafka_tls):
+        if not self.uses_tls:
             return None
         try:
             context = ssl.create_default_context(cafile=self.kafka_ca)

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from functools import partial
 
-from veche_consumers.diagnosis import kafka, mcp, models, oidc, stores, tracing
+from veche_consumers.diagnosis import inputs, kafka, mcp, models, oidc, stores, tracing
 from veche_consumers.diagnosis.findings import TIMEOUT_SECONDS, CheckResult, examine
 from veche_consumers.settings import Settings
 
@@ -20,6 +20,7 @@ async def diagnose(settings: Settings) -> AsyncIterator[CheckResult]:
             ("kafka", kafka.check_brokers),
             ("topics", kafka.check_topics),
             ("workers", kafka.check_workers),
+            *[("inputs", inputs.check_inputs)] * (has_ledger and team.status == "ok"),
         ):
             yield (finding := await examine(name, partial(check, settings), seconds=_SECONDS))
             if finding.status == "failed":

@@ -1,9 +1,8 @@
 """Whether the team is sound, and its models answer."""
 
-from veche_consumers.database import open_database
 from veche_consumers.diagnosis.findings import advice
+from veche_consumers.diagnosis.inputs import teams_of_a_worker
 from veche_consumers.settings import DEFAULT_TEAM, Settings, read
-from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.models.chat.endpoints import ChatSettings, open_chat
 from veche_pipeline.models.chat.request import ChatRequest, ReplySchema, UserMessage
 from veche_pipeline.models.small.models import SmallModels
@@ -18,12 +17,10 @@ _EMPTY = ReplySchema("check", {"type": "object", "properties": {}, "required": [
 
 async def team_in_force(settings: Settings, *, has_ledger: bool) -> Team:
     """The team that a worker with these settings would give new tasks."""
-    team = load_team(settings.team or BUNDLED / DEFAULT_TEAM)
-    if has_ledger and settings.team is None:
-        # Without Kafka, so that a check does not claim the database for its prefix.
-        async with open_database(settings.model_copy(update={"kafka": None})) as pool:
-            team = await TeamVersions(pool, team, pinned=False).current()
-    return team
+    if not has_ledger:
+        return load_team(settings.team or BUNDLED / DEFAULT_TEAM)
+    async with teams_of_a_worker(settings) as (_, versions):
+        return await versions.current()
 
 
 async def check_team(settings: Settings, *, has_ledger: bool) -> str:

@@ -70,6 +70,8 @@ class Caller:
         if task.follows:
             # A task that follows another takes it off the queue of escalations.
             self.require(RIGHT_REVIEW, field="follows")
+        if task.origin.topic:
+            raise Forbidden("Only a worker may say which topic an event came from.", field="origin")
         if task.facts and not self.may_assert_facts:
             raise Forbidden("This caller may not assert facts.", field="facts")
         for n, document in enumerate(task.documents):

@@ -49,6 +49,8 @@ def take_result(outcome: Outcome, brief: Brief, earlier: Iterable[Outcome]) -> R
     outcome.ClearField("result")
     result.tenant, result.task_id, result.team_version = brief.task.tenant, brief.task.id, brief.team_version
     result.team, result.route, result.route_reason = brief.team, brief.route, brief.route_reason
+    if brief.task.HasField("origin"):
+        result.origin.CopyFrom(brief.task.origin)
     if brief.route != ROUTE_RULES:
         result.context.CopyFrom(brief.context)
     steps = [*earlier, outcome]

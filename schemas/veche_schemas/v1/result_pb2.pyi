@@ -493,6 +493,7 @@ class Result(_message.Message):
     OUTPUT_PROOFS_FIELD_NUMBER: _builtins.int
     ESCALATIONS_FIELD_NUMBER: _builtins.int
     TEAM_FIELD_NUMBER: _builtins.int
+    ORIGIN_FIELD_NUMBER: _builtins.int
     task_id: _builtins.str
     """The task's id."""
     tenant: _builtins.str
@@ -565,6 +566,10 @@ class Result(_message.Message):
     def escalations(self) -> _containers.RepeatedCompositeFieldContainer[_rules_pb2.Violation]:
         """Why the rules hand the task to a person, each with its proof. With any of these, the status is escalated."""
 
+    @_builtins.property
+    def origin(self) -> _task_pb2.EventOrigin:
+        """The event that the task was made from, and so the source of the task's facts in the proofs. Absent for other tasks."""
+
     def __init__(
         self,
         *,
@@ -591,10 +596,11 @@ class Result(_message.Message):
         output_proofs: _abc.Mapping[_builtins.str, _rules_pb2.Conclusion] | None = ...,
         escalations: _abc.Iterable[_rules_pb2.Violation] | None = ...,
         team: _builtins.str = ...,
+        origin: _task_pb2.EventOrigin | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "error", b"error", "output", b"output", "usage", b"usage"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "error", b"error", "origin", b"origin", "output", b"output", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "caveats", b"caveats", "claims", b"claims", "conclusions", b"conclusions", "conflicts", b"conflicts", "context", b"context", "error", b"error", "escalations", b"escalations", "gates", b"gates", "nearest", b"nearest", "output", b"output", "output_proofs", b"output_proofs", "route", b"route", "route_reason", b"route_reason", "short_answer", b"short_answer", "status", b"status", "task_id", b"task_id", "team", b"team", "team_version", b"team_version", "tenant", b"tenant", "truncated", b"truncated", "usage", b"usage", "violations", b"violations"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "caveats", b"caveats", "claims", b"claims", "conclusions", b"conclusions", "conflicts", b"conflicts", "context", b"context", "error", b"error", "escalations", b"escalations", "gates", b"gates", "nearest", b"nearest", "origin", b"origin", "output", b"output", "output_proofs", b"output_proofs", "route", b"route", "route_reason", b"route_reason", "short_answer", b"short_answer", "status", b"status", "task_id", b"task_id", "team", b"team", "team_version", b"team_version", "tenant", b"tenant", "truncated", b"truncated", "usage", b"usage", "violations", b"violations"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -17,6 +17,7 @@ async def test_an_event_is_answered_with_its_key_and_headers_and_a_bad_one_stops
     paid, misfit, rejected = (json.loads(records[id_].value) for id_ in "abc")
     assert (paid["output"], rejected["output"]) == ({"decision": "pay"}, {"decision": "reject"})
     assert records["a"].key == b"kim"
+    assert rejected["origin"] == {"input": "claims", "topic": expenses.topic("claims"), "partition": 0, "offset": "4"}
     assert {"correlation-id": b"c-1", "content-type": b"application/json"}.items() <= dict(records["a"].headers).items()
     assert "authorization" not in dict(records["a"].headers)
     assert (misfit["status"], misfit["error"]["field"]) == ("STATUS_INVALID", "employee.id")

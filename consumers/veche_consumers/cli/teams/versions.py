@@ -35,11 +35,16 @@ class Deployment:
 @asynccontextmanager
 async def open_deployment(*, changing: bool = False) -> AsyncIterator[Deployment]:
     """With `changing`, memory is held against the new rules on the way out."""
-    async with open_database(read(Settings)) as pool:
+    async with open_database(settings := read(Settings)) as pool:
         versions = TeamVersions(pool, Team.from_files("", {}), pinned=False)
         yield Deployment(versions, Shadows(pool))
         if changing and (sent := await adapt(Log(pool, system_clock), versions)):
             err.print(f"Memories that do not fit these rules: {sent:,}. `veche memory review` lists them.")
+        if changing and settings.kafka:
+            from veche_consumers.kafka.inputs.allowed import refused_in_force  # It loads aiokafka, which is slow.
+
+            for name, why in (await refused_in_force(settings, pool, versions)).items():
+                err.print(plain(f"Workers do not read {name}. {why}", "yellow"), soft_wrap=True)
 
 
 async def activate(

@@ -11,6 +11,7 @@ from veche_consumers.settings import Settings
 from veche_pipeline.database.pool import Pool, statements
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.teams.inputs.config import InputConfig
+from veche_pipeline.teams.team import Team
 
 SQL = statements(Path(__file__).with_suffix(".sql"))
 
@@ -52,7 +53,9 @@ class AllowedTopics:
         return topic.startswith(families) or topic in ("_schemas", *topic_names(self.settings))
 
 
-async def allowed_topics(settings: Settings, pool: Pool, teams: TeamVersions, *, as_recorded: bool) -> AllowedTopics:
+async def allowed_topics(
+    settings: Settings, pool: Pool, teams: TeamVersions, *, as_recorded: bool, starting_with: Sequence[Team] = ()
+) -> AllowedTopics:
     """A list that is not set holds the topics of the teams that workers were last started with.
 
     With `as_recorded`, the lists are those of the worker that started last, if it had any.
@@ -61,12 +64,18 @@ async def allowed_topics(settings: Settings, pool: Pool, teams: TeamVersions, *,
     if as_recorded and (row := await pool.fetchrow(SQL["recorded"])):
         events, results = row["input_topics"] or events, row["input_results_topics"] or results
     deployed = [await teams.get(row["version"], row["team"]) for row in await pool.fetch(SQL["deployed"])]
-    configs = kafka_inputs(deployed).values()
+    configs = kafka_inputs({team.served_as: team for team in (*deployed, *starting_with)}.values()).values()
     return AllowedTopics(
         settings,
         events or sorted({config.topic for config in configs if config.topic}),
         results or sorted({config.results for config in configs if config.results}),
     )
+
+
+async def refused_in_force(settings: Settings, pool: Pool, teams: TeamVersions) -> dict[InputName, str]:
+    """For a process that is no worker: the inputs in force that the workers refuse, and why."""
+    allowed = await allowed_topics(settings, pool, teams, as_recorded=True)
+    return allowed.refusals(kafka_inputs((await teams.active()).values()))
 
 
 async def record_allowed_topics(settings: Settings, pool: Pool) -> None:

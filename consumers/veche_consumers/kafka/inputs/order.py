@@ -40,13 +40,16 @@ class EventOrder:
                 log.warning("events are decided without the changes that a stuck input holds", input=str(name))
 
     async def after_case(self, follower: Task, record: ConsumerRecord) -> None:
-        """Returns once the task that it follows has ended, or is among none of the team's older events."""
+        """Returns once the task that it follows is stored, or is among none of the team's older events.
+
+        A stored follower waits for its case too, but not for as long as a backlog can last.
+        """
         find, waits = partial(self.tasks.find, follower.tenant, follower.follows), backoff(longest_seconds=1)
         older_ones = asyncio.create_task(self._after_older_events(_sent_ms(record)))
         try:
             while True:
                 none_is_left, case = older_ones.done(), await retry(find)
-                if case.result is not None if case else none_is_left:
+                if case or none_is_left:
                     break
                 await asyncio.sleep(next(waits))
             if none_is_left:
@@ -55,7 +58,7 @@ class EventOrder:
             older_ones.cancel()
 
     async def _after_older_events(self, sent_ms: int) -> None:
-        """Only older ones count, so two followers never wait for each other."""
+        """Inputs that have followers do not count, since their events may be queued behind those that wait here."""
         await asyncio.sleep((sent_ms + CASE_DELAY_MS) / 1000 - time.time())
         for name, topic in self._inputs("task"):
             await self.progress.reach(name, topic, sent_ms)
@@ -64,7 +67,7 @@ class EventOrder:
         return [
             (name, config.topic)
             for name, config in self.running().items()
-            if name.team == self.team and config.into == into and config.topic
+            if name.team == self.team and config.into == into and config.topic and not config.follows
         ]
 
 

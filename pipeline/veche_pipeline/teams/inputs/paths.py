@@ -13,14 +13,18 @@ Finder = Callable[[object], object]
 _DOTTED = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*", re.ASCII).fullmatch
 
 
+def dotted_keys(path: str) -> tuple[str, ...]:
+    """Empty for a path that needs JMESPath."""
+    return tuple(path.split(".")) if _DOTTED(path) else ()
+
+
 @lru_cache(maxsize=4096)
 def compile_path(path: str) -> Finder:
     """Raises ValueError."""
-    if not _DOTTED(path):
+    if not (keys := dotted_keys(path)):
         from veche_pipeline.teams.inputs.expressions import compile_expression  # Most teams never need JMESPath.
 
         return compile_expression(path)
-    keys = tuple(path.split("."))
 
     def find(value: object) -> object:
         for key in keys:
