@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.throughput.work import Work
+from tests.support.events import CLAIMS, claim, folder_with
 from tests.support.samples import two_hop
 from veche_pipeline.teams.team import BUNDLED
 from veche_schemas.json_form import to_dict
@@ -40,6 +41,8 @@ def write_inputs(folder: Path, size: int) -> None:
     write("labels.jsonl", ({"id": task.id, "includes": [town]} for task, town in hops))
     for name in ("tickets", "more-tickets", "sent-tickets"):
         write(name, map(to_dict, work.rule_tasks(10 * size)))
+    write("expenses", (claim(f"c{n}", 20, n % 400) for n in range(10 * size)))
+    folder_with(folder / "expense-team", claims=CLAIMS)
     write("asks", (f"Urgent(t{n})" for n in range(10 * size)))
     write("claims", ({"claim": f"Someone replaced {n[4:].split(' was ')[0]}.", "evidence": n} for n in notes[:size]))
 
@@ -65,6 +68,7 @@ def embedded(size: int) -> Iterator[Case]:
     yield Case("run", "hops", "N two-hop questions")
     yield Case("run", "tickets --team support", "10N rule tasks")
     yield Case("run", "more-tickets --team support --json", "10N rule tasks, as JSON")
+    yield Case("run", "expenses --team expense-team --input claims --json", "10N events")
     yield Case("explain", f"t0 {_PLANT}")
     yield Case("replay", f"t0 {_PLANT}")
     yield Case("feedback", f"t0 right {_PLANT}")
@@ -92,6 +96,8 @@ def embedded(size: int) -> Iterator[Case]:
     yield Case("memory erasures", _PLANT)
 
     yield Case("init", "team --from support")
+    yield Case("init", "drafted --event expenses", "10N events")
+    yield Case("team check", "drafted", "10N sample events")
     yield Case("team schema")
     yield Case("team check", "team")
     yield Case("team activate", "team", "the first version")

@@ -54,6 +54,7 @@ class ValueWriter:
         self._datatypes = datatypes
         self._kind = datatypes[0].kind if datatypes else "any"
         self._unit = unit
+        self._takes_infinity = any(each.name in ("double", "float") for each in datatypes)
 
     def write(self, fact: Fact, value: object) -> None:
         if type(value) is str:
@@ -94,6 +95,8 @@ class ValueWriter:
     def _number(self, fact: Fact, value: int | Decimal) -> None:
         if self._kind in _TEXT_KINDS:
             return self._text(fact, plain(value))
+        if isinstance(value, Decimal) and value.is_infinite() and not self._takes_infinity:
+            raise ValueError("is infinite, which only an xsd:double or an xsd:float can be")
         if self._kind in times.KINDS:
             return self._time(fact, self._counted(value))
         if self._kind == "boolean" and value in (0, 1):

@@ -111,14 +111,16 @@ async def test_values_are_exact_and_take_the_ontologys_type(property_, field, wr
         ("filedAt", "x", "1798884000", "needs a `unit`"),
         ("filedOn", "x", '"02/01/2027"', "date"),
         ("grade", "x", "1.5", "integer"),
+        ("amount", "x", "-Infinity", "is infinite"),
+        ("amount", "x", '"-INF"', "is infinite"),
         ("amount", "x", '1, "x": 900', "given twice"),
         ("amount", "x", "[" * 100_000, "nested too deeply"),
-        ("amount", "x", "1e999999999", ""),
+        ("amount", "x", "1e999999999", "must lie between"),
     ],
     ids=lambda each: each[:12],
 )
 async def test_nothing_is_guessed_or_passed_over(property_, field, written, cause):
-    with pytest.raises(Invalid, match=cause or None):
+    with pytest.raises(Invalid, match=cause):
         await values_of(property_, field, written)
 
 
