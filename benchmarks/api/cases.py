@@ -86,10 +86,13 @@ def cases(size: int) -> Iterator[Case]:
     yield Case("POST /v1/tasks", "a team that escalates", body=lambda n: DISPUTE | {"id": disputed(n)}, times=10)
     yield Case("GET /v1/tasks", "a page", times=20)
     yield Case("GET /v1/tasks", "a page of one user's", query="user=u50", times=20)
+    yield Case("GET /v1/tasks", "a search", query="q=outage+t50", times=20)
+    yield Case("GET /v1/teams/{name}/rule-counts", name=lambda _: "default", times=20)
     for route in ("GET /v1/tasks/{id}", "GET /v1/tasks/{id}/events", "POST /v1/tasks/{id}/cancel"):
         yield Case(route, name=ruled)
     yield Case("GET /v1/tasks/{id}/trace", name=asked, times=20)
     yield Case("POST /v1/tasks/{id}/feedback", name=asked, body=lambda _: {"correct": True}, times=20)
+    yield Case("GET /v1/audit", "one user's, as CSV", query="user=u50&format=csv", times=3)
     yield Case("GET /v1/escalations")
     ruling = {"text": "The Skarra Bridge is 1,210 metres long."}
     yield Case("POST /v1/escalations/{id}/ruling", name=disputed, body=lambda _: ruling, times=10)
@@ -101,6 +104,7 @@ def cases(size: int) -> Iterator[Case]:
     yield Case("PUT /v1/documents/{name}", "N/10 paragraphs", name=lambda n: f"{notes(n)}.md", body=paragraphs, times=1)
     yield Case("GET /v1/memories", "a page", times=20)
     yield Case("GET /v1/memories", "a page of one user's", query="user=u50", times=20)
+    yield Case("GET /v1/memories", "a search", query="q=order+50", times=20)
     yield Case("GET /v1/memories/{id}", name=rumour, times=50)
     yield Case("GET /v1/review", times=20)
     yield Case("POST /v1/recall", body=lambda n: _question(n + 30), times=20)

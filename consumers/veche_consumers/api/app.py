@@ -13,7 +13,15 @@ from starlette.routing import Route
 from starlette.staticfiles import StaticFiles
 
 from veche_consumers import console
-from veche_consumers.api import document_routes, erasure_routes, event_routes, memory_routes, task_routes, team_routes
+from veche_consumers.api import (
+    audit_routes,
+    document_routes,
+    erasure_routes,
+    event_routes,
+    memory_routes,
+    task_routes,
+    team_routes,
+)
 from veche_consumers.api.backend import Backend
 from veche_consumers.api.edge import Edge
 from veche_consumers.api.mcp.endpoint import open_mcp
@@ -86,6 +94,7 @@ async def open_app(backend: Backend) -> AsyncIterator[FastAPI]:
         memory_routes.router,
         document_routes.router,
         erasure_routes.router,
+        audit_routes.router,
         team_routes.router,
         oidc_routes.router,
         router,

@@ -21,6 +21,7 @@ from veche_pipeline.access.keys import Keys
 from veche_pipeline.access.memories import MemoryAccess
 from veche_pipeline.access.queued import QueuedTasks
 from veche_pipeline.access.refusals import Busy
+from veche_pipeline.access.search.index import SearchIndex
 from veche_pipeline.access.tasks import TaskAccess
 from veche_schemas.client import Client
 from veche_schemas.v1.api_pb2 import ApiKey
@@ -36,6 +37,7 @@ class Backend:
     keys: Keys
     tasks: TaskAccess
     memory: MemoryAccess
+    search: SearchIndex
     transport: EmbeddedTransport | KafkaTransport
     rate: FixedWindowRateLimiter
     tokens: TokenVerifier | None
@@ -70,4 +72,4 @@ async def open_backend(runtime: Runtime, limits: ApiSettings) -> AsyncIterator[B
         if limits.oidc_issuer:
             tokens = TokenVerifier(limits, await stack.enter_async_context(open_provider(limits, clock)), clock)
         rate = FixedWindowRateLimiter(MemoryStorage())
-        yield Backend(runtime, limits, Keys(pool, clock), tasks, memory, transport, rate, tokens)
+        yield Backend(runtime, limits, Keys(pool, clock), tasks, memory, SearchIndex(pool), transport, rate, tokens)

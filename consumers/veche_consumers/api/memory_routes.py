@@ -1,17 +1,18 @@
 """Routes for memory, its review and erasure, and the rules."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
+from veche_consumers.api.filters import WantedMemories
 from veche_consumers.api.requests import Limit, Name, TheBackend, TheCaller, read_message
 from veche_consumers.api.responses import exchange, reply
+from veche_pipeline.access import memory_pages
 from veche_schemas.v1.api_pb2 import CheckReport, CheckRequest, MemoryHistory, MemoryPage, RecallRequest, Recollection
 from veche_schemas.v1.memory_command_pb2 import Erase, ErasureReceipt, MemoryCommand, MemoryEvent
-from veche_schemas.v1.memory_pb2 import Memory, MemoryStatus, Receipt
+from veche_schemas.v1.memory_pb2 import Memory, Receipt
 
 After = Annotated[int | None, Query(ge=0, lt=2**63, description="The `next` of the page before.")]
-StatusName = Literal["active", "pending", "duplicate", "superseded", "retracted", "archived", "any"]
 
 router = APIRouter(prefix="/v1", tags=["memory"])
 
@@ -24,16 +25,10 @@ async def remember(request: Request, backend: TheBackend, caller: TheCaller) -> 
 
 @router.get("/memories", **exchange(MemoryPage))
 async def list_memories(
-    backend: TheBackend,
-    caller: TheCaller,
-    user: Annotated[str | None, Query(description="Only this user's. Empty means only the shared ones.")] = None,
-    status: StatusName = "active",
-    after: After = None,
-    limit: Limit = 50,
+    backend: TheBackend, caller: TheCaller, wanted: WantedMemories, after: After = None, limit: Limit = 50
 ) -> Response:
-    """Last changed first, without the summaries of tasks. A user's key lists that user's own."""
-    number = 0 if status == "any" else MemoryStatus.Value(f"MEMORY_STATUS_{status.upper()}")
-    return reply(await backend.memory.page(caller, user=user, status=number, after=after, limit=limit))
+    """Those that meet every filter, last changed first, without the summaries of tasks. A user's key lists its own."""
+    return reply(await memory_pages.recent(backend.search, caller, wanted, after=after, limit=limit))
 
 
 @router.get("/memories/{id}", **exchange(MemoryHistory))
@@ -63,7 +58,7 @@ async def command_memory(request: Request, backend: TheBackend, caller: TheCalle
 @router.get("/review", **exchange(MemoryPage))
 async def list_review_queue(backend: TheBackend, caller: TheCaller, after: After = None, limit: Limit = 50) -> Response:
     """The pending and flagged memories, longest waiting first. Decide each with a memory command."""
-    return reply(await backend.memory.to_review(caller, after=after, limit=limit))
+    return reply(await memory_pages.to_review(backend.runtime.pool, caller, after=after, limit=limit))
 
 
 @router.post("/recall", **exchange(Recollection, takes=RecallRequest))

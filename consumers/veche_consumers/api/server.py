@@ -56,7 +56,7 @@ async def serving(backend: Backend, listener: socket.socket) -> AsyncIterator[No
         )
         server = _Uvicorn(config)
         running = asyncio.create_task(server.serve([listener]))
-        works: list[Callable[[], Awaitable[None]]] = [backend.transport.do_chores]
+        works: list[Callable[[], Awaitable[None]]] = [backend.transport.do_chores, backend.search.run]
         if isinstance(backend.transport, EmbeddedTransport):  # With Kafka, the workers do these.
             works += backend.runtime.shadowing.run, backend.transport.start_waiting_tasks
         chores = [asyncio.create_task(every(settings.sweep_seconds, partial(_do_chores, work))) for work in works]

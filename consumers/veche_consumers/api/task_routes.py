@@ -9,6 +9,7 @@ from fastapi.sse import format_sse_event
 from google.protobuf.message import Message
 from starlette.responses import StreamingResponse
 
+from veche_consumers.api.filters import WantedTasks
 from veche_consumers.api.problems import problem_of
 from veche_consumers.api.requests import (
     USUAL_WAIT_SECONDS,
@@ -32,7 +33,6 @@ from veche_schemas.v1.trace_pb2 import Trace
 
 _HEARTBEAT_SECONDS = 10
 
-User = Annotated[str, Query(description="Only this user's.")]
 After = Annotated[str, Query(description="The `next` of the page before.")]
 
 router = APIRouter(prefix="/v1", tags=["tasks"])
@@ -52,10 +52,16 @@ async def submit_task(
 
 @router.get("/tasks", **exchange(TaskPage))
 async def list_tasks(
-    backend: TheBackend, caller: TheCaller, user: User = "", after: After = "", limit: Limit = 50
+    *,
+    backend: TheBackend,
+    caller: TheCaller,
+    wanted: WantedTasks,
+    status: task_pages.StatusName | None = None,
+    after: After = "",
+    limit: Limit = 50,
 ) -> Response:
-    """Newest first."""
-    return reply(await task_pages.recent(backend.runtime.pool, caller, user=user, after=after, limit=limit))
+    """Those that meet every filter, newest first."""
+    return reply(await task_pages.recent(backend.search, caller, wanted, status=status, after=after, limit=limit))
 
 
 @router.get("/tasks/{id}", **exchange(Result))
@@ -94,10 +100,10 @@ async def give_feedback(request: Request, backend: TheBackend, caller: TheCaller
 
 @router.get("/escalations", **exchange(TaskPage))
 async def list_escalations(
-    backend: TheBackend, caller: TheCaller, user: User = "", after: After = "", limit: Limit = 50
+    backend: TheBackend, caller: TheCaller, wanted: WantedTasks, after: After = "", limit: Limit = 50
 ) -> Response:
     """The escalated tasks that nobody has decided, newest first, each with what it waits for."""
-    page = await task_pages.escalated(backend.runtime.pool, caller, user=user, after=after, limit=limit)
+    page = await task_pages.escalated(backend.search, caller, wanted, after=after, limit=limit)
     return reply(await add_reasons(page, backend.tasks, caller))
 
 

@@ -5,9 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from veche_consumers.api.backend import Backend
+from veche_consumers.api.filters import ThePeriod
 from veche_consumers.api.requests import Limit, Name, TheBackend, TheCaller
 from veche_consumers.api.responses import exchange, reply
+from veche_pipeline.access.rule_counts import rule_counts
 from veche_pipeline.access.teams import TeamAccess
+from veche_schemas.v1.api_pb2 import RuleCounts
 from veche_schemas.v1.team_pb2 import ShadowDifferencePage, TeamDetail, TeamHistory, TeamList
 
 router = APIRouter(prefix="/v1/teams", tags=["teams"])
@@ -41,6 +44,12 @@ async def list_shadow_differences(
 ) -> Response:
     """The tasks that the team's shadow decided otherwise, each with both results and their proofs."""
     return reply(await _teams(backend).differences(caller, name, after=after, limit=limit))
+
+
+@router.get("/{name}/rule-counts", **exchange(RuleCounts))
+async def count_rules(backend: TheBackend, caller: TheCaller, name: Name, period: ThePeriod) -> Response:
+    """For each rule, how many of the period's tasks have it in a proof."""
+    return reply(await rule_counts(backend.search, caller, await _teams(backend).find(caller, name), period))
 
 
 def _teams(backend: Backend) -> TeamAccess:

@@ -44,20 +44,6 @@ SELECT EXISTS (SELECT FROM tasks WHERE tenant = $1 AND id = $2 AND status IN (4,
 SELECT role, round, part, attempt, started_at, finished_at FROM steps
 WHERE tenant = $1 AND task_id = $2 ORDER BY started_at, part
 
--- name: task_page
-SELECT id, user_id, status, accepted_at, ended_at, octet_length(brief) AS size FROM tasks
-WHERE tenant = $1 AND ($2 = '' OR user_id = $2) AND (accepted_at, id) < ($3, $4) AND accepted_at < 'infinity'
-ORDER BY accepted_at DESC, id DESC LIMIT $5
-
--- name: escalation_page
-SELECT id, user_id, status, accepted_at, ended_at, octet_length(brief) AS size FROM tasks
-WHERE tenant = $1 AND ($2 = '' OR user_id = $2) AND (accepted_at, id) < ($3, $4) AND status = 3
-  AND followed_by IS NULL
-ORDER BY accepted_at DESC, id DESC LIMIT $5
-
--- name: task_briefs
-SELECT id, brief FROM tasks WHERE tenant = $1 AND id = ANY($2) AND brief IS NOT NULL
-
 -- name: served_prefix
 SELECT prefix FROM deployment
 

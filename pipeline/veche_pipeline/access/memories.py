@@ -1,16 +1,11 @@
 """Memory and the rules, as far as one caller may use them."""
 
 import uuid
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from functools import partial
-
-from asyncpg import Record
 
 from veche_pipeline.access.refusals import NotFound
 from veche_pipeline.access.scopes import check_scope, visible_memories
 from veche_pipeline.access.screening import screen, screen_event
-from veche_pipeline.access.sql import SQL
 from veche_pipeline.access.targets import check_targets
 from veche_pipeline.access.teams import team_for
 from veche_pipeline.access.transport import Transport
@@ -26,11 +21,9 @@ from veche_pipeline.text.sensitive.secrets import redact
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.v1.api_pb2 import (
     RIGHT_READ,
-    RIGHT_REVIEW,
     CheckReport,
     CheckRequest,
     MemoryHistory,
-    MemoryPage,
     RecallRequest,
     Recollection,
 )
@@ -39,8 +32,6 @@ from veche_schemas.v1.memory_pb2 import Memory, Receipt
 from veche_schemas.v1.task_pb2 import Task
 
 MOST_RECALLED = 1000
-_FEWEST_FETCHED = 64
-_LAST_REVISION = 2**63 - 1
 
 
 @dataclass(frozen=True)
@@ -124,27 +115,6 @@ class MemoryAccess:
         await screen(self.pool, caller, memories=[found.memory, *found.versions], changes=found.changes)
         return found
 
-    async def page(self, caller: Caller, *, user: str | None, status: int, after: int | None, limit: int) -> MemoryPage:
-        """Last changed first, without the summaries of tasks.
-
-        An empty `user` gives the shared ones, and None everyone's. A status of zero is any.
-        """
-        caller.require(RIGHT_READ)
-        check_name(user or "", "user")
-        whose = caller.speak_for(user or "") or user
-        fetch = partial(self.pool.fetch, SQL["memory_page"], caller.tenant, whose, status)
-        return await self._screened(caller, await _page(caller, fetch, after or _LAST_REVISION, limit))
-
-    async def to_review(self, caller: Caller, *, after: int | None, limit: int) -> MemoryPage:
-        """Pending and flagged memories, longest waiting first."""
-        caller.require(RIGHT_REVIEW)
-        fetch = partial(self.pool.fetch, SQL["review_page"], caller.tenant, caller.user or None)
-        return await self._screened(caller, await _page(caller, fetch, after or 0, limit))
-
-    async def _screened(self, caller: Caller, page: MemoryPage) -> MemoryPage:
-        await screen(self.pool, caller, memories=page.memories)
-        return page
-
     async def _name_teams(self, caller: Caller, command: MemoryCommand) -> None:
         """For a caller that is limited to some teams. It writes only for those."""
         for memory in command.add.memories:
@@ -204,21 +174,3 @@ class MemoryAccess:
         scopes.setdefault((command.edition.project, ""), "edition.")
         for (project, session), within in scopes.items():
             await check_scope(self.pool, caller, project, session, within=within)
-
-
-async def _page(
-    caller: Caller, fetch: Callable[[int, int], Awaitable[list[Record]]], after: int, limit: int
-) -> MemoryPage:
-    """Reads past what the caller may not see, so that a short page gives nothing away."""
-    page, batch = MemoryPage(), max(limit + 1, _FEWEST_FETCHED)
-    while True:
-        rows = await fetch(after, batch)
-        for row in rows:
-            if caller.sees(memory := Memory.FromString(row["body"])):
-                if len(page.memories) == limit:
-                    page.next = str(page.memories[-1].standing.revision)
-                    return page
-                page.memories.append(memory)
-        if len(rows) < batch:
-            return page
-        after = rows[-1]["revision"]

@@ -67,7 +67,7 @@ class TeamAccess:
         return found
 
     async def detail(self, caller: Caller, name: str) -> TeamDetail:
-        team = await self._find(caller, name)
+        team = await self.find(caller, name)
         summary = next((each for each in (await self.summaries(caller)).teams if each.name == name), None)
         vocabulary = team.ontology.vocabulary
         return TeamDetail(
@@ -83,12 +83,12 @@ class TeamAccess:
         )
 
     async def history(self, caller: Caller, name: str) -> TeamHistory:
-        await self._find(caller, name)
+        await self.find(caller, name)
         return TeamHistory(activations=map(_activation, await self.teams.history(name)))
 
     async def differences(self, caller: Caller, name: str, *, after: int | None, limit: int) -> ShadowDifferencePage:
         """Of the tasks that the caller may read. It needs the clearance of both versions. Empty without a shadow."""
-        await self._find(caller, name)
+        await self.find(caller, name)
         whose = {"tenant": caller.tenant, "user": caller.user or None}
         found = await self.shadows.differences(name, **whose, before=after, most=limit + 1)
         page = ShadowDifferencePage(differences=found[:limit])
@@ -99,7 +99,7 @@ class TeamAccess:
         await screen(self.pool, caller, contexts=[result.context for result in results])
         return page
 
-    async def _find(self, caller: Caller, name: str) -> Team:
+    async def find(self, caller: Caller, name: str) -> Team:
         caller.require(RIGHT_READ)
         try:
             return await team_for(self.teams, caller, name)

@@ -4,14 +4,19 @@
 # source: veche/v1/result.proto
 # Protobuf Python Version: 7.35.1
 """Generated protocol buffer code."""
-
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import descriptor_pool as _descriptor_pool
 from google.protobuf import runtime_version as _runtime_version
 from google.protobuf import symbol_database as _symbol_database
 from google.protobuf.internal import builder as _builder
-
-_runtime_version.ValidateProtobufRuntimeVersion(_runtime_version.Domain.PUBLIC, 7, 35, 1, "", "veche/v1/result.proto")
+_runtime_version.ValidateProtobufRuntimeVersion(
+    _runtime_version.Domain.PUBLIC,
+    7,
+    35,
+    1,
+    '',
+    'veche/v1/result.proto'
+)
 # @@protoc_insertion_point(imports)
 
 _sym_db = _symbol_database.Default()
@@ -25,44 +30,42 @@ from veche_schemas.v1 import rules_pb2 as veche_dot_v1_dot_rules__pb2
 from veche_schemas.v1 import task_pb2 as veche_dot_v1_dot_task__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(
-    b'\n\x15veche/v1/result.proto\x12\x08veche.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14veche/v1/error.proto\x1a\x15veche/v1/memory.proto\x1a\x14veche/v1/rules.proto\x1a\x13veche/v1/task.proto"8\n\x08\x45vidence\x12\x0b\n\x03ref\x18\x01 \x01(\t\x12\r\n\x05quote\x18\x02 \x01(\t\x12\x10\n\x08location\x18\x03 \x01(\t"\xb9\x01\n\x05\x43laim\x12\x0c\n\x04text\x18\x01 \x01(\t\x12$\n\x08\x65vidence\x18\x02 \x03(\x0b\x32\x12.veche.v1.Evidence\x12\x1e\n\x05\x62\x61sis\x18\x03 \x01(\x0e\x32\x0f.veche.v1.Basis\x12\x0f\n\x07working\x18\x04 \x01(\t\x12 \n\x06timing\x18\x05 \x01(\x0e\x32\x10.veche.v1.Timing\x12)\n\x05\x61s_of\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp"y\n\x08\x43onflict\x12\x1f\n\x06\x63laims\x18\x01 \x03(\x0b\x32\x0f.veche.v1.Claim\x12(\n\nresolution\x18\x02 \x01(\x0e\x32\x14.veche.v1.Resolution\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\x12\x12\n\nprecedents\x18\x04 \x03(\t"0\n\rVerifyRequest\x12\r\n\x05\x63laim\x18\x01 \x01(\t\x12\x10\n\x08\x65vidence\x18\x02 \x01(\t"r\n\x0cVerification\x12"\n\x07verdict\x18\x01 \x01(\x0e\x32\x11.veche.v1.Verdict\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0e\n\x06quotes\x18\x03 \x03(\t\x12\x1e\n\x05\x65rror\x18\x04 \x01(\x0b\x32\x0f.veche.v1.Error"F\n\x04Gate\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06passed\x18\x02 \x01(\x08\x12\r\n\x05score\x18\x03 \x01(\x01\x12\x11\n\tthreshold\x18\x04 \x01(\x01"j\n\x05Usage\x12\x13\n\x0bmodel_calls\x18\x01 \x01(\r\x12\x14\n\x0cinput_tokens\x18\x02 \x01(\r\x12\x15\n\routput_tokens\x18\x03 \x01(\r\x12\x0c\n\x04\x63ost\x18\x04 \x01(\x01\x12\x11\n\testimated\x18\x05 \x01(\x08"\xb3\x06\n\x06Result\x12\x0f\n\x07task_id\x18\x01 \x01(\t\x12\x0e\n\x06tenant\x18\x02 \x01(\t\x12 \n\x06status\x18\x03 \x01(\x0e\x32\x10.veche.v1.Status\x12\x1e\n\x05route\x18\x04 \x01(\x0e\x32\x0f.veche.v1.Route\x12\x14\n\x0croute_reason\x18\x05 \x01(\t\x12\x0e\n\x06\x61nswer\x18\x06 \x01(\t\x12\x1f\n\x06\x63laims\x18\x07 \x03(\x0b\x32\x0f.veche.v1.Claim\x12)\n\x0b\x63onclusions\x18\x08 \x03(\x0b\x32\x14.veche.v1.Conclusion\x12\'\n\nviolations\x18\t \x03(\x0b\x32\x13.veche.v1.Violation\x12\'\n\x06output\x18\n \x01(\x0b\x32\x17.google.protobuf.Struct\x12"\n\x07\x63ontext\x18\x0b \x01(\x0b\x32\x11.veche.v1.Context\x12\x1d\n\x05gates\x18\x0c \x03(\x0b\x32\x0e.veche.v1.Gate\x12\x1e\n\x05usage\x18\r \x01(\x0b\x32\x0f.veche.v1.Usage\x12\x1e\n\x05\x65rror\x18\x0e \x01(\x0b\x32\x0f.veche.v1.Error\x12\x14\n\x0cteam_version\x18\x0f \x01(\t\x12\x11\n\ttruncated\x18\x10 \x01(\x08\x12%\n\tconflicts\x18\x11 \x03(\x0b\x32\x12.veche.v1.Conflict\x12\x0f\n\x07\x63\x61veats\x18\x12 \x03(\t\x12\x14\n\x0cshort_answer\x18\x13 \x01(\t\x12#\n\x07nearest\x18\x14 \x03(\x0b\x32\x12.veche.v1.Evidence\x12\x39\n\routput_proofs\x18\x15 \x03(\x0b\x32".veche.v1.Result.OutputProofsEntry\x12(\n\x0b\x65scalations\x18\x16 \x03(\x0b\x32\x13.veche.v1.Violation\x12\x0c\n\x04team\x18\x17 \x01(\t\x12%\n\x06origin\x18\x18 \x01(\x0b\x32\x15.veche.v1.EventOrigin\x1aI\n\x11OutputProofsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.veche.v1.Conclusion:\x02\x38\x01*\xb1\x01\n\x06Status\x12\x16\n\x12STATUS_UNSPECIFIED\x10\x00\x12\x13\n\x0fSTATUS_ANSWERED\x10\x01\x12\x14\n\x10STATUS_ABSTAINED\x10\x02\x12\x14\n\x10STATUS_ESCALATED\x10\x03\x12\x11\n\rSTATUS_FAILED\x10\x04\x12\x12\n\x0eSTATUS_INVALID\x10\x05\x12\x14\n\x10STATUS_CANCELLED\x10\x06\x12\x11\n\rSTATUS_ERASED\x10\x07*~\n\x05\x42\x61sis\x12\x15\n\x11\x42\x41SIS_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x42\x41SIS_QUOTED\x10\x01\x12\x10\n\x0c\x42\x41SIS_PROVED\x10\x02\x12\x12\n\x0e\x42\x41SIS_COMPUTED\x10\x03\x12\x12\n\x0e\x42\x41SIS_INFERRED\x10\x04\x12\x12\n\x0e\x42\x41SIS_OBSERVED\x10\x05*X\n\x06Timing\x12\x16\n\x12TIMING_UNSPECIFIED\x10\x00\x12\x10\n\x0cTIMING_ASKED\x10\x01\x12\x12\n\x0eTIMING_EARLIER\x10\x02\x12\x10\n\x0cTIMING_LATER\x10\x03*\xcb\x01\n\nResolution\x12\x1a\n\x16RESOLUTION_UNSPECIFIED\x10\x00\x12\x13\n\x0fRESOLUTION_OPEN\x10\x01\x12\x14\n\x10RESOLUTION_RULES\x10\x02\x12\x14\n\x10RESOLUTION_TRUST\x10\x03\x12\x16\n\x12RESOLUTION_RECENCY\x10\x04\x12\x1c\n\x18RESOLUTION_CORROBORATION\x10\x05\x12\x13\n\x0fRESOLUTION_RANK\x10\x06\x12\x15\n\x11RESOLUTION_RULING\x10\x07*l\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x15\n\x11VERDICT_SUPPORTED\x10\x01\x12\x18\n\x14VERDICT_CONTRADICTED\x10\x02\x12\x17\n\x13VERDICT_UNSUPPORTED\x10\x03\x42\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3'
-)
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15veche/v1/result.proto\x12\x08veche.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x14veche/v1/error.proto\x1a\x15veche/v1/memory.proto\x1a\x14veche/v1/rules.proto\x1a\x13veche/v1/task.proto\"8\n\x08\x45vidence\x12\x0b\n\x03ref\x18\x01 \x01(\t\x12\r\n\x05quote\x18\x02 \x01(\t\x12\x10\n\x08location\x18\x03 \x01(\t\"\xb9\x01\n\x05\x43laim\x12\x0c\n\x04text\x18\x01 \x01(\t\x12$\n\x08\x65vidence\x18\x02 \x03(\x0b\x32\x12.veche.v1.Evidence\x12\x1e\n\x05\x62\x61sis\x18\x03 \x01(\x0e\x32\x0f.veche.v1.Basis\x12\x0f\n\x07working\x18\x04 \x01(\t\x12 \n\x06timing\x18\x05 \x01(\x0e\x32\x10.veche.v1.Timing\x12)\n\x05\x61s_of\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"y\n\x08\x43onflict\x12\x1f\n\x06\x63laims\x18\x01 \x03(\x0b\x32\x0f.veche.v1.Claim\x12(\n\nresolution\x18\x02 \x01(\x0e\x32\x14.veche.v1.Resolution\x12\x0e\n\x06\x64\x65tail\x18\x03 \x01(\t\x12\x12\n\nprecedents\x18\x04 \x03(\t\"0\n\rVerifyRequest\x12\r\n\x05\x63laim\x18\x01 \x01(\t\x12\x10\n\x08\x65vidence\x18\x02 \x01(\t\"r\n\x0cVerification\x12\"\n\x07verdict\x18\x01 \x01(\x0e\x32\x11.veche.v1.Verdict\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12\x0e\n\x06quotes\x18\x03 \x03(\t\x12\x1e\n\x05\x65rror\x18\x04 \x01(\x0b\x32\x0f.veche.v1.Error\"F\n\x04Gate\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06passed\x18\x02 \x01(\x08\x12\r\n\x05score\x18\x03 \x01(\x01\x12\x11\n\tthreshold\x18\x04 \x01(\x01\"j\n\x05Usage\x12\x13\n\x0bmodel_calls\x18\x01 \x01(\r\x12\x14\n\x0cinput_tokens\x18\x02 \x01(\r\x12\x15\n\routput_tokens\x18\x03 \x01(\r\x12\x0c\n\x04\x63ost\x18\x04 \x01(\x01\x12\x11\n\testimated\x18\x05 \x01(\x08\"\xb3\x06\n\x06Result\x12\x0f\n\x07task_id\x18\x01 \x01(\t\x12\x0e\n\x06tenant\x18\x02 \x01(\t\x12 \n\x06status\x18\x03 \x01(\x0e\x32\x10.veche.v1.Status\x12\x1e\n\x05route\x18\x04 \x01(\x0e\x32\x0f.veche.v1.Route\x12\x14\n\x0croute_reason\x18\x05 \x01(\t\x12\x0e\n\x06\x61nswer\x18\x06 \x01(\t\x12\x1f\n\x06\x63laims\x18\x07 \x03(\x0b\x32\x0f.veche.v1.Claim\x12)\n\x0b\x63onclusions\x18\x08 \x03(\x0b\x32\x14.veche.v1.Conclusion\x12\'\n\nviolations\x18\t \x03(\x0b\x32\x13.veche.v1.Violation\x12\'\n\x06output\x18\n \x01(\x0b\x32\x17.google.protobuf.Struct\x12\"\n\x07\x63ontext\x18\x0b \x01(\x0b\x32\x11.veche.v1.Context\x12\x1d\n\x05gates\x18\x0c \x03(\x0b\x32\x0e.veche.v1.Gate\x12\x1e\n\x05usage\x18\r \x01(\x0b\x32\x0f.veche.v1.Usage\x12\x1e\n\x05\x65rror\x18\x0e \x01(\x0b\x32\x0f.veche.v1.Error\x12\x14\n\x0cteam_version\x18\x0f \x01(\t\x12\x11\n\ttruncated\x18\x10 \x01(\x08\x12%\n\tconflicts\x18\x11 \x03(\x0b\x32\x12.veche.v1.Conflict\x12\x0f\n\x07\x63\x61veats\x18\x12 \x03(\t\x12\x14\n\x0cshort_answer\x18\x13 \x01(\t\x12#\n\x07nearest\x18\x14 \x03(\x0b\x32\x12.veche.v1.Evidence\x12\x39\n\routput_proofs\x18\x15 \x03(\x0b\x32\".veche.v1.Result.OutputProofsEntry\x12(\n\x0b\x65scalations\x18\x16 \x03(\x0b\x32\x13.veche.v1.Violation\x12\x0c\n\x04team\x18\x17 \x01(\t\x12%\n\x06origin\x18\x18 \x01(\x0b\x32\x15.veche.v1.EventOrigin\x1aI\n\x11OutputProofsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.veche.v1.Conclusion:\x02\x38\x01*\xb1\x01\n\x06Status\x12\x16\n\x12STATUS_UNSPECIFIED\x10\x00\x12\x13\n\x0fSTATUS_ANSWERED\x10\x01\x12\x14\n\x10STATUS_ABSTAINED\x10\x02\x12\x14\n\x10STATUS_ESCALATED\x10\x03\x12\x11\n\rSTATUS_FAILED\x10\x04\x12\x12\n\x0eSTATUS_INVALID\x10\x05\x12\x14\n\x10STATUS_CANCELLED\x10\x06\x12\x11\n\rSTATUS_ERASED\x10\x07*~\n\x05\x42\x61sis\x12\x15\n\x11\x42\x41SIS_UNSPECIFIED\x10\x00\x12\x10\n\x0c\x42\x41SIS_QUOTED\x10\x01\x12\x10\n\x0c\x42\x41SIS_PROVED\x10\x02\x12\x12\n\x0e\x42\x41SIS_COMPUTED\x10\x03\x12\x12\n\x0e\x42\x41SIS_INFERRED\x10\x04\x12\x12\n\x0e\x42\x41SIS_OBSERVED\x10\x05*X\n\x06Timing\x12\x16\n\x12TIMING_UNSPECIFIED\x10\x00\x12\x10\n\x0cTIMING_ASKED\x10\x01\x12\x12\n\x0eTIMING_EARLIER\x10\x02\x12\x10\n\x0cTIMING_LATER\x10\x03*\xcb\x01\n\nResolution\x12\x1a\n\x16RESOLUTION_UNSPECIFIED\x10\x00\x12\x13\n\x0fRESOLUTION_OPEN\x10\x01\x12\x14\n\x10RESOLUTION_RULES\x10\x02\x12\x14\n\x10RESOLUTION_TRUST\x10\x03\x12\x16\n\x12RESOLUTION_RECENCY\x10\x04\x12\x1c\n\x18RESOLUTION_CORROBORATION\x10\x05\x12\x13\n\x0fRESOLUTION_RANK\x10\x06\x12\x15\n\x11RESOLUTION_RULING\x10\x07*l\n\x07Verdict\x12\x17\n\x13VERDICT_UNSPECIFIED\x10\x00\x12\x15\n\x11VERDICT_SUPPORTED\x10\x01\x12\x18\n\x14VERDICT_CONTRADICTED\x10\x02\x12\x17\n\x13VERDICT_UNSUPPORTED\x10\x03\x42\x10\n\x0c\x64\x65v.veche.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
-_builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, "veche_schemas.v1.result_pb2", _globals)
+_builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'veche_schemas.v1.result_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-    _globals["DESCRIPTOR"]._loaded_options = None
-    _globals["DESCRIPTOR"]._serialized_options = b"\n\014dev.veche.v1P\001"
-    _globals["_RESULT_OUTPUTPROOFSENTRY"]._loaded_options = None
-    _globals["_RESULT_OUTPUTPROOFSENTRY"]._serialized_options = b"8\001"
-    _globals["_STATUS"]._serialized_start = 1724
-    _globals["_STATUS"]._serialized_end = 1901
-    _globals["_BASIS"]._serialized_start = 1903
-    _globals["_BASIS"]._serialized_end = 2029
-    _globals["_TIMING"]._serialized_start = 2031
-    _globals["_TIMING"]._serialized_end = 2119
-    _globals["_RESOLUTION"]._serialized_start = 2122
-    _globals["_RESOLUTION"]._serialized_end = 2325
-    _globals["_VERDICT"]._serialized_start = 2327
-    _globals["_VERDICT"]._serialized_end = 2435
-    _globals["_EVIDENCE"]._serialized_start = 186
-    _globals["_EVIDENCE"]._serialized_end = 242
-    _globals["_CLAIM"]._serialized_start = 245
-    _globals["_CLAIM"]._serialized_end = 430
-    _globals["_CONFLICT"]._serialized_start = 432
-    _globals["_CONFLICT"]._serialized_end = 553
-    _globals["_VERIFYREQUEST"]._serialized_start = 555
-    _globals["_VERIFYREQUEST"]._serialized_end = 603
-    _globals["_VERIFICATION"]._serialized_start = 605
-    _globals["_VERIFICATION"]._serialized_end = 719
-    _globals["_GATE"]._serialized_start = 721
-    _globals["_GATE"]._serialized_end = 791
-    _globals["_USAGE"]._serialized_start = 793
-    _globals["_USAGE"]._serialized_end = 899
-    _globals["_RESULT"]._serialized_start = 902
-    _globals["_RESULT"]._serialized_end = 1721
-    _globals["_RESULT_OUTPUTPROOFSENTRY"]._serialized_start = 1648
-    _globals["_RESULT_OUTPUTPROOFSENTRY"]._serialized_end = 1721
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'\n\014dev.veche.v1P\001'
+  _globals['_RESULT_OUTPUTPROOFSENTRY']._loaded_options = None
+  _globals['_RESULT_OUTPUTPROOFSENTRY']._serialized_options = b'8\001'
+  _globals['_STATUS']._serialized_start=1724
+  _globals['_STATUS']._serialized_end=1901
+  _globals['_BASIS']._serialized_start=1903
+  _globals['_BASIS']._serialized_end=2029
+  _globals['_TIMING']._serialized_start=2031
+  _globals['_TIMING']._serialized_end=2119
+  _globals['_RESOLUTION']._serialized_start=2122
+  _globals['_RESOLUTION']._serialized_end=2325
+  _globals['_VERDICT']._serialized_start=2327
+  _globals['_VERDICT']._serialized_end=2435
+  _globals['_EVIDENCE']._serialized_start=186
+  _globals['_EVIDENCE']._serialized_end=242
+  _globals['_CLAIM']._serialized_start=245
+  _globals['_CLAIM']._serialized_end=430
+  _globals['_CONFLICT']._serialized_start=432
+  _globals['_CONFLICT']._serialized_end=553
+  _globals['_VERIFYREQUEST']._serialized_start=555
+  _globals['_VERIFYREQUEST']._serialized_end=603
+  _globals['_VERIFICATION']._serialized_start=605
+  _globals['_VERIFICATION']._serialized_end=719
+  _globals['_GATE']._serialized_start=721
+  _globals['_GATE']._serialized_end=791
+  _globals['_USAGE']._serialized_start=793
+  _globals['_USAGE']._serialized_end=899
+  _globals['_RESULT']._serialized_start=902
+  _globals['_RESULT']._serialized_end=1721
+  _globals['_RESULT_OUTPUTPROOFSENTRY']._serialized_start=1648
+  _globals['_RESULT_OUTPUTPROOFSENTRY']._serialized_end=1721
 # @@protoc_insertion_point(module_scope)

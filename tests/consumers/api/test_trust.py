@@ -62,6 +62,11 @@ def requests(scene):
         "list_teams": [("GET", "/v1/teams", None, (200, 200, 200))],
         "get_team": [("GET", "/v1/teams/default", None, (200, 200, 200))],
         "get_team_history": [("GET", "/v1/teams/default/history", None, (200, 200, 200))],
+        "count_rules": [("GET", "/v1/teams/default/rule-counts", None, (200, 200, 200))],
+        "export_audit": [
+            ("GET", "/v1/audit", None, (200, 200, 200)),
+            ("GET", "/v1/audit?format=csv&user=ana", None, (200, 403, 200)),
+        ],
         "list_shadow_differences": [("GET", "/v1/teams/default/differences", None, (200, 200, 200))],
         "put_document": [("PUT", "/v1/documents/home.txt?user=ana", "Ana rows.", (200, 403, 403))],
         "submit_task": [
@@ -70,6 +75,7 @@ def requests(scene):
         ],
         "list_tasks": [
             ("GET", "/v1/tasks", None, (200, 200, 200)),
+            ("GET", "/v1/tasks?q=bridge", None, (200, 200, 200)),
             ("GET", "/v1/tasks?user=ana", None, (200, 403, 200)),
         ],
         "get_result": [("GET", task, None, (404, 404, 200))],
@@ -82,6 +88,7 @@ def requests(scene):
         "remember": [("POST", "/v1/memories", fact("Ana lives in Rome.", key="home", **ana), (200, 403, 403))],
         "list_memories": [
             ("GET", "/v1/memories?status=any", None, (200, 200, 200)),
+            ("GET", "/v1/memories?q=lives", None, (200, 200, 200)),
             ("GET", "/v1/memories?user=ana", None, (200, 403, 200)),
         ],
         "get_memory": [("GET", memory, None, (404, 404, 200))],

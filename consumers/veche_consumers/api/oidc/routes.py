@@ -41,8 +41,8 @@ async def describe_sign_in(backend: TheBackend) -> Response:
     endpoints = (await backend.tokens.provider.published()).endpoints
     return reply(
         SignIn(
-            authorization_endpoint=endpoints.authorization_endpoint,
-            end_session_endpoint=endpoints.end_session_endpoint,
+            authorization_endpoint=endpoints.authorization_endpoint or "",
+            end_session_endpoint=endpoints.end_session_endpoint or "",
             client_id=settings.oidc_client_id,
             scope=settings.oidc_scopes,
             redirect_uri=f"{settings.public_url}/",
@@ -57,7 +57,8 @@ async def get_tokens(request: Request, backend: TheBackend) -> Response:
     grant = _grant(await read_message(request, TokenRequest, most=_LARGEST_REQUEST_BYTES), verifier)
     try:
         answer = await verifier.provider.exchange(grant)
-        tokens = Tokens(**{name: str(answer.get(name) or "") for name in ("access_token", "refresh_token", "id_token")})
+        access, refresh, identity = (str(answer.get(f"{kind}_token") or "") for kind in ("access", "refresh", "id"))
+        tokens = Tokens(access_token=access, refresh_token=refresh, id_token=identity)
         key = await verifier.find(tokens.access_token)
     except GrantRefused as refusal:
         raise HTTPException(401, f"The identity provider refused: {refusal}") from None

@@ -4,12 +4,18 @@ from collections.abc import Awaitable, Callable
 
 from cyclopts import App, Group
 
-from veche_consumers.cli.memory import adding, erasing, privacy, reading, reviewing, selecting, upkeep
+from veche_consumers.cli.memory import adding, erasing, privacy, reading, reviewing, searching, selecting, upkeep
 
 app = App(name="memory", help="Add, select, review, correct and erase memories.")
 
 _COMMANDS: dict[str, dict[str, Callable[..., Awaitable[int]]]] = {
-    "Use": {"add": adding.add, "select": selecting.select, "list": reading.list_memories, "show": reading.show},
+    "Use": {
+        "add": adding.add,
+        "select": selecting.select,
+        "list": reading.list_memories,
+        "search": searching.search,
+        "show": reading.show,
+    },
     "Review": {
         "review": reviewing.review,
         "audit": reviewing.audit,

@@ -85,6 +85,14 @@ def explanation(change: Change) -> Text:
     return plain(change.reason) + (plain(f" “{change.note}”", "italic") if change.note else Text())
 
 
+def memories_table(listed: Iterable[Memory], *, with_status: bool) -> Table:
+    drawn = table("Id", *["Status"] * with_status, "Kind", "Scope", "Memory")
+    for memory in listed:
+        about = short_name(memory, "kind"), plain(scope(memory), "dim")
+        drawn.add_row(plain(memory.id), *[status(memory)] * with_status, *about, excerpt(memory))
+    return drawn
+
+
 def receipts_table(receipts: Iterable[Receipt]) -> Table:
     drawn = table("Id", "Status", "Why")
     for receipt in receipts:

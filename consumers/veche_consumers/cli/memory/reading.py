@@ -63,11 +63,7 @@ async def list_memories(
 
 
 def _draw_list(latest: deque[Memory], total: int, status: str) -> None:
-    table = display.table("Id", *["Status"] * (status == "all"), "Kind", "Scope", "Memory")
-    for memory in latest:
-        statuses = [display.status(memory)] * (status == "all")
-        about = short_name(memory, "kind"), plain(display.scope(memory), "dim")
-        table.add_row(plain(memory.id), *statuses, *about, display.excerpt(memory))
+    table = display.memories_table(latest, with_status=status == "all")
     out.print(table if total else f"There are no {status.replace('all', 'stored')} memories.")
     if total:
         rest = f". These are the latest {_SHOWN}; --json lists every one" if total > _SHOWN else ""

@@ -15,7 +15,7 @@ CREATE TABLE search_entries (
     kind      text NOT NULL CHECK (kind IN ('task', 'memory')),
     tenant    text NOT NULL,
     id        text NOT NULL,
-    -- Its words, and a digest for each value that a filter can name.
+    -- A digest of each of its words, and of each value that a filter can name.
     terms     tsvector NOT NULL,
     -- Of a task: the rules in its proofs.
     rules     text[],
@@ -26,7 +26,7 @@ CREATE INDEX search_entries_in_order ON search_entries (tenant, kind, position, 
 -- Every search reads the whole pending list, so it is kept short.
 CREATE INDEX search_entries_by_term ON search_entries USING gin (terms) WITH (gin_pending_list_limit = 1024);
 
--- Tasks that are new or have ended since they were indexed. A task may be here twice.
+-- Tasks that are new, or have ended or been followed since they were indexed. A task may be here twice.
 CREATE TABLE unindexed_tasks (
     accepted_at timestamptz NOT NULL,
     tenant      text NOT NULL,
@@ -61,12 +61,15 @@ END $$;
 
 CREATE TRIGGER search_accepted AFTER INSERT ON tasks
 FOR EACH ROW EXECUTE FUNCTION queue_for_search();
-CREATE TRIGGER search_ended AFTER UPDATE OF status ON tasks
-FOR EACH ROW WHEN (NEW.status IS DISTINCT FROM OLD.status) EXECUTE FUNCTION queue_for_search();
+CREATE TRIGGER search_ended AFTER UPDATE OF status, followed_by ON tasks
+FOR EACH ROW WHEN ((NEW.status, NEW.followed_by) IS DISTINCT FROM (OLD.status, OLD.followed_by))
+EXECUTE FUNCTION queue_for_search();
 CREATE TRIGGER search_erased AFTER UPDATE OF erased ON tasks
 FOR EACH ROW WHEN (NEW.erased AND NOT OLD.erased) EXECUTE FUNCTION remove_from_search('task');
+-- A waiting task's row is only replaced as it starts, which must not wait for the indexer. Retention takes none so early.
 CREATE TRIGGER search_pruned AFTER DELETE ON tasks
-FOR EACH ROW EXECUTE FUNCTION remove_from_search('task');
+FOR EACH ROW WHEN (NOT (OLD.ended_at IS NULL AND OLD.opening = '' AND OLD.due_at > now()))
+EXECUTE FUNCTION remove_from_search('task');
 
 CREATE TRIGGER search_erased AFTER UPDATE OF id ON memories
 FOR EACH ROW WHEN (NEW.id IS NULL AND OLD.id IS NOT NULL) EXECUTE FUNCTION remove_from_search('memory');

@@ -43,14 +43,14 @@ class ErasureRecords:
     ) -> list[ErasureRecord]:
         """Newest first. With `user`, only the erasures that named that user."""
         rows = await self.pool.fetch(SQL["latest"], tenant, user, before or _LAST_REVISION, limit)
-        return [_record(tenant, row) for row in rows]
+        return [erasure_record(tenant, row) for row in rows]
 
     async def find(self, tenant: str, revision: int) -> ErasureRecord | None:
         found = await self.latest(tenant, before=revision + 1, limit=1)
         return next((record for record in found if record.receipt.revision == revision), None)
 
 
-def _record(tenant: str, row: Record) -> ErasureRecord:
+def erasure_record(tenant: str, row: Record) -> ErasureRecord:
     if row["receipt"] is None:  # Release 0.1.0 kept none.
         receipt = ErasureReceipt(memories=row["memories"], revision=row["revision"], erased_at=row["erased_at"])
     else:
