@@ -90,7 +90,7 @@ mcp:
   # Their ports, which the NetworkPolicy opens when servers.secret is set.
   ports: [443]
 
-# The authorities to trust for Qdrant, the model and MCP servers, in PEM. They replace the system's.
+# The authorities to trust for Qdrant, the model, MCP servers and the identity provider, in PEM. They replace the system's.
 httpsCa: { secret: "", key: ca.crt }
 
 tracing:
@@ -183,6 +183,30 @@ ingress:
   certificate: { secret: "" }
   # Have your controller allow bodies of 32 MiB and reads of 300 seconds, and pass event streams on unbuffered.
   annotations: {}
+
+# The address at which people and agents reach the API. Empty means https:// and ingress.host.
+publicUrl: ""
+
+# Signing in with the company's identity provider. Keys keep working beside it.
+oidc:
+  # Exactly the `iss` of its tokens. Setting it turns this on.
+  issuer: ""
+  # What a token's `aud` may be, beside the public address and its /mcp.
+  audiences: []
+  # The console's client. Without one, the console takes only keys.
+  clientId: ""
+  # Unless that is a public client.
+  clientSecret: { secret: "", key: client-secret }
+  scopes: openid profile email
+  # Set one: the tenant of everyone who signs in, or the claim that names each person's.
+  tenant: ""
+  tenantClaim: ""
+  # The claim that is a person's `user`, and the one that lists their roles or groups.
+  userClaim: sub
+  rolesClaim: groups
+  # What each role allows. A token with none of them is refused.
+  roles: {}
+    # support: { rights: [read], all_users: true }
 
 setup:
   # A job applies migrations and creates topics before each install and upgrade. If it fails, no pod is replaced.

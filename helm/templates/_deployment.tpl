@@ -7,6 +7,7 @@
   "topologySpreadConstraints" (.values.topologySpreadConstraints | default (list $spread))
 }}
 {{- $env := dict "VECHE_METRICS_HOST" "0.0.0.0" "VECHE_METRICS_PORT" 9464 "VECHE_DRAIN_SECONDS" .values.drainSeconds }}
+{{- if eq .component "api" }}{{ $env = merge $env (include "veche.signIn" .root | fromYaml) }}{{ end }}
 ---
 apiVersion: apps/v1
 kind: Deployment

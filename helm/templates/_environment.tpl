@@ -60,6 +60,7 @@ and optionally another `postgresUrl`. */}}
   "VECHE_MODEL_KEY" $values.model.apiKey
   "VECHE_MCP_SERVERS" $values.mcp.servers
 }}
+{{- if hasKey .own "VECHE_OIDC_ISSUER" }}{{ $_ := set $secret "VECHE_OIDC_CLIENT_SECRET" $values.oidc.clientSecret }}{{ end }}
 {{- range $variable, $value := .extra }}
   {{- if or (hasKey $plain $variable) (hasKey $secret $variable) }}
     {{- fail (printf "env.%s: the chart sets this variable, so use its value in values.yaml" $variable) }}

@@ -4,7 +4,7 @@
 {{- range splitList "," .Values.kafka.bootstrapServers }}
   {{- $ports = append $ports (splitList ":" . | last) }}
 {{- end }}
-{{- range list .Values.kafka.oauth.tokenUrl .Values.registry.url .Values.qdrant.url .Values.model.url .Values.tracing.url | compact }}
+{{- range list .Values.kafka.oauth.tokenUrl .Values.registry.url .Values.qdrant.url .Values.model.url .Values.tracing.url .Values.oidc.issuer | compact }}
   {{- $url := urlParse . }}
   {{- $ports = append $ports (regexFind ":[0-9]+$" $url.host | trimPrefix ":" | default (ternary "443" "80" (eq $url.scheme "https"))) }}
 {{- end }}

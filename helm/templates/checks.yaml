@@ -30,6 +30,15 @@
 {{- if and .ingress.host (not .api.enabled) }}
   {{- fail "ingress.host is set, but api.enabled is false" }}
 {{- end }}
+{{- if .oidc.issuer }}
+  {{- if not .api.enabled }}{{ fail "oidc.issuer is set, but api.enabled is false" }}{{ end }}
+  {{- if not (or .publicUrl .ingress.host) }}{{ fail "oidc.issuer needs publicUrl or ingress.host" }}{{ end }}
+  {{- if eq (empty .oidc.tenant) (empty .oidc.tenantClaim) }}{{ fail "set either oidc.tenant or oidc.tenantClaim" }}{{ end }}
+  {{- if not .oidc.roles }}{{ fail "oidc.issuer needs oidc.roles, or no token would allow anything" }}{{ end }}
+  {{- if and .oidc.clientSecret.secret (not .oidc.clientId) }}{{ fail "oidc.clientSecret needs oidc.clientId" }}{{ end }}
+{{- else if or .oidc.clientId .oidc.roles .oidc.tenant .oidc.tenantClaim }}
+  {{- fail "oidc has values, but oidc.issuer is not set" }}
+{{- end }}
 {{- if gt (list .team.name .team.files .team.configMap .team.image | compact | len) 1 }}
   {{- fail "set only one of team.name, team.files, team.configMap and team.image" }}
 {{- end }}

@@ -3,6 +3,7 @@ import yaml
 
 from tests.deploy.chart import EVERYTHING, container, render, template, variables
 from tests.manual.pages import example, examples
+from veche_consumers.oidc_settings import OidcSettings
 from veche_pipeline.core.roles import STEP_ROLES, Role
 from veche_schemas.topics import Topics
 
@@ -105,6 +106,19 @@ def test_a_scaler_has_one_trigger_for_each_topic_that_its_roles_read():
         ("veche.input.default.claims", "shop.claims"),
         ("veche.input.fraud.orders", "shop.orders"),
     }
+
+
+def test_only_the_api_gets_the_identity_provider_and_it_can_start_with_those_settings(monkeypatch):
+    oidc = {"issuer": "https://id.example:8444/acme", "clientId": "console", "clientSecret": {"secret": "login"}}
+    found = render(EVERYTHING, {"oidc": oidc | {"tenant": "acme", "roles": {"*": {"rights": ["ask"]}}}})
+    for each in container(found["Deployment"]["veche-api"])["env"]:
+        if each["name"].startswith(("VECHE_OIDC", "VECHE_PUBLIC")):
+            monkeypatch.setenv(each["name"], each.get("value") or each["valueFrom"]["secretKeyRef"]["name"])
+    settings = OidcSettings()
+    assert (settings.public_url, settings.oidc_roles["*"].rights) == ("https://veche.example", ("ask",))
+    assert settings.oidc_client_secret.get_secret_value() == "login"
+    assert "OIDC" not in str(found["Deployment"]["veche-worker"])
+    assert {"port": 8444} in found["NetworkPolicy"]["veche"]["spec"]["egress"][1]["ports"]
 
 
 def test_a_token_endpoint_and_a_registry_are_set_and_may_be_reached():
@@ -228,6 +242,8 @@ def test_the_longest_names_stay_valid_and_apart():
         ({"worker": {"extraVolumes": [{"name": "tmp"}]}}, "already a volume named tmp"),
         ({"worker": {"extraVolumeMounts": [{"name": "lost", "mountPath": "/a"}]}}, "no volume named lost"),
         ({"ingress": {"host": "veche.example"}}, "api.enabled is false"),
+        ({"oidc": {"clientId": "console"}}, "oidc.issuer is not set"),
+        ({"api": {"enabled": True}, "oidc": {"issuer": "https://id.example"}}, "publicUrl or ingress.host"),
         ({"worker": {"env": {"VECHE_KAFKA": "other:9092"}}}, "env.VECHE_KAFKA"),
     ],
     ids=str,
