@@ -6,6 +6,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from veche_ontology.asks import without_things
+from veche_ontology.contradictions import may_contradict
 from veche_ontology.engine.closure import Closure
 from veche_ontology.engine.collector import collection_paused
 from veche_ontology.engine.identity import identity_rules, merge_values
@@ -26,7 +27,7 @@ from veche_ontology.probes import TASK, VALUE
 from veche_ontology.proofs.explanation import Explainer
 from veche_ontology.proofs.hypotheses import Witnesses, may_be_same
 from veche_ontology.proofs.wording import Wording
-from veche_ontology.remembering import checked_heads, may_contradict
+from veche_ontology.remembering import checked_heads
 from veche_ontology.spellings import RuleTexts, Spellings
 from veche_schemas.errors import CannotStart, Invalid
 from veche_schemas.v1.rules_pb2 import ORIGIN_ONTOLOGY, Fact

@@ -1,13 +1,12 @@
 """A team's `remember` rules. Their heads hold for later tasks, and never for the task that is being decided."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from google.protobuf.struct_pb2 import Value
 
 from veche_ontology.engine.closure import Closure
-from veche_ontology.engine.program import Program
 from veche_ontology.language.facts import FactReader
 from veche_ontology.language.limits import LimitReached
 from veche_ontology.language.rules import Body, Triple, ground, variables
@@ -41,18 +40,6 @@ def checked_heads(rule: Sentence, vocabulary: Vocabulary) -> list[str]:
         if predicate in vocabulary.reported:
             raise Invalid(f"{predicate} cannot be remembered. Remember a fact, and let a rule conclude it from that.")
     return [atom[0] for atom in rule.head.atoms]
-
-
-def may_contradict(program: Program, predicates: Iterable[str]) -> bool:
-    """Whether more facts with these predicates could ever make the standing ones inconsistent."""
-    reached = set().union(*map(program.downstream, predicates))
-    constraints = (rule.body for rule in program.rules if not rule.head and not _checks_one_value(rule.body))
-    return any(atom[0] in reached for body in constraints for atom in body.patterns())
-
-
-def _checks_one_value(body: Body) -> bool:
-    """As a datatype range does. No other fact takes part, and a fact is held to its range when it is read."""
-    return len(body.patterns()) == 1 and bool(body.calls)
 
 
 def remembered_by(rules: Sequence[Sentence], closure: Closure, explainer: Explainer, reader: FactReader) -> Remembered:

@@ -5,13 +5,14 @@ from base64 import b64decode, b64encode
 from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
-from typing import Any
-
-from cachetools import LRUCache, cached
+from functools import wraps
+from typing import Any, TypeVar
 
 # A schema as Connect's JSON converter writes it.
 Schema = dict[str, Any]
+T = TypeVar("T")
 
+_KEPT_SCHEMAS = 64
 _UNAVAILABLE = "__debezium_unavailable_value"
 # As text, as bytes, and as an array of UUIDs has it.
 _PLACEHOLDERS = (
@@ -37,15 +38,25 @@ def unwrapped(event: object) -> tuple[object, Schema | None]:
     return event, None
 
 
-@cached(LRUCache(256), key=lambda written: id(written))
-def _translated(written: Any) -> tuple[Any, Schema]:
-    """It keeps the Avro schema, so that no other can get its id."""
-    return written, _from_avro(written, {})
+def _once_for_each(read: Callable[[Any], T]) -> Callable[[Any], T]:
+    """Events share their schema, which cannot be hashed. The cache keeps it, so that no other can get its id."""
+    known: dict[int, tuple[Any, T]] = {}
+
+    @wraps(read)
+    def cached(schema: Any) -> T:
+        if (found := known.get(id(schema))) is None:
+            if len(known) >= _KEPT_SCHEMAS:
+                known.clear()
+            found = known[id(schema)] = schema, read(schema)
+        return found[1]
+
+    return cached
 
 
+@_once_for_each
 def schema_from_avro(written: Any) -> Schema:
     """The same schema as the JSON converter would write it. The Avro converter keeps Connect's names beside its own."""
-    return _translated(written)[1]
+    return _from_avro(written, {})
 
 
 def _from_avro(avro: Any, named: dict[str, Schema]) -> Schema:
@@ -70,6 +81,7 @@ def is_unavailable(value: object) -> bool:
     return isinstance(value, list | bytes | dict) and value in _PLACEHOLDERS
 
 
+@_once_for_each
 def field_schemas(schema: object) -> dict[str, Schema]:
     """Those of a struct, by name."""
     fields = schema.get("fields") if isinstance(schema, dict) else None

@@ -7,8 +7,8 @@ from contextlib import suppress
 from hashlib import blake2b
 from typing import TYPE_CHECKING
 
+from veche_ontology.contradictions import contradict_only_by_two_values, may_contradict
 from veche_ontology.language.vocabulary import Vocabulary
-from veche_ontology.remembering import may_contradict
 from veche_pipeline.formats import connect, debezium
 from veche_pipeline.formats.connect import Schema
 from veche_pipeline.formats.debezium import Row
@@ -20,6 +20,7 @@ from veche_pipeline.memory.changes.versions import RowVersions
 from veche_pipeline.memory.store.scopes import thread_of, thread_of_row
 from veche_pipeline.teams.inputs.values import as_text
 from veche_schemas.errors import Failure, Invalid
+from veche_schemas.v1.memory_pb2 import Memory
 
 if TYPE_CHECKING:
     from veche_pipeline.formats.registry import Registry
@@ -39,8 +40,9 @@ class ChangeReader:
         self.versions = RowVersions(team, self.mapping)
         self.is_debezium = self.mapping.config.format == "debezium"
         config, ontology = self.mapping.config, team.ontology
-        stated = _predicates(config.of_class, config.facts, ontology.vocabulary)
+        stated = [*_predicates(config.of_class, config.facts, ontology.vocabulary)]
         self.may_clash = may_contradict(ontology.closure.program, stated)
+        self._needs_two_values = contradict_only_by_two_values(ontology.closure, stated)
         self._columns = Columns(self.mapping, team)
         self._salt = self.versions.input_digest.to_bytes(8)
 
@@ -64,6 +66,11 @@ class ChangeReader:
         except Failure as failure:
             change.error = failure
         return change
+
+    def may_contradict_itself(self, row: Memory) -> bool:
+        """Most rows cannot, and asking the reasoner would take a tenth of their time."""
+        facts = row.facts
+        return not self._needs_two_values or len({(fact.subject, fact.predicate) for fact in facts}) < len(facts)
 
     async def _decoded(
         self, value: object, headers: Headers, registry: Registry | None

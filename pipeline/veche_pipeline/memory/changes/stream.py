@@ -115,7 +115,8 @@ async def _read(
 ) -> list[RowChange]:
     changes = [await reader.read(event, registry) for event in events]
     if reader.may_clash:
-        refuse_inconsistent([change for change in changes if change.memory and not change.error], team)
+        read = [(change, change.memory) for change in changes if change.memory and not change.error]
+        refuse_inconsistent([change for change, row in read if reader.may_contradict_itself(row)], team)
     deleted_key = None
     for change in changes:
         # Debezium follows each delete with a tombstone, which has no position of its own in the database's log.

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Collection, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 
 from asyncpg import Record
@@ -142,9 +143,7 @@ class Edit:
 
     def keep(self, tenant: str, change: Change) -> None:
         """Appends a change that already has its revision and time."""
-        self._changes.append(
-            (tenant, change.revision, change.id, change.at.ToDatetime(UTC), change.SerializeToString())
-        )
+        self._changes.append((tenant, change.revision, change.id, _moment(change.at), change.SerializeToString()))
 
     def put(self, entry: Entry) -> None:
         """Saves an entry whose latest change the caller has logged."""
@@ -239,13 +238,23 @@ def _row(entry: Entry) -> tuple[object, ...]:
         [*memory.derived_from, *memory.decision.memory_ids, *filter(None, [latest.version_of])] or None,
         _indexed_individuals(memory),
         latest.confidence,
-        latest.confirmed_at.ToDatetime(UTC),
-        latest.at.ToDatetime(UTC),
+        _moment(latest.confirmed_at),
+        _moment(latest.at),
         memory.expires_at.ToDatetime(UTC) if memory.HasField("expires_at") else None,
         memory.SerializeToString(),
         entry.vector,
         entry.embedder,
     )
+
+
+def _moment(stamp: Timestamp) -> datetime:
+    return _converted(stamp.seconds, stamp.nanos)
+
+
+@lru_cache(maxsize=64)
+def _converted(seconds: int, nanos: int) -> datetime:
+    """The changes of one edit share their time, and converting it is slow."""
+    return Timestamp(seconds=seconds, nanos=nanos).ToDatetime(UTC)
 
 
 def _indexed_individuals(memory: Memory) -> list[str] | None:
