@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,8 @@ from veche_schemas.v1.error_pb2 import ERROR_CODE_INVALID, Error
 
 MOST_SYNTAX_ERRORS = 1000
 
+# A record that has not ended after so many characters is broken, and not just cut by the end of a block.
+_LONGEST_CUT_RECORD = 32 * 2**20
 _BETWEEN_RECORDS = re.compile(r"[\s,\[\]\ufeff]*")
 _BETWEEN_RECORDS_OR_NULL = re.compile(r"(?:[\s,\[\]\ufeff]++|null\b)*+")
 
@@ -29,28 +31,42 @@ def read_records(path: Path, kind: type[M]) -> Iterator[tuple[int, M | Error]]:
 
 def read_objects(path: Path) -> Iterator[tuple[int, dict[str, Any] | Error]]:
     """As `read_records`, for records that are not messages. The path `-` is standard input."""
-    return objects_in(read_text(path), DECODER)
+    return objects_in([read_text(path)], DECODER)
 
 
 def objects_in(
-    text: str, decoder: json.JSONDecoder, *, skip_nulls: bool = False
+    blocks: Iterable[str], decoder: json.JSONDecoder, *, skip_nulls: bool = False
 ) -> Iterator[tuple[int, dict[str, Any] | Error]]:
-    between = _BETWEEN_RECORDS_OR_NULL if skip_nulls else _BETWEEN_RECORDS
-    start, end, line, errors = 0, 0, 1, 0
-    while (gap := between.match(text, end)) and gap.end() < len(text):
+    """`blocks` are the text, cut anywhere. Only as many are held as the record in hand needs."""
+    between, unread = _BETWEEN_RECORDS_OR_NULL if skip_nulls else _BETWEEN_RECORDS, filter(None, blocks)
+    text, start, end, line, errors = "", 0, 0, 1, 0
+    while gap := between.match(text, end):
         line += text.count("\n", start, gap.end())
         start = gap.end()
-        if errors == MOST_SYNTAX_ERRORS:
-            yield line, _error(f"the rest was not read, after {errors} records that are not JSON", line)
-            return
         try:
-            if text[start] != "{":
+            if not text.startswith("{", start):
                 raise ValueError("a record is an object in braces")
             record, end = decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
-            cause = "nested too deeply" if isinstance(error, RecursionError) else error
-            record, end, errors = _error(f"not valid JSON: {cause}", line), _next_record(text, start), errors + 1
+            if len(text) - start < _LONGEST_CUT_RECORD and (more := next(unread, "")):
+                kept = max(text.rfind("\n", 0, start) + 1, start - _LONGEST_CUT_RECORD)
+                text, start, end = text[kept:] + more, start - kept, start - kept
+                continue
+            if start == len(text):
+                return
+            record, end = _error(f"not valid JSON: {_cause(error, start, line)}", line), _next_record(text, start)
+        if errors == MOST_SYNTAX_ERRORS:
+            yield line, _error(f"the rest was not read, after {errors} records that are not JSON", line)
+            return
+        errors += isinstance(record, Error)
         yield line, record
+
+
+def _cause(error: Exception, start: int, line: int) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        line += error.doc.count("\n", start, error.pos)
+        return f"{error.msg}: line {line} column {error.colno}"
+    return "nested too deeply" if isinstance(error, RecursionError) else str(error)
 
 
 def _next_record(text: str, start: int) -> int:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -84,7 +85,7 @@ def draft_team(path: Path, id_path: str) -> DraftedTeam:
 
 
 def _samples(content: bytes, path: Path) -> Iterator[Decoded]:
-    for line, record in records_in(content, path):
+    for line, record in records_in(BytesIO(content), path):
         if isinstance(record, Invalid):
             raise CannotStart(f"{path}: line {line}: {record}")
         if isinstance(record, bytes):
