@@ -14,13 +14,16 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 # macOS's make looks a bare command up in the PATH that it started with, unless a shell is named.
 SHELL := /usr/bin/env bash
 
-.PHONY: help demo test lint format schemas dashboards reference kafka faults bench constraints
+.PHONY: help demo example test lint format schemas dashboards reference kafka faults bench constraints
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z]+:/ { printf "%-12s %s\n", $$1, $$2 }' Makefile
 
 demo: $(INSTALLED) ## Show the bundled teams' decisions.
 	veche demo
+
+example: $(INSTALLED) ## Decide claims from real Kafka and Debezium. Needs Java 17 and Maven.
+	@python -m examples.claims
 
 test: $(INSTALLED) ## Run the tests. ARGS goes to pytest.
 	pytest --numprocesses $(JOBS) --dist loadfile $(ARGS)

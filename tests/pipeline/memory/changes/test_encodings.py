@@ -118,3 +118,16 @@ async def test_the_avro_converter_keeps_connects_names_in_its_schema(table):
     assert await table.values("salary") == {"ana": "10.25"}
     assert await table.values("hired") == {"ana": "1971-01-01"}
     assert (await table.values("seen"))["ana"].startswith("1970-01-02T00:00:00")
+
+
+async def test_a_column_that_is_altered_is_read_by_each_events_own_schema(table):
+    table.use(facts={"salary": "salary"})
+    snapshot = recorded("with_schemas")[0]
+    altered = snapshot.value.replace(b'"scale":"2"', b'"scale":"3"')
+    for value, salary in ((snapshot.value, "-1234.5"), (altered, "-123.45"), (snapshot.value, "-1234.5")):
+        await table.apply(snapshot._replace(value=value))
+        assert await table.values("salary") == {"ana": salary}
+
+    for broken in (snapshot.value[:-1], snapshot.value[:-1] + b',"payload":null}'):
+        (receipt,) = await table.apply(snapshot._replace(value=broken))
+        assert "not valid JSON" in receipt.error.message

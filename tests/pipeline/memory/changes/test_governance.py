@@ -2,9 +2,10 @@
 
 import pytest
 
-from tests.pipeline.memory.changes.table import person
+from tests.pipeline.memory.changes.table import ONTOLOGY, person, team_with
 from tests.pipeline.memory.world import dump
 from veche_pipeline.memory.changes.events import ChangeEvent
+from veche_pipeline.teams.team import Team
 from veche_schemas.enums import short_name
 from veche_schemas.errors import Failure
 
@@ -139,3 +140,22 @@ async def test_a_caller_confined_to_a_tenant_touches_no_other(table):
 
     assert short_name(foreign.error, "code") == "forbidden"
     assert (await table.levels(), await table.levels(tenant="globex")) == ({}, {"ana": 1})
+
+
+@pytest.mark.parametrize(
+    ("more", "level"),
+    [
+        ({}, [1, 2]),
+        ({"more.ttl": b"<https://example.org/people#ana> <https://example.org/people#level> 2 ."}, 1),
+        ({"more.swrl": b"start: Employee(?e) -> level(?e, 2)"}, 1),
+    ],
+    ids=["the row", "the ontology", "a rule"],
+)
+async def test_a_second_value_is_refused_wherever_it_comes_from(table, more, level):
+    files = team_with(**{"class": "Employee"}).files | {
+        "people.ttl": ONTOLOGY.replace(b"owl:disjointWith :Employee", b"")
+    }
+    table.world.team = Team.from_files("people", files | more)
+    refused, stored = await table.apply(table.event("c", person("ana", level)), table.event("c", person("bo", 2)))
+    assert "inconsistent" in refused.error.message
+    assert not stored.HasField("error")
