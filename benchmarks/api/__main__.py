@@ -11,15 +11,17 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterable
+from pathlib import Path
 
 import aiohttp
 import psutil
 
 from benchmarks.api.cases import Case, Json, cases, order, ticket
 from tests.support.deployment import VECHE, veche
+from tests.support.events import CLAIMS, STAFF, folder_with
 from tests.support.server import EVERY_RIGHT
 
-_GRANTS = "--tenant=acme", f"--rights={','.join(EVERY_RIGHT)}", "--source=operator", "--facts"
+_GRANTS = "--tenant=acme", f"--rights={','.join(EVERY_RIGHT)}", "--source=operator", "--facts", "--clearance=restricted"
 _HEADERS = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
 
 # Milliseconds of the server's CPU, and of median latency.
@@ -80,6 +82,8 @@ def main() -> None:
                 assert server.stdout
                 (url,) = re.findall(r"http://\S+", server.stdout.readline())
                 key = _command("key", "create", "benchmark", *_GRANTS).strip()
+                claims = folder_with(Path(folder, "claims"), claims=CLAIMS, staff=STAFF)
+                _command("team", "activate", str(claims), "--name=claims")
                 for numbers in (range(size), range(size, 10 * size)):
                     _command("memory", "add", "-", "--json", records=map(order, numbers))
                     _command("run", "-", "--json", records=map(ticket, numbers))

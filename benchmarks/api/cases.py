@@ -3,8 +3,10 @@
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from tests.support.events import claim
 from tests.support.server import DISPUTE
 
 Json = dict[str, Any]
@@ -66,6 +68,9 @@ def cases(size: int) -> Iterator[Case]:
     def orders(n: int) -> Json:
         return {"add": {"memories": [order(3 * new + n * tenth + each) for each in range(tenth)]}}
 
+    def hired(n: int) -> Json:
+        return {"op": "c", "after": {"no": f"e{new + n}", "grade": 3}}
+
     def paragraphs(n: int) -> str:
         return "\n\n".join(f"Shelf {new + n * tenth + each} holds spare parts." for each in range(tenth))
 
@@ -84,6 +89,10 @@ def cases(size: int) -> Iterator[Case]:
     yield Case("POST /v1/tasks", "N documents of 1 kB", body=lambda n: ticket(n) | {"documents": documents}, times=2)
     yield Case("POST /v1/tasks", "a question to memory", body=lambda n: _question(n) | {"id": asked(n)}, times=20)
     yield Case("POST /v1/tasks", "a team that escalates", body=lambda n: DISPUTE | {"id": disputed(n)}, times=10)
+    events = partial(Case, "POST /v1/inputs/{name}/events", name=lambda _: "claims", query="team=claims")
+    yield events("2 lines", body=lambda n: claim(f"small-{size}-{n}", 20, 350))
+    yield events("N/10 lines", body=lambda n: claim(f"large-{size}-{n}", *range(tenth)), times=5)
+    yield Case("POST /v1/inputs/{name}/changes", name=lambda _: "staff", body=hired, query="team=claims")
     yield Case("GET /v1/tasks", "a page", times=20)
     yield Case("GET /v1/tasks", "a page of one user's", query="user=u50", times=20)
     yield Case("GET /v1/tasks", "a search", query="q=outage+t50", times=20)

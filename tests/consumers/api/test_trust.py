@@ -73,6 +73,9 @@ def requests(scene):
             ("POST", "/v1/tasks", {"question": HOME, **ana}, (200, 403, 403)),
             ("POST", "/v1/tasks", {"question": HOME, "follows": scene.task}, (404, 404, 403)),
         ],
+        # This team has no inputs. test_events.py tries them with each kind of key.
+        "submit_event": [("POST", "/v1/inputs/claims/events", ana, (404, 404, 403))],
+        "apply_change": [("POST", "/v1/inputs/staff/changes", ana, (404, 403, 403))],
         "list_tasks": [
             ("GET", "/v1/tasks", None, (200, 200, 200)),
             ("GET", "/v1/tasks?q=bridge", None, (200, 200, 200)),
