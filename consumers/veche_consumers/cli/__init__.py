@@ -46,6 +46,7 @@ _COMMANDS = {
         "models": ("operate.models:models", "Download and prepare the small models."),
         "doctor": ("operate.doctor:doctor", "Check every connection, and say what to fix."),
         "dead": ("operate.dead:app", "List dead letters and send them again."),
+        "asyncapi": ("operate.asyncapi:asyncapi", "Describe the topics and the teams' inputs in AsyncAPI."),
     },
 }
 
