@@ -10,6 +10,7 @@ from pydantic import Field, FilePath, HttpUrl, SecretStr, field_validator, model
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from veche_schemas.errors import CannotStart
+from veche_schemas.tls import tls_context
 from veche_schemas.topics import Topics
 
 if TYPE_CHECKING:
@@ -142,13 +143,7 @@ class KafkaSettings(BaseSettings):
     def _tls_context(self) -> ssl.SSLContext | None:
         if not self.uses_tls:
             return None
-        try:
-            context = ssl.create_default_context(cafile=self.kafka_ca)
-            if self.kafka_cert:
-                context.load_cert_chain(self.kafka_cert, self.kafka_key)
-        except OSError as error:
-            raise CannotStart(f"VECHE_KAFKA_CA, _CERT or _KEY is not a usable PEM file: {error}") from error
-        return context
+        return tls_context(self.kafka_ca, self.kafka_cert, self.kafka_key, settings="VECHE_KAFKA_CA, _CERT or _KEY")
 
 
 @cache

@@ -1,7 +1,6 @@
 """A client of a schema registry with Confluent's API."""
 
 import asyncio
-import ssl
 from base64 import b64encode
 from collections.abc import Awaitable, Callable, Hashable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
@@ -11,7 +10,8 @@ from cachetools import LRUCache, TTLCache
 from pydantic import BaseModel, Field, ValidationError
 
 from veche_pipeline.formats.settings import RegistrySettings
-from veche_schemas.errors import CannotStart, Invalid, Unavailable
+from veche_schemas.errors import Invalid, Unavailable
+from veche_schemas.tls import tls_context
 
 if TYPE_CHECKING:
     import aiohttp
@@ -64,7 +64,9 @@ class Registry:
     def __init__(self, settings: RegistrySettings) -> None:
         self._url = str(settings.registry_url).rstrip("/")
         self._settings = settings
-        self._tls = _tls_context(settings) if self._url.startswith("https") else None
+        files = settings.registry_ca_file, settings.registry_cert_file, settings.registry_key_file
+        named = "VECHE_REGISTRY_CA_FILE, _CERT_FILE or _KEY_FILE"
+        self._tls = tls_context(*files, settings=named) if self._url.startswith("https") else None
         self._session: aiohttp.ClientSession | None = None
         self._known: LRUCache[Hashable, Any] = LRUCache(_KEPT_SCHEMAS)
         self._refused: TTLCache[Hashable, str] = TTLCache(_KEPT_SCHEMAS, _REFUSAL_SECONDS)
@@ -178,13 +180,3 @@ def _headers(settings: RegistrySettings) -> dict[str, str]:
         pair = f"{settings.registry_username}:{settings.registry_password.get_secret_value()}"
         headers["Authorization"] = f"Basic {b64encode(pair.encode()).decode()}"
     return headers
-
-
-def _tls_context(settings: RegistrySettings) -> ssl.SSLContext:
-    try:
-        context = ssl.create_default_context(cafile=settings.registry_ca_file)
-        if settings.registry_cert_file:
-            context.load_cert_chain(settings.registry_cert_file, settings.registry_key_file)
-    except OSError as error:
-        raise CannotStart(f"VECHE_REGISTRY_CA_FILE, _CERT_FILE or _KEY_FILE cannot be used: {error}") from error
-    return context
