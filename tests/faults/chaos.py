@@ -4,21 +4,34 @@ import asyncio
 import random
 import shutil
 import signal
-from collections.abc import Awaitable, Callable
+import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 
+from aiokafka import AIOKafkaProducer
 from aiokafka.admin import NewPartitions
+from aiokafka.errors import KafkaError
 
+from tests.faults import orders, traffic
 from tests.faults.database import Database
 from tests.faults.index import Index
 from tests.faults.model import FickleModel
+from tests.faults.neighbours import careless_messages
+from tests.faults.probing import Probes
+from tests.faults.progress import groups_are_whole
+from tests.faults.repeats import Freeze
+from tests.faults.workload import FLOODING, Workload
 from tests.support.deployment import Deployment, WorkerProcess, until
 from tools.kafka.cluster import Cluster
 from veche_consumers.kafka.topics import admin_client, topic_names
 from veche_pipeline.teams.team import team_folder
+from veche_schemas.errors import CannotStart
+from veche_schemas.producer import send
 
 LEASE_SECONDS = 4
 SESSION_SECONDS = 6
+
+_LARGEST_FLOOD = 4000
 
 
 @dataclass
@@ -28,13 +41,23 @@ class Chaos:
     database: Database
     model: FickleModel
     index: Index
+    load: Workload
+    producer: AIOKafkaProducer
     chance: random.Random
     # Sends new tasks and waits for their results. A fault that Veche must work through calls it before mending.
-    probe: Callable[[], Awaitable[None]]
+    probe: Probes
+    flood: int  # How many rules tasks a flood has. It has a quarter as many questions.
     workers: list[WorkerProcess] = field(default_factory=list)
+    freezes: list[Freeze] = field(default_factory=list)
+
+    async def wait_for_recovery(self):
+        """An outage lasts until the groups have settled and new tasks have come through."""
+        await _until_kafka_says(lambda: groups_are_whole(self.deployment, len(self.workers)))
+        await self.probe()
 
     async def add_worker(self):
-        self.workers.append(self.deployment.spawn())
+        """Its key is its log's name, by which the model tells the workers apart."""
+        self.workers.append(self.deployment.spawn(model_key=f"worker-{len(self.deployment.processes)}"))
         await self.workers[-1].ready()
 
     async def remove_worker(self):
@@ -45,10 +68,11 @@ class Chaos:
         await self.add_worker()
 
     async def freeze_worker(self):
-        process = self.chance.choice(self.workers).process
-        process.send_signal(signal.SIGSTOP)
+        worker = self.chance.choice(self.workers)
+        worker.process.send_signal(signal.SIGSTOP)
         await asyncio.sleep(LEASE_SECONDS + SESSION_SECONDS + 2)
-        process.send_signal(signal.SIGCONT)
+        self.freezes.append(Freeze(worker.log.stem, ended_at=time.time()))
+        worker.process.send_signal(signal.SIGCONT)
 
     async def restart_kafka(self):
         await asyncio.to_thread(self.kafka.kill)
@@ -67,7 +91,8 @@ class Chaos:
         settings = self.deployment.settings()
         more = settings.partitions + 2
         async with admin_client(settings) as admin:
-            await admin.create_partitions({name: NewPartitions(more) for name in topic_names(settings)})
+            names = *topic_names(settings), *orders.TOPICS
+            await admin.create_partitions({name: NewPartitions(more) for name in names})
         self.deployment.options["partitions"] = more
         await self._wait_for_replicas()
         await self.probe()
@@ -85,9 +110,9 @@ class Chaos:
         await self._go_on_with_standby()
 
     async def take_model_away(self):
-        self.model.away = True
+        self.model.refuses_with = 503
         await asyncio.sleep(4)
-        self.model.away = False
+        self.model.refuses_with = None
 
     async def take_index_away(self):
         """It comes back empty."""
@@ -96,11 +121,34 @@ class Chaos:
         self.index.lose_everything()
         self.index.away = False
 
-    async def activate_new_team(self):
-        folder = shutil.copytree(team_folder("support"), self.deployment.folder / f"team-{self.chance.random()}")
-        (folder / "new.swrl").write_text(f"# Version {folder.name}\n")
-        command = await self.deployment.command("team", "activate", folder)
-        assert command.returncode == 0, command.stderr
+    async def activate_new_teams(self):
+        for source, naming in ((team_folder("support"), ()), (orders.FOLDER, ("--name", orders.TEAM))):
+            folder = shutil.copytree(source, self.deployment.folder / f"team-{self.chance.random()}")
+            (folder / "new.swrl").write_text(f"# Version {folder.name}\n")
+            command = await self.deployment.command("team", "activate", folder, *naming)
+            assert command.returncode == 0, command.stderr
+
+    async def flood_with_rules_tasks(self):
+        await self._flood(traffic.rules, min(self.flood, _LARGEST_FLOOD))
+
+    async def flood_with_questions(self):
+        """The model answers 429 at first, so the questions pile up."""
+        self.model.refuses_with = 429
+        flooding = asyncio.create_task(self._flood(traffic.single, min(self.flood, _LARGEST_FLOOD) // 4))
+        await asyncio.sleep(6)
+        self.model.refuses_with = None
+        await flooding
+
+    async def send_careless_messages(self):
+        await send(self.producer, *careless_messages(self.load))
+        await self.probe()
+
+    async def _flood(self, make, count):
+        """Sends them all at once, and returns when they have ended. The checker counts any that do not."""
+        messages = self.load.some(count, make, FLOODING)
+        await send(self.producer, *messages)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.probe.wait_for(FLOODING, [each.key.decode() for each in messages]), 300)
 
     async def _go_on_with_standby(self):
         await self.database.promote_standby()
@@ -113,16 +161,40 @@ class Chaos:
         async def all_in_sync():
             async with admin_client(self.deployment.settings()) as admin:
                 partitions = [each for topic in await admin.describe_topics() for each in topic["partitions"]]
-            return partitions and all(len(each["isr"]) == len(self.kafka.brokers) for each in partitions)
+            return partitions and all(
+                len(each["isr"]) == len(self.kafka.brokers) and each["leader"] == each["replicas"][0]
+                for each in partitions
+            )
 
-        await until(all_in_sync, 180)
+        await _until_kafka_says(all_in_sync)
 
     def _take_one(self):
         return self.workers.pop(self.chance.randrange(len(self.workers)))
 
 
+# A rules task needs neither the model nor the index, and must not notice its neighbours.
+NO_OUTAGE = (
+    Chaos.take_model_away,
+    Chaos.take_index_away,
+    Chaos.activate_new_teams,
+    Chaos.flood_with_rules_tasks,
+    Chaos.flood_with_questions,
+    Chaos.send_careless_messages,
+)
+
+
+async def _until_kafka_says(ask):
+    async def ask_then_pause():
+        with suppress(KafkaError, CannotStart):
+            if await ask():
+                return True
+        return await asyncio.sleep(0.5)
+
+    await until(ask_then_pause, 180)
+
+
 def schedule(chance, rounds, kinds=None):
-    """Every fault once a round, or those named in `kinds`, in a seeded order. A worker is removed after one is added."""
+    """Every fault once a round, or those in `kinds`, in a seeded order. A worker is removed after one is added."""
     for _ in range(rounds):
         faults = [
             [Chaos.kill_worker],
@@ -134,9 +206,7 @@ def schedule(chance, rounds, kinds=None):
             [Chaos.restart_postgres],
             [Chaos.fail_postgres_over],
             [Chaos.fail_silent_postgres_over],
-            [Chaos.take_model_away],
-            [Chaos.take_index_away],
-            [Chaos.activate_new_team],
+            *([fault] for fault in NO_OUTAGE),
         ]
         for group in chance.sample(faults, len(faults)):
             if not kinds or any(fault.__name__ in kinds for fault in group):

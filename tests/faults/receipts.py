@@ -12,13 +12,14 @@ from contextlib import AsyncExitStack
 from unittest.mock import patch
 
 from tests.faults.database import replicated_database
-from tests.faults.harness import SETTINGS, WORKERS, trickle, wait_for_quiet
+from tests.faults.harness import SETTINGS, WORKERS, trickle
+from tests.faults.progress import wait_for_quiet
 from tests.support.claims import QUESTION, claim, claims_team, verdict
 from tests.support.deployment import Deployment, until
 from tools.kafka.broker import Broker
 from veche_consumers.cli.sandboxing import replayer_of
 from veche_consumers.runtime import open_runtime
-from veche_schemas.producer import open_producer
+from veche_schemas.producer import Outgoing, open_producer
 from veche_schemas.v1.memory_pb2 import Memory
 from veche_schemas.v1.result_pb2 import Result
 
@@ -98,11 +99,11 @@ async def run(folder, *, count, kills, seed, say=print, check=check):
 
         claims = make_claims(count, chance)
         sent = [each for one in claims for each in [one] * (1 + (chance.random() < _SENT_TWICE))]
-        messages = [(deployment.topics.tasks, each.id.encode(), each.SerializeToString()) for each in sent]
+        messages = [Outgoing(deployment.topics.tasks, each.SerializeToString(), each.id.encode()) for each in sent]
         producer = await stack.enter_async_context(open_producer(deployment.settings()))
         share = -(-len(messages) // kills)
         for number in range(kills):
-            sending = asyncio.create_task(trickle(producer, messages[number * share : (number + 1) * share]))
+            sending = asyncio.create_task(trickle(producer, messages[number * share : (number + 1) * share], 200))
             await _kill_while_remembering(workers.pop(chance.randrange(WORKERS)), pool, sending)
             say(f"kill {number + 1} of {kills}")
             if number == kills // 2:
@@ -111,7 +112,7 @@ async def run(folder, *, count, kills, seed, say=print, check=check):
                 await database.promote_standby()
             workers.append(await deployment.spawn().ready())
             await sending
-        left = await wait_for_quiet(deployment, deployment.settings(), pool)
+        left = await wait_for_quiet(deployment, pool)
         for worker in workers:
             assert await worker.end() == 0, worker.log.read_text()[-3000:]
         seen, faults = await check(claims, deployment, pool)

@@ -152,14 +152,21 @@ class ScriptedModel:
 @asynccontextmanager
 async def scripted_model(script=None, *, port=0, **options):
     model = ScriptedModel(script, **options)
+    routes = web.post("/v1/chat/completions", model.complete), web.get("/stats", model.stats)
+    async with serving(*routes, port=port) as model.url:
+        yield model
+
+
+@asynccontextmanager
+async def serving(*routes, port=0):
+    """Yields the base URL of a model."""
     app = web.Application(client_max_size=64 * 2**20)
-    app.add_routes([web.post("/v1/chat/completions", model.complete), web.get("/stats", model.stats)])
+    app.add_routes(routes)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
     await runner.setup()
     try:
         await web.TCPSite(runner, "127.0.0.1", port, backlog=4096).start()
-        model.url = f"http://127.0.0.1:{runner.addresses[0][1]}/v1"
-        yield model
+        yield f"http://127.0.0.1:{runner.addresses[0][1]}/v1"
     finally:
         await runner.cleanup()
 
