@@ -19,6 +19,8 @@ from veche_schemas.v1.result_pb2 import Usage
 StepKey = tuple[str, str, str, int, int]
 
 _UNFINISHED = (None, None, None, False, None)
+# A request goes out only with this much of the lease left, so that it arrives before another worker can have the step.
+_SPARE_SHARE = 0.25
 _NOTHING_SPENT = ("", 0, 0, 0, 0.0)
 
 
@@ -76,8 +78,8 @@ class Lease:
         self.memory_ids.update(memory_ids)
 
     async def is_held(self) -> bool:
-        """Asks PostgreSQL only once the lease has run out, as after a freeze. If nobody took the step, it goes on."""
-        while not self._overtaken and time.monotonic() > self.good_until:
+        """Asks PostgreSQL only near the lease's end, as after a freeze. If nobody took the step, it goes on."""
+        while not self._overtaken and time.monotonic() > self.good_until - _SPARE_SHARE * self.terms.seconds:
             await self.renew()
         return not self._overtaken
 

@@ -3,6 +3,7 @@
 import asyncio
 import signal
 import sys
+import time
 
 import pytest
 
@@ -76,6 +77,15 @@ async def test_a_lease_that_ran_out_goes_on_unless_another_took_the_step(runtime
     assert await runtime.steps.lease(envelope) is NoLease.BUSY, "a worker takes no step from itself"
     await other.lease(envelope)
     assert not await slow.is_held()
+
+
+async def test_no_call_goes_out_on_the_last_of_a_lease(runtime):
+    (envelope,) = await up_to(runtime, "specialist", question())
+    starved = await Steps(runtime.pool, lease_seconds=600).lease(envelope)
+    starved.good_until = time.monotonic() + 100
+    await expire_leases(runtime)
+    assert await starved.is_held()
+    assert await runtime.steps.lease(envelope) is NoLease.BUSY
 
 
 async def test_a_step_that_keeps_killing_its_workers_fails_its_task(runtime):
