@@ -26,10 +26,12 @@ from veche_schemas.json_form import to_json
         ("README.md", "veche init", {}, example("README.md", "text").splitlines()[4].strip("│ ")),
         # Nobody is there to confirm an erasure.
         ("docs/reference/memory.md", "memory select", {"memory forget": "memory forget --yes"}, "Ana lives in Berlin."),
+        ("docs/reference/search.md", "veche tasks", {"veche run": "veche run >&2"}, "ticket-102"),
+        ("docs/guides/audit.md", "veche audit", {"> audit.csv": ""}, '"task","ticket-102"'),
         ("docs/reference/roles.md", "veche verify", {}, "contradicted"),
         ("docs/guides/several-teams.md", "--name", {}, "decision = pay"),
     ],
-    ids=["readme", "memory", "roles", "teams"],
+    ids=["readme", "memory", "search", "audit", "roles", "teams"],
 )
 def test_a_shell_example_runs(tmp_path, environment, page, holding, changes, shown):
     assert shown in shell(edited(example(page, "sh", holding), changes), cwd=tmp_path, env=environment)
