@@ -11,6 +11,9 @@ from faststream.kafka import KafkaBroker
 from veche_consumers.settings import Settings
 from veche_schemas.connections import Consumer
 
+# Raise the number in a release whose workers cannot run beside those of the last. See standby.py.
+WORKER_CLIENT_ID = "veche-worker-2"
+
 _STOP_SECONDS = 3
 
 log = structlog.get_logger()
@@ -20,8 +23,9 @@ log = structlog.get_logger()
 async def open_broker(settings: Settings) -> AsyncIterator[KafkaBroker]:
     """Add its subscribers and then start it. They leave their groups together, so that others take over at once."""
     connection = settings.connection()
+    del connection["client_id"]
     broker = KafkaBroker(
-        client_id=connection.pop("client_id"),
+        client_id=WORKER_CLIENT_ID,
         consumer_only=True,
         allow_auto_create_topics=False,
         apply_types=False,

@@ -3,12 +3,13 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import NamedTuple
 
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.errors import KafkaError, NoError, TopicAlreadyExistsError, for_code
 
 from veche_consumers.settings import Settings
-from veche_pipeline.core.roles import STEP_ROLES
+from veche_pipeline.core.roles import CONSUMING_ROLES, STEP_ROLES
 from veche_schemas.connections import Admin
 from veche_schemas.errors import CannotStart
 
@@ -17,6 +18,22 @@ TIMESTAMP_TYPE = "CreateTime"
 _USUAL_REPLICAS = 3
 _LOOKS = 40
 _MILLISECONDS_A_DAY = 86_400_000
+
+
+class Member(NamedTuple):
+    role: str
+    client_id: str
+    host: str
+
+
+async def group_members(admin: AIOKafkaAdminClient, settings: Settings) -> list[Member]:
+    """Of the roles' consumer groups."""
+    roles = {settings.topics.role(role): role for role in CONSUMING_ROLES}
+    known = [name for name, *_ in await admin.list_consumer_groups() if name in roles]
+    # One at a time, since aiokafka misreads a reply that describes several groups.
+    replies = [reply for name in known for reply in await admin.describe_consumer_groups([name])]
+    groups = [(roles[name], members) for reply in replies for _, name, _, _, _, members, *_ in reply.groups]
+    return [Member(role, client_id, host) for role, members in groups for _, client_id, host, *_ in members]
 
 
 def topic_names(settings: Settings) -> list[str]:
