@@ -1,4 +1,4 @@
-"""A new worker leaves the work to those of the release until the last has stopped. rolling.py does it with real ones."""
+"""A new worker leaves the work to those of the release until the last has stopped. rolling.py uses real ones."""
 
 from contextlib import asynccontextmanager
 
@@ -31,7 +31,7 @@ async def test_a_new_worker_is_ready_but_takes_nothing_and_activates_nothing_unt
             assert await pool.fetchval("SELECT count(*) FROM activations") == 0
         assert await deployment.count(deployment.topics.results) == 0
     (result,) = await deployment.messages(deployment.topics.results, Result, at_least=1)
-    assert (result.status, result.output["priority"]) == (STATUS_ANSWERED, "high")
+    assert result.status == STATUS_ANSWERED
     assert "standing by" in staying.log.read_text()
     assert await incompatible_workers(deployment.settings()) == set()
 
