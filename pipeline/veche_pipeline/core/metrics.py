@@ -28,8 +28,10 @@ class _LiveCounter(Counter):
             super().inc(amount, exemplar)
 
 
-TASKS = Counter("veche_tasks", "Tasks that ended.", ["route", "status"])
-TASK_SECONDS = Histogram("veche_task_seconds", "From sending a task to its result.", ["route"], buckets=_SECONDS)
+TASKS = Counter("veche_tasks", "Tasks that ended. A rejected one has no team.", ["route", "status", "team"])
+TASK_SECONDS = Histogram(
+    "veche_task_seconds", "From sending a task to its result.", ["route", "team"], buckets=_SECONDS
+)
 STEPS = _LiveCounter("veche_steps", "Steps by how they went: done, repeated, failed or retried.", ["role", "outcome"])
 STEP_SECONDS = Histogram("veche_step_seconds", "The time that a role spent on a step.", ["role"], buckets=_SECONDS)
 GATES = Counter("veche_gates", "Quality gates that results passed or failed.", ["gate", "outcome"])

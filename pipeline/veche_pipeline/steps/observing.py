@@ -7,6 +7,7 @@ from pathlib import Path
 import structlog
 
 from veche_pipeline.core import metrics
+from veche_pipeline.core.names import DEFAULT_NAME
 from veche_schemas.enums import short_name
 from veche_schemas.v1.envelope_pb2 import Brief, Envelope, Outcome
 from veche_schemas.v1.result_pb2 import Result
@@ -44,12 +45,14 @@ def outcome_stored(envelope: Envelope, outcome: Outcome) -> None:
 
 def task_ended(result: Result, brief: Brief, now: datetime) -> None:
     route, status = short_name(result, "route"), short_name(result, "status")
-    metrics.TASKS.labels(route, status).inc()
+    # A brief is made only for a team in force, so no task can invent a label.
+    team = brief.team or DEFAULT_NAME
+    metrics.TASKS.labels(route, status, team).inc()
     if brief.HasField("sent_at"):
-        metrics.TASK_SECONDS.labels(route).observe((now - brief.sent_at.ToDatetime(UTC)).total_seconds())
+        metrics.TASK_SECONDS.labels(route, team).observe((now - brief.sent_at.ToDatetime(UTC)).total_seconds())
     for gate in result.gates:
         metrics.GATES.labels(gate.name, "passed" if gate.passed else "failed").inc()
 
 
 def task_rejected() -> None:
-    metrics.TASKS.labels("unspecified", "invalid").inc()
+    metrics.TASKS.labels("unspecified", "invalid", "").inc()
