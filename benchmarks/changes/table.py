@@ -63,7 +63,7 @@ class Table:
         self._lsn += 200 * (operation != "r")
         now, cents = int(1000 * time.time()), 10_000 + number % 90_000
         limit = b64encode(cents.to_bytes(3)).decode() if self.schemas else f"{cents / 100:.2f}"
-        row = {"login": f"e{number}", "name": f"Person {number}", "grade": grade, "spending_limit": limit}
+        row = {"login": f"e{number:06}", "name": f"Person {number}", "grade": grade, "spending_limit": limit}
         source = self._envelope["source"] | {"ts_ms": now, "lsn": self._lsn}
         before, after = (row, None) if operation == "d" else (None, row)
         envelope = self._envelope | {"before": before, "after": after, "source": source, "op": operation, "ts_ms": now}

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from veche_ontology.language.rules import statement
+from veche_ontology.language.rules import Triple, statement
+from veche_ontology.language.values import Term, plain
 from veche_pipeline.memory.rules.translation import note_iris
 from veche_pipeline.memory.store.reasons import as_reason
 from veche_pipeline.memory.store.scopes import input_digest, short_digest
 from veche_pipeline.memory.write import write_policy
-from veche_pipeline.memory.write.admission import LONGEST_TEXT, MOST_ITEMS, contents
+from veche_pipeline.memory.write.admission import LONGEST_TEXT, MOST_ITEMS
 from veche_pipeline.teams.inputs.individuals import individual_for
 from veche_pipeline.text.sensitive.personal import is_personal
 from veche_schemas.errors import Failure, Invalid
@@ -29,9 +30,12 @@ class RowVersions:
     def __init__(self, team: Team, mapping: Input) -> None:
         self._team = team
         self._properties = tuple(mapping.config.facts)
-        self._sensitivity = Sensitivity.Value(f"SENSITIVITY_{mapping.config.sensitivity.upper()}")
         self.name = mapping.name
         self.input_digest = input_digest(team.served_as, mapping.name)
+        shared = Memory(kind=KIND_FACT, source=SOURCE_TOOL, author=self.name, team=team.served_as)
+        shared.sensitivity = Sensitivity.Value(f"SENSITIVITY_{mapping.config.sensitivity.upper()}")
+        shared.source_ref = shared.row.input = self.name
+        self._shared = shared.SerializeToString()
 
     def digest_of(self, id_: str) -> int:
         return short_digest(self._team.served_as, self.name, id_)
@@ -49,7 +53,6 @@ class RowVersions:
             raise Invalid(f"the row gives {len(row.facts):,} facts, and the limit is {MOST_ITEMS:,}")
         memory = self._blank(row.tenant, self.digest_of(row.id), row.user, row.project, row.owner)
         self._state(memory, row.facts)
-        memory.source_ref = self.name
         verdict = write_policy.judge(memory, self._team.config.memory)
         if verdict.status != write_policy.ACTIVE:
             waits = " A row cannot wait, since tasks would go on without it." * (verdict.status == write_policy.PENDING)
@@ -76,22 +79,13 @@ class RowVersions:
     def _like(self, other: Memory, facts: Sequence[Fact]) -> Memory:
         memory = self._blank(other.tenant, other.row.digest, other.user, other.project, other.row.owner)
         self._state(memory, facts)
-        memory.source_ref = self.name
         return memory
 
     def _blank(self, tenant: str, digest: int, user: str, project: str, owner: str) -> Memory:
-        memory = Memory(
-            tenant=tenant,
-            user=user,
-            project=project,
-            kind=KIND_FACT,
-            source=SOURCE_TOOL,
-            author=self.name,
-            sensitivity=self._sensitivity,
-            team=self._team.served_as,
-        )
+        memory = Memory.FromString(self._shared)
+        memory.tenant, memory.user, memory.project = tenant, user, project
         origin = memory.row
-        origin.input, origin.digest, origin.owner = self.name, digest, owner
+        origin.digest, origin.owner = digest, owner
         return memory
 
     def _state(self, memory: Memory, facts: Sequence[Fact]) -> None:
@@ -102,8 +96,18 @@ class RowVersions:
             raise Invalid(faults[0][1])
         said = [*map(statement, triples), *(f"{predicate}({subject}, not known)" for predicate, subject in unknown)]
         memory.text = ", ".join(said)[:LONGEST_TEXT]
-        if memory.sensitivity < SENSITIVITY_PERSONAL and is_personal("\n".join(contents(memory))):
+        if memory.sensitivity < SENSITIVITY_PERSONAL and is_personal(_supplied(triples, unknown)):
             memory.raised_from, memory.sensitivity = memory.sensitivity, SENSITIVITY_PERSONAL
+
+
+def _supplied(triples: Sequence[Triple], unknown: Sequence[tuple[str, Term]]) -> str:
+    """Each value after the word that says what it is, and each subject once: a long id is slow to screen."""
+    lines, named = [], set()
+    for predicate, subject, value in triples:
+        lines.append(f"{predicate}: {plain(subject if value is None else value)}")
+        named.add(subject if value is None else value)
+    subjects = {*(triple[1] for triple in triples), *(subject for _, subject in unknown)}
+    return "\n".join([*lines, *sorted(map(plain, subjects - named))])
 
 
 def _unknown(subject: str, properties: Iterable[str]) -> list[Fact]:

@@ -37,7 +37,8 @@ _NATIONAL = {
 _SHAPES = {module: re.compile(shape, re.IGNORECASE) for module, shape in _NATIONAL.items()}
 _SHAPED = re.compile(rf"(?<![\dA-Z-])(?:{'|'.join(_NATIONAL.values())})(?![\dA-Z-])", re.IGNORECASE)
 # America's social security number and Britain's national insurance number have no check digit.
-_UNCHECKED = re.compile(r"(?<![\w-])(?:\d{3}-\d\d-\d{4}|[A-Z]{2} \d\d \d\d \d\d [A-D])(?![\w-])")
+_WITHOUT_CHECK = r"\d{3}-\d\d-\d{4}|[A-Z]{2} \d\d \d\d \d\d [A-D]"
+_UNCHECKED = re.compile(rf"(?<![\w-])(?:{_WITHOUT_CHECK})(?![\w-])")
 
 _NAMES = (
     r"pas{1,2}[aoe]?p[oa]{1,2}r?t|reisepass|\bpassnummer|paszport|паспорт|护照|護照|パスポート|旅券|여권"
@@ -67,7 +68,8 @@ _BIRTH = (
 )
 _BIRTH_DATE = re.compile(rf"(?:{_BIRTH})[^\d\n]{{0,16}}\d[\w ,./-]{{0,16}}\d(?<=\d\d)", re.IGNORECASE)
 
-_may_be_checked = hint(r"\d(?:[ .-]{0,3}\d){5}", *_NATIONAL.values())
+# A card has thirteen digits or more, and an IBAN ten.
+_may_be_checked = hint(r"\d(?:[ .-]{0,3}\d){12}", r"[a-z]{2} ?\d\d(?:[a-z .-]*\d){8}", _WITHOUT_CHECK, *_NATIONAL.values())
 _may_be_named = hint(_NAMES, _BIRTH)
 
 

@@ -159,3 +159,19 @@ async def test_a_second_value_is_refused_wherever_it_comes_from(table, more, lev
     refused, stored = await table.apply(table.event("c", person("ana", level)), table.event("c", person("bo", 2)))
     assert "inconsistent" in refused.error.message
     assert not stored.HasField("error")
+
+
+@pytest.mark.parametrize(
+    ("row", "sensitivity"),
+    [
+        ({"code": "ana@example.org", "notes": "none"}, "personal"),
+        ({"code": "ana", "notes": "DE89 3704 0044 0532 0130 00"}, "personal"),
+        ({"code": "ana", "notes": "none", "level": 4111111111111111}, "personal"),
+        ({"code": "ana", "notes": "none", "desk": "+49 30 901820"}, "personal"),
+        ({"code": "550e8400-e29b-41d4-a716-446655440000", "notes": "none", "level": 12345678}, "internal"),
+    ],
+)
+async def test_a_rows_id_values_and_links_are_all_screened(table, row, sensitivity):
+    table.use(facts={name: name for name in row if name != "code"})
+    (receipt,) = await table.apply(table.event("c", row))
+    assert short_name(await table.world.get(receipt.id), "sensitivity") == sensitivity
