@@ -113,7 +113,7 @@ class ChangeWriter:
 async def _read(
     events: Sequence[ChangeEvent], reader: ChangeReader, team: Team, registry: Registry | None, tenant: str
 ) -> list[RowChange]:
-    changes = [await reader.read(event, registry) for event in events]
+    changes = await reader.read(events, registry)
     if reader.may_clash:
         read = [(change, change.memory) for change in changes if change.memory and not change.error]
         refuse_inconsistent([change for change, row in read if reader.may_contradict_itself(row)], team)

@@ -48,11 +48,15 @@ class RowVersions:
             raise Invalid(str(error)) from None
 
     def draft(self, row: MappedRow) -> Memory:
-        """Raises Failure if the row may not be stored."""
+        """Raises Invalid."""
         if len(row.facts) > MOST_ITEMS:
             raise Invalid(f"the row gives {len(row.facts):,} facts, and the limit is {MOST_ITEMS:,}")
         memory = self._blank(row.tenant, self.digest_of(row.id), row.user, row.project, row.owner)
         self._state(memory, row.facts)
+        return memory
+
+    def admitted(self, memory: Memory) -> Memory:
+        """Raises Failure if the write policy does not let it be stored at once."""
         verdict = write_policy.judge(memory, self._team.config.memory)
         if verdict.status != write_policy.ACTIVE:
             waits = " A row cannot wait, since tasks would go on without it." * (verdict.status == write_policy.PENDING)

@@ -69,7 +69,9 @@ _BIRTH = (
 _BIRTH_DATE = re.compile(rf"(?:{_BIRTH})[^\d\n]{{0,16}}\d[\w ,./-]{{0,16}}\d(?<=\d\d)", re.IGNORECASE)
 
 # A card has thirteen digits or more, and an IBAN ten.
-_may_be_checked = hint(r"\d(?:[ .-]{0,3}\d){12}", r"[a-z]{2} ?\d\d(?:[a-z .-]*\d){8}", _WITHOUT_CHECK, *_NATIONAL.values())
+_may_be_checked = hint(
+    r"\d(?:[ .-]{0,3}\d){12}", r"[a-z]{2} ?\d\d(?:[a-z .-]*\d){8}", _WITHOUT_CHECK, *_NATIONAL.values()
+)
 _may_be_named = hint(_NAMES, _BIRTH)
 
 

@@ -23,6 +23,7 @@ _CUE = re.compile(
 _UNIT = re.compile(r" ?(?:[€$£%]|(?:euros?|dollars?|users|people|times|units|calls|phones|ms|bytes)\b)", re.IGNORECASE)
 
 _may_be_number = hint(r"\d(?:[ ()./-]{0,2}\d){6}")
+_may_hold_cue = hint(_CUE.pattern)
 
 
 def phone_numbers(text: str) -> Iterator[tuple[int, int]]:
@@ -57,6 +58,7 @@ def _is_national(found: re.Match[str]) -> bool:
     if _NORTH_AMERICAN.fullmatch(number):
         return True
     # The nearest cue decides, as in "call about order 12345678".
-    if cues := [*_CUE.finditer(words_before(found.string, found.start(), 48))]:
+    before = words_before(found.string, found.start(), 48)
+    if _may_hold_cue(before) and (cues := [*_CUE.finditer(before)]):
         return bool(cues[-1]["phone"]) and not _QUANTITY.match(number)
     return bool(_NATIONAL.fullmatch(number)) and 10 <= sum(map(str.isdecimal, number)) <= 12
