@@ -52,7 +52,7 @@ class RoleConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
         self.joined = False
         self._handling, self._fail = handling, fail
         most = most or settings.in_flight
-        self._lanes = Lanes(most=most, most_in_a_lane=min(most, most_in_a_lane or most))
+        self._lanes = Lanes(most=most, most_in_a_lane=min(most, most_in_a_lane or most), ahead=settings.in_flight)
         self._starting_soon = self._revoked = False
         self._partitions: dict[TopicPartition, Offsets] = {}
         self._taking = True
@@ -66,8 +66,8 @@ class RoleConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
             parser=_as_fetched,
             decoder=_record,
             listener=self,
-            # Small fetches, so that a long partition takes turns with the others.
-            max_partition_fetch_bytes=256 * 1024,
+            # Small fetches, so that a long partition takes turns with the others. A table's snapshot need not.
+            max_partition_fetch_bytes=2**21 if handling.batches == "in turn" else 2**18,
             session_timeout_ms=int(1000 * settings.session_seconds),
             heartbeat_interval_ms=int(100 * settings.session_seconds),
             max_poll_interval_ms=int(1000 * settings.poll_seconds),

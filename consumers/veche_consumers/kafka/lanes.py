@@ -26,8 +26,12 @@ class _Lane:
 class Lanes:
     """Each lane starts its messages in the order in which they were added."""
 
-    def __init__(self, *, most: int, most_in_a_lane: int) -> None:
-        """Both limit the weight in hand. A lane that has next to nothing may pass `most`, until that is doubled."""
+    def __init__(self, *, most: int, most_in_a_lane: int, ahead: int | None = None) -> None:
+        """Both limit the weight in hand. A lane that has next to nothing may pass `most`, until that is doubled.
+
+        `ahead` stands in for `most` in how far to read ahead, where a batch is far larger than usual.
+        """
+        self._most_queued_bytes = (ahead or most) * _READ_AHEAD_BYTES
         self.queued = 0
         self._most, self._most_in_a_lane, self._reserve = most, most_in_a_lane, max(1, most // 64)
         self._lanes: dict[Hashable, _Lane] = {}
@@ -36,7 +40,7 @@ class Lanes:
 
     @property
     def has_room(self) -> bool:
-        return self._queued_bytes < self._most * _READ_AHEAD_BYTES
+        return self._queued_bytes < self._most_queued_bytes
 
     def add(self, name: Hashable, record: ConsumerRecord) -> None:
         lane = self._lanes.get(name) or self._lanes.setdefault(name, _Lane())

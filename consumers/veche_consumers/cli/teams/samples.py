@@ -70,7 +70,7 @@ class _Trial:
         if not self._rows:
             validate(task := self.input.task(sample.event))
             return task.facts
-        change = await self._rows.read(ChangeEvent(sample, 0, SAMPLES_FOLDER), self._registry)
+        (change,) = await self._rows.read([ChangeEvent(sample, 0, SAMPLES_FOLDER)], self._registry)
         if change.error:
             raise change.error
         return change.memory.facts if change.memory else ()
