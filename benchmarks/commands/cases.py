@@ -70,6 +70,8 @@ def embedded(size: int) -> Iterator[Case]:
     yield Case("run", "more-tickets --team support --json", "10N rule tasks, as JSON")
     yield Case("run", "expenses --team expense-team --input claims --json", "10N events")
     yield Case("explain", f"t0 {_PLANT}")
+    yield Case("tasks", f"t0 {_PLANT}", "with all of them to index")
+    yield Case("audit export", f"{_PLANT} > audit")
     yield Case("replay", f"t0 {_PLANT}")
     yield Case("feedback", f"t0 right {_PLANT}")
     yield Case("cancel", f"t0 {_PLANT}")
@@ -77,6 +79,7 @@ def embedded(size: int) -> Iterator[Case]:
     yield Case("dynamics", _PLANT, "N lessons")
 
     yield Case("memory list", _PLANT, "10N")
+    yield Case("memory search", f"boiler {_PLANT}", "with 10N to index")
     yield Case("memory show", f"m0 {_PLANT}")
     yield Case("memory add", "rumours", "2N, half of them for review")
     yield Case("memory review", _HALL, "N")

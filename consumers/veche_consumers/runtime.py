@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from veche_consumers.database import open_database
 from veche_consumers.settings import DEFAULT_TEAM, Settings, read
+from veche_pipeline.access.vouching import Vouchers, load_vouchers
 from veche_pipeline.core.clock import Clock, system_clock
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.engines.llm.same_key import SameKeyModel
@@ -72,6 +73,7 @@ class Runtime:
     shadows: Shadows
     shadowing: Shadowing
     registry: Registry | None
+    vouchers: Vouchers
 
 
 @asynccontextmanager
@@ -144,4 +146,5 @@ async def open_runtime(
             shadows=shadows,
             shadowing=Shadowing(shadows, new_replayer),
             registry=registry,
+            vouchers=await load_vouchers(pool),
         )

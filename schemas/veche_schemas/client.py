@@ -4,7 +4,7 @@ import asyncio
 import logging
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, contextmanager
 from typing import Self
 
@@ -68,32 +68,40 @@ class Client:
         *,
         seconds: float = DEFAULT_TIMEOUT_SECONDS,
         traceparent: str = "",
+        headers: Mapping[str, bytes] | None = None,
         sent: Callable[[], object] = lambda: None,
     ) -> Result:
         """Sends the task, giving it an id if it has none, and waits up to `seconds` for its result.
 
-        `sent` is called once Kafka has the task.
+        `headers` go on the Kafka message. `sent` is called once Kafka has the task.
         """
         if task.reply_topic:
             raise Invalid("this client waits on the results topic", field="reply_topic")
         task.id, task.tenant = task.id or uuid.uuid4().hex, self._tenant or task.tenant
         with self._expecting(self._topics.results, task_key(task.tenant, task.id), digest(task)) as answer:
             async with asyncio.timeout(seconds):
-                await self._send(self._topics.tasks, sending_key(task.tenant, task), task, traceparent)
+                headers = {TRACE_HEADER: traceparent.encode(), **(headers or {})}
+                await self._send(self._topics.tasks, sending_key(task.tenant, task), task, headers)
                 sent()
                 return Result.FromString(await answer)
 
-    async def send(self, task: Task, *, seconds: float = 60) -> None:
+    async def send(self, task: Task, *, seconds: float = 60, headers: Mapping[str, bytes] | None = None) -> None:
         """Returns once Kafka has the task, which needs an id. Its result is for someone else to read."""
         async with asyncio.timeout(seconds):
-            await self._send(self._topics.tasks, sending_key(self._tenant or task.tenant, task), task)
+            await self._send(self._topics.tasks, sending_key(self._tenant or task.tenant, task), task, headers)
 
-    async def execute(self, command: MemoryCommand, *, seconds: float = DEFAULT_TIMEOUT_SECONDS) -> MemoryEvent:
+    async def execute(
+        self,
+        command: MemoryCommand,
+        *,
+        seconds: float = DEFAULT_TIMEOUT_SECONDS,
+        headers: Mapping[str, bytes] | None = None,
+    ) -> MemoryEvent:
         """Sends a memory command, giving it an id if it has none, and waits up to `seconds` for its receipts."""
         command.id, command.tenant = command.id or uuid.uuid4().hex, self._tenant or command.tenant
         with self._expecting(self._topics.memory_events, task_key(command.tenant, command.id)) as answer:
             async with asyncio.timeout(seconds):
-                await self._send(self._topics.memory_commands, command.tenant.encode(), command)
+                await self._send(self._topics.memory_commands, command.tenant.encode(), command, headers)
                 return MemoryEvent.FromString(await answer)
 
     async def cancel(self, tenant: str, task_id: str) -> None:
@@ -109,11 +117,11 @@ class Client:
         async with asyncio.timeout(seconds):
             await self._send(self._topics.task_commands, task_key(command.tenant, command.task_id), command)
 
-    async def _send(self, topic: str, key: bytes, message: Message, traceparent: str = "") -> None:
+    async def _send(self, topic: str, key: bytes, message: Message, headers: Mapping[str, bytes] | None = None) -> None:
         value, limit = message.SerializeToString(), self._settings.largest_value
         if len(value) > limit:
             raise Invalid(f"is {len(value):,} bytes, and Kafka takes {limit:,} (see VECHE_KAFKA_MESSAGE_BYTES)")
-        await send(self._producer, Outgoing(topic, value, key, {TRACE_HEADER: traceparent.encode()}))
+        await send(self._producer, Outgoing(topic, value, key, headers or {}))
 
     @contextmanager
     def _expecting(self, topic: str, key: bytes, content: bytes = b"") -> Iterator[asyncio.Future[bytes]]:

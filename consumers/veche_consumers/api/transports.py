@@ -102,12 +102,12 @@ class KafkaTransport:
             try:
                 if task.reply_topic:
                     # A ruling's result goes where the first one went, and this client does not listen there.
-                    await self.client.send(task, seconds=TIMEOUT_SECONDS)
+                    await self.client.send(task, seconds=TIMEOUT_SECONDS, headers=headers)
                     accepted()
                     return
                 # A task that is still on the topic when the client stops waiting stays on record as queued.
                 with suppress(TimeoutError):
-                    _raise_if_rejected(await self.client.submit(task, sent=accepted))
+                    _raise_if_rejected(await self.client.submit(task, headers=headers, sent=accepted))
                     await self.queued.remove(task)
             except Failure as failure:
                 await self.queued.reject(task, failure.error)
@@ -118,13 +118,15 @@ class KafkaTransport:
         ontology = (await self.runtime.teams.current(team_named_by(task, followed))).ontology
         ontology.validate(task.facts)
         ontology.validate_asks(task.ask)
+        headers = self.runtime.vouchers.headers(actor, task)
         return await _once_durable(self.background, task.tenant, run)
 
     async def command(self, command: TaskCommand) -> None:
         await self.client.command(command, seconds=TIMEOUT_SECONDS)
 
     async def execute(self, command: MemoryCommand) -> MemoryEvent:
-        return await self.client.execute(command, seconds=TIMEOUT_SECONDS)
+        headers = self.runtime.vouchers.headers(command.actor, command)
+        return await self.client.execute(command, seconds=TIMEOUT_SECONDS, headers=headers)
 
     async def do_chores(self) -> None:
         # This process holds copies of memories too, and must drop those that were erased.

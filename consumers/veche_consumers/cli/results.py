@@ -4,6 +4,7 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 
 from google.protobuf.json_format import MessageToDict
+from google.protobuf.struct_pb2 import Struct
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.panel import Panel
 from rich.segment import Segment
@@ -94,8 +95,8 @@ def _rows(result: Result, question: str) -> Iterator[tuple[str, RenderableType]]
         yield "Answer", _answer(result)
     if result.HasField("error") and result.error.message != result.answer:
         yield "Error", plain(describe(result.error), "red")
-    if output := {name: value for name, value in sorted(MessageToDict(result.output).items()) if value is not None}:
-        yield "Output", plain("  ".join(f"{name} = {value_in_words(value)}" for name, value in output.items()), "cyan")
+    if output := output_in_words(result.output):
+        yield "Output", plain(output, "cyan")
     yield from _evidence(result)
     yield from _reasoning(result)
     for conflict in result.conflicts:
@@ -163,3 +164,8 @@ def _notes(result: Result) -> Iterator[str]:
         yield f"model calls: {usage.model_calls} ({usage.input_tokens + usage.output_tokens:,} tokens)"
     if result.truncated:
         yield "cut to fit Kafka; `veche explain` has the rest"
+
+
+def output_in_words(output: Struct) -> str:
+    fields = sorted(MessageToDict(output).items())
+    return "  ".join(f"{name} = {value_in_words(value)}" for name, value in fields if value is not None)

@@ -17,6 +17,7 @@ from veche_consumers.kafka.records import sent_at
 from veche_consumers.kafka.topic_settings import kafka_retention
 from veche_consumers.runtime import Runtime
 from veche_pipeline.access.targets import check_targets
+from veche_pipeline.core import actors
 from veche_pipeline.core.callers import Caller
 from veche_pipeline.core.names import require_names
 from veche_pipeline.core.retry import retry
@@ -116,9 +117,10 @@ class Handlers:
             self._admit(task, self._callers.get(record.topic))
         except Failure as failure:
             return reject(task, failure.error, address)
+        actor = self._runtime.vouchers.actor_in(record.headers, record.value) or actors.of_topic(record.topic)
         try:
             return await self._runtime.admitter.admit(
-                task, sent_at=sent_at(record, self._runtime.clock()), address=address
+                task, sent_at=sent_at(record, self._runtime.clock()), actor=actor, address=address
             )
         except CannotStart:
             raise
@@ -168,7 +170,8 @@ class Handlers:
             team, commands = await retry(self._runtime.teams.current), self._runtime.memory.commands
             retention = await kafka_retention(self._runtime.settings) if command.HasField("erase") else None
             when = sent_at(record, self._runtime.clock())
-            await retry(lambda: commands.execute(command, team=team, sent_at=when, kafka_retention=retention))
+            via = "" if self._runtime.vouchers.actor_in(record.headers, record.value) else actors.of_topic(record.topic)
+            await retry(lambda: commands.execute(command, team=team, sent_at=when, via=via, kafka_retention=retention))
         self._outbox_filled.set()
 
     async def _deliver(self, dispatch: Dispatch, record: ConsumerRecord, role: str) -> None:

@@ -4,7 +4,9 @@ The actor travels beside the message and not in it, so the same task from anothe
 """
 
 import hmac
-from collections.abc import Mapping
+from collections.abc import Iterable
+
+from google.protobuf.message import Message
 
 from veche_pipeline.access.sql import SQL
 from veche_pipeline.database.pool import Pool
@@ -18,12 +20,13 @@ class Vouchers:
     def __init__(self, secret: bytes) -> None:
         self._secret = secret
 
-    def headers(self, actor: str, value: bytes) -> dict[str, bytes]:
-        return {HEADER: self._seal(actor.encode(), value) + b" " + actor.encode()}
+    def headers(self, actor: str, message: Message) -> dict[str, bytes]:
+        """The message must not change before it is sent."""
+        return {HEADER: self._seal(actor.encode(), message.SerializeToString()) + b" " + actor.encode()}
 
-    def actor_in(self, headers: Mapping[str, bytes | None], value: bytes) -> str:
+    def actor_in(self, headers: Iterable[tuple[str, bytes | None]], value: bytes) -> str:
         """Empty unless the API vouches for this very message."""
-        seal, _, actor = (headers.get(HEADER) or b"").partition(b" ")
+        seal, _, actor = (dict(headers).get(HEADER) or b"").partition(b" ")
         return actor.decode() if actor and hmac.compare_digest(seal, self._seal(actor, value)) else ""
 
     def _seal(self, actor: bytes, value: bytes) -> bytes:

@@ -1,10 +1,12 @@
 import pytest
 
+from tests.consumers.api.test_audit import exported
 from tests.support.server import DEPOT, DISPUTE, OUTAGE, fact, ok, refused, served
 from veche_consumers.api import transports
 from veche_consumers.database import open_database
 from veche_schemas.errors import CannotStart
 from veche_schemas.json_form import from_dict
+from veche_schemas.v1.memory_command_pb2 import MemoryCommand
 from veche_schemas.v1.result_pb2 import Result
 from veche_schemas.v1.task_pb2 import Task
 
@@ -85,3 +87,26 @@ async def test_a_server_without_kafka_keeps_off_the_workers_database_even_while_
     with pytest.raises(CannotStart, match="VECHE_KAFKA is not set"):
         async with served(deployment.settings(kafka=None)):
             pass
+
+
+async def test_the_record_names_who_acted_and_no_producer_can_pose_as_a_key(deployment, tmp_path):
+    await deployment.set_up()
+    async with (
+        deployment.worker(["intake", "memory"]),
+        deployment.client() as producer,
+        served(deployment.settings(data=tmp_path / "api")) as tenant,
+    ):
+        olga = await tenant.operator(name="Olga")
+        ok(await olga.post("/v1/tasks", json=OUTAGE | {"id": "by-key"}))
+        ok(await olga.delete("/v1/users/zoe"))
+        claimed = {"veche-actor": b"0" * 64 + b" Olga (key 1)"}
+        await producer.submit(from_dict(OUTAGE | {"id": "by-topic", "tenant": "acme"}, Task), headers=claimed)
+        erase = MemoryCommand(tenant="acme", actor="Olga (key 1)", erase={"user": "ben"})
+        await producer.execute(erase, headers=claimed)
+        key = f"Olga (key {ok(await olga.get('/v1/me'))['key']['id']})"
+        assert [line["actor"] for line in await exported(olga) if line["type"] != "activation"] == [
+            key,
+            key,
+            f"topic {deployment.topics.tasks}",
+            f"Olga (key 1) (topic {deployment.topics.memory_commands})",
+        ]

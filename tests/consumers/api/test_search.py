@@ -196,5 +196,5 @@ async def test_the_command_line_finds_them_too(zoe, dsn):
         await run("memory", "search", "zoe", "--json"),
     )
     assert [line.split()[0] for line in tasks.stdout.splitlines()] == ["Id", "t1"], tasks.stderr
-    assert "verdict: pay" in tasks.stdout
+    assert "verdict = pay" in tasks.stdout
     assert [json.loads(line)["id"] for line in memories.stdout.splitlines()] == ["m1", "m0"]

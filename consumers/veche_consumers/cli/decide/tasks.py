@@ -7,13 +7,13 @@ from cyclopts import Parameter
 from veche_consumers.cli.memory import display
 from veche_consumers.cli.memory.session import Tenant, User
 from veche_consumers.cli.output import AsJson, err, out, plain, print_json
+from veche_consumers.cli.results import output_in_words
 from veche_consumers.cli.search_options import Most, Since, Until, open_index
 from veche_pipeline.access import task_pages
 from veche_pipeline.access.search.periods import Period
 from veche_pipeline.access.task_pages import StatusName, TaskFilter
 from veche_pipeline.core.callers import Caller
 from veche_schemas.enums import short_name
-from veche_schemas.json_form import to_dict
 from veche_schemas.v1.api_pb2 import TaskPage, TaskSummary
 
 
@@ -69,5 +69,4 @@ def _draw(page: TaskPage) -> None:
 
 
 def _gist(task: TaskSummary) -> str:
-    output = ", ".join(f"{name}: {value}" for name, value in sorted(to_dict(task).get("output", {}).items()))
-    return " → ".join(filter(None, [task.question, output or task.short_answer]))
+    return " → ".join(filter(None, [task.question, output_in_words(task.output) or task.short_answer]))
