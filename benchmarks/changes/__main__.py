@@ -126,13 +126,16 @@ async def through(door: type[Kafka | CommandLine], rig: Rig, table: Table) -> fl
     return snapshot.cost.per_cpu_second
 
 
-async def measure(rows: int, *, schemas: bool) -> float:
+DOORS = {"kafka": Kafka, "file": CommandLine}
+
+
+async def measure(rows: int, doors: Iterable[str], *, schemas: bool) -> float:
     print("| Through | Work | Rows | Per CPU-second | A second | CPU-µs each | Veche's peak memory |")
     print("|---|---|--:|--:|--:|---|--:|", flush=True)
     rates = []
-    for door in (Kafka, CommandLine):
+    for door in doors:
         async with open_rig() as rig:
-            rates.append(await through(door, rig, Table(rows, schemas)))
+            rates.append(await through(DOORS[door], rig, Table(rows, schemas)))
     return min(rates)
 
 
@@ -142,8 +145,9 @@ def main() -> None:
     parser.add_argument(
         "--no-schemas", action="store_true", help="as the JSON converter writes with schemas.enable=false"
     )
+    parser.add_argument("--through", choices=DOORS, nargs="+", default=[*DOORS])
     arguments = parser.parse_args()
-    rate = asyncio.run(measure(arguments.rows, schemas=not arguments.no_schemas))
+    rate = asyncio.run(measure(arguments.rows, arguments.through, schemas=not arguments.no_schemas))
     print(
         f"\nThe slower snapshot: {rate:,.0f} rows per CPU-second. The least allowed is {LEAST_ROWS_PER_CPU_SECOND:,}."
     )
