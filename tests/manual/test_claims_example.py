@@ -3,13 +3,11 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
+from tests.manual.pages import ROOT, example, shell
 from tools.kafka.jars import NoKafka, classpath
-
-ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.timeout(600)
@@ -29,3 +27,11 @@ def test_the_table_decides_the_claims_and_each_reply_has_its_correlation_id():
         ("claim-3", 'STATUS_ANSWERED, output {"decision": "reject", "total": 23.0}'),
     ]
     assert "refund = approve" in done.stdout
+
+
+def test_the_guide_to_tables_shows_the_example_as_it_is(environment):
+    page = "docs/guides/tables.md"
+    printed = shell(example(page, "sh", "memory add"), cwd=ROOT, env=environment)
+    assert example(page, "text") in printed
+    assert "grade(lee, 6)" in printed
+    assert example(page, "yaml").removeprefix("inputs:\n") in (ROOT / "examples/claims/expenses/team.yaml").read_text()
