@@ -69,11 +69,12 @@ def sending_key(tenant: str, task: Task) -> bytes:
 
 def digest(task: Task) -> bytes:
     """Identifies a task's content. A retry may bring a new deadline, reply topic or origin and be the same task."""
-    if task.HasField("deadline") or task.reply_topic or task.HasField("origin"):
+    if task.HasField("deadline") or task.reply_topic or task.HasField("origin") or task.team == "default":
         content = Task()
         content.CopyFrom(task)
         content.ClearField("deadline")
         content.ClearField("reply_topic")
         content.ClearField("origin")
+        content.team = "" if task.team == "default" else task.team  # Both name the same team.
         task = content
     return hashlib.sha256(task.SerializeToString(deterministic=True)).hexdigest()[:32].encode()
