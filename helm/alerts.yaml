@@ -57,6 +57,16 @@ groups:
           summary: The {{ $labels.role }} role falls further behind.
           runbook_url: docs/guides/runbook.md#vechebackloggrowing
 
+      - alert: VecheTasksWaiting
+        expr: |
+          max by (namespace, job, reason) (veche_waiting_tasks{job="veche", reason="budget"}) > 0
+            or max by (namespace, job, reason) (veche_waiting_tasks{job="veche"}) > 1000
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Tasks wait to start, for the reason "{{ $labels.reason }}".
+          runbook_url: docs/guides/runbook.md#vechetaskswaiting
+
       - alert: VecheTasksSlow
         expr: |
           histogram_quantile(0.95, sum by (namespace, job, route, le) (rate(veche_task_seconds_bucket{job="veche"}[10m])))

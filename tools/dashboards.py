@@ -55,7 +55,8 @@ def pipeline() -> dict[str, list[timeseries.Panel]]:
         "Tasks": [
             panel("Results", "Tasks that ended, by status.", "ops", rate(tasks, "status")),
             panel("Latency", "From sending a task to its result.", "s", percentiles("veche_task_seconds", "route")),
-            panel("Open tasks", "Accepted, and without a result yet.", "short", gauge("max", "veche_open_tasks")),
+            panel("Open tasks", "Started, and without a result yet.", "short", gauge("max", "veche_open_tasks")),
+            panel("Waiting tasks", "Stored, and yet to start.", "short", gauge("max", "veche_waiting_tasks", "reason")),
         ],
         "Teams": [
             panel("Results by team", "Tasks that ended.", "ops", rate(tasks, "team")),

@@ -21,7 +21,13 @@ from tests.support.deployment import VECHE, veche
 from tests.support.events import CLAIMS, STAFF, folder_with
 from tests.support.server import EVERY_RIGHT
 
-_GRANTS = "--tenant=acme", f"--rights={','.join(EVERY_RIGHT)}", "--source=operator", "--facts", "--clearance=restricted"
+_GRANTS = (
+    "--tenant=acme",
+    f"--rights={','.join(EVERY_RIGHT)},limit",
+    "--source=operator",
+    "--facts",
+    "--clearance=restricted",
+)
 _HEADERS = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
 
 # Milliseconds of the server's CPU, and of median latency.

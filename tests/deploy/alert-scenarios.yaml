@@ -11,6 +11,7 @@ healthy:
   veche_task_seconds_bucket{job="veche", route="team", le="+Inf"}: 0+100x120
   veche_dead_letters_total{job="veche", role="intake"}: 3x120
   veche_review_queue{job="veche"}: 40x120
+  veche_waiting_tasks{job="veche", reason="turn"}: 200x120
   veche_http_requests_total{job="veche", status="200"}: 0+100x120
   veche_http_requests_total{job="veche", status="404"}: 0+50x120
   veche_http_requests_total{job="veche", status="503"}: 0+1x120
@@ -34,6 +35,12 @@ faults:
   - fires: VecheBacklogGrowing
     series:
       veche_consumer_lag{job="veche", role="critic"}: 0+50x120
+  - fires: VecheTasksWaiting
+    series:
+      veche_waiting_tasks{job="veche", reason="budget"}: 1x120
+  - fires: VecheTasksWaiting
+    series:
+      veche_waiting_tasks{job="veche", reason="turn"}: 2000x120
   - fires: VecheTasksSlow
     series:
       veche_task_seconds_bucket{job="veche", route="team", le="30"}: 0+50x120

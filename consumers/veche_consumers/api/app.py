@@ -21,6 +21,7 @@ from veche_consumers.api import (
     memory_routes,
     task_routes,
     team_routes,
+    tenant_routes,
 )
 from veche_consumers.api.backend import Backend
 from veche_consumers.api.edge import Edge
@@ -96,6 +97,7 @@ async def open_app(backend: Backend) -> AsyncIterator[FastAPI]:
         erasure_routes.router,
         audit_routes.router,
         team_routes.router,
+        tenant_routes.router,
         oidc_routes.router,
         router,
     ):

@@ -43,6 +43,8 @@ _COMMANDS = {
         "serve": ("operate.serve:serve", "Serve the HTTP API, the console and MCP."),
         "key": ("operate.key:app", "Create, list and revoke API keys."),
         "audit": ("operate.audit:app", "Export what was decided, why, and by whom."),
+        "usage": ("operate.usage:usage", "Show volume and cost by tenant and team."),
+        "limits": ("operate.limits:app", "Limit a tenant's rate and its model spending."),
         "models": ("operate.models:models", "Download and prepare the small models."),
         "doctor": ("operate.doctor:doctor", "Check every connection, and say what to fix."),
         "dead": ("operate.dead:app", "List dead letters and send them again."),

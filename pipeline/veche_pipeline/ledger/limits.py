@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from asyncpg import Record
 
-from veche_pipeline.core.names import require_names
+from veche_pipeline.core.names import check_name, require_names
 from veche_pipeline.database.pool import Pool, statements
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.tenant_pb2 import PERIOD_DAY, PERIOD_MONTH, Period, TenantLimits
@@ -50,11 +50,15 @@ class LimitStore:
             per = "day" if limits.per == PERIOD_DAY else "month"
             await self.pool.execute(SQL["set"], limits.tenant, *values.values(), per)
 
+    async def of(self, tenant: str, now: datetime) -> TenantLimits:
+        """Whether it has limits or not."""
+        check_name(tenant, "tenant", required=True)
+        return (await self.find(now, tenant))[0]
+
     async def find(self, now: datetime, tenant: str | None = None) -> list[TenantLimits]:
-        """Of one tenant, whether it has limits or not, or else of all that have some."""
-        rows = await self.pool.fetch(SQL["with_spending"], now, tenant)
-        counts = await self.pool.fetch(SQL["count_waiting"], [row["tenant"] for row in rows])
-        waiting = {each["tenant"]: each["count"] for each in counts}
+        """Of one tenant, or else of all that have limits or waiting tasks."""
+        waiting = {row["tenant"]: row["count"] for row in await self.pool.fetch(SQL["count_waiting"], tenant)}
+        rows = await self.pool.fetch(SQL["with_spending"], now, [tenant] if tenant else [*waiting], not tenant)
         return [
             TenantLimits(
                 **{name: row[name] for name in ("tenant", *LIMITS, "spent_cost", "spent_tokens")},
@@ -65,7 +69,7 @@ class LimitStore:
         ]
 
     async def allowances(self, now: datetime, tenant: str | None = None) -> dict[str, Allowance]:
-        rows = await self.pool.fetch(SQL["with_spending"], now, tenant)
+        rows = await self.pool.fetch(SQL["with_spending"], now, [tenant] if tenant else [], not tenant)
         return {row["tenant"]: Allowance(row["tasks_per_second"], _affordable(row)) for row in rows}
 
     async def take_starts(self, tenant: str, wanted: int, now: datetime) -> int:

@@ -6,10 +6,10 @@ ON CONFLICT (tenant) DO UPDATE SET tasks_per_second = $2, cost = $3, tokens = $4
 DELETE FROM tenant_limits WHERE tenant = $1
 
 -- name: with_spending
--- A tenant that is asked for by name has a row even without limits.
+-- Of the named tenants, with limits or without, and on request of all that have limits.
 WITH wanted AS (
     SELECT tenant, tasks_per_second, cost, tokens, coalesce(per, 'month') AS per
-    FROM (SELECT tenant FROM tenant_limits WHERE $2::text IS NULL UNION ALL SELECT $2 WHERE $2 IS NOT NULL) AS named
+    FROM (SELECT tenant FROM tenant_limits WHERE $3 UNION SELECT unnest($2::text[])) AS named
     LEFT JOIN tenant_limits USING (tenant)
 ), used AS (
     SELECT tenant, sum(usage.cost) AS spent_cost, sum(input_tokens + output_tokens)::bigint AS spent_tokens,
@@ -23,7 +23,7 @@ SELECT wanted.*, coalesce(spent_cost, 0) AS spent_cost, coalesce(spent_tokens, 0
 FROM wanted LEFT JOIN used USING (tenant) ORDER BY tenant
 
 -- name: count_waiting
-SELECT tenant, count(*) FROM waiting_tasks WHERE tenant = ANY($1) GROUP BY tenant
+SELECT tenant, count(*) FROM waiting_tasks WHERE $1::text IS NULL OR tenant = $1 GROUP BY tenant
 
 -- name: take_starts
 -- No row for a tenant whose rate is not limited.

@@ -68,6 +68,9 @@ def requests(scene):
             ("GET", "/v1/audit?format=csv&user=ana", None, (200, 403, 200)),
         ],
         "list_shadow_differences": [("GET", "/v1/teams/default/differences", None, (200, 200, 200))],
+        "get_usage": [("GET", "/v1/usage", None, (200, 403, 200))],
+        "get_limits": [("GET", "/v1/limits", None, (200, 403, 200))],
+        "set_limits": [("PUT", "/v1/limits", {"tokens": 0}, (403, 403, 403))],
         "put_document": [("PUT", "/v1/documents/home.txt?user=ana", "Ana rows.", (200, 403, 403))],
         "submit_task": [
             ("POST", "/v1/tasks", {"question": HOME, **ana}, (200, 403, 403)),

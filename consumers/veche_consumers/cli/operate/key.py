@@ -56,7 +56,7 @@ async def create(
     team
         A team that it may use. Repeat it for more. Without this, it may use every team.
     rights
-        With commas: read, ask, remember, feedback, review, erase.
+        With commas: read, ask, remember, feedback, review, erase, limit.
     source
         The most trusted source that it may claim for a memory or a document.
     facts

@@ -1,0 +1,1 @@
+"""What one tenant's flood does to another on the same topic."""
