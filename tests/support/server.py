@@ -136,7 +136,7 @@ async def served(settings, *, clock=system_clock, **limits):
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         async with (
             open_runtime(settings, clock=clock) as runtime,
-            open_backend(runtime, ApiSettings(**limits)) as backend,
+            open_backend(runtime, ApiSettings(**{"public_url": url} | limits)) as backend,
             serving(backend, listener),
             AsyncExitStack() as stack,
         ):

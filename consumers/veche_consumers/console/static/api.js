@@ -1,35 +1,14 @@
-// Calls to the HTTP API. The key lives in this tab's session storage and travels in a header, never in a cookie.
+// Calls to the HTTP API.
 
-export const session = {
-  identity: null,
-  get secret() {
-    return sessionStorage.getItem("veche-key") ?? "";
-  },
-  set secret(secret) {
-    sessionStorage.setItem("veche-key", secret);
-    this.identity = null;
-  },
-};
+import { credential } from "./sign_in.js";
 
-export const may = (right) => session.identity.key.rights.includes(`RIGHT_${right.toUpperCase()}`);
+/** The window gets this event, with the error as its detail, when the server no longer accepts the credential. */
+export const REFUSED = "veche-refused";
 
 /** A template tag that escapes what it is given: path`tasks/${id}`. */
 export const path = (parts, ...names) => String.raw(parts, ...names.map(encodeURIComponent));
 
-async function request(where, query = {}, options = {}) {
-  const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value !== undefined));
-  const headers = { Authorization: `Bearer ${session.secret}`, "Content-Type": "application/json" };
-  const response = await fetch(`v1/${where}?${search}`, { headers, ...options });
-  if (response.ok) return response;
-  throw failure(await response.json().catch(() => ({ status: response.status, detail: `HTTP ${response.status}` })));
-}
-
-function failure({ status, field, detail }) {
-  return Object.assign(new Error(field ? `${field}: ${detail}` : detail), { status });
-}
-
 export const get = async (where, query) => (await request(where, query)).json();
-export const remove = async (where) => (await request(where, {}, { method: "DELETE" })).json();
 
 /** `body` is an object, or JSON text to send as it is. */
 export async function post(where, body, query) {
@@ -38,16 +17,42 @@ export async function post(where, body, query) {
   return response.status === 204 ? null : response.json();
 }
 
-/** Yields whenever the task has moved on, and ends when it has its result. */
+export const upload = async (where, file, query) => (await request(where, query, { method: "PUT", body: file })).json();
+
+/** Fails if the reply breaks off, so that a part of a file is never taken for the whole. */
+export const download = async (where, query) => (await request(where, query)).blob().catch(unreachable);
+
+/** Yields the task's progress whenever it has moved on, and last its result. */
 export async function* changes(id, signal) {
   const response = await request(path`tasks/${id}/events`, {}, { signal });
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
-  for (let chunk; !(chunk = await reader.read()).done;) {
+  for (let chunk; !(chunk = await reader.read().catch(unreachable)).done;) {
     const events = (rest + chunk.value).split("\n\n");
     rest = events.pop();
     const [, name, data] = events.at(-1)?.match(/^event: (\w+)\ndata: (.*)/s) ?? [];
-    if (name === "problem") throw failure(JSON.parse(data));
-    if (name) yield;
+    if (name === "problem") fail(JSON.parse(data));
+    if (name) yield JSON.parse(data);
   }
+}
+
+async function request(where, query = {}, options = {}) {
+  const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value !== undefined && value !== ""));
+  const headers = { Authorization: `Bearer ${await credential()}` };
+  if (typeof options.body === "string") headers["Content-Type"] = "application/json";
+  const response = await fetch(`v1/${where}?${search}`, { headers, ...options }).catch(unreachable);
+  if (response.ok) return response;
+  const { status } = response;
+  fail(await response.json().catch(() => ({ status, detail: `The server answered with HTTP ${status}.` })));
+}
+
+function fail({ status, field, detail }) {
+  const isSentence = /^[A-Z]/.test(detail) && !field?.includes("[");
+  const error = Object.assign(new Error(field && !isSentence ? `${field}: ${detail}` : detail), { status });
+  if (status === 401) dispatchEvent(new CustomEvent(REFUSED, { detail: error }));
+  throw error;
+}
+
+function unreachable() {
+  throw new Error("The connection to the server was lost. It is safe to try again.");
 }

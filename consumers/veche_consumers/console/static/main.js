@@ -1,82 +1,51 @@
-// Signing in, and which page the address shows.
+// Shows the console to someone who is signed in, and the way in to anyone else.
 
-import { get, may, session } from "./api.js";
-import { askPage } from "./ask.js";
-import { button, field, form, h, problem } from "./dom.js";
-import { memoryPage, reviewPage } from "./memories.js";
-import { taskView } from "./task.js";
-import { escalationsPage, tasksPage } from "./tasks.js";
+import { useListener } from "./address.js";
+import { get, REFUSED } from "./api.js";
+import { html, render, useEffect, useState } from "./html.js";
+import { session } from "./session.js";
+import { Shell } from "./shell.js";
+import { credential, forget, resume, signOut } from "./sign_in.js";
+import { SignInPage } from "./sign_in_page.js";
 
-const PAGES = {
-  ask: { title: "Ask", right: "ask", draw: askPage },
-  tasks: { title: "Tasks", right: "read", draw: (id, signal) => (id ? taskView(id, signal) : tasksPage()) },
-  escalations: { title: "Escalations", right: "review", draw: escalationsPage },
-  review: { title: "Review", right: "review", draw: reviewPage },
-  memory: { title: "Memory", right: "read", draw: memoryPage },
-};
+// How long an idle page can go on showing its data after the key is revoked.
+const RECHECK_MILLISECONDS = 30_000;
 
-const [nav, identity, main] = ["nav", ".identity", "main"].map((selector) => document.querySelector(selector));
-let visit = new AbortController();
+function Console() {
+  const [{ identity, error, starting }, setState] = useState({ starting: true });
 
-async function show() {
-  visit.abort();
-  const { signal } = (visit = new AbortController());
-  if (location.hash.startsWith("#key=")) {
-    session.secret = location.hash.slice("#key=".length);
-    history.replaceState(null, "", "#/");
+  async function enter() {
+    session.drafts.clear();
+    setState({ starting: true });
+    try {
+      await resume();
+      setState({ identity: (await credential()) ? await get("me") : null });
+    } catch (error) {
+      setState({ error });
+    }
   }
-  let page;
-  try {
-    page = session.secret ? await signedInPage(signal) : signInPage();
-  } catch (error) {
-    page = error.status === 401 ? signInPage(error) : problem(error);
+  function leave(error) {
+    forget();
+    session.drafts.clear();
+    setState({ error });
   }
-  if (!signal.aborted) main.replaceChildren(page);
+  // A refusal arrives as an event. Any other error can wait until the person asks for something.
+  const recheck = () => identity && get("me").catch(() => {});
+
+  useEffect(() => void enter(), []);
+  useEffect(() => {
+    const timer = setInterval(recheck, RECHECK_MILLISECONDS);
+    return () => clearInterval(timer);
+  }, [identity]);
+  useListener("focus", recheck);
+  useListener("hashchange", () => location.hash.startsWith("#key=") && enter());
+  useListener(REFUSED, ({ detail }) => leave(detail));
+
+  if (starting) return null;
+  if (!identity) return html`<${SignInPage} error=${error} onKey=${enter} />`;
+  Object.assign(session, { key: identity.key, teams: identity.teams });
+  return html`<${Shell} onSignOut=${() => signOut().then(() => leave(), leave)} />`;
 }
 
-async function signedInPage(signal) {
-  const { key, team } = (session.identity ??= await get("me"));
-  const [, wanted, argument] = location.hash.split("/");
-  const open = Object.keys(PAGES).filter((name) => may(PAGES[name].right));
-  const current = open.includes(wanted) ? wanted : open[0];
-  nav.replaceChildren(
-    ...open.map((name) =>
-      h("a", { href: `#/${name}`, ariaCurrent: name === current ? "page" : null }, PAGES[name].title),
-    ),
-  );
-  identity.replaceChildren(
-    h(
-      "span",
-      { title: key.name },
-      h("b", key.tenant),
-      key.user && ` / ${key.user}`,
-      h("span.muted", ` · ${team} team`),
-    ),
-    button("Sign out", () => signIn(""), "quiet"),
-  );
-  if (!current) return h("p.empty", "This key may not read, so the console has nothing to show.");
-  return PAGES[current].draw(argument && decodeURIComponent(argument), signal);
-}
-
-function signInPage(error) {
-  session.secret = "";
-  nav.replaceChildren();
-  identity.replaceChildren();
-  const secret = h("input", {
-    type: "password",
-    required: true,
-    autocomplete: "off",
-    pattern: String.raw`\s*[\w\-]+\s*`,
-  });
-  const hint = "Open the link that “veche serve” printed, or get a key with “veche key create”.";
-  const entry = form(() => signIn(secret.value.trim()), field("API key", secret, hint), h("button.primary", "Sign in"));
-  return h("section.card.sign-in", h("h1", "Sign in"), entry, error && problem(error));
-}
-
-function signIn(secret) {
-  session.secret = secret;
-  return show();
-}
-
-addEventListener("hashchange", show);
-show();
+history.scrollRestoration = "manual";
+render(html`<${Console} />`, document.body);
