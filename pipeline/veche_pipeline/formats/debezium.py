@@ -1,5 +1,7 @@
 """The envelope of Debezium's change events."""
 
+import re
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from veche_schemas.errors import Invalid
@@ -8,7 +10,7 @@ Row = dict[str, Any]
 
 CREATE, UPDATE, DELETE, SNAPSHOT, TRUNCATE, MESSAGE = OPERATIONS = tuple("cudrtm")
 
-
+_WHOLE_NUMBER = re.compile(r"([0-9]{1,19})(?:\.0+)?").fullmatch
 # By connector, the fields of `source` that give a change's place in the database's log.
 _LOG_FIELDS = {
     "postgresql": ("lsn",),
@@ -49,5 +51,7 @@ def _object(value: object) -> Row | None:
 
 
 def _time(fields: Row) -> int | None:
-    found = fields.get("ts_ms")
+    """A tool that rewrote the file may have made it text, or given it a decimal point."""
+    if isinstance(found := fields.get("ts_ms"), str | Decimal) and (whole := _WHOLE_NUMBER(str(found))):
+        found = int(whole[1])
     return found if type(found) is int and 0 < found < 2**62 else None

@@ -151,3 +151,10 @@ async def test_workers_that_repeat_and_overlap_end_as_the_table_does(table, othe
 
     await asyncio.gather(*(consume(worker, partition) for worker in (table, Table(other)) for partition in range(3)))
     assert await table.levels() == rows
+
+
+@pytest.mark.parametrize("written", [str, float])
+async def test_a_time_that_a_tool_has_rewritten_still_gives_the_order(table, written):
+    earlier, later = ({"op": "u", "after": person("ana", n), "source": {"ts_ms": written(table.now())}} for n in (1, 2))
+    await table.apply(table.message(later, None), table.message(earlier, None))
+    assert await table.levels() == {"ana": 2}
