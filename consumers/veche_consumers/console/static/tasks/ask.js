@@ -89,6 +89,7 @@ function TaskForm({ from, draft }) {
     else await sendOnce(task, submit);
   }
   const mayTry = values.facts.length > 0 || values.ask.trim();
+  const showsFacts = session.key.may_assert_facts || values.facts.length > 0;
   const source = claimableSources().at(0);
   return html`<${Form} act=${act}>
     <section class="card">
@@ -104,7 +105,7 @@ function TaskForm({ from, draft }) {
       </div>
     </section>
     <${Card} title="For the rules">
-      ${session.key.may_assert_facts && html`<${FactRows} team=${team} ...${bind("facts")} />`}
+      ${showsFacts && html`<${FactRows} team=${team} ...${bind("facts")} />`}
       <div class="columns top">
         ${team.output.length > 0 && html`<${Field} label="About" class="code" placeholder=${values.facts[0]?.subject}
           hint="What the output is about. By default, the subject of the first fact." ...${bind("about")} />`}
