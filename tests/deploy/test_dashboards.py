@@ -17,6 +17,7 @@ from tests.support.deployment import VECHE, until
 from tests.support.outside import program
 from tests.support.samples import question
 from tests.support.scripted_model import claim, scripted_model
+from tests.support.two_teams import team_folder
 from tools.ports import free_port, listening
 from veche_pipeline.core import metrics
 from veche_schemas.json_form import from_dict
@@ -32,6 +33,7 @@ QUERIES = {
 VARIABLES = {"$namespace": "", "$job": "veche", "$__rate_interval": "5m"}
 # A share is zero where its label matches nothing, so only these show that the label's value is spelled right.
 ABOVE_ZERO = ("Cache hits", "Writeback quality", "Refused", "Answered", "Gates", "Failed tasks", "Dead letters")
+ABOVE_ZERO += ("Decisions that would change", "Skipped")
 
 
 async def script(call):
@@ -109,6 +111,7 @@ async def test_every_query_returns_data(deployment, tmp_path):
     (tmp_path / "team").mkdir()
     team = "prices: {scripted: {input: 1, output: 2}}\nagents: {specialist: {on_failure: fail}}\n"
     (tmp_path / "team" / "team.yaml").write_text(team)
+    shadow = team_folder(tmp_path / "shadow", "shadow", config=team)  # Its output changes every decision.
     port, http, api_metrics = free_port(), free_port(), free_port()
     prometheus = f"http://127.0.0.1:{port}"
     async with scripted_model(script) as model:
@@ -125,6 +128,7 @@ async def test_every_query_returns_data(deployment, tmp_path):
         ):
             key = new_key(environment)
             await worker.ready()
+            assert (await deployment.command("team", "activate", shadow, "--shadow")).returncode == 0
             # A rate needs a rise between two scrapes.
             for turn in range(10):
                 await load(deployment, model, partial(post, http, key), turn)

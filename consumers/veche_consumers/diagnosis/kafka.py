@@ -8,8 +8,9 @@ from aiokafka.errors import KafkaError
 from aiokafka.protocol.metadata import MetadataRequest
 
 from veche_consumers.diagnosis.findings import TIMEOUT_SECONDS, CheckWarning, advice
+from veche_consumers.kafka.broker import WORKER_CLIENT_ID
 from veche_consumers.kafka.topic_settings import kafka_retention, require_producers_times
-from veche_consumers.kafka.topics import admin_client, missing_topics, topic_names
+from veche_consumers.kafka.topics import admin_client, group_members, missing_topics, topic_names
 from veche_consumers.settings import Settings
 from veche_pipeline.core.roles import CONSUMING_ROLES
 from veche_schemas.connections import TOKEN_REFUSED
@@ -46,13 +47,11 @@ async def check_topics(settings: Settings) -> str:
 
 
 async def check_workers(settings: Settings) -> str:
-    roles = {settings.topics.role(role): role for role in CONSUMING_ROLES}
     async with admin_client(settings) as admin:
-        known = [name for name, *_ in await admin.list_consumer_groups() if name in roles]
-        # One at a time, since aiokafka misreads a reply that describes several groups.
-        replies = [reply for name in known for reply in await admin.describe_consumer_groups([name])]
-    active = {name for reply in replies for _, name, _, _, _, members, *_ in reply.groups if members}
-    if idle := [role for group, role in roles.items() if group not in active]:
+        members = await group_members(admin, settings)
+    if hosts := sorted({member.host for member in members if member.client_id != WORKER_CLIENT_ID}):
+        raise CheckWarning(f"Workers of another release run on {', '.join(hosts)}. New ones stand by until they stop.")
+    if idle := [role for role in CONSUMING_ROLES if role not in {member.role for member in members}]:
         raise CheckWarning(f"None runs {', '.join(idle)}. Start `veche worker`.")
     return "every topic has one"
 

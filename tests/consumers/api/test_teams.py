@@ -76,6 +76,7 @@ async def test_a_key_for_one_team_uses_it_unasked_and_learns_nothing_of_another(
         ok(await everyone.post("/v1/tasks", json=claim("desks", 30)))
         theirs = ok(await everyone.post("/v1/memories", json=fact("The desk closes at five.")))
         assert ok(await client.post("/v1/tasks", json=claim("trip", 300)))["team"] == "travel"
+        assert [each["task_id"] for each in ok(await client.get("/v1/tasks"))["tasks"]] == ["trip"]
         me = ok(await client.get("/v1/me"))
         assert (me["teams"], me["team_version"]) == (["travel"], TRAVEL.version)
         assert [team["name"] for team in ok(await client.get("/v1/teams"))["teams"]] == ["travel"]
