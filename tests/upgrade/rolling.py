@@ -13,6 +13,8 @@ import subprocess
 import time
 from collections import Counter, defaultdict
 
+import pytest
+
 from tests.support.deployment import WorkerProcess, until
 from tests.support.samples import ticket, two_hop
 from tests.support.scripted_model import scripted_model
@@ -73,6 +75,7 @@ async def count(deployment, sent, model):
     }
 
 
+@pytest.mark.timeout(900)
 async def test_a_rolling_upgrade_loses_nothing(deployment):
     async with scripted_model(delay=1) as model:
         small_models = dict.fromkeys(("nli", "reranker", "reader"), "false")

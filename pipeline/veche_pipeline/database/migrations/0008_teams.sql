@@ -38,7 +38,8 @@ ALTER TABLE api_keys ADD teams text[] NOT NULL DEFAULT '{}';
 -- The topics that the worker that started last lets inputs use. Empty means those of the deployed teams.
 ALTER TABLE deployment ADD input_topics text[] NOT NULL DEFAULT '{}', ADD input_results_topics text[] NOT NULL DEFAULT '{}';
 
-DROP FUNCTION accept_task;
+-- Not dropped, since a worker of release 0.1.0 may be inside it, waiting for `tasks`, and would fail its task.
+ALTER FUNCTION accept_task RENAME TO accept_task_of_first_release;
 
 -- Stores a task unless its id is taken. Returns no content when the caller's own is what was stored.
 CREATE FUNCTION accept_task(
