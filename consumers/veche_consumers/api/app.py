@@ -19,6 +19,7 @@ from veche_consumers.api import (
     erasure_routes,
     event_routes,
     memory_routes,
+    sign_in_routes,
     task_routes,
     team_routes,
     tenant_routes,
@@ -27,7 +28,6 @@ from veche_consumers.api.backend import Backend
 from veche_consumers.api.edge import Edge
 from veche_consumers.api.mcp.endpoint import open_mcp
 from veche_consumers.api.message_schemas import components
-from veche_consumers.api.oidc import routes as oidc_routes
 from veche_consumers.api.problems import problem_response
 from veche_consumers.api.requests import TheBackend, authenticate, bearer
 from veche_consumers.api.responses import documented, exchange, reply
@@ -98,7 +98,7 @@ async def open_app(backend: Backend) -> AsyncIterator[FastAPI]:
         audit_routes.router,
         team_routes.router,
         tenant_routes.router,
-        oidc_routes.router,
+        sign_in_routes.router,
         router,
     ):
         app.include_router(routes)
