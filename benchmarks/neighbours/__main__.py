@@ -8,6 +8,7 @@ import uuid
 from collections.abc import AsyncIterator, Awaitable, Sequence
 from contextlib import asynccontextmanager
 
+import psutil
 import uvloop
 from aiohttp import web
 from aiohttp.test_utils import TestServer
@@ -49,15 +50,19 @@ async def flood(side: Veche, tasks: Sequence[Task], *, seconds: float) -> None:
 
 
 async def times_during(side: Veche, work: Awaitable[object]) -> str:
-    running, times = asyncio.ensure_future(work), []
+    """By the clock, and in the CPU time that the worker spends meanwhile, which a busy machine stretches less."""
+    running, times, spent = asyncio.ensure_future(work), [], []
+    worker = psutil.Process(side.deployment.processes[0].process.pid)
     while not running.done():
-        started = time.perf_counter()
+        started, before = time.perf_counter(), sum(worker.cpu_times()[:2])
         result = await side.client.submit(ticket("", tenant="quiet"))
         assert result.status == STATUS_ANSWERED, result
         times.append(1000 * (time.perf_counter() - started))
+        spent.append(1000 * (sum(worker.cpu_times()[:2]) - before))
         await asyncio.sleep(_PAUSE_SECONDS)
     await running
-    return f"median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms of {len(times)}"
+    by_clock = f"median {statistics.median(times):.0f} ms, slowest {max(times):.0f} ms of {len(times)}"
+    return f"{by_clock} ({statistics.median(spent):.0f} and {max(spent):.0f} CPU-ms)"
 
 
 async def compare(side: Veche, load: str, tasks: Sequence[Task], *, seconds: float) -> None:

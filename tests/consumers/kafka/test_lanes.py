@@ -42,3 +42,11 @@ def test_what_is_in_hand_still_counts_after_the_queues_are_dropped():
     assert not taken(lanes)
     lanes.done("a", first)
     assert taken(lanes) == "a3"
+
+
+def test_a_lane_takes_less_at_once_while_it_has_company():
+    now = 0
+    lanes = filled("b " + "a " * 100, most=512, most_in_a_lane=64, seconds=lambda: now)
+    assert taken(lanes).count("a") == 16
+    now = 11
+    assert taken(lanes).count("a") == 64 - 16
