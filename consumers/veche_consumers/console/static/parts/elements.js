@@ -3,7 +3,7 @@
 import { link } from "../address.js";
 import { html, useEffect, useRef } from "../html.js";
 import { clearance, hiddenSensitivities } from "../session.js";
-import { timeText, valueText } from "./words.js";
+import { headingsAndText, timeText, valueText } from "./words.js";
 
 const TONES = {
   good: ["answered", "active", "true", "in force"],
@@ -55,9 +55,8 @@ export function Output({ output, small }) {
   return fields.length > 0 && html`<dl class="output ${small ? "small" : ""}">${fields.sort().map(field)}</dl>`;
 }
 
-/** A passage of a document has the headings above it as its first line. */
-export function MemoryText({ memory: { text, origin } }) {
-  const [, headings, rest = text] = (origin && text.match(/^# (.*)\n+([^]+)/)) || [];
+export function MemoryText({ memory }) {
+  const [headings, rest] = headingsAndText(memory);
   return html`${headings && html`<small class="headings">${headings}</small>`}${rest}`;
 }
 

@@ -4,7 +4,7 @@ import { path, post } from "../api.js";
 import { html, useState } from "../html.js";
 import { Card, MemoryLink, Notice, Output, Problem, TaskLink } from "../parts/elements.js";
 import { Form } from "../parts/forms.js";
-import { count, statusOf, timeText, word } from "../parts/words.js";
+import { count, shortAnswer, statusOf, timeText, word } from "../parts/words.js";
 import { may } from "../session.js";
 import { Claims, Nearest, sourcesOf } from "./evidence.js";
 import { ORIGINS } from "./proofs.js";
@@ -37,12 +37,14 @@ export function AnswerCard({ id, trace, progress, onChange }) {
   }
   const sources = sourcesOf(trace);
   const isRated = ["answered", "abstained"].includes(status);
-  const repeatsOutput = Object.values(result.output ?? {}).some((value) => String(value) === result.short_answer);
+  // A plain question gives the rules nothing to decide, so its answer should not lead with that.
+  const showsOutput =
+    trace.brief?.task.facts.length || Object.values(result.output ?? {}).some((value) => value !== null);
   const prose = proseOf(trace);
   return html`<${Card} title="Answer">
     ${status === "escalated" && html`<${Escalation} id=${id} follower=${trace.followed_by} onChange=${onChange} />`}
-    ${result.short_answer && !repeatsOutput && html`<p class="short-answer">${result.short_answer}</p>`}
-    <${Output} output=${result.output} />
+    ${shortAnswer(result) && html`<p class="short-answer">${result.short_answer}</p>`}
+    ${showsOutput && html`<${Output} output=${result.output} />`}
     ${prose && html`<p class="answer">${prose}</p>`}
     <${Problem} error=${result.error?.message !== result.answer && result.error} />
     <${Claims} claims=${result.claims.filter(({ basis }) => word(basis) !== "proved")} sources=${sources} />

@@ -4,7 +4,7 @@ import { get, path } from "../api.js";
 import { html, useState } from "../html.js";
 import { Badge, Card, MemoryLink, MemoryText } from "../parts/elements.js";
 import { Loaded, useLoaded } from "../parts/loading.js";
-import { word } from "../parts/words.js";
+import { headingsAndText, word } from "../parts/words.js";
 
 const CONTEXT_CHARACTERS = 240;
 const BASES = {
@@ -52,7 +52,10 @@ export const Nearest = ({ nearest, sources }) =>
 export function EvidenceCard({ trace }) {
   const sources = sourcesOf(trace);
   function figure([ref, quotes]) {
-    const { title, source, isMemory, text = quotes.map(({ quote }) => quote).join(" … ") } = sources.get(ref) ?? {};
+    const found = sources.get(ref) ?? { text: quotes.map(({ quote }) => quote).join(" … ") };
+    const { title, source, isMemory } = found;
+    const [, body] = headingsAndText(found); // The caption has the headings.
+    const text = quotes.every(({ quote }) => body.includes(quote)) ? body : found.text;
     const badges = [source && word(source), quotes.some(({ overruled }) => overruled) && "overruled"].filter(Boolean);
     const place = [...new Set(quotes.map(({ location }) => location).filter(Boolean))].join("; ") || title;
     return html`<figure class="source">

@@ -8,7 +8,7 @@ import { Filters, isFiltered } from "../parts/filters.js";
 import { Field, Select, TeamField, UserField } from "../parts/forms.js";
 import { Paged } from "../parts/loading.js";
 import { periodOf } from "../parts/periods.js";
-import { statusOf } from "../parts/words.js";
+import { shortAnswer, statusOf } from "../parts/words.js";
 import { hasSeveralTeams, may } from "../session.js";
 
 const STATUSES = [["", "any"], "answered", "abstained", "escalated", "running", "failed", "cancelled", "erased"];
@@ -46,13 +46,13 @@ export const whose = ({ user, team, actor }) => [
 ];
 
 function taskRow(task) {
-  const { task_id: id, question, short_answer: answer, output, followed_by: follower } = task;
-  const repeatsOutput = Object.values(output ?? {}).some((value) => String(value) === answer);
+  const { task_id: id, question, output, followed_by: follower } = task;
+  const answer = shortAnswer(task);
   const about = [question && html`<code>${id}</code>`, task.follows && `decides ${task.follows}`, ...whose(task)];
   return html`<a class="row" href=${link("tasks", id)}>
     <${Badge}>${follower ? "decided" : statusOf(task)}<//>
     <div><p class="title">${question || id}</p><${Meta} items=${about} /></div>
-    <div class="outcome">${!repeatsOutput && answer && html`<b>${answer}</b>`}<${Output} small output=${output} /></div>
+    <div class="outcome">${answer && html`<b>${answer}</b>`}<${Output} small output=${output} /></div>
     <span class="meta"><${Moment} time=${task.accepted_at} /></span>
   </a>`;
 }
