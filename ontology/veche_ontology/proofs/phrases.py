@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from functools import cached_property, lru_cache
 
 from veche_ontology.language.builtin.formulas import COMPARISONS
 from veche_ontology.language.rules import AS_CLASS, DIFFERENT_FROM, SAME_AS, VIOLATION, Aggregate, Body, Call, Triple
@@ -29,13 +30,17 @@ _AGGREGATED = {"sum": "sum of", "count": "number of", "min": "least", "max": "gr
 
 
 def called(term: Class | Property) -> str:
-    return term.label or in_words(term.name)
+    return term.label or _term_in_words(term.name)
 
 
 def in_words(name: str) -> str:
     """`VipCustomer` is "vip customer"."""
     words = _WORD.findall(re.split(r"[#/:]", name.removesuffix(AS_CLASS).rstrip(">"))[-1])
     return " ".join(word if word.isupper() else word.lower() for word in words) or name
+
+
+# Only an ontology's names are kept. An individual's may be one that an erasure must remove.
+_term_in_words = lru_cache(maxsize=10_000)(in_words)
 
 
 def listed(parts: list[str]) -> str:
@@ -48,12 +53,17 @@ class Phrases:
     def __init__(self, vocabulary: Vocabulary, whole: Body, values: Mapping[str, str]) -> None:
         self._vocabulary = vocabulary
         self._said: dict[Term, str] = {f"?{name}": value for name, value in values.items()}
+        self._whole = whole
+
+    @cached_property
+    def _uses(self) -> Counter[Term]:
+        whole = self._whole
         inner = [
             (aggregate.target, *call.arguments) for aggregate in whole.aggregates() for call in aggregate.body.calls
         ]
         targets = [aggregate.target for aggregate in whole.aggregates()]
         rows = [*whole.patterns(), *(call.arguments for call in whole.calls), *inner, targets]
-        self._uses = Counter(term for row in rows for term in row if type(term) is Variable)
+        return Counter(term for row in rows for term in row if type(term) is Variable)
 
     def body(self, body: Body) -> str:
         clauses = [*map(self._atom, body.atoms), *filter(None, map(self._call, body.calls))]

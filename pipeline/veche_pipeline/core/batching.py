@@ -8,6 +8,15 @@ Item = TypeVar("Item")
 Reply = TypeVar("Reply")
 
 
+def keep_in_step() -> Awaitable[None]:
+    """Lets the other tasks in hand reach this point before any goes on.
+
+    They then run each stage one after another, with its code in the processor's cache. A rules task needs more code
+    than that cache holds, and costs almost twice as much when it runs from start to end.
+    """
+    return asyncio.sleep(0)
+
+
 class Batcher(Generic[Item, Reply]):
     """Runs one batch at a time. What arrives meanwhile forms the next, so a lone call never waits for company.
 

@@ -166,4 +166,4 @@ class Caller:
 
 def as_sent(task: Task, id_: str) -> str:
     """An id as the task's user chose it, without the prefix that their key adds. The task's facts name this one."""
-    return id_.removeprefix(Caller(task.tenant, user=task.user).id_prefix)
+    return id_.removeprefix(Caller(task.tenant, user=task.user).id_prefix) if task.user else id_

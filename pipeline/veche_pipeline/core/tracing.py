@@ -13,6 +13,7 @@ Attributes = Mapping[str, str | int | float | None]
 
 _W3C = TraceContextTextMapPropagator()
 _NO_SPAN = nullcontext(trace.INVALID_SPAN)
+_NO_TRACEPARENT = nullcontext("")
 
 
 @cache
@@ -40,12 +41,13 @@ def gen_ai_span(
     return traced(f"{operation} {subject}", {"gen_ai.operation.name": operation, **attributes}, kind=kind)
 
 
-@contextmanager
-def span(role: str, tenant: str, task_id: str, traceparent: str) -> Iterator[str]:
+def span(role: str, tenant: str, task_id: str, traceparent: str) -> AbstractContextManager[str]:
     """A role's span, in the trace of `traceparent`. Yields the traceparent for the messages that follow from it."""
-    if not is_tracing():
-        yield ""
-        return
+    return _role_span(role, tenant, task_id, traceparent) if is_tracing() else _NO_TRACEPARENT
+
+
+@contextmanager
+def _role_span(role: str, tenant: str, task_id: str, traceparent: str) -> Iterator[str]:
     stated = context_of(traceparent)
     # The span of the message in hand is the nearer parent, unless the sweeper sent that message outside the trace.
     is_within = _trace_id(stated) in (trace.INVALID_TRACE_ID, _trace_id(None))

@@ -2,16 +2,18 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple, Self
 
 import asyncpg
 
+from veche_pipeline.core.clock import time_in
 from veche_pipeline.core.retry import retry
 from veche_pipeline.core.roles import Role
 from veche_pipeline.database.group_commit import GroupCommit
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.endings import Commit, EndingStatement
+from veche_pipeline.ledger.new_tasks import NewTasks, TaskRow
 from veche_pipeline.ledger.sql import SQL
 from veche_pipeline.teams.team import DEFAULT_NAME
 from veche_schemas.errors import Invalid
@@ -89,6 +91,7 @@ class Acceptance:
 class Tasks:
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
+        self._new = NewTasks(pool)
         self._accept = GroupCommit(pool, SQL["accept_task"])
         self._find_result = GroupCommit(pool, SQL["find_result"])
 
@@ -112,16 +115,17 @@ class Tasks:
         stored = brief.SerializeToString(), acceptance.opening.SerializeToString(), *result
         # The column outlasts an erasure, which the sender of a running task must still hear of.
         reply_topic = brief.return_address.topic or task.reply_topic
-        arguments = (
-            *(task.tenant, task.id, brief.digest, *scope, reply_topic, task.follows),
-            *(*reads, brief.sent_at.ToDatetime(UTC), *stored, now, due_at, brief.team or DEFAULT_NAME, needs_model),
-        )
+        head = task.tenant, task.id, brief.digest, *scope, reply_topic, task.follows
+        tail = now, due_at, brief.team or DEFAULT_NAME, needs_model
+        arguments = TaskRow._make((*head, *reads, time_in(brief.sent_at), *stored, *tail))
         try:
             if commit:
                 row = await commit(EndingStatement(SQL["accept_task"], arguments, "is_new"))
             elif task.follows:
                 # Alone, since it locks another task's row, which would break the order in which batches take locks.
                 (row,) = await retry(lambda: self._pool.fetch(SQL["accept_task"], *arguments))
+            elif await self._new.insert(arguments):
+                return None
             else:
                 row = await self._accept(*arguments)
         except asyncpg.CheckViolationError as error:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+from veche_pipeline.core.batching import keep_in_step
+from veche_pipeline.core.clock import set_time
 from veche_pipeline.core.release import this_release
 from veche_pipeline.learning.experience import Experience
 from veche_pipeline.ledger.tasks import Acceptance, Tasks
@@ -39,16 +41,17 @@ def prepare(sent: Task, team: Team, *, sent_at: datetime, now: datetime, case: C
     require_something_to_decide(task, team)
     brief = Brief(task=task, digest=digest(sent), release=this_release())
     brief.team, brief.team_version = team.served_as, team.version
-    brief.sent_at.FromDatetime(sent_at)
-    brief.accepted_at.FromDatetime(now)
+    set_time(brief.sent_at, sent_at)
+    set_time(brief.accepted_at, now)
     if task.HasField("deadline"):
         brief.deadline.CopyFrom(task.deadline)
     else:
-        brief.deadline.FromDatetime(now + timedelta(seconds=team.config.deadline_seconds))
+        set_time(brief.deadline, now + timedelta(seconds=team.config.deadline_seconds))
     clean = brief.task
     if not task.question.strip():
         clean.question = ""
-    label_documents(clean)
+    if clean.documents:
+        label_documents(clean)
     secrets = redact_task(clean, earlier=case.earlier.task if case else None)
     if case:
         brief.inheritance.CopyFrom(case.inheritance(clean))
@@ -101,6 +104,7 @@ async def set_out(brief: Brief, team: Team, memories: Memories, *, also_read: It
     envelopes = router.opening(brief, team)
     revision = None if only_asks(task) else revision_to_decide_at(brief, team)
     decision = await run_rules(brief, team, memories, revision=revision, with_output=not envelopes)
+    await keep_in_step()
     verdict, opening = decision.verdict, Outcome(rules_revision=decision.revision if team.config.remember else 0)
     if only_asks(task):
         brief.context.revision = decision.revision

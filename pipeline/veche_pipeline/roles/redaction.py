@@ -2,13 +2,17 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from veche_pipeline.memory.store.records import individuals
 from veche_pipeline.text.sensitive.secrets import MARKER, redact, secret_in_names
 from veche_schemas.errors import Invalid
+from veche_schemas.v1.rules_pb2 import Fact
 from veche_schemas.v1.task_pb2 import Task
 
 _QUOTED = re.compile(r'"((?:[^"\\\n]|\\.)*+)"')
+# What an input adds to a task's id to name the items of its lists, as in c7.line[1]. It is too short to be a secret.
+_ITEMS = re.compile(r"(?:\.[A-Za-z]{1,15}\[\d{1,6}\]){1,2}").fullmatch
 
 
 def redact_task(task: Task, *, earlier: Task | None = None) -> dict[str, str]:
@@ -19,7 +23,11 @@ def redact_task(task: Task, *, earlier: Task | None = None) -> dict[str, str]:
 
     Raises Invalid if a name holds a secret.
     """
-    _refuse_secret_names(task, earlier or Task())
+    facts = task.facts[:]
+    _refuse_secret_names(task.id, facts, earlier)
+    texts = [fact.value for fact in facts if fact.value.string_value]
+    if not (texts or task.question or task.ask or task.documents):
+        return {}
     markers: dict[str, str] = {}
     counts: Counter[str] = Counter()
 
@@ -36,9 +44,8 @@ def redact_task(task: Task, *, earlier: Task | None = None) -> dict[str, str]:
         named = secret in task.id or any(secret in fact.subject or secret in fact.object for fact in task.facts)
         return secret if named else marker(kind, secret)
 
-    for fact in task.facts:
-        if fact.value.string_value:
-            fact.value.string_value = redact(fact.value.string_value, marker)
+    for value in texts:
+        value.string_value = redact(value.string_value, marker)
     for n, ask in enumerate(task.ask):
         # Each quoted text is read alone, as a fact's value is.
         pieces = enumerate(_QUOTED.split(ask))
@@ -49,12 +56,13 @@ def redact_task(task: Task, *, earlier: Task | None = None) -> dict[str, str]:
     return {marker: secret for secret, marker in markers.items()}
 
 
-def _refuse_secret_names(task: Task, earlier: Task) -> None:
+def _refuse_secret_names(task_id: str, facts: Sequence[Fact], earlier: Task | None) -> None:
     """A name cannot give way to a marker, since memory knows the individual by it. Ids are stored in any case."""
-    names = individuals(task.facts) - individuals(earlier.facts) - {task.id}
-    if not secret_in_names(names):
+    names = individuals(facts).difference([task_id], individuals(earlier.facts) if earlier else ())
+    names = {name for name in names if not (name.startswith(task_id) and _ITEMS(name, len(task_id)))}
+    if not (names and secret_in_names(names)):
         return
-    for n, fact in enumerate(task.facts):
+    for n, fact in enumerate(facts):
         for field in ("subject", "object"):
             if (name := getattr(fact, field)) in names and (kind := secret_in_names([name])):
                 message = f"holds a secret ({kind}), which Veche does not store. Use a hash of it as the name."

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from veche_pipeline.core.roles import Role
 from veche_pipeline.learning.niches import in_order
-from veche_pipeline.roles.duties import with_duties
+from veche_pipeline.roles.duties import agents_on_duty, with_duties
 from veche_pipeline.steps.question import question_of
 from veche_pipeline.teams.team import Team
 from veche_pipeline.text import words
@@ -44,6 +44,8 @@ def opening(brief: Brief, team: Team) -> list[Envelope]:
     """The first messages of the task's route. The rules route has none, unless the team has duties."""
     if brief.route == ROUTE_TEAM:
         return [Envelope(receiver=Role.PLANNER, intent="plan", plan_request=PlanRequest())]
+    if brief.route == ROUTE_RULES and not agents_on_duty(team):
+        return []
     free = [agent for agent in team.config.agents_of(Role.SPECIALIST) if not agent.duty]
     if brief.route == ROUTE_RULES or not free:
         return first_round(brief, [], team)

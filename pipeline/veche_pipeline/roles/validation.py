@@ -11,7 +11,8 @@ LARGEST_TASK_BYTES = 32 * 2**20
 MOST_SENTENCES = 1_000_000  # A search keeps several hundred bytes for each, however short it is.
 MOST = {"documents": 10_000, "facts": 100_000, "ask": 1000, "after": 1000}
 
-_OPTIONAL_NAMES = ("user", "project", "session", "type", "follows", "team")
+_OPTIONAL_NAMES = ("user", "project", "session", "type", "follows", "team", "reply_topic")
+_ROUTES = frozenset(Route.values())
 _LATEST_SECOND = 253_402_300_799  # The end of the year 9999.
 
 
@@ -19,20 +20,23 @@ def validate(task: Task) -> None:
     """Raises Invalid, naming the field."""
     require_names(task, "tenant", "id")
     for field in _OPTIONAL_NAMES:
-        check_name(getattr(task, field), field)
-    check_name(task.reply_topic, "reply_topic")
+        if name := getattr(task, field):
+            check_name(name, field)
     if not (task.question.strip() or task.ask or task.facts or task.follows):
         raise Invalid("a task needs a question, an ask or facts", field="question")
-    if task.route not in Route.values():
+    if task.route not in _ROUTES:
         raise Invalid("is not one of rules, single, team", field="route")
     if task.route == ROUTE_RULES and not (task.ask or task.facts or task.follows):
         raise Invalid("the rules route needs an ask or facts", field="ask")
-    if not (0 <= task.deadline.seconds <= _LATEST_SECOND and 0 <= task.deadline.nanos < 10**9):
+    if task.HasField("deadline") and not (
+        0 <= task.deadline.seconds <= _LATEST_SECOND and 0 <= task.deadline.nanos < 10**9
+    ):
         raise Invalid("is not a time between the years 1970 and 9999", field="deadline")
     _check_size(task)
     for n, name in enumerate(task.after):
         check_name(name, f"after[{n}]", required=True)
-    _check_documents(task)
+    if task.documents:
+        _check_documents(task)
 
 
 def document_ids(task: Task) -> list[str]:

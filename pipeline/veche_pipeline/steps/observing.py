@@ -1,12 +1,15 @@
 """Metrics and logs of what the roles did, kept out of the roles."""
 
 import traceback
-from datetime import UTC, datetime
+from datetime import datetime
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import structlog
 
 from veche_pipeline.core import metrics
+from veche_pipeline.core.clock import time_in
 from veche_pipeline.core.names import DEFAULT_NAME
 from veche_schemas.enums import short_name
 from veche_schemas.v1.envelope_pb2 import Brief, Envelope, Outcome
@@ -15,9 +18,15 @@ from veche_schemas.v1.result_pb2 import Result
 log = structlog.get_logger()
 
 
+@cache
+def _series(metric: Any, *labels: str) -> Any:
+    """Finding it takes longer than counting on it."""
+    return metric.labels(*labels)
+
+
 def step_done(role: str, seconds: float) -> None:
-    metrics.STEPS.labels(role, "done").inc()
-    metrics.STEP_SECONDS.labels(role).observe(seconds)
+    _series(metrics.STEPS, role, "done").inc()
+    _series(metrics.STEP_SECONDS, role).observe(seconds)
 
 
 def step_repeated(role: str) -> None:
@@ -47,9 +56,9 @@ def task_ended(result: Result, brief: Brief, now: datetime) -> None:
     route, status = short_name(result, "route"), short_name(result, "status")
     # A brief is made only for a team in force, so no task can invent a label.
     team = brief.team or DEFAULT_NAME
-    metrics.TASKS.labels(route, status, team).inc()
+    _series(metrics.TASKS, route, status, team).inc()
     if brief.HasField("sent_at"):
-        metrics.TASK_SECONDS.labels(route, team).observe((now - brief.sent_at.ToDatetime(UTC)).total_seconds())
+        _series(metrics.TASK_SECONDS, route, team).observe((now - time_in(brief.sent_at)).total_seconds())
     for gate in result.gates:
         metrics.GATES.labels(gate.name, "passed" if gate.passed else "failed").inc()
 

@@ -54,9 +54,10 @@ def take_result(outcome: Outcome, brief: Brief, earlier: Iterable[Outcome]) -> R
     if brief.route != ROUTE_RULES:
         result.context.CopyFrom(brief.context)
     steps = [*earlier, outcome]
-    result.usage.CopyFrom(_total([step.usage for step in steps]))
-    # Sorted, since parallel steps end in any order and a replay must give the same result.
-    result.caveats.extend(sorted({caveat for step in steps for caveat in step.caveats}.difference(result.caveats)))
+    result.usage.CopyFrom(_total([step.usage for step in steps]) if steps[1:] else outcome.usage)
+    if caveats := {caveat for step in steps for caveat in step.caveats}:
+        # Sorted, since parallel steps end in any order and a replay must give the same result.
+        result.caveats.extend(sorted(caveats.difference(result.caveats)))
     return result
 
 

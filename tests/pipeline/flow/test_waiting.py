@@ -133,7 +133,7 @@ async def test_ordinary_rules_tasks_share_one_write_and_admission_adds_none(runt
     for name in "execute", "fetch", "fetchmany", "fetchrow", "fetchval":
         monkeypatch.setattr(type(runtime.pool), name, counted(getattr(type(runtime.pool), name)))
     await asyncio.gather(*(runtime.admitter.admit(ticket(f"t{n}"), sent_at=runtime.clock()) for n in range(50)))
-    assert any("accept_task" in each for each in statements)
+    assert any("accept_new_tasks" in each for each in statements)
     assert len(statements) < 10
     assert not any(word in each for each in statements for word in ("waiting_tasks", "blocker", "tenant_limits"))
 

@@ -12,12 +12,13 @@ from veche_consumers.kafka.consumer import RoleConsumer
 from veche_consumers.kafka.health import Health
 from veche_consumers.kafka.inputs.changes import ChangeHandler
 from veche_consumers.kafka.inputs.events import EventHandler
-from veche_consumers.kafka.lanes import TASKS_IN_A_LANE
 from veche_consumers.settings import Settings
 from veche_pipeline.core import metrics
 from veche_pipeline.core.retry import backoff
 from veche_schemas.errors import CannotStart
 
+# More would share their round trips no better, and would delay other work for longer.
+_EVENTS_IN_A_LANE = 256
 _CHANGES_IN_A_BATCH = 2000
 
 log = structlog.get_logger()
@@ -76,7 +77,7 @@ class InputReader:
     def _new_consumer(self, **options: Any) -> RoleConsumer:
         handler, settings = self.handler, self._settings
         if isinstance(handler, EventHandler):
-            handling, options["most_in_a_lane"] = Handling(handler, "at once", handler.tenants_of), TASKS_IN_A_LANE
+            handling, options["most_in_a_lane"] = Handling(handler, "at once", handler.tenants_of), _EVENTS_IN_A_LANE
         else:
             handling, options["most"] = Handling(handler, "in turn"), _CHANGES_IN_A_BATCH
         group = handler.name.group(settings)

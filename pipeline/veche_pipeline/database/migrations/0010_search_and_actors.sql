@@ -49,6 +49,12 @@ BEGIN
     RETURN NULL;
 END $$;
 
+CREATE FUNCTION queue_all_for_search() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO unindexed_tasks SELECT accepted_at, tenant, id FROM accepted;
+    RETURN NULL;
+END $$;
+
 CREATE FUNCTION remove_from_search() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM pg_advisory_xact_lock_shared(search_lock(OLD.tenant));
@@ -59,8 +65,8 @@ BEGIN
     RETURN NULL;
 END $$;
 
-CREATE TRIGGER search_accepted AFTER INSERT ON tasks
-FOR EACH ROW EXECUTE FUNCTION queue_for_search();
+CREATE TRIGGER search_accepted AFTER INSERT ON tasks REFERENCING NEW TABLE AS accepted
+FOR EACH STATEMENT EXECUTE FUNCTION queue_all_for_search();
 CREATE TRIGGER search_ended AFTER UPDATE OF status, followed_by ON tasks
 FOR EACH ROW WHEN ((NEW.status, NEW.followed_by) IS DISTINCT FROM (OLD.status, OLD.followed_by))
 EXECUTE FUNCTION queue_for_search();

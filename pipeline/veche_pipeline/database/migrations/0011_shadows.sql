@@ -36,11 +36,14 @@ CREATE INDEX shadow_runs_different ON shadow_runs (tenant, number) WHERE outcome
 
 CREATE FUNCTION queue_for_shadow() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    INSERT INTO shadow_runs (tenant, task_id, shadow) SELECT NEW.tenant, NEW.id, id FROM shadows WHERE team = NEW.team;
+    INSERT INTO shadow_runs (tenant, task_id, shadow)
+    SELECT accepted.tenant, accepted.id, shadows.id FROM accepted JOIN shadows USING (team)
+    -- A task with neither is waiting, and is inserted again when it starts.
+    WHERE brief IS NOT NULL AND (result IS NOT NULL OR opening <> '');
     RETURN NULL;
 END $$;
-CREATE TRIGGER queue_for_shadow AFTER INSERT ON tasks
-FOR EACH ROW WHEN (NEW.brief IS NOT NULL) EXECUTE FUNCTION queue_for_shadow();
+CREATE TRIGGER queue_for_shadow AFTER INSERT ON tasks REFERENCING NEW TABLE AS accepted
+FOR EACH STATEMENT EXECUTE FUNCTION queue_for_shadow();
 
 CREATE FUNCTION forget_shadow_run() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN

@@ -66,10 +66,16 @@ END $$;
 CREATE TRIGGER note_ending AFTER UPDATE OF ended_at ON tasks
 FOR EACH ROW WHEN (OLD.ended_at IS NULL AND NEW.ended_at IS NOT NULL) EXECUTE FUNCTION note_ending();
 
-DROP TRIGGER queue_for_shadow ON tasks;
-CREATE TRIGGER queue_for_shadow AFTER INSERT ON tasks
-FOR EACH ROW WHEN (NEW.brief IS NOT NULL AND (NEW.result IS NOT NULL OR NEW.opening <> ''))
-EXECUTE FUNCTION queue_for_shadow();
+-- Those that intake ends. A task that was cancelled before it came has no brief, and does not count.
+CREATE FUNCTION note_decided() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO usage_entries (tenant, day, team, tasks)
+    SELECT tenant, (accepted_at AT TIME ZONE 'UTC')::date, team, count(*) FROM accepted
+    WHERE result IS NOT NULL AND brief IS NOT NULL GROUP BY 1, 2, 3;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER note_decided AFTER INSERT ON tasks REFERENCING NEW TABLE AS accepted
+FOR EACH STATEMENT EXECUTE FUNCTION note_decided();
 
 CREATE FUNCTION session_line(tenant text, user_id text, project text, session text) RETURNS bigint IMMUTABLE
 RETURN CASE WHEN session <> '' THEN
@@ -151,7 +157,27 @@ BEGIN
         SELECT * INTO stored FROM tasks WHERE tenant = _tenant AND id = _id;
         EXIT WHEN FOUND;
     END LOOP;
-    IF is_new AND _result IS NOT NULL THEN
-        INSERT INTO usage_entries (tenant, day, team, tasks) VALUES (_tenant, (_now AT TIME ZONE 'UTC')::date, _team, 1);
-    END IF;
+END $$;
+
+CREATE TYPE task_row AS (
+    tenant text, id text, digest bytea, user_id text, project text, session text, reply_topic text, follows text,
+    memory_ids text[], turns text[], revision bigint, sent_at timestamptz, brief bytea, opening bytea, result bytea,
+    status smallint, now timestamptz, due_at timestamptz, team text, needs_model boolean
+);
+
+-- Stores those of one tenant's tasks that `accept_task` would store at once, and returns their ids.
+CREATE FUNCTION accept_new_tasks(_tenant text, _rows task_row[], OUT ids text[]) LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock_shared(erasure_lock(_tenant));
+    WITH stored AS (
+        INSERT INTO tasks (tenant, id, digest, user_id, project, session, reply_topic, memory_ids, brief, opening,
+                           follows, result, status, accepted_at, ended_at, due_at, team, needs_model)
+        SELECT _tenant, id, digest, user_id, project, session, reply_topic, memory_ids, brief, opening,
+               follows, result, status, now, CASE WHEN result IS NOT NULL THEN now END, due_at, team, needs_model
+        FROM unnest(_rows)
+        WHERE NOT (was_erased(_tenant, user_id, sent_at, memory_ids, revision) OR any_erased(_tenant, turns))
+        ON CONFLICT DO NOTHING
+        RETURNING id
+    )
+    SELECT coalesce(array_agg(id), '{}') INTO ids FROM stored;
 END $$;

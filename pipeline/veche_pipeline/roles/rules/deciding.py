@@ -74,6 +74,8 @@ def subject_of(brief: Brief, team: Team) -> str:
         return brief.inheritance.subject
     if task.about:
         return task.about
+    if not (task.user or task.follows):
+        return task.id
     names = dict.fromkeys(name for id_ in (task.id, task.follows) if id_ for name in (as_sent(task, id_), id_))
     if len(names) == 1:
         return task.id

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from google.protobuf.json_format import MessageToDict
+from google.protobuf.struct_pb2 import ListValue
 
 from veche_pipeline.roles.rules.deciding import subject_of
 from veche_pipeline.teams.output import WITHHELD, OutputField, value_in_words
@@ -54,7 +54,8 @@ def field_in_words(name: str, proof: Conclusion, subject: str, team: Team) -> st
 
 def short_answer(result: Result, team: Team, fields: Sequence[str]) -> str:
     """The value of the one field that has any, or else of the one among them that is a choice."""
-    values = MessageToDict(result.output) if fields else {}
+    held = ((name, result.output[name]) for name in fields)
+    values = {name: [*value] if isinstance(value, ListValue) else value for name, value in held}
     filled = [name for name in fields if values[name] not in (None, [])]
     if len(filled) > 1:
         filled = [name for name in filled if team.config.output[name].choices]
