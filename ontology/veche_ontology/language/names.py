@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 
 MAX_NAME = 2000
 
-_PLAIN = re.compile(r"[\w.@-]{1,200}", re.ASCII).fullmatch
+_PLAIN = re.compile(r"[\w.@\[\]-]{1,200}", re.ASCII).fullmatch
 _ABSOLUTE = re.compile(r"[a-z][a-z0-9+.-]*://|urn:|mailto:").match
 _FORBIDDEN = re.compile(r"^\?|^_:|[<>\x00-\x1f\x7f\u2028\u2029]").search
 
@@ -49,7 +49,9 @@ class Names:
         """Raises ValueError for a name that is empty, malformed or ambiguous."""
         if spelling.isascii() and spelling.isidentifier() and spelling not in self._shared and len(spelling) < MAX_NAME:
             return spelling
-        name = spelling if _PLAIN(spelling) else _cleaned(spelling)
+        if _PLAIN(spelling) and spelling not in self._shared:
+            return spelling
+        name = _cleaned(spelling)
         prefix, colon, local = name.partition(":")
         if colon and (_ABSOLUTE(name) or name in self._owners.get(local_name(name), ())):
             return self.of(name)

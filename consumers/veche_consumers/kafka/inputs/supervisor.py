@@ -66,9 +66,8 @@ class InputSupervisor:
     async def _follow(self) -> None:
         runtime, teams = self._runtime, await self._runtime.teams.active()
         versions = {name: team.version for name, team in teams.items()}
-        if versions == self._versions and not (
-            self.problems and time.monotonic() - self._checked_at > _RECHECK_SECONDS
-        ):
+        is_due = bool(self.problems) and time.monotonic() - self._checked_at > _RECHECK_SECONDS
+        if self._stopped or (versions == self._versions and not is_due):
             return
         inputs = kafka_inputs(teams.values())
         allowed = await allowed_topics(runtime.settings, runtime.pool, runtime.teams, as_recorded=False)

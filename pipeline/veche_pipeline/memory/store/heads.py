@@ -44,23 +44,25 @@ class Head:
 
 async def read_heads(database: Pool | Connection, readers: Sequence[Task | Memory]) -> list[Head]:
     """One for each reader, from one snapshot."""
-    opened = [scopes_open_to(reader) for reader in readers]
-    tenants = list({reader.tenant for reader in readers})
-    (row,) = await database.fetch(SQL["heads"], tenants, list({scope for scopes in opened for scope in scopes}))
+    places = [(reader.tenant, reader.user, reader.project, reader.session) for reader in readers]
+    opened = {place: scopes_open_to(reader) for place, reader in dict(zip(places, readers, strict=True)).items()}
+    tenants, wanted = {place[0] for place in opened}, {scope for scopes in opened.values() for scope in scopes}
+    (row,) = await database.fetch(SQL["heads"], [*tenants], [*wanted])
     store = VectorStore(row["generation"], row["embedder"], row["reindexing"])
     revisions = dict(zip(row["tenants"] or (), row["tenant_revisions"] or (), strict=True))
     latest = dict(zip(row["scopes"] or (), row["revisions"] or (), strict=True))
     standing = dict(zip(row["scopes"] or (), row["standing"] or (), strict=True))
-    return [
-        Head(
+    heads = {
+        place: Head(
             store,
-            revisions.get(reader.tenant, 0),
+            revisions.get(place[0], 0),
             scopes[0],
             {scope: latest[scope] for scope in scopes if scope in latest},
             {scope: standing[scope] for scope in scopes if standing.get(scope)},
         )
-        for reader, scopes in zip(readers, opened, strict=True)
-    ]
+        for place, scopes in opened.items()
+    }
+    return [heads[place] for place in places]
 
 
 async def read_store(database: Pool | Connection) -> VectorStore:
