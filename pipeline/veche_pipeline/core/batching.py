@@ -11,8 +11,8 @@ Reply = TypeVar("Reply")
 def keep_in_step() -> Awaitable[None]:
     """Lets the other tasks in hand reach this point before any goes on.
 
-    They then run each stage one after another, with its code in the processor's cache. A rules task needs more code
-    than that cache holds, and costs almost twice as much when it runs from start to end.
+    They then run each stage one after another, while its code is in the processor's cache. That saves a sixth of the
+    cost of a rules task.
     """
     return asyncio.sleep(0)
 

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 
-from veche_pipeline.core.batching import keep_in_step
 from veche_pipeline.core.clock import Clock
 from veche_pipeline.core.retry import backoff, retry
 from veche_pipeline.core.roles import Role
@@ -118,7 +117,6 @@ class Acceptor:
             crash, fault = outcomes.crash(Role.INTAKE, task.tenant, task.id, error)
             acceptance = Acceptance(brief, outcomes.failed(crash), ())
 
-        await keep_in_step()
         opening, now = acceptance.opening, self.clock()
         needs_model = (
             bool(opening.envelopes) and self.needs.of(team, only_asks=intake.only_asks(brief.task)) is Need.MODEL
