@@ -17,8 +17,8 @@ from veche_pipeline.core import metrics
 from veche_pipeline.core.retry import backoff
 from veche_schemas.errors import CannotStart
 
-# More would share their round trips no better, and would delay other work for longer.
-_EVENTS_IN_A_LANE = 256
+# More would cost a little less each, and would delay other tenants' work for longer.
+_EVENTS_IN_A_LANE = 128
 _CHANGES_IN_A_BATCH = 2000
 
 log = structlog.get_logger()
