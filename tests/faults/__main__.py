@@ -3,6 +3,7 @@
 import argparse
 import logging
 import random
+import signal
 import sys
 import tempfile
 from functools import partial
@@ -27,6 +28,7 @@ parser.add_argument("--only", choices=["delivery", "claims"], help="run one of t
 parser.add_argument("--without-ledger", action="store_true", help="disable the ledger, to see the checker fail")
 parser.add_argument("--keep", type=Path, help="a new folder in which to leave the data and the logs")
 options = parser.parse_args()
+signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are stopped.
 logging.disable()  # The harness's own clients would report each fault that it causes.
 
 say, seen, faults = partial(print, flush=True), {}, {}

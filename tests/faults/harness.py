@@ -1,6 +1,7 @@
 """One run: start everything, send the workload while breaking things, wait for quiet, and check."""
 
 import asyncio
+import json
 import os
 import random
 import time
@@ -14,7 +15,7 @@ from tests.faults.index import stand_in_index
 from tests.faults.model import fickle_model
 from tests.faults.probing import Probes
 from tests.faults.progress import wait_for_quiet
-from tests.faults.quiet import Period, start_quiet_tenant, stop_quiet_tenant
+from tests.faults.quiet import ORDINARY, Period, start_quiet_tenant, stop_quiet_tenant
 from tests.faults.traffic import make_traffic
 from tests.faults.workload import BOUND_TENANT, QUIET, Workload
 from tests.support.deployment import Deployment
@@ -46,7 +47,7 @@ async def run(folder, *, size, seed, rounds, questions=0.25, rate=40, ledger=Tru
         database, pool = await stack.enter_async_context(replicated_database(folder / "postgres", ledger=ledger))
         model = await stack.enter_async_context(fickle_model(random.Random(seed)))
         index = await stack.enter_async_context(stand_in_index())
-        deployment = await Deployment(kafka.address, database.url, folder).set_up(**SETTINGS)
+        deployment = await Deployment(kafka.address, database.url, folder, own_sessions=True).set_up(**SETTINGS)
         await create_topics(deployment.settings(reply_topics=",".join(orders.TOPICS)))
         deployment.options |= {"model_url": model.url, "model": "fickle", "qdrant": index.url}
         deployment.options |= {"teams": f"{orders.TEAM}={orders.FOLDER}"}
@@ -61,7 +62,7 @@ async def run(folder, *, size, seed, rounds, questions=0.25, rate=40, ledger=Tru
         await asyncio.gather(*(chaos.add_worker() for _ in range(WORKERS)))
         await chaos.wait_for_recovery()
 
-        periods, loads = [Period("ordinary traffic", time.time(), is_outage=False)], []
+        periods, loads = [Period(ORDINARY, time.time(), is_outage=False)], []
         quiet = await start_quiet_tenant(deployment)
         stack.callback(lambda: quiet.returncode is None and quiet.kill())
         faults = [*schedule(chance, rounds, kinds)]
@@ -69,7 +70,7 @@ async def run(folder, *, size, seed, rounds, questions=0.25, rate=40, ledger=Tru
         for number, fault in enumerate(faults or [None]):
             sending = asyncio.create_task(trickle(producer, messages[number * share : (number + 1) * share], rate))
             if fault:
-                await asyncio.sleep(chance.uniform(0.3, 1))
+                await asyncio.sleep(share / rate / 4 + chance.uniform(0.3, 1))
                 await _strike(chaos, fault, periods)
                 took = periods[-1].began_at - periods[-2].began_at
                 say(f"fault {number + 1} of {len(faults)}: {periods[-2].name}, {took:.0f} s")
@@ -78,6 +79,7 @@ async def run(folder, *, size, seed, rounds, questions=0.25, rate=40, ledger=Tru
 
         say("waiting for the workers to finish")
         timings = await stop_quiet_tenant(quiet)
+        (folder / "quiet.json").write_text(json.dumps({"periods": periods, "timings": timings}))
         load.tasks |= {(QUIET, each.id) for each in timings}
         left = await wait_for_quiet(deployment, pool, orders.EVENTS, orders.CHANGES)
         for worker in chaos.workers:

@@ -19,6 +19,7 @@ from veche_schemas.client import Client
 from veche_schemas.json_form import from_dict
 from veche_schemas.v1.task_pb2 import Task
 
+ORDINARY = "ordinary traffic"
 SLOW = "quiet tasks that took over ten times the usual time"
 
 _PAUSE_SECONDS = 0.2
@@ -43,7 +44,7 @@ class Period(NamedTuple):
 async def start_quiet_tenant(deployment):
     pipes = {"stdin": asyncio.subprocess.PIPE, "stdout": asyncio.subprocess.PIPE}
     process = await asyncio.create_subprocess_exec(
-        sys.executable, "-m", __name__, env=deployment.environment(), **pipes
+        sys.executable, "-m", __name__, env=deployment.environment(), start_new_session=True, **pipes
     )
     await process.stdout.readline()
     return process
@@ -55,7 +56,10 @@ async def stop_quiet_tenant(process):
 
 
 def check_timings(timings, periods):
-    """Returns what was seen, and the faults. A task that an outage overtakes counts until that outage begins."""
+    """Returns what was seen, and the faults. A task that an outage overtakes counts until that outage begins.
+
+    The usual time is the median between the faults, so that a long flood cannot raise it.
+    """
     milliseconds = {}
     for each in timings:
         period = max((one for one in periods if one.began_at <= each.sent_at), key=lambda one: one.began_at)
@@ -63,8 +67,8 @@ def check_timings(timings, periods):
         if not period.is_outage:
             milliseconds.setdefault(period.name, []).append(1000 * (min([each.ended_at, *outages]) - each.sent_at))
     counted = [*itertools.chain(*milliseconds.values())]
-    usual = statistics.median(counted)
-    seen = {"quiet tasks outside the outages": len(counted), "their usual (median) time, ms": round(usual)}
+    usual = statistics.median(milliseconds[ORDINARY])
+    seen = {"quiet tasks outside the outages": len(counted), "their usual time, ms": round(usual)}
     for name, each in milliseconds.items():
         seen[f"median and slowest, {name}, ms"] = f"{statistics.median(each):.0f}, {max(each):.0f}"
     return seen, {

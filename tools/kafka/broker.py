@@ -68,7 +68,7 @@ class Broker:
         self._cluster_settings: dict[str, object] = {}
 
     def join(self, cluster_id: str, settings: dict[str, object]) -> None:
-        """Before its first start, makes it one of several."""
+        """Before its first start, makes it one of several. It gets a session, and so a share of the CPU, of its own."""
         self._cluster_id, self._cluster_settings = cluster_id, settings
 
     @property
@@ -93,7 +93,11 @@ class Broker:
             self._format(settings)
         with self.log.open("w") as log:
             self._process = subprocess.Popen(
-                [*self._java, "kafka.Kafka", settings], stdin=subprocess.DEVNULL, stdout=log, stderr=log
+                [*self._java, "kafka.Kafka", settings],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=bool(self._cluster_settings),
             )
         deadline = time.monotonic() + _START_SECONDS
         while "Kafka Server started" not in self.log.read_text():
