@@ -35,6 +35,9 @@ QUESTIONS = 300
 SLOW_QUESTIONS = 30
 PER_USER = 1000
 
+# CPU and wall milliseconds, by the peer's name.
+Timings = dict[str, list[float]]
+
 
 class RandomEmbedder:
     """Fills the store with other users' memories without spending minutes on their vectors."""
@@ -77,52 +80,44 @@ async def import_and_index(parts: MemoryParts, notes: Sequence[dict[str, str]]) 
     await ask(parts, [notes[0]["text"]], notes[0]["user"])
 
 
-def show(what: str, ours: Sequence[float], theirs: Sequence[float] | None = None) -> None:
+def show(what: str, ours: Sequence[float], peers: Timings | None = None) -> None:
     line = f"{what:<52} CPU {ours[0]:7.2f}  wall {ours[1]:7.2f}"
-    if theirs:
-        line += f"   mem0: CPU {theirs[0]:7.2f}  wall {theirs[1]:7.2f}"
-        line += f"   {theirs[0] / ours[0]:.1f}x CPU, {theirs[1] / ours[1]:.1f}x wall"
+    for name, theirs in (peers or {}).items():
+        line += f"\n    {name:<48} CPU {theirs[0]:7.2f}  wall {theirs[1]:7.2f}"
+        line += f"   Veche is {theirs[0] / ours[0]:.1f}x by CPU, {theirs[1] / ours[1]:.1f}x by the clock"
     print(line, flush=True)
 
 
 def run_peer(
     python: Path, model: Path, notes: Sequence[dict[str, str]], questions: list[str]
-) -> dict[str, list[float]]:
+) -> tuple[Timings, Timings]:
+    """What adding and searching take on each of mem0's stores."""
     job = json.dumps({"notes": [note["text"] for note in notes], "questions": questions})
     with tempfile.TemporaryDirectory(prefix="mem0-home-") as home:
         quiet = peer_environment(Path(home))
         done = subprocess.run(
             [python, HERE / "peer.py", model], input=job, env=quiet, text=True, stdout=subprocess.PIPE, check=True
         )
-    return dict(json.loads(done.stdout))
+    stores = json.loads(done.stdout).items()
+    return {name: each["add"] for name, each in stores}, {name: each["search"] for name, each in stores}
 
 
 async def beside_mem0(
     size: int, shapes: Sequence[str], corpus: Corpus, models: SmallModels, python: Path, model: Path
 ) -> None:
     notes = corpus.notes(size, user="ana")
-    peer = await asyncio.to_thread(run_peer, python, model, notes, corpus.questions(SLOW_QUESTIONS, notes))
+    adding, searching = await asyncio.to_thread(run_peer, python, model, notes, corpus.questions(SLOW_QUESTIONS, notes))
     print(f"\n{size:,} memories of one user")
     sample = [note["text"] for note in notes[:QUESTIONS]]
-    reranker, models.reranker = models.reranker, None
     for shape in shapes:
         held = corpus.notes(size, user="ana", threads=True) if shape == "turns" else notes
         async with new_store(models) as parts:
             await import_and_index(parts, corpus.notes(1, user="other"))
             show("the embedder alone, which both pay", await timed(parts, models.embedder.embed(sample), len(sample)))
-            show(
-                f"{shape}: import, until searchable",
-                await timed(parts, import_and_index(parts, held), size),
-                peer["add"],
-            )
+            show(f"{shape}: import, until searchable", await timed(parts, import_and_index(parts, held), size), adding)
             for cache in ("cold", "warm"):
                 times = await timed(parts, ask(parts, corpus.questions(QUESTIONS, held)), QUESTIONS)
-                show(f"{shape}: selection, cache {cache} at the start", times, peer["search"])
-            models.reranker = reranker
-            times = await timed(parts, ask(parts, corpus.questions(SLOW_QUESTIONS, held)), SLOW_QUESTIONS)
-            show(f"{shape}: selection, reranker on", times, peer["search"])
-            models.reranker = None
-    models.reranker = reranker
+                show(f"{shape}: selection, cache {cache} at the start", times, searching)
 
 
 async def as_the_store_grows(sizes: Sequence[int], corpus: Corpus, models: SmallModels) -> None:
@@ -143,7 +138,7 @@ async def as_the_store_grows(sizes: Sequence[int], corpus: Corpus, models: Small
 
 
 async def main(arguments: argparse.Namespace) -> None:
-    settings = SmallModelSettings(embedder="english", reranker=True, nli=False)
+    settings = SmallModelSettings()
     models, model = SmallModels(settings), prepared(catalog.ENGLISH, settings.cache)
     await models.warm()
     tokens = json.loads((model / "tokenizer.json").read_bytes())["model"]["vocab"]

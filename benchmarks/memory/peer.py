@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -30,13 +31,36 @@ class SameEmbedder:
         return list(self._session.run(None, feed)[0][0].tolist())
 
 
-def timed(work: Callable[[], object], count: int) -> list[float]:
-    cpu, wall = time.process_time(), time.perf_counter()
-    work()
-    return [1000 * (time.process_time() - cpu) / count, 1000 * (time.perf_counter() - wall) / count]
+class Hit(NamedTuple):
+    id: str
+    payload: dict[str, object]
+    score: float
 
 
-def main(job: dict[str, list[str]], model: Path, folder: str) -> None:
+class MatrixStore:
+    """One user's vectors in a matrix in memory, which is quicker than any store that mem0 ships with."""
+
+    def __init__(self) -> None:
+        self._vectors: list[list[float]] = []
+        self._held: list[tuple[str, dict[str, object]]] = []
+        self._matrix = np.zeros(0)
+
+    def insert(self, vectors: list[list[float]], ids: list[str], payloads: list[dict[str, object]]) -> None:
+        self._vectors += vectors
+        self._held += zip(ids, payloads, strict=True)
+
+    def search(self, vectors: list[float], top_k: int, **_: object) -> list[Hit]:
+        if len(self._matrix) != len(self._vectors):
+            self._matrix = np.array(self._vectors, np.float32)
+        cosines = self._matrix @ np.array(vectors, np.float32)
+        nearest = np.argpartition(-cosines, min(top_k, len(cosines) - 1))[:top_k]
+        return [Hit(*self._held[at], cosine) for at, cosine in zip(nearest, cosines[nearest].tolist(), strict=True)]
+
+    def keyword_search(self, **_: object) -> None:
+        """To mem0, None says that the store has no search by words."""
+
+
+def open_memory(folder: str, model: Path, *, matrix: bool) -> Memory:
     # The two OpenAI clients are built and never called: `infer=False` needs no language model.
     unused = {"provider": "openai", "config": {"api_key": "unused"}}
     store = {"provider": "qdrant", "config": {"path": f"{folder}/qdrant", "embedding_model_dims": 384, "on_disk": True}}
@@ -44,7 +68,19 @@ def main(job: dict[str, list[str]], model: Path, folder: str) -> None:
         {"llm": unused, "embedder": unused, "vector_store": store, "history_db_path": f"{folder}/history.db"}
     )
     memory.embedding_model = SameEmbedder(model)
-    memory.add("A note that loads whatever is loaded on first use.", user_id="other", infer=False)
+    if matrix:
+        memory.vector_store = MatrixStore()
+    return memory
+
+
+def timed(work: Callable[[], object], count: int) -> list[float]:
+    cpu, wall = time.process_time(), time.perf_counter()
+    work()
+    return [1000 * (time.process_time() - cpu) / count, 1000 * (time.perf_counter() - wall) / count]
+
+
+def timings(job: dict[str, list[str]], memory: Memory) -> dict[str, list[float]]:
+    memory.add("A note that loads whatever is loaded on first use.", user_id="ana", infer=False)
     messages = [{"role": "user", "content": text} for text in job["notes"]]
     adding = timed(lambda: memory.add(messages, user_id="ana", infer=False), len(messages))
 
@@ -52,10 +88,16 @@ def main(job: dict[str, list[str]], model: Path, folder: str) -> None:
         assert memory.search(question, filters={"user_id": "ana"}, top_k=10)["results"]
 
     search(job["notes"][0])
-    searching = timed(lambda: list(map(search, job["questions"])), len(job["questions"]))
-    print(json.dumps({"add": adding, "search": searching}))
+    return {"add": adding, "search": timed(lambda: list(map(search, job["questions"])), len(job["questions"]))}
+
+
+def main(job: dict[str, list[str]], model: Path) -> None:
+    by_store = {}
+    for name, matrix in (("mem0", False), ("mem0 on a matrix", True)):
+        with tempfile.TemporaryDirectory(prefix="mem0-") as folder:
+            by_store[name] = timings(job, open_memory(folder, model, matrix=matrix))
+    print(json.dumps(by_store))
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory(prefix="mem0-") as scratch:
-        main(json.load(sys.stdin), Path(sys.argv[1]), scratch)
+    main(json.load(sys.stdin), Path(sys.argv[1]))

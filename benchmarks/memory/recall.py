@@ -19,12 +19,10 @@ from veche_pipeline.memory.parts import MemoryParts
 from veche_pipeline.memory.selection.candidates import Candidates, Mask, Numbers, Permission
 from veche_pipeline.memory.selection.features import NAMES, Features
 from veche_pipeline.memory.selection.question import Question
-from veche_pipeline.memory.selection.ranking import RERANKED, RERANKING, WEIGHTS_FILE, in_doubt, raised, read_closely
+from veche_pipeline.memory.selection.ranking import WEIGHTS_FILE
 from veche_pipeline.memory.selection.selector import SelectionRequest
 from veche_pipeline.memory.store.heads import read_heads
 from veche_pipeline.models.small.models import SmallModels
-from veche_pipeline.models.small.pairs import Reranker
-from veche_pipeline.models.small.settings import SmallModelSettings
 from veche_schemas.json_form import from_dict
 from veche_schemas.v1.memory_pb2 import Memory
 from veche_schemas.v1.task_pb2 import Task
@@ -43,8 +41,6 @@ class Case:
 @dataclass(frozen=True)
 class Example:
     case: Case
-    # Each candidate with the turn before it.
-    turns: list[tuple[str, str]]
     rows: Numbers
     right: Mask
 
@@ -96,8 +92,7 @@ async def recall_of_plain_fusion(parts: MemoryParts, cases: Sequence[Case]) -> f
 async def example_of(parts: MemoryParts, case: Case) -> Example:
     found = await candidates_of(parts, case.task, limit=TOP)
     held, features = found[1].memories, Features(*found)
-    turns = list(zip(features.texts_before(range(len(held))), (memory.text for memory in held), strict=True))
-    return Example(case, turns, features.matrix().T, np.array([memory.id in case.gold for memory in held]))
+    return Example(case, features.matrix().T, np.array([memory.id in case.gold for memory in held]))
 
 
 def fitted(groups: Sequence[tuple[Numbers, Mask]]) -> Numbers:
@@ -105,48 +100,30 @@ def fitted(groups: Sequence[tuple[Numbers, Mask]]) -> Numbers:
     return np.asarray(fit_choice([(rows / scale, right) for rows, right in groups]) / scale)
 
 
-async def fit(examples: Sequence[Example], reranker: Reranker) -> dict[str, float]:
+def fit(examples: Sequence[Example]) -> dict[str, float]:
     """Prints the recall on each user under weights that were fitted without that user."""
     others = {
         user: fitted([(e.rows, e.right) for e in examples if e.case.task.user != user])
         for user in {example.case.task.user for example in examples}
     }
-    scores = [example.rows @ others[example.case.task.user] for example in examples]
-    print(
-        f"cross-validated, reranker off: {100 * np.mean(list(map(Example.recall, examples, scores))):.1f}", flush=True
-    )
-    tops = [np.argsort(-score)[:RERANKED] for score in scores]
-    groups = []
-    for example, score, top in zip(examples, scores, tops, strict=True):
-        logits = await read_closely(reranker, example.case.task.question, [example.turns[at] for at in top])
-        groups.append((np.column_stack([score[top], logits]), example.right[top]))
-    blend = fitted(groups)
-    reranking = blend[1:] / blend[0]
-    for score, top, (rows, _) in zip(scores, tops, groups, strict=True):
-        if len(gains := rows[in_doubt(score[top], TOP), 1:] @ reranking):
-            score[top] = raised(score[top], gains, TOP)
-    print(f"cross-validated, reranker on: {100 * np.mean(list(map(Example.recall, examples, scores))):.1f}")
+    recalls = [example.recall(example.rows @ others[example.case.task.user]) for example in examples]
+    print(f"cross-validated: {100 * np.mean(recalls):.1f}")
     weights = fitted([(example.rows, example.right) for example in examples])
-    return dict(zip((*NAMES, *RERANKING), np.round([*weights, *reranking], 3).tolist(), strict=True))
+    return dict(zip(NAMES, np.round(weights, 3).tolist(), strict=True))
 
 
 async def main(path: Path, *, refit: bool) -> None:
-    models = SmallModels(SmallModelSettings(reranker=True))
-    reranker, models.reranker = models.reranker, None
-    assert reranker
-    async with new_store(models) as parts:
+    async with SmallModels() as models, new_store(models) as parts:
         cases = await load(parts, path, "whole", bare=False)
         if refit:
-            weights = await fit([await example_of(parts, case) for case in cases], reranker)
+            weights = fit([await example_of(parts, case) for case in cases])
             WEIGHTS_FILE.write_text(json.dumps(weights, indent=2) + "\n", encoding="utf-8")
             return
         bare = await load(parts, path, "bare", bare=True)
         print(f"recall@{TOP} over {len(cases)} questions")
         print(f"no thread or author, plain fusion: {await recall_of_plain_fusion(parts, bare):.1f}")
         print(f"no thread or author: {await recall_of_selection(parts, bare):.1f}")
-        print(f"reranker off: {await recall_of_selection(parts, cases):.1f}", flush=True)
-        models.reranker = reranker
-        print(f"reranker on: {await recall_of_selection(parts, cases):.1f}")
+        print(f"with both: {await recall_of_selection(parts, cases):.1f}")
 
 
 if __name__ == "__main__":

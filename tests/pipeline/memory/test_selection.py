@@ -1,10 +1,8 @@
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
 from tests.pipeline.memory.world import WordEmbedder, fact, open_world, record, team_with
-from veche_pipeline.memory.selection.ranking import in_doubt, raised
 from veche_schemas.enums import short_name
 from veche_schemas.errors import Failure
 from veche_schemas.v1.memory_pb2 import KIND_PREFERENCE
@@ -154,27 +152,14 @@ async def test_only_what_bears_on_the_question_enters_in_any_language(real, ques
     assert await real.selected(question) == [wanted] * bool(wanted)
 
 
-async def test_the_reranker_runs_only_when_turns_compete_in_english(pool, tmp_path):
-    asked = []
-
-    async def score(question, passages):
-        asked.append(question)
-        return np.array([100.0 * passage.endswith("cup 3.") for passage in passages])
-
-    models = SimpleNamespace(embedder=WordEmbedder(), reranker=SimpleNamespace(score=score), nli=None)
+@pytest.mark.parametrize(("asked", "told"), [("dog", "puppy"), ("car", "vehicle"), ("doctor", "physician")])
+async def test_a_word_of_like_meaning_counts_for_the_one_that_was_asked(pool, tmp_path, real_models, asked, told):
+    """The embedder here knows only spellings, so nothing but the table of words can pick the turn."""
+    models = SimpleNamespace(embedder=WordEmbedder(), word_table=real_models.word_table, nli=None)
+    things = ["lamp", "garden", told, "piano", "ladder"]
     async with open_world(pool, tmp_path, models=models) as world:
-        await world.add_all([record(f"f{n}", f"Coffee, cup {n}.", tenant="facts") for n in range(15)])
-        await world.add_all(talk("t", *(f"Ana: Tea, cup {n}." for n in range(15))))
-        await world.selected("Which cup?", tenant="facts")
-        await world.selected("Wo ist der Tea und welche cup ist das?")
-        assert (await world.selected("Which tea?"))[0] == "t3"
-    assert asked == ["Which tea?"]
-
-
-def test_only_memories_near_the_last_place_are_reranked_and_the_others_keep_their_side():
-    scores = np.array([9.0, 5.5, 5.1, 4.9, 1.0])
-    assert scores[in_doubt(scores, 3)].tolist() == [5.5, 5.1, 4.9]
-    assert np.argsort(-raised(scores, np.array([-20.0, 0.0, 20.0]), 3)).tolist() == [0, 3, 2, 1, 4]
+        await world.add_all([turn for each in things for turn in talk(each, f"Ana: We found a new {each}.")])
+        assert (await world.selected(f"Who found a new {asked}?"))[0] == f"{told}0"
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import numpy as np
 import yaml
@@ -126,7 +127,8 @@ class World:
 async def open_world(pool, data, *, clock=None, models=None, embedder=None, qdrant=None, same_key=None):
     """Each stands for one process: it has views and caches of its own."""
     clock = clock or MovableClock()
-    models = models or SimpleNamespace(embedder=embedder or WordEmbedder(), reranker=None, nli=None)
+    embedder = embedder or WordEmbedder()
+    models = models or SimpleNamespace(embedder=embedder, word_table=AsyncMock(return_value=None), nli=None)
     async with open_memory(
         pool, models, MemorySettings(qdrant=qdrant), data=data, clock=clock, same_key=same_key
     ) as memory:

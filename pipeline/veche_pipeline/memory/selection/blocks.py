@@ -17,6 +17,7 @@ from veche_pipeline.memory.index.contract import word_weights
 from veche_pipeline.memory.index.view import searchable_text
 from veche_pipeline.memory.selection.traits import WIDTH, author_number, traits_of
 from veche_pipeline.memory.store.rows import Place, memory_as_of, place_of, unpack
+from veche_pipeline.models.small.word_table import Rows, WordTable
 from veche_pipeline.text import terms
 from veche_schemas.v1.memory_pb2 import Memory
 
@@ -29,7 +30,18 @@ _HITS, _MISSES = metrics.CACHE.labels("memories", "hit"), metrics.CACHE.labels("
 
 
 class Block:
-    __slots__ = ("authors", "checked", "memories", "postings", "scope", "start", "traits", "vectors", "weight")
+    __slots__ = (
+        "_word_rows",
+        "authors",
+        "checked",
+        "memories",
+        "postings",
+        "scope",
+        "start",
+        "traits",
+        "vectors",
+        "weight",
+    )
 
     def __init__(self, start: Place, scope: str, held: Sequence[tuple[Memory, Record]]) -> None:
         self.start = start
@@ -53,6 +65,17 @@ class Block:
         }
         # In memories of an ordinary length.
         self.weight = 1 + sum(1 + len(memory.text) // 400 for memory in self.memories)
+        self._word_rows: tuple[Rows, list[int]] | None = None
+
+    def word_rows(self, table: WordTable) -> tuple[Rows, list[int]]:
+        """The table's rows for the words of each memory in turn, and how many each has. None has fewer than one."""
+        if self._word_rows is None:
+            stems: list[list[str]] = [[""] for _ in self.memories]
+            for term, holders in self.postings.items():
+                for at, _ in holders:
+                    stems[at].append(term)
+            self._word_rows = table.rows(itertools.chain.from_iterable(stems)), [*map(len, stems)]
+        return self._word_rows
 
 
 class HotMemories:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from veche_pipeline.memory.selection.traits import CLEARANCE, EXPIRES, KIND, POS
 from veche_pipeline.memory.store.masking import clearance_needed
 from veche_pipeline.memory.store.records import status_of_text
 from veche_pipeline.memory.store.rows import Floats
+from veche_pipeline.models.small.word_table import WordTable
 from veche_schemas.v1 import memory_pb2
 from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE, Memory, Reason
 
@@ -66,6 +68,12 @@ class Candidates:
         self.places: Numbers = self.threads * 2.0**32 + self.traits[POSITION]
         # One row for each term of the question: its BM25 weight in each memory.
         self.matches = _matches(blocks, terms, len(self.memories))
+
+    def nearest_words(self, stems: Sequence[str], table: WordTable) -> Floats:
+        """One row for each stem: its cosine with the nearest word of each memory."""
+        rows, counts = zip(*(block.word_rows(table) for block in self._blocks), strict=True)
+        starts = np.cumsum([0, *chain.from_iterable(counts)])[:-1]
+        return np.maximum.reduceat(table.cosines(table.rows(stems), np.concatenate(rows)), starts, axis=1)
 
     def named_authors(self, terms: Sequence[Forms]) -> tuple[list[int], list[int]]:
         """The authors that the terms name, in their order, and the positions of those terms."""

@@ -1,7 +1,5 @@
 """The signals that ranking blends, each a number for every candidate."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from veche_pipeline.memory.selection import traits
@@ -17,12 +15,16 @@ _TWO_BEFORE, _BEFORE, _AFTER, _TWO_AFTER = 2, 3, 5, 6
 # Of fewer turns, what they share is their topic.
 _LEAST_TURNS = 16
 _DAYS_OF_A_MONTH = 31
+# The cosines of two words that have nothing to do with each other, and of two that mean the same.
+_UNRELATED, _SYNONYMS = 0.25, 0.85
 
 NAMES = (
     *("words", "words_around", "words_against_best", "thread_against_best"),
+    *("like_words", "like_words_around", "like_words_against_best", "like_words_in_thread"),
     *("meaning", "topic", "topic_of_own_last_turn", "topic_after", "topic_of_question", "topic_in_thread"),
     *("author", "first_author", "day", "month", "year", "answers_when", "answers_name"),
     *traits.STYLE,
+    "echo",
 )
 
 
@@ -53,18 +55,12 @@ class Features:
 
     def matrix(self) -> Numbers:
         """One row for each of NAMES."""
-        return np.array([*self._of_words(), *self._of_meaning(), *self._of_cues(), *self._of_style()])
+        return np.array([*self._of_words(), *self._of_meaning(), *self._of_cues(), *self._of_style(), self._echo()])
 
     def beside(self, marked: Mask) -> Mask:
         """Those within two turns of a marked one."""
         near: Mask = (marked[self._near] & self._beside)[_TWO_BEFORE : _TWO_AFTER + 1].any(axis=0)
         return near
-
-    def texts_before(self, chosen: Iterable[int]) -> list[str]:
-        """For each, the turn before it, or nothing."""
-        memories, before = self._candidates.memories, self._near[_BEFORE].tolist()
-        follows = (self._beside[_BEFORE] & ~self._alone).tolist()
-        return [memories[before[at]].text if follows[at] else "" for at in chosen]
 
     def _of_words(self) -> list[Numbers]:
         candidates = self._candidates
@@ -72,15 +68,27 @@ class Features:
         matches = (
             np.delete(candidates.matches, self._author_terms, axis=0) if self._author_terms else candidates.matches
         )
-        found = ((matches > 0) & candidates.allowed).sum(axis=1)
-        idf = np.log(1 + (candidates.allowed.sum() - found + 0.5) / (found + 0.5)) * (found > 0)
-        idf /= max(idf.sum(), 1e-9)
+        idf = _rarity(((matches > 0) & candidates.allowed).sum(axis=1), among=int(candidates.allowed.sum()))
         spread = np.einsum("tkn,kn->tn", matches[:, self._near], self._beside * _WINDOW[:, None])
         spread[:, self._alone] = matches[:, self._alone]
         around = idf @ (spread / (spread + 1))
         in_thread = self._best_in_thread(around)
         best = max(around[candidates.allowed].max(initial=0), 0.1)
-        return [idf @ matches, around, around / best, in_thread / best]
+        return [idf @ matches, around, around / best, in_thread / best, *self._of_like_words(matches)]
+
+    def _of_like_words(self, matches: Numbers) -> list[Numbers]:
+        """As for the words themselves, where "puppy" is also a good part of a match for "dog"."""
+        candidates, likeness = self._candidates, (matches > 0) * 1.0
+        if table := self._question.word_table:
+            stems = [forms[0] for at, forms in enumerate(self._question.terms) if at not in self._author_terms]
+            near = (candidates.nearest_words(stems, table) - _UNRELATED) / (_SYNONYMS - _UNRELATED)
+            likeness = np.maximum(likeness, np.minimum(near, 1) * candidates.traits[traits.ENGLISH])
+        seen = likeness * candidates.allowed
+        weights = _rarity((seen**2).sum(axis=1), among=int(candidates.allowed.sum()))
+        around = weights @ (likeness[:, self._near] * (self._beside * _WINDOW[:, None])).max(axis=1)
+        in_thread = weights @ np.maximum.reduceat(seen, candidates.thread_starts, axis=1)
+        best = max(around[candidates.allowed].max(initial=0), 0.1)
+        return [weights @ likeness, around, around / best, np.maximum(in_thread[candidates.threads], around)]
 
     def _of_meaning(self) -> list[Numbers]:
         topic = self._topic() * self._trusted + self.multilingual
@@ -138,8 +146,23 @@ class Features:
         centred: Numbers = (styles - (styles @ seen)[:, None] / max(seen.sum(), 1)) * talk
         return centred
 
+    def _echo(self) -> Numbers:
+        """How far a turn only repeats the one before, against the conversation's usual."""
+        vectors = self._candidates.vectors
+        replies = self.in_conversation & self._beside[_BEFORE] & self._candidates.allowed
+        cosines = np.concatenate([[0], np.einsum("nd,nd->n", vectors[1:], vectors[:-1])])
+        centred: Numbers = (cosines - cosines @ replies / max(replies.sum(), 1)) * replies
+        return centred
+
     def _best_in_thread(self, values: Numbers) -> Numbers:
         candidates = self._candidates
         best = np.maximum.reduceat(np.where(candidates.allowed, values, 0), candidates.thread_starts)
         of_own_thread: Numbers = np.maximum(best[candidates.threads], values)
         return of_own_thread
+
+
+def _rarity(found: Numbers, *, among: int) -> Numbers:
+    """For terms that so many memories have, BM25's weights, as shares."""
+    idf = np.log(1 + (among - found + 0.5) / (found + 0.5)) * (found > 0)
+    shares: Numbers = idf / max(idf.sum(), 1e-9)
+    return shares

@@ -60,7 +60,8 @@ class Series:
         theirs = candidates.allowed & (np.isin(candidates.traits[traits.AUTHOR], authors) if authors else True)
         self.best = int(np.argmax(np.where(theirs, fit, -np.inf)))
         self._cosines = candidates.vectors @ candidates.vectors[self.best]
-        self._is_turn = candidates.traits[traits.POSITION] > 0
+        has_neighbours = (np.bincount(candidates.threads) > 1)[candidates.threads]
+        self._is_turn = has_neighbours | (candidates.traits[traits.POSITION] > 0)
         is_about_it = 2 * matched[:, self.best].sum() >= max(len(topic), 1)
         self._open: Mask = theirs & (candidates.traits[traits.PASSAGE] == 0) & is_about_it
         alike = self._cosines >= np.where(self._is_turn, _ALIKE_IN_A_THREAD, _ALIKE)

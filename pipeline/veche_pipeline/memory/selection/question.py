@@ -7,6 +7,7 @@ from datetime import date
 from typing import Self
 
 from veche_pipeline.memory.store.rows import Floats
+from veche_pipeline.models.small.word_table import WordTable
 from veche_pipeline.text import is_english, terms
 from veche_pipeline.text.asked_time import AskedTime, asked_time
 from veche_pipeline.text.language import search_terms
@@ -35,6 +36,8 @@ class Question:
     time_terms: frozenset[str]
     asks_when: bool
     asks_name: bool
+    # None where words can only match exactly.
+    word_table: WordTable | None = None
     # By id, for the memories that the multilingual model was asked about and found near.
     multilingual_cosines: Mapping[str, float] | None = None
 
@@ -44,7 +47,15 @@ class Question:
         return self.english or not self.embedder_knows_only_english
 
     @classmethod
-    def parse(cls, text: str, vector: Floats, *, sent_on: date, embedder_knows_only_english: bool) -> Self:
+    def parse(
+        cls,
+        text: str,
+        vector: Floats,
+        *,
+        sent_on: date,
+        embedder_knows_only_english: bool,
+        word_table: WordTable | None,
+    ) -> Self:
         text = text.strip()[:_LONGEST]
         english, time = is_english(text), asked_time(text, sent_on)
         found = list(dict.fromkeys(search_terms(text)))[:_MOST_TERMS]
@@ -59,4 +70,5 @@ class Question:
             time_terms=frozenset(terms(" ".join(time.phrases), unigrams=True)),
             asks_when=bool(_ASKS_WHEN.match(text)),
             asks_name=bool(_ASKS_NAME.match(text)),
+            word_table=word_table if english else None,
         )

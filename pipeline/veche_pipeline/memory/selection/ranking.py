@@ -1,7 +1,6 @@
 """Scores the candidates, and tells the relevant from the rest."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +13,6 @@ from veche_pipeline.memory.selection.in_time import Series, admit_what_held_then
 from veche_pipeline.memory.selection.question import Question
 from veche_pipeline.memory.store import confidence
 from veche_pipeline.memory.store.records import expiry
-from veche_pipeline.models.small.pairs import Reranker
 from veche_pipeline.teams.memory_policy import MemoryPolicy
 from veche_schemas.v1.memory_pb2 import (
     REASON_IRRELEVANT,
@@ -30,17 +28,11 @@ from veche_schemas.v1.memory_pb2 import (
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 _WEIGHTS = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
 _BLEND = np.array([_WEIGHTS[name] for name in NAMES])
-RERANKING = ("reranker", "reranker_in_context")
-_RERANKING_BLEND = np.array([_WEIGHTS[name] for name in RERANKING])
-_CONTEXT = 200
 _CONFIDENCE_WEIGHT = 0.5
 
 # The reasons with which a memory may enter a context.
 ENTERING = (REASON_RELEVANT, REASON_NEIGHBOUR, REASON_LINKED)
 NEAR = 10
-RERANKED = 20
-# In log odds. The reranker seldom carries a memory this far, so one farther from the last place is left unread.
-_DOUBT = 2.0
 
 
 @dataclass(slots=True)
@@ -49,9 +41,6 @@ class Scored:
     # In log odds.
     score: float
     reason: Reason.ValueType
-    is_turn: bool = False
-    # The text of the turn before it.
-    before: str = ""
 
 
 def rank(
@@ -70,48 +59,17 @@ def rank(
     # Of two that score the same, the later comes first.
     order = np.lexsort((-candidates.traits[traits.OBSERVED], -scores))
     eligible = (candidates.allowed & relevant)[order]
-    chosen = [*order[eligible][: max(limit + NEAR, RERANKED)].tolist(), *order[~eligible][:NEAR].tolist()]
-    columns = (scores, direct, relevant, candidates.allowed, features.in_conversation)
+    chosen = [*order[eligible][: limit + NEAR].tolist(), *order[~eligible][:NEAR].tolist()]
+    columns = (scores, direct, relevant, candidates.allowed)
     ranked = []
-    for at, before, score, is_direct, is_relevant, allowed, is_turn in zip(
-        chosen, features.texts_before(chosen), *(column[chosen].tolist() for column in columns), strict=True
+    for at, score, is_direct, is_relevant, allowed in zip(
+        chosen, *(column[chosen].tolist() for column in columns), strict=True
     ):
         memory = candidates.memories[at]
         reason = REASON_RELEVANT if is_direct else REASON_NEIGHBOUR if is_relevant else REASON_IRRELEVANT
         objection = None if allowed else permission.objection(memory, expiry(memory))
-        ranked.append(Scored(memory, score, objection or reason, is_turn, before))
+        ranked.append(Scored(memory, score, objection or reason))
     return ranked
-
-
-async def rerank(question: Question, ranked: list[Scored], reranker: Reranker, limit: int) -> None:
-    """Adjusts the scores where that pays: when turns of conversations compete for the last places."""
-    contenders = [each for each in ranked if each.reason in ENTERING][:RERANKED]
-    if question.english and len(contenders) > limit and 2 * sum(each.is_turn for each in contenders) > len(contenders):
-        scores = np.array([each.score for each in contenders])
-        if turns := [(each.before, each.memory.text) for each in contenders[in_doubt(scores, limit)]]:
-            gains = await read_closely(reranker, question.text, turns) @ _RERANKING_BLEND
-            for each, score in zip(contenders, raised(scores, gains, limit).tolist(), strict=True):
-                each.score = score
-
-
-def in_doubt(scores: Numbers, limit: int) -> slice:
-    """Of scores that fall, those near the line between the last that enters and the first that does not."""
-    line = scores[limit - 1 : limit + 1].mean()
-    return slice(int((scores >= line + _DOUBT).sum()), int((scores > line - _DOUBT).sum()))
-
-
-def raised(scores: Numbers, gains: Numbers, limit: int) -> Numbers:
-    """With a gain for each score in doubt. Those above them stay above, and those below stay below."""
-    doubtful, result = in_doubt(scores, limit), scores.copy()
-    result[doubtful] += gains - gains.min()
-    result[: doubtful.start] += np.ptp(gains)
-    return result
-
-
-async def read_closely(reranker: Reranker, question: str, turns: Sequence[tuple[str, str]]) -> Numbers:
-    """For each turn and the one before it, a row of RERANKING: the logit of it alone, and of it as a reply."""
-    passages = [passage for before, text in turns for passage in (text, f"{before[-_CONTEXT:]} {text}".lstrip())]
-    return (await reranker.score(question, passages)).astype(np.float64).reshape(-1, 2)
 
 
 def _bears_on(question: Question, candidates: Candidates, similarity: Numbers, policy: MemoryPolicy) -> Mask:

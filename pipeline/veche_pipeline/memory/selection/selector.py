@@ -21,7 +21,7 @@ from veche_pipeline.memory.selection.in_time import Window, search_in_time
 from veche_pipeline.memory.selection.links import follow_links, put_newer_first
 from veche_pipeline.memory.selection.other_languages import MultilingualSearch, needs_multilingual, with_word_forms
 from veche_pipeline.memory.selection.question import Question
-from veche_pipeline.memory.selection.ranking import rank, rerank
+from veche_pipeline.memory.selection.ranking import rank
 from veche_pipeline.memory.store.heads import Head
 from veche_pipeline.memory.store.records import expiry
 from veche_pipeline.memory.store.rows import Floats, Place
@@ -73,8 +73,6 @@ class Selector:
         permission, ranked = request.permission, []
         if found := await self.candidates(request):
             ranked = rank(*found, permission, request.policy, request.limit)
-            if self._models.reranker:
-                await rerank(found[0], ranked, self._models.reranker, request.limit)
         standing_facts = request.standing_facts.values()
         if standing_facts:
             follow_links(request.task, ranked, standing_facts, permission)
@@ -98,6 +96,7 @@ class Selector:
             vector,
             sent_on=sent_at.date(),
             embedder_knows_only_english=embedder == ENGLISH.repository,
+            word_table=await self._models.word_table(),
         )
         search = await self._search_for(request, question)
         places, blocks = await self._find(request, search)

@@ -11,12 +11,13 @@ from veche_schemas.v1.memory_pb2 import Memory
 
 POSITION, STATUS, CLEARANCE, KIND, EXPIRES, OBSERVED, CONFIRMED, CONFIDENCE, ENGLISH, PASSAGE, ASKS, AUTHOR = range(12)
 # Hints at whether a turn of a conversation tells something, or only keeps the talk going.
-STYLE = ("length", "ends_asking", "dated", "names")
+STYLE = ("length", "ends_asking", "dated", "names", "of_oneself")
 DATED, NAMES = (AUTHOR + 1 + STYLE.index(name) for name in ("dated", "names"))
 STYLES = slice(AUTHOR + 1, AUTHOR + 1 + len(STYLE))
 WIDTH = STYLES.stop
 
 _NAME = re.compile(r'(?<=[a-z] )[A-Z][a-z]|"\w')
+_ONESELF = re.compile(r"\b(?:i|me|my|we|our)\b", re.IGNORECASE)
 _TIME = re.compile(
     r"\b(?:yesterday|today|tonight|tomorrow|ago|last|next|recently|since|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
     r"|(?:19|20)\d\d|week(?:s|end)?|months?|years?)\b"
@@ -52,4 +53,5 @@ def _style(text: str, terms: int) -> tuple[float, ...]:
         text.rstrip().endswith(("?", "？")),
         bool(_TIME.search(text.lower())),
         math.log1p(len(_NAME.findall(text))),
+        math.log1p(len(_ONESELF.findall(text))),
     )

@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock
@@ -12,17 +13,25 @@ from veche_schemas.errors import CannotStart
 
 
 def prepared(published: Published, cache: Path) -> Path:
-    """The folder with `model.onnx` and `tokenizer.json`. It appears whole or not at all, and needs no network after."""
+    """The folder with `model.onnx` and `tokenizer.json`. Once it is there, it needs no network."""
     name = f"{published.repository.replace('/', '--')}-{published.revision[:8]}-{published.graph_version}"
-    folder = cache / "models" / name
+    return made_once(cache / "models" / name, lambda folder: _prepare(published, folder))
+
+
+def made_once(folder: Path, fill: Callable[[Path], None]) -> Path:
+    """The folder appears whole or not at all, however many processes ask for it."""
     if folder.exists():
         return folder
     try:
-        with FileLock(folder.with_name(f"{name}.lock")):
+        with FileLock(folder.with_name(f"{folder.name}.lock")):
             if not folder.exists():
-                _prepare(published, folder)
+                print(f"Preparing {folder.name} (once) in {folder.parent}", file=sys.stderr, flush=True)
+                partial = folder.with_name(f"{folder.name}.partial")
+                partial.mkdir(exist_ok=True)
+                fill(partial)
+                partial.rename(folder)
     except OSError as error:
-        raise CannotStart(f"Cannot keep {published.repository} in {cache} (VECHE_CACHE): {error}") from error
+        raise CannotStart(f"Cannot keep {folder.name} in {folder.parent} (VECHE_CACHE): {error}") from error
     return folder
 
 
@@ -32,18 +41,14 @@ def _prepare(published: Published, folder: Path) -> None:
 
     from veche_pipeline.models.small.graphs import build_graph
 
-    print(f"Preparing {published.repository} (once) in {folder.parent}", file=sys.stderr, flush=True)
     weights, tokenizer = (_download(published, file) for file in ("model.safetensors", "tokenizer.json"))
     with weights.open("rb") as stream:
         if hashlib.file_digest(stream, "sha256").hexdigest() != published.sha256:
             raise CannotStart(
                 f"{weights.resolve()} is not the published {published.repository}. Delete it and try again."
             )
-    partial = folder.with_name(f"{folder.name}.partial")
-    partial.mkdir(exist_ok=True)
-    shutil.copyfile(tokenizer, partial / "tokenizer.json")
-    (partial / "model.onnx").write_bytes(build_graph(published, load_file(weights)).SerializeToString())
-    partial.rename(folder)
+    shutil.copyfile(tokenizer, folder / "tokenizer.json")
+    (folder / "model.onnx").write_bytes(build_graph(published, load_file(weights)).SerializeToString())
 
 
 def _download(published: Published, file: str) -> Path:

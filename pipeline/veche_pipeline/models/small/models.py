@@ -1,5 +1,6 @@
 """The small models of one process."""
 
+import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
@@ -12,6 +13,7 @@ from veche_pipeline.models.small.network import Network
 from veche_pipeline.models.small.pairs import Nli, Reranker
 from veche_pipeline.models.small.reader import Reader
 from veche_pipeline.models.small.settings import SmallModelSettings
+from veche_pipeline.models.small.word_table import WordTable, load_word_table
 from veche_schemas.errors import CannotStart
 
 log = structlog.get_logger()
@@ -26,6 +28,10 @@ class SmallModels:
         self._networks: list[Network] = []
         self._multilingual = Network(catalog.MULTILINGUAL, settings, self._threads)
         self._has_multilingual = settings.multilingual
+        # Someone who runs neither of the English ranking models should not have to download one for the table.
+        self._has_word_table = settings.embedder == "english" or settings.reranker
+        self._word_table: WordTable | None = None
+        self._loading_words = asyncio.Lock()
         self.embedder: Embedder
         if settings.embedder == "endpoint":
             self.embedder = EndpointEmbedder(settings)
@@ -48,6 +54,7 @@ class SmallModels:
         """Loads the models that English needs now, so that no task's deadline pays for that. Raises CannotStart."""
         for network in self._networks:
             await network.load()
+        await self.word_table()
 
     async def download(self) -> None:
         """Leaves nothing to be downloaded later, whatever language a task is in. Raises CannotStart."""
@@ -64,6 +71,13 @@ class SmallModels:
                 self._has_multilingual = False
                 log.warning("No multilingual model: run `veche models` and restart.", cause=str(error))
         return Multilingual(self._multilingual) if self._has_multilingual else None
+
+    async def word_table(self) -> WordTable | None:
+        """Loads it on first use. Raises CannotStart."""
+        if self._has_word_table and self._word_table is None:
+            async with self._loading_words:
+                self._word_table = self._word_table or await asyncio.to_thread(load_word_table, self._settings.cache)
+        return self._word_table
 
     async def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)

@@ -20,7 +20,7 @@ class SmallModelSettings(BaseSettings):
     embedding_model: str = Field(default="", description="The model to ask that endpoint for.")
     embedding_dimensions: int = Field(default=0, ge=0, description="The length of that model's vectors.")
     embedding_key: SecretStr | None = Field(default=None, description="That endpoint's API key, if it needs one.")
-    reranker: bool = Field(default=True, description="Whether a cross-encoder reranks English memories and sentences.")
+    reranker: bool = Field(default=True, description="Whether a cross-encoder reranks English sentences.")
     reader: bool = Field(
         default=True, description="Whether a reader model finds short answers in English passages, or their absence."
     )
