@@ -8,6 +8,7 @@ from functools import partial
 from veche_consumers.runtime import Runtime
 from veche_pipeline.core import actors
 from veche_pipeline.core.retry import backoff, retry
+from veche_pipeline.flow.arrival import Arrival
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.flow.sweeping import resumption
 from veche_schemas.v1.envelope_pb2 import Envelope
@@ -33,7 +34,7 @@ class Runner:
         """
         actor = actor or actors.command_line()
         await self.runtime.admitter.wait_for_commands(task)
-        accepted = await self.runtime.acceptor.accept(task, sent_at=self.runtime.clock(), actor=actor)
+        accepted = await self.runtime.acceptor.accept(Arrival(task, self.runtime.clock(), actor))
         if accepted.resumed and accepted.result is None and not task.HasField("deadline"):
             await self._restart_clock(task)
         await self.carry(accepted)

@@ -19,6 +19,7 @@ from veche_consumers.embedded import Runner
 from veche_consumers.runtime import open_runtime
 from veche_consumers.settings import Settings
 from veche_pipeline.database.pool import connect
+from veche_pipeline.flow.arrival import Arrival
 from veche_pipeline.memory.index import server
 from veche_schemas.v1.memory_command_pb2 import AddMemories, Erase, MemoryCommand
 from veche_schemas.v1.result_pb2 import STATUS_ANSWERED, STATUS_ERASED, Result
@@ -54,7 +55,7 @@ async def load(runtime):
     for task in TASKS:
         await Runner(runtime).answer(task)
     await runtime.memory.commands.execute(erasure("ana"), team=team, sent_at=runtime.clock())
-    await runtime.acceptor.accept(question("open"), sent_at=runtime.clock())
+    await runtime.acceptor.accept(Arrival(question("open"), runtime.clock()))
 
 
 async def contents(runtime):
@@ -75,7 +76,7 @@ async def assert_goes_on(runtime, before):
 
     await runtime.memory.writer.add([ANA], team=await runtime.teams.current(), sent_at=long_ago)
     assert [each async for each in runtime.memory.transfer.export("acme", user="ana")] == []
-    late = await runtime.acceptor.accept(question("late", user="ana"), sent_at=long_ago)
+    late = await runtime.acceptor.accept(Arrival(question("late", user="ana"), long_ago))
     assert Result.FromString(late.result).status == STATUS_ERASED
 
 

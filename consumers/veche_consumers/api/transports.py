@@ -13,6 +13,7 @@ from veche_consumers.runtime import Runtime
 from veche_pipeline.access.queued import QueuedTasks
 from veche_pipeline.access.refusals import IdTaken
 from veche_pipeline.access.sql import SQL
+from veche_pipeline.flow.arrival import Arrival
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.roles.following.case import followed_in, team_named_by
 from veche_schemas.client import Client
@@ -36,7 +37,7 @@ class EmbeddedTransport:
 
     async def send(self, task: Task, actor: str) -> asyncio.Future[Result | None]:
         async def run(accepted: Callable[[], None]) -> Result | None:
-            dispatch = await self.runtime.admitter.admit(task, sent_at=self.runtime.clock(), actor=actor)
+            dispatch = await self.runtime.admitter.admit(Arrival(task, self.runtime.clock(), actor))
             result = Result.FromString(dispatch.result or b"")
             _raise_if_rejected(result)
             if not (dispatch.result or dispatch.envelopes):

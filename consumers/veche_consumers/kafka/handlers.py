@@ -22,7 +22,7 @@ from veche_pipeline.core.callers import Caller
 from veche_pipeline.core.names import require_names
 from veche_pipeline.core.retry import retry
 from veche_pipeline.core.roles import STEP_ROLES, Role
-from veche_pipeline.flow.arrival import reject
+from veche_pipeline.flow.arrival import Arrival, reject
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.formats.framing import bare_protobuf
 from veche_pipeline.roles.intake import only_asks
@@ -120,7 +120,7 @@ class Handlers:
         actor = self._runtime.vouchers.actor_in(record.headers, record.value) or actors.of_topic(record.topic)
         try:
             return await self._runtime.admitter.admit(
-                task, sent_at=sent_at(record, self._runtime.clock()), actor=actor, address=address
+                Arrival(task, sent_at(record, self._runtime.clock()), actor, address)
             )
         except CannotStart:
             raise

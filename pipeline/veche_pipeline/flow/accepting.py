@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC
 from functools import partial
 
 from veche_pipeline.core.clock import Clock
@@ -34,8 +34,6 @@ from veche_pipeline.teams.team import Team
 from veche_schemas.errors import CannotStart, Failure, Invalid, Unavailable
 from veche_schemas.v1.envelope_pb2 import Brief
 from veche_schemas.v1.error_pb2 import ERROR_CODE_ID_REUSED, Error
-from veche_schemas.v1.return_address_pb2 import ReturnAddress
-from veche_schemas.v1.task_pb2 import Task
 
 
 def _failed(begun: Brief, failure: Failure) -> Acceptance:
@@ -62,23 +60,11 @@ class Acceptor:
     needs: Needs
     clock: Clock
 
-    async def accept(
-        self,
-        task: Task,
-        *,
-        sent_at: datetime,
-        actor: str = "",
-        address: ReturnAddress | None = None,
-        team: Team | None = None,
-    ) -> Dispatch:
+    async def accept(self, arrival: Arrival) -> Dispatch:
         """On return the task is durable, or rejected. The same task again, from anyone, gives what was stored first.
 
-        It starts at once, whatever else is running. A worker or a server asks `Admitter.admit` instead.
+        It starts at once, even if it was waiting. A worker or a server asks `Admitter.admit` instead.
         """
-        return await self.start(Arrival(task, sent_at, actor, address, team))
-
-    async def start(self, arrival: Arrival) -> Dispatch:
-        """As `accept`. If the task was waiting, it waits no more."""
         task, address = arrival.task, arrival.address
         try:
             validate(task)

@@ -55,7 +55,7 @@ async def test_a_crashed_writeback_keeps_the_result_and_can_be_sent_again(deploy
 async def test_a_letter_too_large_to_copy_is_sent_again_from_its_offset(deployment, monkeypatch):
     large = question(documents=[{"text": "x" * 998_000}])
     await (await deployment.set_up()).produce(deployment.topics.tasks, large)
-    monkeypatch.delattr(Acceptor, "start")
+    monkeypatch.delattr(Acceptor, "accept")
     async with deployment.worker(["intake"], kafka_message_bytes=1_000_000) as worker:
         (letter,) = await deployment.messages(deployment.topics.dead, DeadLetter, at_least=1)
         await resend_all(deployment, worker)

@@ -78,7 +78,7 @@ async def test_erasure_takes_the_headers_with_the_task(deployment):
 async def test_a_dead_letter_is_sent_again_with_its_key_and_headers(deployment, monkeypatch):
     async with (await deployment.set_up()).worker(["intake"]) as worker:
         with monkeypatch.context() as fault:
-            fault.delattr(Acceptor, "start")
+            fault.delattr(Acceptor, "accept")
             await deployment.produce(deployment.topics.tasks, ticket(), headers=SENT, key=b"k" * 2000)
             (letter,) = await deployment.messages(deployment.topics.dead, DeadLetter, at_least=1)
         async with open_dead_letters(deployment.settings()) as letters:

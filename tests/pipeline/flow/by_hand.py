@@ -1,5 +1,6 @@
 """Delivering a task's messages by hand."""
 
+from veche_pipeline.flow.arrival import Arrival
 from veche_schemas.enums import short_name
 from veche_schemas.json_form import from_dict
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand
@@ -7,12 +8,12 @@ from veche_schemas.v1.result_pb2 import Result
 
 
 async def accept(runtime, task):
-    return await runtime.acceptor.accept(task, sent_at=runtime.clock())
+    return await runtime.acceptor.accept(Arrival(task, runtime.clock()))
 
 
 async def admit(runtime, task):
     await runtime.starter.look()
-    return await runtime.admitter.admit(task, sent_at=runtime.clock())
+    return await runtime.admitter.admit(Arrival(task, runtime.clock()))
 
 
 def waits(dispatch):

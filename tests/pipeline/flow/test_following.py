@@ -11,6 +11,7 @@ from tests.support.samples import question, task
 from veche_consumers.cli.answering import in_order
 from veche_consumers.cli.sandboxing import sandbox_of
 from veche_pipeline.core.callers import Caller
+from veche_pipeline.flow.arrival import Arrival
 from veche_pipeline.ledger.tasks import Tasks
 from veche_pipeline.teams.team import load_team
 from veche_schemas.enums import short_name
@@ -98,7 +99,7 @@ async def test_of_followers_that_race_on_different_workers_one_is_stored(office)
     runtime = office.runtime
     acceptors = [replace(runtime.acceptor, tasks=Tasks(runtime.pool)) for _ in range(8)]
     followers = [task(id=f"f{n}", follows="c", facts=approval()) for n in range(8)]
-    racing = (each.accept(sent, sent_at=runtime.clock()) for each, sent in zip(acceptors, followers, strict=True))
+    racing = (each.accept(Arrival(sent, runtime.clock())) for each, sent in zip(acceptors, followers, strict=True))
     assert sorted(map(status, await asyncio.gather(*racing))) == ["answered"] + ["invalid"] * 7
     assert await runtime.pool.fetchval("SELECT count(*) FROM tasks WHERE follows = 'c'") == 1
 

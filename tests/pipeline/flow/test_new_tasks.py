@@ -3,6 +3,7 @@
 import asyncio
 
 from tests.support.samples import ticket
+from veche_pipeline.flow.arrival import Arrival
 from veche_schemas.enums import short_name
 from veche_schemas.json_form import from_dict
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand
@@ -11,7 +12,7 @@ from veche_schemas.v1.result_pb2 import Result
 
 async def test_a_batch_may_hold_twins_a_reused_id_an_erased_user_and_another_tenants_same_id(runtime, clock):
     sent_at = clock()
-    earlier = await runtime.acceptor.accept(ticket("old"), sent_at=sent_at)
+    earlier = await runtime.acceptor.accept(Arrival(ticket("old"), sent_at))
     clock.advance(seconds=1)
     erasure = from_dict({"tenant": "acme", "id": "e", "actor": "test", "erase": {"user": "ana"}}, MemoryCommand)
     await runtime.memory.commands.execute(erasure, team=await runtime.teams.current(), sent_at=clock())
@@ -24,7 +25,7 @@ async def test_a_batch_may_hold_twins_a_reused_id_an_erased_user_and_another_ten
         ticket("old"),
     )
 
-    sent = await asyncio.gather(*(runtime.acceptor.accept(each, sent_at=sent_at) for each in tasks))
+    sent = await asyncio.gather(*(runtime.acceptor.accept(Arrival(each, sent_at)) for each in tasks))
 
     statuses = [short_name(Result.FromString(each.result), "status") for each in sent]
     assert statuses == ["answered", "answered", "invalid", "erased", "answered", "answered"]

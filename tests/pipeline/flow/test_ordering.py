@@ -9,6 +9,7 @@ from tests.pipeline.flow.test_following import approval, claim, decided
 from tests.support.office import open_office
 from tests.support.samples import question, task, ticket
 from veche_consumers.embedded import Runner
+from veche_pipeline.flow.arrival import Arrival
 from veche_pipeline.teams.team import load_team
 from veche_schemas.enums import short_name
 from veche_schemas.v1.task_command_pb2 import Cancel, TaskCommand
@@ -56,7 +57,7 @@ async def test_a_task_fails_if_its_command_failed_or_never_comes(runtime, clock)
 
 async def test_a_session_runs_in_order_and_holds_up_no_other(runtime):
     turns = [question(f"t{n}", session="s", user="ana") for n in range(3)]
-    running, *others = await asyncio.gather(*(runtime.admitter.admit(each, sent_at=runtime.clock()) for each in turns))
+    running, *others = await asyncio.gather(*(runtime.admitter.admit(Arrival(each, runtime.clock())) for each in turns))
     assert all(map(waits, others))
     assert not waits(await admit(runtime, ticket("other-user", session="s", user="ben")))
     for n in 1, 2:

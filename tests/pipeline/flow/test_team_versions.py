@@ -4,6 +4,7 @@ from tests.support.samples import question, task
 from veche_consumers.embedded import Runner
 from veche_consumers.runtime import open_runtime
 from veche_consumers.settings import Settings
+from veche_pipeline.flow.arrival import Arrival
 from veche_pipeline.ledger import team_versions
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.teams.team import Team
@@ -30,7 +31,7 @@ async def level(worker, id):
 
 
 async def test_new_rules_reach_a_running_worker_and_a_running_task_keeps_its_version(worker):
-    running = await worker.acceptor.accept(question(ask=["level(t, ?n)"]), sent_at=worker.clock())
+    running = await worker.acceptor.accept(Arrival(question(ask=["level(t, ?n)"]), worker.clock()))
     await TeamVersions(worker.pool, team(2), pinned=False).activate(team(2))
 
     assert await level(worker, "new") == "2"

@@ -10,6 +10,7 @@ from veche_consumers.embedded import Runner
 from veche_consumers.runtime import open_runtime
 from veche_consumers.settings import Settings
 from veche_pipeline.core.fair_semaphore import FairSemaphore, current_tenant
+from veche_pipeline.flow.arrival import Arrival
 from veche_pipeline.ledger.waiting import Need
 from veche_schemas.enums import short_name
 
@@ -132,7 +133,7 @@ async def test_ordinary_rules_tasks_share_one_write_and_admission_adds_none(runt
 
     for name in "execute", "fetch", "fetchmany", "fetchrow", "fetchval":
         monkeypatch.setattr(type(runtime.pool), name, counted(getattr(type(runtime.pool), name)))
-    await asyncio.gather(*(runtime.admitter.admit(ticket(f"t{n}"), sent_at=runtime.clock()) for n in range(50)))
+    await asyncio.gather(*(runtime.admitter.admit(Arrival(ticket(f"t{n}"), runtime.clock())) for n in range(50)))
     assert any("accept_new_tasks" in each for each in statements)
     assert len(statements) < 10
     assert not any(word in each for each in statements for word in ("waiting_tasks", "blocker", "tenant_limits"))

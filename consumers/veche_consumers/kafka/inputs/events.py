@@ -20,7 +20,7 @@ from veche_consumers.runtime import Runtime
 from veche_pipeline.core import actors
 from veche_pipeline.core.retry import retry
 from veche_pipeline.core.roles import Role
-from veche_pipeline.flow.arrival import reject
+from veche_pipeline.flow.arrival import Arrival, reject
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.flow.return_addresses import is_same_event
 from veche_pipeline.flow.sweeping import resumption
@@ -120,9 +120,7 @@ class EventHandler:
         when, actor = sent_at(record, self.runtime.clock()), actors.of_input(self.name.input)
         try:
             with processing(record, self.name.group(self.runtime.settings)):
-                dispatch = await self.runtime.admitter.admit(
-                    read, sent_at=when, actor=actor, address=address, team=team
-                )
+                dispatch = await self.runtime.admitter.admit(Arrival(read, when, actor, address, team))
         except CannotStart:
             raise
         except Exception as error:

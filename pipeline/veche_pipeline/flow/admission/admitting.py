@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import timedelta
 from weakref import WeakValueDictionary
 
 from veche_pipeline.core.retry import backoff, retry
@@ -24,7 +24,6 @@ from veche_pipeline.teams.team import Team
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.topics import digest
 from veche_schemas.v1.envelope_pb2 import Brief
-from veche_schemas.v1.return_address_pb2 import ReturnAddress
 from veche_schemas.v1.task_pb2 import ROUTE_RULES, Task
 
 
@@ -41,20 +40,12 @@ class Admitter:
     news: asyncio.Event = field(default_factory=asyncio.Event)
     _sessions: WeakValueDictionary[tuple[str, ...], asyncio.Lock] = field(default_factory=WeakValueDictionary)
 
-    async def admit(
-        self,
-        task: Task,
-        *,
-        sent_at: datetime,
-        actor: str = "",
-        address: ReturnAddress | None = None,
-        team: Team | None = None,
-    ) -> Dispatch:
+    async def admit(self, arrival: Arrival) -> Dispatch:
         """As `Acceptor.accept`. A task that must wait is durable too, and has nothing to publish yet.
 
         The tasks of a session run in the order in which this was called for them.
         """
-        arrival = Arrival(task, sent_at, actor, address, team)
+        task = arrival.task
         if not task.session:
             return await self._admit(arrival)
         # Nothing above waits, and a lock serves in order of arrival.
@@ -74,7 +65,7 @@ class Admitter:
     async def _admit(self, arrival: Arrival) -> Dispatch:
         task, blocked_by, earlier = arrival.task, None, None
         if (has_order := bool(task.session or task.after or task.follows)) and not _is_well_formed(task):
-            return await self.acceptor.start(arrival)
+            return await self.acceptor.accept(arrival)
         try:
             if has_order:
                 blocked_by = await self.waiting.blocker(task, self.acceptor.clock())
@@ -87,12 +78,12 @@ class Admitter:
             if isinstance(failure, Invalid) and has_order:
                 return await self.acceptor.refuse(arrival, failure)
             # It can never run. Intake meets the same fault, and knows how to answer it.
-            return await self.acceptor.start(arrival)
+            return await self.acceptor.accept(arrival)
         if queue[1] is Need.RULES:
-            return await self.acceptor.start(arrival)
+            return await self.acceptor.accept(arrival)
         self.turns.enter(queue, weight := weight_of(task.ByteSize()))
         try:
-            return await self.acceptor.start(arrival)
+            return await self.acceptor.accept(arrival)
         finally:
             self.turns.leave(queue, weight)
 

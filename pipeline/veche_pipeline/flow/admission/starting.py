@@ -123,7 +123,7 @@ class Starter:
             # The version whose input made a task must decide it. Any other task gets the one now in force.
             team = await retry(lambda: self._acceptor.teams.of(brief)) if task.HasField("origin") else None
             sent_at = brief.sent_at.ToDatetime(UTC)
-            return await self._acceptor.start(Arrival(task, sent_at, brief.actor, address, team, brief.digest))
+            return await self._acceptor.accept(Arrival(task, sent_at, brief.actor, address, team, brief.digest))
         except CannotStart:
             raise
         except Exception as error:
