@@ -48,7 +48,8 @@ WHERE tenant = $1 AND task_id = $2 ORDER BY started_at, part
 SELECT prefix FROM deployment
 
 -- name: make_due
-UPDATE tasks SET due_at = $1 WHERE due_at > $1
+-- Not those that wait. One could start while the sweeper looks at it, and would be put off to the end of its wait.
+UPDATE tasks SET due_at = $1 WHERE due_at > $1 AND (opening <> '' OR ended_at IS NOT NULL)
 
 -- name: enqueue
 -- Returns no row when other content waits under this id.

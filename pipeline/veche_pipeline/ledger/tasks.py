@@ -75,6 +75,11 @@ def writeback_outcome(stored: bytes) -> Outcome:
     return Outcome.FromString(stored)
 
 
+def reply_topic_of(brief: Brief) -> str:
+    """It is stored beside the brief, to outlast an erasure that the sender of an unfinished task must still hear of."""
+    return brief.return_address.topic or brief.task.reply_topic
+
+
 def freeze(result: Result | None) -> FrozenResult:
     return FrozenResult(None, None) if result is None else FrozenResult(result.SerializeToString(), result.status)
 
@@ -113,9 +118,7 @@ class Tasks:
         scope = task.user, task.project, task.session
         reads = [*acceptance.memory_ids], [turn.task_id for turn in brief.turns], brief.context.revision
         stored = brief.SerializeToString(), acceptance.opening.SerializeToString(), *result
-        # The column outlasts an erasure, which the sender of a running task must still hear of.
-        reply_topic = brief.return_address.topic or task.reply_topic
-        head = task.tenant, task.id, brief.digest, *scope, reply_topic, task.follows
+        head = task.tenant, task.id, brief.digest, *scope, reply_topic_of(brief), task.follows
         tail = now, due_at, brief.team or DEFAULT_NAME, needs_model
         arguments = TaskRow._make((*head, *reads, time_in(brief.sent_at), *stored, *tail))
         try:

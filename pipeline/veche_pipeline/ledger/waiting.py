@@ -11,7 +11,7 @@ from veche_pipeline.core.weights import UNIT_BYTES, weight_of
 from veche_pipeline.database.group_commit import GroupCommit
 from veche_pipeline.database.pool import Pool, statements
 from veche_pipeline.ledger.limits import Allowance, LimitStore
-from veche_pipeline.ledger.tasks import StoredTask
+from veche_pipeline.ledger.tasks import StoredTask, reply_topic_of
 from veche_schemas.v1.envelope_pb2 import Brief
 from veche_schemas.v1.error_pb2 import Error
 from veche_schemas.v1.task_pb2 import Task
@@ -83,7 +83,7 @@ class WaitingTasks:
         task, stored = brief.task, brief.SerializeToString()
         times = (each.ToDatetime(UTC) for each in (brief.accepted_at, brief.deadline))
         row = await self._add(
-            *(task.tenant, task.id, brief.digest, user, task.project, _session_of(task), task.reply_topic),
+            *(task.tenant, task.id, brief.digest, user, task.project, _session_of(task), reply_topic_of(brief)),
             *(brief.sent_at.ToDatetime(UTC), stored, *times, brief.team),
             *(need, weight_of(len(stored)), [*task.after], task.follows, patient_until, blocked_by),
         )

@@ -22,6 +22,8 @@ def validate(task: Task) -> None:
     for field in _OPTIONAL_NAMES:
         if name := getattr(task, field):
             check_name(name, field)
+    if task.follows == task.id:
+        raise Invalid("is the task's own id. A follower needs an id that differs from its case's.", field="follows")
     if not (task.question.strip() or task.ask or task.facts or task.follows):
         raise Invalid("a task needs a question, an ask or facts", field="question")
     if task.route not in _ROUTES:

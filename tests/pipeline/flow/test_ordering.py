@@ -94,6 +94,13 @@ async def test_a_follower_whose_case_never_comes_is_rejected_and_keeps_its_id_fr
     assert status(await admit(expenses, task(id="ok", follows="c", facts=approval()))) == "answered"
 
 
+async def test_a_follower_with_the_id_of_its_case_is_rejected_and_leaves_the_id_to_the_case(expenses):
+    mistaken = await admit(expenses, task(id="c", follows="c", facts=approval()))
+    assert not waits(mistaken)
+    assert (status(mistaken), result_of(mistaken).error.field) == ("invalid", "follows")
+    assert status(await admit(expenses, task(id="c", facts=claim("c", 400, 300)))) == "escalated"
+
+
 async def test_two_tasks_that_follow_each_other_end(expenses):
     for own, other in "ab", "ba":
         assert waits(await admit(expenses, task(id=own, follows=other, facts=approval())))

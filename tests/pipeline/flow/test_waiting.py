@@ -6,6 +6,7 @@ import pytest
 
 from tests.pipeline.flow.by_hand import admit, execute, result_of, started, status, swept, waits
 from tests.support.samples import question, task, ticket
+from veche_consumers.api.transports import EmbeddedTransport
 from veche_consumers.embedded import Runner
 from veche_consumers.runtime import open_runtime
 from veche_consumers.settings import Settings
@@ -13,6 +14,7 @@ from veche_pipeline.core.fair_semaphore import FairSemaphore, current_tenant
 from veche_pipeline.flow.arrival import Arrival
 from veche_pipeline.ledger.waiting import Need
 from veche_schemas.enums import short_name
+from veche_schemas.v1.return_address_pb2 import ReturnAddress
 
 
 def opened(dsn, tmp_path, clock):
@@ -87,6 +89,22 @@ async def test_erasure_reaches_a_waiting_task(full):
     await make_room()
     assert await started(runtime) == {}
     assert [*map(status, await swept(runtime))] == ["erased"]
+
+
+async def test_an_event_that_is_erased_while_it_waits_is_answered_on_its_inputs_topic(full):
+    runtime, _ = full
+    address = ReturnAddress(topic="claims.decided", input="claims")
+    assert waits(await runtime.admitter.admit(Arrival(question(user="ana"), runtime.clock(), address=address)))
+    await execute(runtime, erase={"user": "ana"})
+    assert [(status(each), each.reply_topic) for each in await swept(runtime)] == [("erased", "claims.decided")]
+
+
+async def test_a_restarted_server_sweeps_its_running_tasks_and_leaves_the_waiting_to_the_starter(full):
+    runtime, _ = full
+    await admit(runtime, question())
+    await EmbeddedTransport(runtime, background=None, queued=None).resume()
+    due = await runtime.tasks.take_due(now=runtime.clock(), most=10)
+    assert sorted(each.id for each in due) == ["running0", "running1"]
 
 
 async def test_a_task_that_waits_past_its_deadline_says_why_and_can_be_followed(full, clock):
