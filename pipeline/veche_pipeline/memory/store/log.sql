@@ -10,9 +10,12 @@ SELECT found.* FROM unnest($1::text[], $2::text[]) AS wanted (tenant, id), LATER
 ) AS found;
 
 -- name: children
-SELECT body, fingerprint, wording, position FROM memories
-WHERE parents && $2::text[] AND parents IS NOT NULL AND NOT task_episode AND tenant = $1 AND status IN (1, 2)
-ORDER BY revision;
+-- One look-up for each parent. Asked for many at once, or for a tenant's, the planner reads all the tenant's memories.
+SELECT DISTINCT ON (revision) body, fingerprint, wording, position FROM unnest($2::text[]) AS parent, LATERAL (
+    SELECT tenant, status, revision, body, fingerprint, wording, position FROM memories
+    WHERE parents @> ARRAY[parent] AND parents IS NOT NULL AND NOT task_episode OFFSET 0
+) AS child
+WHERE tenant = $1 AND status IN (1, 2) ORDER BY revision;
 
 -- name: append
 WITH saved AS (
