@@ -29,9 +29,9 @@ def words_before(text: str, at: int, reach: int) -> str:
 
 def hint(*patterns: str) -> Callable[[str], bool]:
     """Whether a text may hold any of these. RE2 rules a long list of words out many times sooner than `re` does."""
+    # A set only says whether it matched, which for a short text takes a third of the time of saying where.
+    compiled = re2.Set.SearchSet()
     # RE2 knows the edges of ASCII words only.
-    pattern = "(?i)" + "|".join(patterns).replace(r"\b", "")
-    options = re2.Options()
-    options.never_capture = True
-    compiled = re2.compile(pattern.encode(), options)
-    return lambda text: compiled.search(text.encode(errors="replace")) is not None
+    compiled.Add("(?i)" + "|".join(patterns).replace(r"\b", ""))
+    compiled.Compile()
+    return lambda text: compiled.Match(text.encode(errors="replace")) is not None
