@@ -99,7 +99,7 @@ tracing:
 
 # Set at most one of name, files, configMap and image. With none, the team is `research`.
 team:
-  # A bundled team (research, support or review), or a folder that you added to the image.
+  # A bundled team (research, support, expenses or review), or a folder that you added to the image.
   name: ""
   # File names and their contents. A change replaces the pods, and a rollback restores the old team.
   files: {}
@@ -246,7 +246,7 @@ networkPolicy:
   # Who may call the API. A load balancer outside the cluster needs an ipBlock. Nothing else gets in.
   apiFrom:
     - namespaceSelector: {}
-  # Pods may reach DNS, the ports in the Kafka, Qdrant, model and tracing addresses, mcp.ports, and what these rules allow.
+  # Pods may reach DNS, the ports in the addresses above, mcp.ports, and what these rules allow.
   # A policy sees a pod's own port, so add that where a Service maps it, and any other port that brokers advertise.
   egress:
     - ports: [{ port: 5432 }]
