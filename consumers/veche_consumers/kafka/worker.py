@@ -32,6 +32,8 @@ from veche_schemas.v1.task_command_pb2 import TaskCommand
 from veche_schemas.v1.task_pb2 import Task
 
 ROLES = tuple(Role)
+# Pruning passes over every old escalation that is still open, so it is not worth trying often.
+_SWEEPS_PER_PRUNING = 15
 
 log = structlog.get_logger()
 
@@ -125,7 +127,9 @@ class Worker:
             await runtime.memory.maintenance.run(await runtime.teams.current(), audit=Role.AUDITOR in self._roles)
 
         # The sweeper serves every team, so it comes back later to a reply that waits for a registry.
-        yield every(pause, partial(runtime.sweeper.sweep, partial(publisher.publish, patient=False)))
+        yield every(pause, partial(runtime.sweeper.watch, partial(publisher.publish, patient=False)))
+        # A chore of its own, since a backlog takes minutes and no deadline must wait for that.
+        yield every(_SWEEPS_PER_PRUNING * pause, runtime.sweeper.prune)
         yield every(pause, maintain_memory)
         yield every(pause, runtime.learning_upkeep.run)
         yield every(pause, runtime.shadowing.run)

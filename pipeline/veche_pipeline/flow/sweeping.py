@@ -21,6 +21,7 @@ Publish = Callable[[Dispatch], Awaitable[None]]
 
 _RETRY_AFTER = timedelta(minutes=2)
 _BATCH = 200
+PRUNED_AT_ONCE = 2000
 
 
 def next_look(brief: Brief, now: datetime) -> datetime:
@@ -38,10 +39,14 @@ class Sweeper:
     retention: timedelta
 
     async def sweep(self, publish: Publish) -> None:
-        """Escalates overdue tasks, resends the messages of slow ones, publishes waiting results and prunes."""
+        await self.watch(publish)
+        await self.prune()
+
+    async def watch(self, publish: Publish) -> None:
+        """Escalates overdue tasks, resends the messages of slow ones, and publishes waiting results."""
         while due := await self.tasks.take_due(now=self.clock(), most=_BATCH):
             await asyncio.gather(*(self._attend(task, publish) for task in due))
-        await self.prune()
+        await sum_up_usage(self.pool)
         metrics.OPEN_TASKS.set(await self.tasks.count_open())
         waiting = await self.waiting.count_by_reason(self.clock())
         for reason in REASONS:
@@ -49,10 +54,9 @@ class Sweeper:
 
     async def prune(self) -> None:
         before = self.clock() - self.retention
-        while pruned := await self.tasks.prune(before=before, most=10 * _BATCH):
+        while pruned := await self.tasks.prune(before=before, most=PRUNED_AT_ONCE):
             metrics.SWEPT.labels("pruned").inc(pruned)
         await self.answers.prune(before=before)
-        await sum_up_usage(self.pool)
 
     async def _attend(self, task: StoredTask, publish: Publish) -> None:
         now = self.clock()

@@ -7,6 +7,7 @@ from tests.support.deployment import Deployment, fetch, until
 from tests.support.kafka import new_broker
 from tests.support.samples import question, ticket
 from tests.support.scripted_model import claim
+from veche_pipeline.ledger.tasks import Tasks
 from veche_schemas.enums import short_name
 from veche_schemas.v1.dead_letter_pb2 import DeadLetter
 from veche_schemas.v1.envelope_pb2 import Envelope
@@ -164,3 +165,21 @@ async def test_a_worker_takes_several_bootstrap_servers(deployment):
     both = f"{deployment.kafka}, {deployment.kafka}"
     async with (await deployment.set_up()).worker(["intake"], kafka=both), deployment.client() as client:
         assert "high" in (await client.submit(ticket())).answer
+
+
+async def test_a_cancelled_task_gets_its_result_while_a_backlog_is_being_pruned(deployment, monkeypatch):
+    pruning = asyncio.Event()
+
+    async def endless(self, **_):
+        pruning.set()
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(Tasks, "prune", endless)
+    await deployment.set_up()
+    async with deployment.worker(["intake"]) as worker, deployment.client() as client:
+        await until(pruning.is_set)
+        await deployment.produce(deployment.topics.tasks, question())
+        await until(lambda: worker.runtime.tasks.find("acme", "t1"))
+        await client.cancel("acme", "t1")
+        (result,) = await deployment.messages(deployment.topics.results, Result, at_least=1)
+    assert short_name(result, "status") == "cancelled"

@@ -128,6 +128,15 @@ async def test_an_open_escalation_outlives_retention_and_a_decided_one_goes_with
     assert await left() == []
 
 
+async def test_an_open_escalation_keeps_no_memory_command_past_retention(office):
+    office.clock.advance(days=1)
+    await office.remember("later", "The depot opens at six.")
+    office.clock.advance(days=4000)
+    await office.runtime.sweeper.prune()
+    assert await office.runtime.tasks.find("acme", "c")
+    assert await office.runtime.pool.fetchval("SELECT count(*) FROM memory_commands") == 0
+
+
 async def test_erasing_the_user_or_a_memory_that_the_case_read_reaches_its_followers(office):
     await office.remember("cost", "The taxi cost 600.", facts=[value("k-0", "amount", 600)])
     await office.answer(task(id="k", facts=[fact for fact in claim("k", 0) if fact["predicate"] != "amount"]))

@@ -17,10 +17,12 @@ UPDATE memory_commands SET event = $3, complete = true WHERE tenant = $1 AND id 
 
 -- name: prune
 -- Feedback on a task can be repeated for as long as the task is stored, and its command is younger than the task.
+-- No other command waits for the oldest task, which may be an escalation that stays open for good.
 WITH old AS (
     DELETE FROM memory_commands WHERE (tenant, id) IN (
         SELECT tenant, id FROM memory_commands
-        WHERE seen_at < least($1, (SELECT min(accepted_at) FROM tasks)) ORDER BY seen_at LIMIT $2 FOR UPDATE SKIP LOCKED
+        WHERE seen_at < $1 AND (id NOT LIKE 'task-%' OR seen_at < (SELECT coalesce(min(accepted_at), $1) FROM tasks))
+        ORDER BY seen_at LIMIT $2 FOR UPDATE SKIP LOCKED
     )
     RETURNING true
 )
