@@ -7,13 +7,12 @@ import os
 import statistics
 import subprocess
 import tempfile
-import time
-from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 
 import psutil
 
+from benchmarks.search.cpu import Work, cpu_ms, one_process
 from benchmarks.search.rows import SAMPLES, SQL, fill
 from tests.support.deployment import VECHE
 from veche_consumers.settings import Settings
@@ -25,30 +24,13 @@ from veche_pipeline.access.search.periods import Period
 from veche_pipeline.access.task_pages import TaskFilter
 from veche_pipeline.core.callers import Caller
 from veche_pipeline.database.embedded import embedded_postgres
-from veche_pipeline.database.pool import Pool, connect
+from veche_pipeline.database.pool import Pool
 from veche_pipeline.teams.team import load_team
 from veche_schemas.v1.memory_pb2 import SOURCE_OPERATOR
 
 _NEW_TASKS = 10_000
 _ROUNDS = 20
 _ACME = Caller("acme", SOURCE_OPERATOR)
-
-Work = Callable[[], Awaitable[object]]
-
-
-async def _cpu_ms(pool: Pool, work: Work, *, times: int = 1) -> float:
-    """The median, of this process and PostgreSQL together."""
-    server = psutil.Process(await pool.fetchval("SELECT pg_backend_pid()"))
-
-    def used() -> float:
-        return time.process_time() + int(Path(f"/proc/{server.pid}/schedstat").read_text().split()[0]) / 1e9
-
-    spent = []
-    for _ in range(times):
-        before = used()
-        await work()
-        spent.append(1000 * (used() - before))
-    return statistics.median(spent)
 
 
 def _searches(index: SearchIndex) -> dict[str, Work]:
@@ -83,11 +65,11 @@ async def _time_upkeep(pool: Pool, size: int) -> None:
     async def insert(trigger: str) -> float:
         await pool.execute(f"ALTER TABLE tasks {trigger} TRIGGER search_accepted")
         first = next(firsts)
-        return await _cpu_ms(pool, partial(pool.execute, SQL["tasks"], first, first + each - 1, SAMPLES)) / each
+        return await cpu_ms(pool, partial(pool.execute, SQL["tasks"], first, first + each - 1, SAMPLES)) / each
 
     extra = [await insert("ENABLE") - await insert("DISABLE") for _ in range(_ROUNDS)]
     print(f"Queueing a task for the index: {statistics.median(extra):.3f} CPU-ms")
-    print(f"Indexing it: {await _cpu_ms(pool, SearchIndex(pool).run) / _NEW_TASKS:.2f} CPU-ms")
+    print(f"Indexing it: {await cpu_ms(pool, SearchIndex(pool).run) / _NEW_TASKS:.2f} CPU-ms")
 
 
 def _time_export(dsn: str, until: str, form: str) -> None:
@@ -105,14 +87,11 @@ def _time_export(dsn: str, until: str, form: str) -> None:
 
 async def measure(folder: Path, size: int) -> None:
     async with embedded_postgres(folder / "postgres") as dsn:
-        # One connection and no helper processes, so that one process of the server does all the work.
-        async with connect(dsn, connections=1, patience_seconds=3600) as pool:
-            await pool.execute("ALTER SYSTEM SET max_parallel_workers_per_gather = 0")
-            await pool.execute("SELECT pg_reload_conf()")
-            await fill(Settings(postgres=dsn, data=folder, team="support"), pool, size)
+        async with one_process(dsn) as pool:
+            await fill(Settings(postgres=dsn, data=folder, team="support"), pool, tasks=size, memories=size)
             print(f"The index: {await pool.fetchval(SQL['index_size']) / (2 * size):,.0f} bytes an entry")
             for name, work in _searches(SearchIndex(pool)).items():
-                print(f"{name}: {await _cpu_ms(pool, work, times=7):,.1f} CPU-ms", flush=True)
+                print(f"{name}: {await cpu_ms(pool, work, times=7):,.1f} CPU-ms", flush=True)
             await _time_upkeep(pool, size)
         for until in ("2026-01-01", "2026-01-30"):
             for form in ("jsonl", "csv"):

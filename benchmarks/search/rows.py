@@ -23,19 +23,19 @@ def _refund(n: int) -> dict[str, object]:
     return {"id": f"r{n}", "facts": facts, "documents": [{"text": note}]}
 
 
-async def fill(settings: Settings, pool: Pool, size: int) -> None:
+async def fill(settings: Settings, pool: Pool, *, tasks: int, memories: int) -> None:
     async with served(settings) as acme:
         client = await acme.operator()
         for n in range(SAMPLES):
             ok(await client.post("/v1/tasks", json=_refund(n)))
-        memories = [order(7000 + n) | {"user": "sample"} for n in range(SAMPLES)]
-        ok(await client.post("/v1/memory-commands", json={"add": {"memories": memories}}))
+        orders = [order(7000 + n) | {"user": "sample"} for n in range(SAMPLES)]
+        ok(await client.post("/v1/memory-commands", json={"add": {"memories": orders}}))
     await SearchIndex(pool).run()
     await pool.execute(SQL["set_aside"])
-    await pool.execute(SQL["tasks"], 1, size, SAMPLES)
-    await pool.execute(SQL["task_entries"], size, SAMPLES, _users("task"))
-    await pool.execute(SQL["memories"], size, SAMPLES)
-    await pool.execute(SQL["memory_entries"], size, SAMPLES, _users("memory"))
+    await pool.execute(SQL["tasks"], 1, tasks, SAMPLES)
+    await pool.execute(SQL["task_entries"], tasks, SAMPLES, _users("task"))
+    await pool.execute(SQL["memories"], memories, SAMPLES)
+    await pool.execute(SQL["memory_entries"], memories, SAMPLES, _users("memory"))
     await pool.execute(SQL["finish"])
     await pool.execute("VACUUM ANALYZE")
     await pool.execute("CHECKPOINT")
