@@ -158,6 +158,15 @@ def test_roles_add_up_only_within_one_reach():
     assert (lead["clearance"], lead["highest_source"]) == ("SENSITIVITY_PERSONAL", "SOURCE_USER")
 
 
+def test_the_same_grants_in_several_teams_open_all_of_them():
+    approver = {"rights": ["review"], "all_users": True, "source": "operator"}
+    roles = {team: approver | {"teams": [team]} for team in ("billing", "travel", "hardware")}
+    roles["audit"] = {"rights": ["read"], "all_users": True, "teams": ["payroll"]}
+    roles["own"] = {"rights": ["read"], "teams": ["legal"]}
+    assert granted({"groups": ["billing", "travel", "audit"]}, roles)["teams"] == ["billing", "travel"]
+    assert granted({"groups": ["own", "audit"]}, roles)["teams"] == ["payroll"]
+
+
 def test_claims_name_the_tenant_the_user_and_the_roles():
     roles = {"staff": {"rights": ["read"]}}
     mapping = {"oidc_tenant": None, "oidc_tenant_claim": "https://example.com/org", "oidc_user_claim": "email"}

@@ -19,16 +19,12 @@ _LAST_SECOND = 253_402_300_799  # Of the year 9999.
 def key_for(claims: Claims, settings: OidcSettings) -> ApiKey:
     """Raises Forbidden when the token is good but opens nothing."""
     roles = _roles(claims, settings)
-    grants = {
-        "rights": [*{right for role in roles for right in role.rights}],
-        "highest_source": _highest(roles, "source"),
-        "clearance": _highest(roles, "clearance"),
-    }
+    widest, grants = roles[0], _grants(roles[0], roles)
     key = from_dict(grants, ApiKey)
-    key.may_assert_facts = any(role.facts for role in roles)
-    key.teams[:], key.projects[:] = sorted(roles[0].teams), sorted(roles[0].projects)
+    if widest.teams:
+        key.teams[:] = sorted({team for role in roles if _grants(role, roles) == grants for team in role.teams})
     key.tenant = settings.oidc_tenant or _name_in(claims, settings.oidc_tenant_claim or "")
-    key.user = "" if roles[0].all_users else _user(claims, settings.oidc_user_claim)
+    key.user = "" if widest.all_users else _user(claims, settings.oidc_user_claim)
     key.subject = _name_in(claims, "sub")
     key.id, key.name = f"oidc:{key.subject}", _shown_name(claims)
     key.expires_at.FromSeconds(int(min(claims["exp"], _LAST_SECOND)))
@@ -37,10 +33,7 @@ def key_for(claims: Claims, settings: OidcSettings) -> ApiKey:
 
 
 def _roles(claims: Claims, settings: OidcSettings) -> list[OidcRole]:
-    """The widest that matches, and those with the same reach.
-
-    Otherwise the right to erase one's own data and the right to read everyone's would add up to erasing everyone's.
-    """
+    """The widest that matches, and then the others that reach the same users."""
     listed = _claim(claims, settings.oidc_roles_claim)
     if isinstance(listed, str):
         listed = listed.split() if settings.oidc_roles_claim in ("scope", "scp") else [listed]
@@ -53,11 +46,22 @@ def _roles(claims: Claims, settings: OidcSettings) -> list[OidcRole]:
         raise Forbidden(f"You are signed in, but your token {lack} the claim `{settings.oidc_roles_claim}`.")
     # The order of a JSON object is easily lost, so the widest role leads wherever it stands.
     roles.sort(key=lambda role: (not role.all_users, bool(role.teams)))
-    return [role for role in roles if _reach(role) == _reach(roles[0])]
+    return [role for role in roles if role.all_users == roles[0].all_users]
 
 
-def _reach(role: OidcRole) -> tuple[bool, frozenset[str], frozenset[str]]:
-    return role.all_users, role.teams, role.projects
+def _grants(role: OidcRole, held: list[OidcRole]) -> dict[str, Any]:
+    """What a person may do within one role's reach.
+
+    Only roles with that reach add up, or the rights to erase in one team and to read in all would erase in all.
+    """
+    roles = [each for each in held if (each.teams, each.projects) == (role.teams, role.projects)]
+    return {
+        "rights": sorted({right for each in roles for right in each.rights}),
+        "highest_source": _highest(roles, "source"),
+        "clearance": _highest(roles, "clearance"),
+        "may_assert_facts": any(each.facts for each in roles),
+        "projects": sorted(role.projects),
+    }
 
 
 def _highest(roles: list[OidcRole], field: str) -> str:
