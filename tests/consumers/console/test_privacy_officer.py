@@ -83,3 +83,14 @@ async def test_erasing_a_memory_shows_the_tasks_that_go_with_it(office, person):
     await person.visit("Tasks")
     await person.follow("reader")
     await shows(person.main, "The content of this task was erased.")
+
+
+async def test_the_preview_leads_to_what_only_mentions_the_person(office, person):
+    await office.send("memories", fact("Zoe has the key to the depot."), fact("Ben sails."))
+    await person.sign_in(office.tenant, **OPERATOR)
+    await person.visit("Erasure")
+    await person.write("User", "zoe")
+    await person.press("Preview")
+    await shows(person.dialog, "no such user", "What only mentions this person")
+    await person.follow("memories")
+    await expect(person.page.locator(".memory .text")).to_have_text(["Zoe has the key to the depot."])

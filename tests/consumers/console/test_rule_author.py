@@ -70,7 +70,7 @@ async def test_the_form_is_kept_for_mending_a_slip(office, person):
     await person.add_fact("t1", "raisedBy", "c7")
     await person.write("Asks", "priorty(t2, ?p)")
     await person.press("Decide")
-    await shows(person.page.get_by_role("alert"), "ask[0]", "priority")
+    await shows(person.page.get_by_role("alert"), "In ask 1:", "priority")
     await person.write("Asks", "priority(t2, ?p)")
     await person.press("Decide")
     await shows(person.card("Answer").locator(".output"), "high")

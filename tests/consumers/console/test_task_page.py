@@ -86,6 +86,7 @@ async def test_a_cancelled_follower_reopens_its_case_and_a_running_task_is_watch
         await person.follow("follower")
         await person.press("Cancel the task")
         await shows(heading, "cancelled")
+        await shows(person.card("Record"), "Cancelled by")
         await person.follow("case")
         await expect(person.card("Answer").get_by_role("button", name="Decide")).to_be_visible()
 
@@ -93,6 +94,15 @@ async def test_a_cancelled_follower_reopens_its_case_and_a_running_task_is_watch
         held.set()
         await shows(heading, "answered")
         await shows(person.card("Record"), "call")
+
+
+async def test_a_long_question_opens_the_page_and_is_shown_whole_below(office, person):
+    email = "Hello,\n\n" + "my grinder 🙂 has stopped. " * 30 + "\n\nWhen does the depot open?"
+    await office.send("tasks", DEPOT | {"id": "email", "question": email})
+    await person.sign_in(office.tenant, **OPERATOR)
+    await person.follow("my grinder")
+    await expect(person.card("What it was given").locator(".prose")).to_have_text(email)
+    await expect(person.page.locator("h1")).to_have_text(f"{email[:120]}…")
 
 
 async def test_a_computed_answer_shows_its_short_answer_basis_and_working(dsn, tmp_path, monkeypatch, person):

@@ -48,9 +48,15 @@ async function request(where, query = {}, options = {}) {
 
 function fail({ status, field, detail }) {
   const isSentence = /^[A-Z]/.test(detail) && !field?.includes("[");
-  const error = Object.assign(new Error(field && !isSentence ? `${field}: ${detail}` : detail), { status });
+  const error = Object.assign(new Error(field && !isSentence ? `${asShown(field)}: ${detail}` : detail), { status });
   if (status === 401) dispatchEvent(new CustomEvent(REFUSED, { detail: error }));
   throw error;
+}
+
+/** The API counts from 0, as in "facts[2].value", and people count a form's rows from 1. */
+function asShown(field) {
+  const [, noun, at] = field.match(/\b(fact|document|ask)s?\[(\d+)\]/) ?? [];
+  return noun ? `In ${noun} ${Number(at) + 1}` : field;
 }
 
 function unreachable() {

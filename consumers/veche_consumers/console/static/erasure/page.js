@@ -19,7 +19,7 @@ export function ErasurePage({ query: { user = "" } }) {
     ? html`<${Empty} title="No receipt for this user">A name must match exactly, in its case too.<//>`
     : html`<${Empty} title="Nothing has been erased">Each erasure leaves a receipt here, for good.<//>`;
   return html`<div class="narrow stack">
-    <${Heading} title="Erasure">Remove all that Veche holds of a person. To erase one memory, find it under Memory.<//>
+    <${Heading} title="Erasure">Remove a user's memories and tasks. To erase one memory, find it under Memory.<//>
     <${Card} title="Erase a user">
       <${Form} act=${() => setTarget({ user: values.erase.trim() })}>
         <div class="words">

@@ -1,12 +1,13 @@
 // What an erasure would remove, and the button that goes through with it.
 
+import { link } from "../address.js";
 import { get, post } from "../api.js";
 import { html, useState } from "../html.js";
 import { Badge, Meta, Moment, Notice } from "../parts/elements.js";
 import { Dialog, Form, useSendOnce } from "../parts/forms.js";
 import { Loaded, useLoaded } from "../parts/loading.js";
 import { memoriesAndTasks, statusOf, word } from "../parts/words.js";
-import { session } from "../session.js";
+import { may, session } from "../session.js";
 import { targetText } from "./receipt.js";
 
 /** `target` has a `user` or a `memory_id`. `onErased` gets the receipt. */
@@ -34,12 +35,22 @@ export function EraseDialog({ target: named, onClose, onErased }) {
       <p>These names are nearly the same. Each is another user, and is erased separately.</p>
       <div class="actions">${preview.similar_users.map(similar)}</div>
     </div>`}
+    ${target.user && html`<${Mentions} name=${target.user} />`}
     ${!preview.no_such_user && html`<${Form} act=${erase}>
       <button name="erase" class="danger">Erase ${memoriesAndTasks(preview)}</button>
     <//>`}`;
   return html`<${Dialog} title="Erase ${targetText(target)}" onClose=${onClose}>
     <${Loaded} state=${useLoaded(() => get("erasure-preview", target), [target])}>${draw}<//>
   <//>`;
+}
+
+function Mentions({ name }) {
+  const tasks = html`<a href=${link("tasks", "", { q: name })}>tasks</a>`;
+  const memories = html`<a href=${link("memory", "", { q: name, status: "any" })}>memories</a>`;
+  return html`<p class="muted">
+    What only mentions this person, under another user or none, is not erased.
+    ${may("read") && html` Look for the name in ${tasks} and ${memories}.`}
+  </p>`;
 }
 
 function Reach({ preview, isUser }) {

@@ -6,12 +6,21 @@ import { FactTable } from "../parts/facts.js";
 import { word } from "../parts/words.js";
 
 const OPEN_CHARACTERS = 600;
+const TITLE_CHARACTERS = 120;
+
+/** As much of a question as suits a heading. A longer one, such as a whole email, is among what was given. */
+export function opening(question) {
+  const characters = [...question.slice(0, 2 * TITLE_CHARACTERS + 1)];
+  return characters.length > TITLE_CHARACTERS ? `${characters.slice(0, TITLE_CHARACTERS).join("")}…` : question;
+}
 
 export function GivenCard({ brief }) {
-  const { facts, documents, ask, follows } = brief.task;
+  const { question, facts, documents, ask, follows } = brief.task;
   const isBare = ![facts, documents, ask, brief.turns].some((list) => list.length);
+  const isLong = opening(question) !== question;
   return html`<${Card} title="What it was given" note=${follows && "with the case that it decides"}>
-    ${isBare ? html`<p class="muted">Only the question.</p>` : html`<${Given} brief=${brief} />`}
+    ${isLong && html`<div class="part"><h3>Question</h3><p class="prose">${question}</p></div>`}
+    ${isBare && !isLong ? html`<p class="muted">Only the question.</p>` : html`<${Given} brief=${brief} />`}
   <//>`;
 }
 

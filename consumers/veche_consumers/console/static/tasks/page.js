@@ -11,7 +11,7 @@ import { AnswerCard } from "./answer.js";
 import { CriticCard, GatesCard } from "./checks.js";
 import { ContextCard, EvidenceCard } from "./evidence.js";
 import { FlowCard } from "./flow.js";
-import { GivenCard } from "./given.js";
+import { GivenCard, opening } from "./given.js";
 import { ProofsCard } from "./proofs.js";
 
 const WRITEBACK_MILLISECONDS = 1000;
@@ -72,7 +72,8 @@ function awaitsWriteback({ result, steps }) {
   return statusOf(result) === "answered" && role !== "intake" && !(role === "writeback" && outcome);
 }
 
-const titleOf = ({ brief, subject }, id) => brief?.task.question || (brief ? `Decision on ${subject || id}` : id);
+const titleOf = ({ brief, subject }, id) =>
+  brief ? opening(brief.task.question) || `Decision on ${subject || id}` : id;
 
 function TaskHeading({ id, trace }) {
   const { brief, result } = trace;
@@ -90,6 +91,7 @@ function RecordCard({ trace: { brief, result } }) {
   const team = brief.team || "default";
   const details = {
     "Sent by": brief.actor,
+    "Cancelled by": result?.cancelled_by,
     Input: origin?.input,
     Event: origin?.topic && `${origin.topic}, partition ${origin.partition}, offset ${origin.offset}`,
     Decides: follows && html`<${TaskLink} id=${follows} />`,
