@@ -132,7 +132,7 @@ def output_caveats(fields: Mapping[str, OutputField], verdict: Verdict) -> list[
 def _misnamed(name: str, probed: ProbeResult) -> str:
     return (
         f"The rules give {name} for {', '.join(probed.others)}, but the output is about the task's id, which no fact "
-        "names. Use the id as the subject of the task's facts."
+        "names. Use the id as the subject of the task's facts, or name the subject in `about`."
     )
 
 
