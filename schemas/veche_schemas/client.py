@@ -112,10 +112,12 @@ class Client:
         """Says whether a task's result was right. The first feedback on a task stands."""
         await self.command(TaskCommand(tenant=tenant, task_id=task_id, feedback=Feedback(correct=correct)))
 
-    async def command(self, command: TaskCommand, *, seconds: float = 60) -> None:
+    async def command(
+        self, command: TaskCommand, *, seconds: float = 60, headers: Mapping[str, bytes] | None = None
+    ) -> None:
         """Returns once Kafka has the command."""
         async with asyncio.timeout(seconds):
-            await self._send(self._topics.task_commands, task_key(command.tenant, command.task_id), command)
+            await self._send(self._topics.task_commands, task_key(command.tenant, command.task_id), command, headers)
 
     async def _send(self, topic: str, key: bytes, message: Message, headers: Mapping[str, bytes] | None = None) -> None:
         value, limit = message.SerializeToString(), self._settings.largest_value

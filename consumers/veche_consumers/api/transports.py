@@ -49,8 +49,8 @@ class EmbeddedTransport:
 
         return await _once_durable(self.background, task.tenant, run)
 
-    async def command(self, command: TaskCommand) -> None:
-        await self.runtime.commands.execute(command)
+    async def command(self, command: TaskCommand, actor: str) -> None:
+        await self.runtime.commands.execute(command, actor=actor)
 
     async def execute(self, command: MemoryCommand) -> MemoryEvent:
         commands, team = self.runtime.memory.commands, await self.runtime.teams.current()
@@ -122,8 +122,9 @@ class KafkaTransport:
         headers = self.runtime.vouchers.headers(actor, task)
         return await _once_durable(self.background, task.tenant, run)
 
-    async def command(self, command: TaskCommand) -> None:
-        await self.client.command(command, seconds=TIMEOUT_SECONDS)
+    async def command(self, command: TaskCommand, actor: str) -> None:
+        headers = self.runtime.vouchers.headers(actor, command)
+        await self.client.command(command, seconds=TIMEOUT_SECONDS, headers=headers)
 
     async def execute(self, command: MemoryCommand) -> MemoryEvent:
         headers = self.runtime.vouchers.headers(command.actor, command)

@@ -117,7 +117,7 @@ class Handlers:
             self._admit(task, self._callers.get(record.topic))
         except Failure as failure:
             return reject(task, failure.error, address)
-        actor = self._runtime.vouchers.actor_in(record.headers, record.value) or actors.of_topic(record.topic)
+        actor = self._actor_of(record)
         try:
             return await self._runtime.admitter.admit(
                 Arrival(task, sent_at(record, self._runtime.clock()), actor, address)
@@ -150,7 +150,10 @@ class Handlers:
     async def _task_command(self, command: TaskCommand, record: ConsumerRecord) -> None:
         if caller := self._callers.get(record.topic):
             caller.admit_task_command(command)
-        await retry(lambda: self._runtime.commands.execute(command))
+        await retry(lambda: self._runtime.commands.execute(command, actor=self._actor_of(record)))
+
+    def _actor_of(self, record: ConsumerRecord) -> str:
+        return self._runtime.vouchers.actor_in(record.headers, record.value) or actors.of_topic(record.topic)
 
     async def _memory_command(self, command: MemoryCommand, record: ConsumerRecord) -> None:
         if caller := self._callers.get(record.topic):

@@ -82,7 +82,8 @@ WHERE tenant = $1 AND ($2::text IS NULL OR user_id = $2) AND revision > $3 AND (
 ORDER BY revision LIMIT $4
 
 -- name: after_task
-SELECT followed_by, correct, given_at FROM tasks LEFT JOIN feedback ON (feedback.tenant, task_id) = (tasks.tenant, id)
+SELECT followed_by, correct, given_at, feedback.actor
+FROM tasks LEFT JOIN feedback ON (feedback.tenant, task_id) = (tasks.tenant, id)
 WHERE tasks.tenant = $1 AND id = $2
 
 -- name: latest_memories

@@ -110,7 +110,8 @@ class TaskAccess:
         """Only a task that is known can be cancelled, so no caller can reserve an id."""
         caller.require(RIGHT_ASK)
         handle = await self._find(caller, task_id, "id")
-        await self.transport.command(TaskCommand(tenant=caller.tenant, task_id=handle.task_id, cancel=Cancel()))
+        command = TaskCommand(tenant=caller.tenant, task_id=handle.task_id, cancel=Cancel())
+        await self.transport.command(command, caller.name)
         return handle
 
     async def give_feedback(self, caller: Caller, task_id: str, feedback: Feedback) -> None:
@@ -123,7 +124,7 @@ class TaskAccess:
             raise Invalid("This task has no result yet.", field="id")
         command = TaskCommand(task_id=handle.task_id, feedback=feedback)
         caller.admit_task_command(command)
-        await self.transport.command(command)
+        await self.transport.command(command, caller.name)
 
     async def outcome(self, handle: TaskHandle, *, wait_seconds: float) -> Result | Progress:
         """The result, as soon as there is one, or else how far the task has come when the time is up."""

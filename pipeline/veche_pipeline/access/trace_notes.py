@@ -18,4 +18,5 @@ async def annotate(trace: Trace, pool: Pool, teams: TeamVersions) -> None:
     if later := await pool.fetchrow(SQL["after_task"], task.tenant, task.id):
         trace.followed_by = later["followed_by"] or ""
         if later["given_at"]:
-            trace.feedback.CopyFrom(StandingFeedback(correct=later["correct"], given_at=later["given_at"]))
+            given = {column: later[column] for column in ("correct", "given_at", "actor")}
+            trace.feedback.CopyFrom(StandingFeedback(**given))

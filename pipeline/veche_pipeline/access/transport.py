@@ -17,7 +17,7 @@ class Transport(Protocol):
         Failure if intake rejects the task later.
         """
 
-    async def command(self, command: TaskCommand) -> None:
+    async def command(self, command: TaskCommand, actor: str) -> None:
         """On return the command is durable. It may take effect later."""
 
     async def execute(self, command: MemoryCommand) -> MemoryEvent:

@@ -20,27 +20,32 @@ class TaskCommands:
     feedback: FeedbackRecorder
     clock: Clock
 
-    async def execute(self, command: TaskCommand) -> bool:
+    async def execute(self, command: TaskCommand, *, actor: str = "") -> bool:
         """Safe to repeat. Returns whether anything changed, and raises Invalid for a malformed command."""
         require_names(command, "tenant", "task_id")
         match command.WhichOneof("action"):
             case "cancel":
-                return await self._cancel(command.tenant, command.task_id)
+                return await self._cancel(command.tenant, command.task_id, actor)
             case "feedback" if command.feedback.HasField("correct"):
                 correct, source = command.feedback.correct, command.feedback.source or SOURCE_OPERATOR
-                effect = await self.feedback.give(command.tenant, command.task_id, correct=correct, source=source)
+                effect = await self.feedback.give(
+                    command.tenant, command.task_id, correct=correct, source=source, actor=actor
+                )
                 return effect is not None and effect.is_new
             case "feedback":
                 raise Invalid("is required", field="feedback.correct")
             case _:
                 raise Invalid("is required", field="action")
 
-    async def _cancel(self, tenant: str, task_id: str) -> bool:
+    async def _cancel(self, tenant: str, task_id: str, actor: str) -> bool:
         cancelled = Result(tenant=tenant, task_id=task_id, status=STATUS_CANCELLED, answer="The task was cancelled.")
+        # An unseen task has no user yet, so erasing that user would not find their name in its result.
+        named = Result(cancelled_by=actor)
+        named.MergeFrom(cancelled)
         # A waiting task's row is replaced as it starts, so an ending can miss it.
         while not await self.tasks.end_unseen(cancelled, now=self.clock()):
             if (task := await self.tasks.find(tenant, task_id)) and task.result is not None:
                 return False
-            if task and await end_from_outside(self.tasks, task, Outcome(result=cancelled), self.clock()):
+            if task and await end_from_outside(self.tasks, task, Outcome(result=named), self.clock()):
                 break
         return True

@@ -38,7 +38,7 @@ class FeedbackRecorder:
     clock: Clock
 
     async def give(
-        self, tenant: str, task_id: str, *, correct: bool, source: Source.ValueType = SOURCE_OPERATOR
+        self, tenant: str, task_id: str, *, correct: bool, source: Source.ValueType = SOURCE_OPERATOR, actor: str = ""
     ) -> Effect | None:
         """Counts once, and a repeat completes what an interruption left undone. None when there is no result to judge.
 
@@ -48,7 +48,7 @@ class FeedbackRecorder:
         if task is None or task.result is None or not task.brief.HasField("task"):
             return None
         result, now = Result.FromString(task.result), self.clock()
-        (verdict,) = await self.pool.fetch(SQL["give_feedback"], tenant, task_id, correct, now)
+        (verdict,) = await self.pool.fetch(SQL["give_feedback"], tenant, task_id, correct, now, actor)
         if verdict["is_new"]:
             metrics.FEEDBACK.labels("right" if correct else "wrong").inc()
         # A speaker vouches only for their own verdict, and only against memories that do not outrank them.

@@ -31,9 +31,11 @@ SELECT ARRAY(
 ) AS memory_ids
 
 -- name: give_feedback
--- The verdict that stands, and whether it is this one.
+-- The verdict that stands, and whether it is this one. The lock keeps an erasure from missing the actor's name.
 WITH verdict AS (
-    INSERT INTO feedback VALUES ($1, $2, $3, $4)
+    INSERT INTO feedback VALUES ($1, $2, $3, $4, (
+        SELECT $5::text FROM tasks WHERE tenant = $1 AND id = $2 AND NOT erased FOR SHARE
+    ))
     ON CONFLICT (tenant, task_id) DO UPDATE SET correct = feedback.correct
     RETURNING correct, xmax = 0 AS is_new
 ), lesson AS (

@@ -494,6 +494,7 @@ class Result(_message.Message):
     ESCALATIONS_FIELD_NUMBER: _builtins.int
     TEAM_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
+    CANCELLED_BY_FIELD_NUMBER: _builtins.int
     task_id: _builtins.str
     """The task's id."""
     tenant: _builtins.str
@@ -514,6 +515,8 @@ class Result(_message.Message):
     """The answer in a few words, such as "No" or "550 euros". Empty when there is none that short."""
     team: _builtins.str
     """The name of the team that decided, such as "default". Empty if none did, and in results of release 0.1.0."""
+    cancelled_by: _builtins.str
+    """Who cancelled the task, such as "Olga (key 1a2b3c4d)". Empty if that came before intake had seen the task."""
     @_builtins.property
     def claims(self) -> _containers.RepeatedCompositeFieldContainer[Global___Claim]:
         """The claims that passed the critic, most important first."""
@@ -597,10 +600,11 @@ class Result(_message.Message):
         escalations: _abc.Iterable[_rules_pb2.Violation] | None = ...,
         team: _builtins.str = ...,
         origin: _task_pb2.EventOrigin | None = ...,
+        cancelled_by: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["context", b"context", "error", b"error", "origin", b"origin", "output", b"output", "usage", b"usage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "caveats", b"caveats", "claims", b"claims", "conclusions", b"conclusions", "conflicts", b"conflicts", "context", b"context", "error", b"error", "escalations", b"escalations", "gates", b"gates", "nearest", b"nearest", "origin", b"origin", "output", b"output", "output_proofs", b"output_proofs", "route", b"route", "route_reason", b"route_reason", "short_answer", b"short_answer", "status", b"status", "task_id", b"task_id", "team", b"team", "team_version", b"team_version", "tenant", b"tenant", "truncated", b"truncated", "usage", b"usage", "violations", b"violations"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "cancelled_by", b"cancelled_by", "caveats", b"caveats", "claims", b"claims", "conclusions", b"conclusions", "conflicts", b"conflicts", "context", b"context", "error", b"error", "escalations", b"escalations", "gates", b"gates", "nearest", b"nearest", "origin", b"origin", "output", b"output", "output_proofs", b"output_proofs", "route", b"route", "route_reason", b"route_reason", "short_answer", b"short_answer", "status", b"status", "task_id", b"task_id", "team", b"team", "team_version", b"team_version", "tenant", b"tenant", "truncated", b"truncated", "usage", b"usage", "violations", b"violations"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

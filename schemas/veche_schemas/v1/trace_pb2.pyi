@@ -164,8 +164,11 @@ class StandingFeedback(_message.Message):
 
     CORRECT_FIELD_NUMBER: _builtins.int
     GIVEN_AT_FIELD_NUMBER: _builtins.int
+    ACTOR_FIELD_NUMBER: _builtins.int
     correct: _builtins.bool
     """True when the result was said to be right."""
+    actor: _builtins.str
+    """Who gave it. Empty if release 0.1.0 did not record that."""
     @_builtins.property
     def given_at(self) -> _timestamp_pb2.Timestamp:
         """When."""
@@ -175,10 +178,11 @@ class StandingFeedback(_message.Message):
         *,
         correct: _builtins.bool = ...,
         given_at: _timestamp_pb2.Timestamp | None = ...,
+        actor: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["given_at", b"given_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["correct", b"correct", "given_at", b"given_at"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor", b"actor", "correct", b"correct", "given_at", b"given_at"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

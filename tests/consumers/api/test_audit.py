@@ -18,6 +18,7 @@ from veche_pipeline.access.audit import records
 from veche_pipeline.access.audit.formats import as_text
 from veche_pipeline.access.search.periods import Period
 from veche_pipeline.core.callers import Caller
+from veche_pipeline.database.pool import connect
 
 
 async def exported(client, **filters):
@@ -128,3 +129,20 @@ def test_plain_text_is_left_alone_and_no_part_of_a_cell_can_begin_a_formula():
         assert as_text(cell) == cell
     assert as_text("a;=A1\n@b") == "a;'=A1\n'@b"
     assert len(as_text("😀" * 20_000).encode("utf-16-le")) // 2 < 32_767
+
+
+async def test_a_cancellation_and_feedback_name_who_acted_until_the_task_is_erased(held, dsn, tmp_path):
+    settings = Settings(postgres=dsn, data=tmp_path, team="support", drain_seconds=0)
+    async with served(settings) as tenant, connect(dsn, connections=2) as pool:
+        shop, zoe = await tenant.operator(name="shop"), await tenant.operator(name="Zoe Lind")
+        ok(await shop.post("/v1/tasks", json=OUTAGE | {"id": "rated", "user": "zoe"}))
+        ok(await shop.post("/v1/tasks?wait=0", json=DEPOT | {"id": "slow", "user": "zoe"}), 202)
+        for client in (zoe, shop):
+            assert (await client.post("/v1/tasks/rated/feedback", json={"correct": True})).status_code == 204
+            assert ok(await client.post("/v1/tasks/slow/cancel"))["cancelled_by"].startswith("Zoe Lind (key ")
+        assert ok(await shop.get("/v1/tasks/rated/trace"))["feedback"]["actor"].startswith("Zoe Lind (key ")
+        assert "Cancelled by Zoe Lind (key " in (await shop.get("/v1/audit?format=csv")).text
+
+        ok(await shop.delete("/v1/users/zoe"))
+        assert "Lind" not in json.dumps(await exported(shop))
+        assert [row["actor"] for row in await pool.fetch("SELECT actor FROM feedback")] == [None]

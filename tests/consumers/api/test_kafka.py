@@ -1,6 +1,7 @@
 import pytest
 
 from tests.consumers.api.test_audit import exported
+from tests.support.deployment import until
 from tests.support.server import DEPOT, DISPUTE, OUTAGE, fact, ok, refused, served
 from veche_consumers.api import transports
 from veche_consumers.database import open_database
@@ -92,7 +93,7 @@ async def test_a_server_without_kafka_keeps_off_the_workers_database_even_while_
 async def test_the_record_names_who_acted_and_no_producer_can_pose_as_a_key(deployment, tmp_path):
     await deployment.set_up()
     async with (
-        deployment.worker(["intake", "memory"]),
+        deployment.worker(["intake", "memory"]) as worker,
         deployment.client() as producer,
         served(deployment.settings(data=tmp_path / "api")) as tenant,
     ):
@@ -110,3 +111,7 @@ async def test_the_record_names_who_acted_and_no_producer_can_pose_as_a_key(depl
             f"topic {deployment.topics.tasks}",
             f"Olga (key 1) (topic {deployment.topics.memory_commands})",
         ]
+
+        ok(await olga.post("/v1/tasks?wait=0", json=DEPOT | {"id": "slow"}), 202)
+        await until(lambda: worker.runtime.tasks.find("acme", "slow"))
+        assert ok(await olga.post("/v1/tasks/slow/cancel"))["cancelled_by"] == key

@@ -2,6 +2,7 @@
 
 from veche_consumers.cli.output import AsJson, out, plain, print_json
 from veche_consumers.runtime import open_runtime
+from veche_pipeline.core import actors
 from veche_schemas.v1.task_command_pb2 import Cancel, TaskCommand
 
 
@@ -16,7 +17,8 @@ async def cancel(id: str, /, *, tenant: str, json: AsJson = False) -> int:
         The task's tenant.
     """
     async with open_runtime() as runtime:
-        cancelled = await runtime.commands.execute(TaskCommand(tenant=tenant, task_id=id, cancel=Cancel()))
+        command = TaskCommand(tenant=tenant, task_id=id, cancel=Cancel())
+        cancelled = await runtime.commands.execute(command, actor=actors.command_line())
     if json:
         print_json({"cancelled": cancelled})
     else:

@@ -4,6 +4,7 @@ from typing import Literal
 
 from veche_consumers.cli.output import AsJson, out, plain, print_json
 from veche_consumers.runtime import open_runtime
+from veche_pipeline.core import actors
 from veche_schemas.enums import short_name
 from veche_schemas.errors import CannotStart
 from veche_schemas.json_form import to_dict
@@ -27,7 +28,9 @@ async def feedback(id: str, verdict: Literal["right", "wrong"], /, *, tenant: st
         The task's tenant.
     """
     async with open_runtime() as runtime:
-        effect = await runtime.commands.feedback.give(tenant, id, correct=verdict == "right")
+        effect = await runtime.commands.feedback.give(
+            tenant, id, correct=verdict == "right", actor=actors.command_line()
+        )
     if effect is None:
         raise CannotStart(f"Tenant {tenant} has no result for task {id}. It is unknown, still running or erased.")
     recorded, receipts, affected = (

@@ -103,5 +103,6 @@ def _decision_cells(record: AuditRecord) -> Iterator[tuple[str, str]]:
     yield "proofs", "\n\n".join(dict.fromkeys(map(as_tree, proofs_in(result))))
     quoted = (evidence for claim in result.claims for evidence in claim.evidence if evidence.quote)
     yield "quotes", "\n".join(dict.fromkeys(f"“{each.quote}” ({each.location or each.ref})" for each in quoted))
-    yield "note", "\n".join(document.text for document in task.documents if document.text)
+    ending = result.cancelled_by and f"Cancelled by {result.cancelled_by}"
+    yield "note", "\n".join(filter(None, [*(document.text for document in task.documents), ending]))
     yield "follows", task.follows

@@ -5,6 +5,18 @@ CREATE TABLE voucher_secret (
 );
 INSERT INTO voucher_secret DEFAULT VALUES;
 
+-- Null if release 0.1.0 stored it, or once the task is erased, since people rate their own tasks too.
+ALTER TABLE feedback ADD COLUMN actor text;
+
+CREATE FUNCTION erase_feedback_actor() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE feedback SET actor = NULL WHERE tenant = OLD.tenant AND task_id = OLD.id;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER feedback_erased AFTER UPDATE OF erased ON tasks
+FOR EACH ROW WHEN (NEW.erased AND NOT OLD.erased) EXECUTE FUNCTION erase_feedback_actor();
+
 -- The search index. `veche serve` fills it, so that no worker pays for it. Triggers empty it, so that erasure and
 -- retention reach it from a worker of any release.
 CREATE TABLE search_entries (

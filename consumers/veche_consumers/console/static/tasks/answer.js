@@ -145,7 +145,7 @@ function Feedback({ id, standing }) {
   const given = standing ?? sent;
   if (given) {
     return html`<${Notice} tone="plain" takesFocus=${sent}>
-      Marked ${given.correct ? "right" : "wrong"} on ${timeText(given.given_at)}.
+      Marked ${given.correct ? "right" : "wrong"} ${given.actor && `by ${given.actor} `}on ${timeText(given.given_at)}.
     <//>`;
   }
   return may("feedback") && html`<${Form} act=${send}>
