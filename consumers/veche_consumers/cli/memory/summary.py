@@ -46,7 +46,7 @@ class Summary:
         summary = ": ".join(filter(None, [display.count(total, "record"), display.tally(self._counts)]))
         out.print(f"{summary}. {ending}".strip(), style="bold")
         if self._counts["pending"]:
-            err.print("`veche memory review` shows what waits.", style="dim")
+            err.print("`veche memory review --tenant NAME` shows what waits.", style="dim")
 
 
 def _keep(receipts: list[Receipt], receipt: Receipt) -> None:

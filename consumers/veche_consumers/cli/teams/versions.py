@@ -39,7 +39,7 @@ async def open_deployment(*, changing: bool = False) -> AsyncIterator[Deployment
         versions = TeamVersions(pool, Team.from_files("", {}), pinned=False)
         yield Deployment(versions, Shadows(pool))
         if changing and (sent := await adapt(Log(pool, system_clock), versions)):
-            err.print(f"Memories that do not fit these rules: {sent:,}. `veche memory review` lists them.")
+            err.print(f"Memories that do not fit these rules: {sent:,}. See `veche memory review --tenant NAME`.")
         if changing and settings.kafka:
             from veche_consumers.kafka.inputs.allowed import refused_in_force  # It loads aiokafka, which is slow.
 
