@@ -17,6 +17,7 @@ from veche_pipeline.flow.admission.rates import Rates
 from veche_pipeline.flow.admission.starting import Starter
 from veche_pipeline.flow.admission.turns import Turns
 from veche_pipeline.flow.commands import TaskCommands
+from veche_pipeline.flow.giving_way import GivingWay
 from veche_pipeline.flow.needs import Needs
 from veche_pipeline.flow.remembering import Remembering
 from veche_pipeline.flow.stepping import Stepper
@@ -126,7 +127,7 @@ async def open_runtime(
         needs = Needs(has_model=chat is not None)
         acceptor = Acceptor(tasks, teams, memory.reader, experience, remembering, memory.answers, needs, clock)
         admitter = Admitter(
-            *(acceptor, waiting, Turns(settings.open_tasks), Rates(limits, clock)),
+            *(acceptor, waiting, Turns(settings.open_tasks), Rates(limits, clock), giving_way := GivingWay()),
             patience=timedelta(seconds=settings.arrival_seconds),
             longest_wait=timedelta(days=settings.waiting_days),
         )
@@ -138,7 +139,7 @@ async def open_runtime(
         yield Runtime(
             *(settings, pool, clock, services, memory, teams, tasks, steps, limits, waiting, acceptor, admitter),
             starter=Starter(admitter, limits, lease_seconds=settings.lease_seconds),
-            stepper=Stepper(tasks, steps, teams, services, remembering, clock),
+            stepper=Stepper(tasks, steps, teams, services, remembering, giving_way, clock),
             sweeper=Sweeper(tasks, waiting, memory.answers, pool, clock, timedelta(days=settings.retention_days)),
             commands=TaskCommands(tasks, FeedbackRecorder(pool, tasks, teams, memory.commands, clock), clock),
             experience=experience,

@@ -8,11 +8,11 @@ from datetime import UTC
 from functools import partial
 
 from veche_pipeline.core.clock import Clock
-from veche_pipeline.core.fair_semaphore import current_tenant
 from veche_pipeline.core.retry import backoff, retry
 from veche_pipeline.core.roles import ROLES_AFTER_RESULT
 from veche_pipeline.core.tracing import span
 from veche_pipeline.flow.dispatch import Dispatch
+from veche_pipeline.flow.giving_way import GivingWay
 from veche_pipeline.flow.remembering import Ending, Remembering
 from veche_pipeline.ledger.endings import FinalEnding
 from veche_pipeline.ledger.lease import Lease, Overtaken
@@ -39,6 +39,7 @@ class Stepper:
     teams: TeamVersions
     services: Services
     remembering: Remembering
+    giving_way: GivingWay
     clock: Clock
 
     async def advance(self, envelope: Envelope) -> Dispatch:
@@ -54,7 +55,7 @@ class Stepper:
                     await asyncio.sleep(next(waits))
                 case Lease() as lease:
                     try:
-                        return await self._run(envelope, lease)
+                        return await self.giving_way.run(envelope.tenant, self._run(envelope, lease))
                     except Overtaken:
                         await self.steps.count_unfinished(lease)
                     finally:
@@ -63,7 +64,6 @@ class Stepper:
     async def _run(self, envelope: Envelope, lease: Lease) -> Dispatch:
         started, role, brief = time.perf_counter(), envelope.receiver, lease.brief
         deciding = Deciding()
-        current_tenant.set(envelope.tenant)
         if lease.attempt > 1:
             observing.step_taken_over(envelope, lease.attempt)
         with span(role, envelope.tenant, envelope.task_id, envelope.traceparent) as traceparent:

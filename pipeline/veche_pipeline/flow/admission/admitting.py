@@ -14,6 +14,7 @@ from veche_pipeline.flow.admission.rates import Rates
 from veche_pipeline.flow.admission.turns import Turns
 from veche_pipeline.flow.arrival import Arrival
 from veche_pipeline.flow.dispatch import Dispatch
+from veche_pipeline.flow.giving_way import GivingWay
 from veche_pipeline.ledger.waiting import Need, Queue, WaitingTasks
 from veche_pipeline.roles import intake
 from veche_pipeline.roles.following.case import EarlierTask, case_of, followed_in, team_named_by
@@ -33,6 +34,7 @@ class Admitter:
     waiting: WaitingTasks
     turns: Turns
     rates: Rates
+    giving_way: GivingWay
     # How long a task waits for a command or a case to arrive, and how long it waits in all.
     patience: timedelta
     longest_wait: timedelta
@@ -80,10 +82,11 @@ class Admitter:
             # It can never run. Intake meets the same fault, and knows how to answer it.
             return await self.acceptor.accept(arrival)
         if queue[1] is Need.RULES:
+            self.giving_way.note_quick_task()
             return await self.acceptor.accept(arrival)
         self.turns.enter(queue, weight := weight_of(task.ByteSize()))
         try:
-            return await self.acceptor.accept(arrival)
+            return await self.giving_way.run(task.tenant, self.acceptor.accept(arrival))
         finally:
             self.turns.leave(queue, weight)
 

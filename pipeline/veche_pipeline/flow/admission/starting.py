@@ -75,7 +75,9 @@ class Starter:
             for taken in await self._waiting.take(queue, weight=wanted, lease_seconds=self._lease_seconds):
                 if taken.number not in self._in_hand and not self._stopped:
                     self._weights[queue] += taken.weight
-                    self._in_hand[taken.number] = starting = asyncio.create_task(self._start(taken, publish))
+                    work = self._start(taken, publish)
+                    work = work if queue[1] is Need.RULES else self._admitter.giving_way.run(queue[0], work)
+                    self._in_hand[taken.number] = starting = asyncio.create_task(work)
                     starting.add_done_callback(partial(self._finished, queue, taken, fail))
                     begun += 1
         return begun

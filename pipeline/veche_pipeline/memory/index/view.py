@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from pathlib import Path
 from uuid import UUID
 from weakref import WeakValueDictionary
@@ -18,6 +19,7 @@ from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE, Memory
 
 SQL = statements(Path(__file__).with_suffix(".sql"))
 _PAGE = 500
+_REPLICA_PAGE = 100  # A replica takes a page in on the event loop.
 
 
 class IndexView:
@@ -28,6 +30,11 @@ class IndexView:
         self._dimensions = dimensions
         self._open: tuple[UUID, Index] | None = None
         self._following: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    def warm(self) -> None:
+        """Loads the server's client now, since that would stop the event loop for a second at the first question."""
+        if self._settings.qdrant:
+            import_module("veche_pipeline.memory.index.server")
 
     async def caught_up(self, generation: UUID, scopes: Mapping[str, int]) -> Index:
         """The index, holding each scope up to at least the given revision."""
@@ -86,8 +93,9 @@ async def _follow_page(database: Pool | Connection, index: Index, scope: str, re
     reached = await index.revision(scope)
     if reached >= revision:
         return False
-    rows = await database.fetch(SQL["since"], scope, reached, _PAGE)
-    is_full, last = len(rows) == _PAGE, rows[-1]["revision"] if rows else 0
+    page = _PAGE if index.shared else _REPLICA_PAGE
+    rows = await database.fetch(SQL["since"], scope, reached, page)
+    is_full, last = len(rows) == page, rows[-1]["revision"] if rows else 0
     latest = {place_of(row): row for row in rows}
     removed = [place for place, row in latest.items() if not row["body"]]
     points = _points(scope, [row for row in latest.values() if row["body"]])

@@ -1,0 +1,54 @@
+"""Keeps the event loop's rounds short while tasks that need only the rules are about.
+
+Such a task waits for Kafka or PostgreSQL many times, and after each the loop first runs all else that is ready. With
+hundreds of steps in hand, that is most of the task's time. So the slower work then goes on one piece a round.
+"""
+
+import asyncio
+import time
+import types
+from collections.abc import Callable, Coroutine, Generator
+from functools import partial
+from typing import Any, TypeVar
+
+from veche_pipeline.core.fair_semaphore import FairSemaphore, current_tenant
+
+T = TypeVar("T")
+
+# For so long after a quick task, another is expected. Otherwise slow work runs in full rounds, which costs less.
+_EXPECTED_SECONDS = 10
+
+
+class GivingWay:
+    def __init__(self, seconds: Callable[[], float] = time.monotonic) -> None:
+        self._seconds, self._until = seconds, float("-inf")
+        self._turns = FairSemaphore(1)
+
+    def note_quick_task(self) -> None:
+        self._until = self._seconds() + _EXPECTED_SECONDS
+
+    async def run(self, tenant: str, work: Coroutine[Any, Any, T]) -> T:
+        """As `await work`, but after each of its waits it may wait for its tenant's turn too."""
+        current_tenant.set(tenant)
+        return await self._piece_by_piece(work)
+
+    @types.coroutine
+    def _piece_by_piece(self, work: Coroutine[Any, Any, T]) -> Generator[Any, None, T]:
+        resume: Callable[[], Any] = partial(work.send, None)
+        while True:
+            try:
+                awaited = resume()
+            except StopIteration as returned:
+                result: T = returned.value
+                return result
+            try:
+                yield awaited
+                if self._seconds() < self._until:
+                    yield from self._wait_for_turn().__await__()
+                resume = partial(work.send, None)
+            except BaseException as error:  # Such as a cancellation, which `work` must meet where it waits.
+                resume = partial(work.throw, error)
+
+    async def _wait_for_turn(self) -> None:
+        async with self._turns:
+            await asyncio.sleep(0)
