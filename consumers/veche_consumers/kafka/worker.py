@@ -61,6 +61,7 @@ class Worker:
             probes = serve_probes(self.health, settings.metrics_host, settings.metrics_port)
             self.metrics_port = await stack.enter_async_context(probes)
             await self._runtime.services.models.warm()
+            self._runtime.memory.views.index.warm()
             publisher = Publisher(await stack.enter_async_context(open_producer(settings)), self._runtime)
             broker = await stack.enter_async_context(open_broker(settings))
             self.health.consumers = consumers = [*self._consumers(broker, publisher)]

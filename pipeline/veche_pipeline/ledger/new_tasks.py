@@ -37,7 +37,8 @@ class TaskRow(NamedTuple):
 class NewTasks:
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
-        # True once the task is durable. False, with nothing stored, if its id is taken or an erasure reaches it.
+        # True once the task is durable. False, with nothing stored, if its id is taken, an erasure reaches it, or one
+        # of its tenant's is under way.
         self.insert = Batcher(self._insert_all)
 
     async def _insert_all(self, rows: list[TaskRow]) -> list[bool]:

@@ -2,8 +2,10 @@
 
 import asyncio
 
+from tests.pipeline.flow.by_hand import accept, status
 from tests.support.samples import ticket
 from veche_pipeline.flow.arrival import Arrival
+from veche_pipeline.ledger.erasure import hold_tasks
 from veche_schemas.enums import short_name
 from veche_schemas.json_form import from_dict
 from veche_schemas.v1.memory_command_pb2 import MemoryCommand
@@ -33,3 +35,12 @@ async def test_a_batch_may_hold_twins_a_reused_id_an_erased_user_and_another_ten
     assert (sent[1].result, sent[5].result) == (sent[0].result, earlier.result)
     counted = await runtime.pool.fetch("SELECT tenant, sum(tasks) FROM usage GROUP BY tenant")
     assert dict(counted) == {"acme": 2, "other": 1}
+
+
+async def test_one_tenants_erasure_holds_up_no_new_task_of_another(runtime):
+    async with runtime.pool.acquire() as connection, connection.transaction():
+        await hold_tasks(connection, "acme")
+        own, other = (asyncio.create_task(accept(runtime, ticket(tenant=each))) for each in ("acme", "globex"))
+        assert status(await asyncio.wait_for(other, 20)) == "answered"
+        assert not own.done()
+    assert status(await own) == "answered"

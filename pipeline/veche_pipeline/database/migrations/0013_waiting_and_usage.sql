@@ -168,7 +168,11 @@ CREATE TYPE task_row AS (
 -- Stores those of one tenant's tasks that `accept_task` would store at once, and returns their ids.
 CREATE FUNCTION accept_new_tasks(_tenant text, _rows task_row[], OUT ids text[]) LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM pg_advisory_xact_lock_shared(erasure_lock(_tenant));
+    -- Other tenants' tasks share this transaction, and must not wait for this one's erasure.
+    IF NOT pg_try_advisory_xact_lock_shared(erasure_lock(_tenant)) THEN
+        ids := '{}';
+        RETURN;
+    END IF;
     WITH stored AS (
         INSERT INTO tasks (tenant, id, digest, user_id, project, session, reply_topic, memory_ids, brief, opening,
                            follows, result, status, accepted_at, ended_at, due_at, team, needs_model)
