@@ -21,7 +21,7 @@ from openai import AsyncOpenAI, DefaultAioHttpClient
 from psycopg.rows import dict_row
 from psycopg_pool import AsyncConnectionPool
 
-from benchmarks.memory.peer import SameEmbedder
+from benchmarks.memory.peer import open_memory
 
 Json = dict[str, Any]
 
@@ -35,7 +35,7 @@ class State(TypedDict, total=False):
     answer: str
 
 
-def build_graph(notes: Memory, episodes: Memory, llm: AsyncOpenAI) -> StateGraph:
+def build_graph(notes: Memory, pool: AsyncConnectionPool, llm: AsyncOpenAI) -> StateGraph:
     async def ask(role: str, **data: object) -> Json:
         messages = [
             {"role": "system", "content": f"You are the {role} of a team. Reply with one JSON object."},
@@ -68,24 +68,14 @@ def build_graph(notes: Memory, episodes: Memory, llm: AsyncOpenAI) -> StateGraph
         return {"answer": (await ask("synthesis", question=state["question"], claims=state["claims"]))["answer"]}
 
     async def writeback(state: State) -> State:
-        # In a store of their own, so that episodes do not slow recall. `infer` would add model calls.
-        episodes.add(f"Asked: {state['question']} Answered: {state['answer']}", user_id="ana", infer=False)
+        # A plain row, since Veche does not embed a task's episode either.
+        episode = f"Asked: {state['question']} Answered: {state['answer']}"
+        async with pool.connection() as connection:
+            await connection.execute("INSERT INTO episodes (owner, text) VALUES (%s, %s)", ("ana", episode))
         return {}
 
     graph = StateGraph(State).add_sequence([recall, planner]).add_sequence([specialist, critic, synthesis, writeback])
     return graph.add_edge(START, "recall").add_conditional_edges("planner", assign).add_edge("writeback", END)
-
-
-def open_memory(setup: Json, name: str) -> Memory:
-    # These two clients are built and never called.
-    unused = {"provider": "openai", "config": {"api_key": "unused"}}
-    folder = f"{setup['folder']}/{name}"
-    store = {"provider": "qdrant", "config": {"path": folder, "embedding_model_dims": 384, "on_disk": True}}
-    memory = Memory.from_config(
-        {"llm": unused, "embedder": unused, "vector_store": store, "history_db_path": f"{folder}.db"}
-    )
-    memory.embedding_model = SameEmbedder(Path(setup["embedder"]))
-    return memory
 
 
 async def main() -> None:
@@ -95,9 +85,11 @@ async def main() -> None:
     async with llm, AsyncConnectionPool(setup["dsn"], kwargs=session, max_size=10) as pool:
         checkpoints = AsyncPostgresSaver(pool)
         await checkpoints.setup()
-        notes, episodes = open_memory(setup, "notes"), open_memory(setup, "episodes")
+        async with pool.connection() as connection:
+            await connection.execute("CREATE TABLE episodes (id bigserial PRIMARY KEY, owner text, text text)")
+        notes = open_memory(setup["folder"], Path(setup["embedder"]), matrix=True)
         notes.add([{"role": "user", "content": text} for text in setup["notes"]], user_id="ana", infer=False)
-        graph = build_graph(notes, episodes, llm).compile(checkpointer=checkpoints)
+        graph = build_graph(notes, pool, llm).compile(checkpointer=checkpoints)
 
         async def answer(question: str, turns: asyncio.Semaphore) -> tuple[float, str]:
             async with turns:
