@@ -5,6 +5,7 @@ import re
 from veche_pipeline.text.lexicon import STOP_WORDS
 
 _CODE = r"(?:[a-z]{1,6}-?)?\d[\da-z]{0,30}(?:[./-][\da-z]{1,12}){0,5}(?![\w:%]|,\d)"
+_ANY_CODE = re.compile(_CODE)
 _MARK = r"(?: no\.?| nr\.?| number| id)? ?#?"
 # Things that come in numbered series, and of which many are true at once.
 _SERIES = """release order ticket invoice issue bug incident case claim parcel shipment build pr request contract
@@ -26,7 +27,7 @@ def references(sentence: str) -> dict[str, set[str]]:
     opening = _OPENING.match(text)
     for kind, code in (*_OF_A_SERIES.findall(text), *_OWNER.findall(text), *([opening.groups("")] if opening else [])):
         if kind not in STOP_WORDS and kind not in _LEADS_TO_AN_AMOUNT:
-            found.setdefault(kind, set()).add(re.sub(r"^v(?=\d)|(?<=[a-z])-", "", code))
+            found.setdefault(kind, set()).add(_without_dashes(code))
     return found
 
 
@@ -34,3 +35,12 @@ def are_about_different_things(one: str, other: str) -> bool:
     """Whether they name things of one kind, and none the same."""
     ours, theirs = references(one), references(other)
     return any(ours[kind].isdisjoint(theirs[kind]) for kind in ours.keys() & theirs.keys())
+
+
+def codes_in(text: str) -> set[str]:
+    """All of them, spelt as `references` has them, whether or not the text is about them."""
+    return set(_ANY_CODE.findall(_without_dashes(text.lower())))
+
+
+def _without_dashes(text: str) -> str:
+    return re.sub(r"\bv(?=\d)|(?<=[a-z])-", "", text)

@@ -79,6 +79,20 @@ async def test_what_is_no_news_of_the_present_does_not_lead(bench, later):
     assert (result.claims[0].text, result.short_answer) == (TURKU, "Turku")
 
 
+@pytest.mark.parametrize(
+    ("later", "leads"),
+    [
+        ("The warden of block 9 was replaced by Eero.", False),
+        ("Wing B-2 has a new warden, Eero.", False),
+        ("The warden of hall 4 was replaced by Eero.", True),
+    ],
+)
+async def test_news_of_one_numbered_thing_is_no_news_of_another(bench, later, leads):
+    memories = [noted("The warden of hall 4 is Aino.", "2024-01-01"), noted(later, "2025-01-01")]
+    result = await asked(await bench(), "Who is the warden of hall 4?", memories)
+    assert (result.claims[0].text == later) == leads
+
+
 async def test_facts_that_can_both_hold_both_answer(bench):
     memories = [noted("Aino speaks Swedish.", "2023-01-01"), noted("Aino speaks Estonian.", "2025-01-01")]
     result = await asked(await bench(), "What does Aino speak?", memories)

@@ -10,6 +10,7 @@ from veche_pipeline.evidence.sources import SourceText
 from veche_pipeline.text import is_english, terms
 from veche_pipeline.text.changes import tells_of_change
 from veche_pipeline.text.periods import NamedPeriod, Period, named_periods
+from veche_pipeline.text.references import references
 from veche_pipeline.text.tenses import infinitives, is_past_tense
 from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT, KIND_EPISODE, Memory
 
@@ -30,6 +31,11 @@ class DatedStatement:
         """With its author's, since "I" means them."""
         said = " ".join([self.text, *infinitives(self.text)])
         return frozenset([*terms(said, unigrams=True), *self.source.title_terms])
+
+    @cached_property
+    def codes(self) -> set[str]:
+        """Of the numbered things that it is about."""
+        return set().union(*references(self.text).values())
 
     @cached_property
     def tells_of_change(self) -> bool:

@@ -50,9 +50,10 @@ async def other_answers(
     earlier_too: bool,
 ) -> list[Answering]:
     """Words settle the plain cases. The models read a few of the rest, and only later ones unless `earlier_too`."""
-    others = (each for each in statements if each.order != known.order and is_dated(each.memory))
+    others = (each for each in statements if each is not known and is_dated(each.memory))
     others = (each for each in others if each.source is not known.source or each.text == known.text)
-    pairs = [pair for other in others if (pair := Pair(question, known, other)).is_possible]
+    # Finding a statement's place in time costs more than ruling it out.
+    pairs = [pair for each in others if (pair := Pair(question, known, each)).is_possible and each.order != known.order]
     if not (pairs and models.reader and is_english(question) and is_english(known.text)):
         return [Answering(pair.other, _is_plain(pair)) for pair in pairs if pair.is_linked or pair.answers_by_words]
     plain = [pair.other for pair in pairs if _is_plain(pair)]

@@ -19,7 +19,7 @@ from veche_pipeline.text.changes import (
 from veche_pipeline.text.denials import has_denial
 from veche_pipeline.text.language import search_terms
 from veche_pipeline.text.lexicon import STOP_WORDS, UNSPACED
-from veche_pipeline.text.references import are_about_different_things
+from veche_pipeline.text.references import are_about_different_things, codes_in
 from veche_pipeline.text.statements import names, numbers
 from veche_pipeline.text.tenses import is_past_tense
 
@@ -72,7 +72,7 @@ class Pair:
         known, other = self.known, self.other
         if self.is_linked:
             return True
-        if is_guess(other, beside=f"{self.question.rstrip('?？')} {known.text}"):
+        if self._has_other_codes or is_guess(other, beside=f"{self.question.rstrip('?？')} {known.text}"):
             return False
         if are_about_different_things(self.question, other.text) or denies_a_change(other.text, known.text):
             return False
@@ -85,6 +85,12 @@ class Pair:
             return True
         named = self.topic & _inner_names(self.question)
         return not other.terms.isdisjoint(named or self.asked | _inner_names(known.text))
+
+    @property
+    def _has_other_codes(self) -> bool:
+        """The kinds need not agree: nothing about "boiler 231" is news of "pump 104"."""
+        wanted = self.known.codes and self.known.codes & codes_in(self.question)
+        return bool(wanted and self.other.codes) and wanted.isdisjoint(codes_in(self.other.text))
 
     @cached_property
     def _differences(self) -> list[tuple[list[str], list[str]]]:
