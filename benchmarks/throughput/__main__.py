@@ -17,10 +17,10 @@ import uvloop
 
 from benchmarks.throughput.rig import Cost, Rig, open_rig, scripted
 from benchmarks.throughput.sides import open_peer, open_veche
-from benchmarks.throughput.work import CALLS_PER_TASK, Work
+from benchmarks.throughput.work import Work
 
 LONE_TASKS = 60
-SLOW_CALLS = 5000
+SLOW_CALLS, SLOW_SECONDS = 5000, 10
 
 say = partial(print, flush=True)
 
@@ -56,19 +56,11 @@ async def two_workers(rig: Rig, work: Work, size: int) -> None:
 
 
 async def slow_model(rig: Rig, work: Work, size: int) -> None:
-    async with (
-        scripted(delay_seconds=1) as model,
-        open_veche(rig, work, model=model, model_concurrency=SLOW_CALLS) as side,
-    ):
-        await side.cost(work.team_tasks(10))
-        cost = await side.cost(work.team_tasks(2 * size))
-        share, in_flight = (
-            cost.tasks / cost.seconds / (SLOW_CALLS / CALLS_PER_TASK),
-            (await model.stats())["most_in_flight"],
-        )
-        say(
-            f"a one-second model: {in_flight} calls in flight, {share:.0%} of the ideal rate, {side.megabytes():.0f} MB"
-        )
+    limits = dict.fromkeys(("model_concurrency", "in_flight", "open_tasks"), SLOW_CALLS)
+    async with scripted(delay_seconds=SLOW_SECONDS) as model, open_veche(rig, work, model=model, **limits) as side:
+        cost = await side.cost(work.team_tasks(size), at_once=size)
+        in_flight = (await model.stats())["most_in_flight"]
+        say(f"a model that takes {SLOW_SECONDS} s: {in_flight:,} calls in flight, {side.megabytes():.0f} MB;", cost)
 
 
 async def flood(rig: Rig, work: Work, size: int) -> None:

@@ -4,6 +4,7 @@ import atexit
 import gc
 import logging
 import os
+import resource
 import signal
 import sys
 from collections.abc import Sequence
@@ -14,6 +15,8 @@ from typing import Any
 from cyclopts import App, CycloptsError, Group, Parameter
 
 from veche_schemas.errors import CannotStart, Failure, Unavailable
+
+_OPEN_FILES = 10_240  # The most that every macOS allows.
 
 _COMMANDS = {
     "Decide": {
@@ -72,6 +75,12 @@ def _require_text(words: Sequence[str]) -> None:
             raise CannotStart(f"The argument {shown!r} is not UTF-8 text.")
 
 
+def _allow_many_connections() -> None:
+    """Each model call in flight holds one, and a shell's usual limit is 256 or 1,024 open files."""
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, min(most, _OPEN_FILES)), most))
+
+
 def main() -> int:
     """0 when every record was handled, 1 when some were invalid or failed, 2 when nothing could start."""
     # Modules and steps in flight are all live objects, which the collector's defaults would scan over and over.
@@ -79,6 +88,7 @@ def main() -> int:
     atexit.register(gc.freeze)
     # Our matrices are small, and NumPy's idle threads would spin on every core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _allow_many_connections()
 
     import uvloop
 
