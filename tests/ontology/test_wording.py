@@ -29,17 +29,28 @@ GIVEN += " reportsTo(ana, cy) owns(ana, car) hasPart(car, door)"
         ("sum(t2, ?s) ^ ?s * 2 <= 10", "The amount due of t2 is 5 and 5 * 2 is at most 10."),
         (
             "?n = count(?t : raisedBy(?t, ana))",
-            "The number of T (where T is raised by ana) is 2.",
+            "The number of cases (where something is raised by ana) is 2.",
         ),
         (
             "priority(t2, ?p)",
             "The rules do not show that t2 has any priority. They would if t2 is classed as very urgent.",
         ),
+        (
+            "violation(ana, ?why)",
+            "The rules do not show that ana breaks a rule. They would if ana is classed as banned.",
+        ),
+        ("violation(bo, ?why)", "It is true that bo breaks a rule (is banned)."),
+        ("sum(t2, ?s) ^ ?s > 9", "The rules do not show that the amount due of t2 is more than 9."),
+        (
+            "raisedBy(t3, ?c) ^ sum(?c, ?s) ^ ?s > 9",
+            "The rules do not show that t3 is raised by someone or something and its amount due is more than 9.",
+        ),
         ("Vip(cy)", "The rules do not show that cy is classed as VIP customer."),
         ("Banned(ana)", "It is false that ana is classed as banned, since ana is classed as VIP customer."),
         (
             "sum(?t, ?s) -> ?s < 100",
-            "It is false that whenever the amount due of something is S, S is less than 100: it fails for t1 with 600.",
+            "It is false that whenever something has an amount due, the amount due is less than 100: "
+            "it fails for t1 with 600.",
         ),
         (
             'Vip(ana) ^ swrlb:startsWith("ab", "a")',
@@ -67,3 +78,21 @@ def test_many_answers_are_counted_past_the_tenth():
 def test_every_label_is_a_way_to_say_a_term():
     assert DESK.wording.synonyms("Vip(anaB)") == [["vip", "VIP customer", "Stammkunde", "regular"], ["anaB", "ana B"]]
     assert DESK.wording.synonyms("sum(?t, ?s) -> ?s < 100") == []
+
+
+@pytest.mark.parametrize(
+    ("formula", "sentence"),
+    [
+        ("sum(?p : item(o1, ?i) ^ price(?i, ?p))", "The sum of the prices of the items of o1 is 7."),
+        ("count(?i : item(o1, ?i))", "The number of items of o1 is 2."),
+        (
+            "max(?p : item(o1, ?i) ^ price(?i, ?p) ^ ?p < 4)",
+            "The greatest value of the price (wherever o1 has an item, the item has a price "
+            "and the price is less than 4) is 3.",
+        ),
+    ],
+)
+def test_an_aggregate_is_said_without_letters_for_its_variables(formula, sentence):
+    shop = ontology("", "", links="item", values="price")
+    given = facts("item(o1, a) item(o1, b) price(a, 3) price(b, 4)")
+    assert shop.wording.conclusion(shop.knowledge().decide(given, [f"?n = {formula}"]).conclusions[0]) == sentence

@@ -116,7 +116,7 @@ class Wording:
             body = self._read(" ^ ".join(facts)).body
         except RuleSyntaxError:  # Anonymous individuals and tests of a datatype have no form that an ask can take.
             return listed(list(facts))
-        return Phrases(self._vocabulary, body, {}).body(body)
+        return Phrases(self._vocabulary, body, {}, as_facts=True).body(body)
 
     def _read(self, text: str, known: Iterable[str] = ()) -> Sentence:
         return Parser(text, self._vocabulary).ask([Variable(f"?{name}") for name in known])

@@ -113,7 +113,7 @@ async def test_the_rules_overrule_a_document(bench):
     run = await (await bench(files=BIRDS)).run("Do all birds fly?", ["All birds fly."], ask=["Bird(?x) -> Flier(?x)"])
     assert (
         run.result.answer
-        == "It is false that whenever X is classed as bird, X is classed as flier: it fails for ostrich."
+        == "It is false that whenever something is classed as bird, it is classed as flier: it fails for ostrich."
     )
     assert settled(run) == [("rules", "All birds fly.")]
 
