@@ -12,6 +12,7 @@ from veche_pipeline.evidence.inferred import (
     check_names,
     check_numbers,
 )
+from veche_pipeline.evidence.misstatements import are_opposed
 from veche_pipeline.evidence.operands import check_operands
 from veche_pipeline.evidence.reports import check_report
 from veche_pipeline.evidence.support import MOST_SENTENCES
@@ -48,6 +49,8 @@ def check_short_answer(short_answer: str, claim: Claim, givens: Givens) -> str:
         return f"A short answer has at most {LONGEST_SHORT_ANSWER} characters."
     if {*words(short_answer)[:1], *words(claim.text.partition(",")[0])[:2]} == {"yes", "no"}:
         return "Its short answer says the opposite."
+    if claim.working and are_opposed(short_answer, claim.text):
+        return "Its short answer has the change going the other way."
     if claim.working:
         objection = check_report(short_answer, redo(claim.working), givens, short_for=claim.text)
     else:
@@ -57,6 +60,11 @@ def check_short_answer(short_answer: str, claim: Claim, givens: Givens) -> str:
     is_name = _ASKS_FOR_A_NAME.search(givens.question[-300:]) and _NO_ONE.isdisjoint(words(short_answer)[:1])
     named = f"it is {short_answer}" if is_name else short_answer
     return objection or check_names(named, givens) or check_currency(short_answer, givens)
+
+
+def only_rearranges(working: str, claims: Sequence[Claim]) -> bool:
+    """Whether it has just the numbers of a claim's working, as 28 - 17 = 11 has those of 28 - 11 = 17."""
+    return any(redo(working).operands == redo(claim.working).operands for claim in claims if claim.working)
 
 
 def check_retelling(prose: str, claims: Sequence[Claim], givens: Givens) -> str:

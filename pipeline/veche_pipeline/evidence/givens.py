@@ -83,6 +83,15 @@ class Givens:
             return 0
         return sum(self.says(figure, {value}, most_rounding=Fraction(0)) for figure in self._mentions.figures)
 
+    def units_of(self, value: Fraction | date) -> set[str]:
+        """Those that it is written with."""
+        return {unit for unit, values in self._measured.items() if value in values}
+
+    def is_only_a_percentage(self, value: Fraction | date) -> bool:
+        """Whether it is the 15 of "15%", and is written in no other way."""
+        scales = {each.scale for each in self._mentions.figures if value in dict(each.readings)}
+        return scales == {PERCENT}
+
     def is_only_todays(self, value: Fraction | date) -> bool:
         """Whether it is the year of one of `days`, and is written nowhere."""
         return any(value == day.year for day in self.days) and value not in self._written_amounts

@@ -5,7 +5,7 @@ from datetime import date
 from fractions import Fraction
 
 from veche_pipeline.evidence.givens import Givens
-from veche_pipeline.evidence.working import Term, Value, Working, is_year, show
+from veche_pipeline.evidence.working import Term, Working, is_year, show
 
 _UNIT_FACTORS = {
     *map(Fraction, (2, 4, 7, 12, 24, 30, 52, 60, 360, 365, 366, 1440, 3600, 86400)),
@@ -33,6 +33,8 @@ def check_operands(working: Working, givens: Givens) -> str:
     for term in (*sides, *summed):
         if term.members and not (_draws_on(term, givens) or givens.has_operand(term.value)):
             return f"Its working makes {show(term.value)} with no number from its quotes or the question. {_ADVICE}"
+    if any(_adds_a_percentage(term, givens) for term in working.terms):
+        return "Its working treats a percentage as an amount. Multiply by it, as in 80 * 15%."
     if not working.has_result and _compares_with_itself(working, givens):
         return "Its working has the same numbers on both sides, so it shows nothing."
     return ""
@@ -40,16 +42,19 @@ def check_operands(working: Working, givens: Givens) -> str:
 
 def _compares_with_itself(working: Working, givens: Givens) -> bool:
     """As in 84 + 131 > 131, which would lend a calculation's authority to any claim."""
-    fewer, more = sorted((_operands(working.left), _operands(working.right)), key=len)
+    fewer, more = sorted((working.left.operands, working.right.operands), key=len)
     return fewer <= more and any(givens.times_given(value) == 1 for value in fewer)
 
 
-def _operands(term: Term) -> set[Value]:
-    return {each.value for each in term.walk() if not each.members}
+def _adds_a_percentage(term: Term, givens: Givens) -> bool:
+    """As in 80 - 15, for 15% off 80 euros."""
+    added = [each.value for each in term.members if term.signs[0] == "+" and not each.members]
+    rates = [value for value in added if givens.is_only_a_percentage(value)]
+    return bool(rates) and any(givens.units_of(value) for value in added if value not in (1, 100))
 
 
 def _draws_on(term: Term, givens: Givens) -> bool:
-    return any(map(givens.has_operand, _operands(term)))
+    return any(map(givens.has_operand, term.operands))
 
 
 def _is_tally(term: Term) -> bool:
@@ -90,4 +95,4 @@ def _is_rate(term: Term) -> bool:
 
 
 def _is_time(term: Term) -> bool:
-    return all(isinstance(value, date) or is_year(value) for value in _operands(term))
+    return all(isinstance(value, date) or is_year(value) for value in term.operands)

@@ -9,7 +9,7 @@ from functools import partial
 
 from veche_pipeline.evidence.figures import PERCENT, Figure
 from veche_pipeline.evidence.givens import Givens, Mentions
-from veche_pipeline.evidence.units import MONEY
+from veche_pipeline.evidence.misstatements import check_misstatements
 from veche_pipeline.evidence.working import Term, Value, Working, is_year, show
 from veche_pipeline.text import is_english, words
 from veche_pipeline.text.denials import has_denial
@@ -17,7 +17,8 @@ from veche_pipeline.text.written_dates import WrittenDate
 
 _BELOW_ZERO = re.compile(
     r"\b(?:fell|fall|drop|decreas|declin|reduc|down|less|lower|fewer|smaller|cheaper|short|under|below|behind|los[st]"
-    r"|deficit|negative|minus|shr[aiu]nk|sa[nv]|cut|ow[ei]|over|exceed|earlier|before|ago|late|past|outflow|differ|gap)|\(\d",
+    r"|deficit|negative|minus|shr[aiu]nk|sa[nv]|cut|ow[ei]|over|exceed|above|beyond|earlier|before|ago|late|past"
+    r"|outflow|differ|gap)|\(\d",
     re.IGNORECASE,
 )
 _OF_A_RATE = re.compile(
@@ -33,27 +34,44 @@ _ASKS_FOR_AN_AMOUNT = re.compile(
     r"|\bwhat\b[^.?!]{0,80}\b(?:cost|total|sum|average|price|percentage)\b",
     re.IGNORECASE,
 )
-# Each of these ends where the number begins. "Not more than 5" and "not due until 7 April" deny neither.
+# Each of these ends where the number begins. "Not more than 5" and "has not used 17 days" deny neither.
 _DENYING = re.compile(
     r"(?:\b(?:not|never|nicht|pas|niet)|n['’]t|不是)"
-    r"(?: (?!(?:is|are|was|were|than|exceed|over|under|above|below|until|before|after|only)\b)\w+){0,2} ?[$€£]?$",
+    r"(?: (?:be|cost|come|add|amount|total|equal|make|take|last|pay|owe|get|have|need|due|exactly|up|to|on|by)){0,3}"
+    r" ?[$€£]?$",
     re.IGNORECASE,
 )
+_DAY_OF_A_MONTH = re.compile(r"\bthe (\d\d?)(?:st|nd|rd|th)\b(?! [a-z]*(?:day|week|month|year))", re.IGNORECASE)
 _BOUNDING = re.compile(r"\b(?:more|less|fewer) than [$€£]?$", re.IGNORECASE)
 
 
 def check_report(statement: str, working: Working, givens: Givens, *, short_for: str = "") -> str:
     """Why a statement misreports the working, or nothing. For a short answer, `short_for` is its claim's text."""
     said = givens.read(statement)
-    amounts = working.amounts | _wholes_around(working.left.value) | givens.amounts
+    amounts = working.amounts | _wholes_around(working.left.value) | givens.amounts | _margins(said, working, givens)
     days = [WrittenDate.of(day) for term in working.terms for day in term.subtotals if isinstance(day, date)]
+    amounts |= {Fraction(day) for day in _DAY_OF_A_MONTH.findall(statement) if _is_the_day(int(day), working)}
     for written in said.dates:
         if not (givens.has_date(written) or any(map(written.may_be, days))):
             return f"It says {written.written}, which is neither in its quotes nor a result of its working."
     for figure in said.figures:
         if figure.is_certain and not givens.says(figure, amounts):
             return f"It says {figure.written}, which is neither in its quotes nor a result of its working."
-    return _check_result(statement, working, givens, short_for) if working.has_result else ""
+    unreported = _check_result(statement, working, givens, short_for) if working.has_result else ""
+    return unreported or check_misstatements(statement, working, givens)
+
+
+def _is_the_day(day: int, working: Working) -> bool:
+    return isinstance(working.left.value, date) and working.left.value.day == day
+
+
+def _margins(said: Mentions, working: Working, givens: Givens) -> set[Fraction]:
+    """How far the result is from an operand or from a given number beside it: "68 euros, a saving of 12"."""
+    result = working.left.value
+    if not working.has_result or isinstance(result, date):
+        return set()
+    named = {value for figure in said.figures for value in figure.values} | working.left.operands
+    return {abs(result - value) for value in givens.amounts if value in named}
 
 
 def _check_result(statement: str, working: Working, givens: Givens, short_for: str) -> str:
@@ -96,7 +114,7 @@ def _gives_result(figure: Figure, working: Working, givens: Givens, *, is_rough:
 
 def _gives_an_amount(statement: str, said: Mentions, working: Working, result: Fraction) -> bool:
     """In digits, or in words such as "one euro", "thousands" and "nothing"."""
-    numbers = (each for each in said.figures if each.is_certain or each.unit == MONEY)
+    numbers = (each for each in said.figures if each.is_certain or each.unit)
     if any(not _only_dates_it(each, working.amounts) for each in numbers) or _VAGUE_AMOUNT.search(statement):
         return True
     return result > 0 and bool(_NOTHING.search(statement))
@@ -140,6 +158,9 @@ def _check_day_and_month(statement: str, result: date, givens: Givens) -> str:
         said = {name for name in names if re.search(rf"(?<=\w ){name}\b|^{name}\W*$", statement)}
         if right not in said and (wrong := sorted(name for name in said if name.lower() not in given)):
             return f"Its working comes to {result:%A}, {result.day} {result:%B %Y}, and it says {wrong[0]}."
+    days = _DAY_OF_A_MONTH.findall(statement)
+    if days and not re.search(rf"(?<!\d)0?{result.day}(?!\d)", statement):
+        return f"Its working comes to {result.day} {result:%B %Y}, and it says day {days[0]} of the month."
     return ""
 
 
@@ -150,12 +171,12 @@ def _only_dates_it(figure: Figure, operands: set[Fraction]) -> bool:
 def _worth_of_a_percent(term: Term) -> list[Fraction]:
     """A share of 0.48 is 48% and never 0.48%, unless it was multiplied by 100. An average of rates may be either."""
     products = [each for each in term.walk() if each.signs[:1] == "*"]
-    factors = [
-        (sign, member.value, each) for each in products for sign, member in zip(each.signs, each.members, strict=True)
-    ]
-    if any(sign == "*" and value == 100 for sign, value, _ in factors):
+    factors = [(sign, member, each) for each in products for sign, member in zip(each.signs, each.members, strict=True)]
+    if any(sign == "*" and member.written == "100" and each.signs.count("*") > 1 for sign, member, each in factors):
         return [Fraction(1)]
-    is_share = any(sign == "/" and value not in (100, len(each.members[0].members)) for sign, value, each in factors)
+    is_share = any(
+        sign == "/" and member.value not in (100, len(each.members[0].members)) for sign, member, each in factors
+    )
     return [PERCENT] if is_share else []
 
 

@@ -56,6 +56,7 @@ _LADDERS = (
     {"kwh": 1, "mwh": 1000},
     {"ct": 1, "eur": 100},
 )
+_OF_TIME = {*_LADDERS[0], "month", "year"}
 MONEY = "eur"  # Any currency that has a hundred cents.
 
 _AFTER_A_NUMBER = re.compile(
@@ -82,6 +83,11 @@ def units_named(text: str) -> set[str]:
 
 def currencies_named(text: str) -> set[str]:
     return {found.lastgroup or "" for found in _CURRENCIES.finditer(text)}
+
+
+def are_alike(unit: str, other: str) -> bool:
+    """Whether they measure the same thing. Days and months do, though neither converts into the other."""
+    return bool(conversions(unit, other)) or {unit, other} <= _OF_TIME
 
 
 def conversions(unit: str, into: str) -> set[Fraction]:

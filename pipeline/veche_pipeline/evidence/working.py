@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 from fractions import Fraction
+from itertools import pairwise
 
 LONGEST_WORKING = 2000
 MOST_NESTING = 20
@@ -17,6 +18,8 @@ Value = Fraction | date
 _SPELLINGS = str.maketrans(
     {"×": "*", "÷": "/", "−": "-", "–": "-", "≤": "<=", "≥": ">=", "≈": "="} | dict.fromkeys("$€£", "")
 )
+# A label in front, a currency's name and a full stop, as in "Total: 84 euros + 131 euros = 215 euros."
+_DECORATION = re.compile(r"^\s*[a-z]+\s*[=:]|(?<=\d) ?(?:euros?|dollars?|pounds?|eur|usd|gbp)\b|\.\s*$", re.IGNORECASE)
 _TOKEN = re.compile(
     r"\d{4}-\d\d-\d\d(?!\d)|(?:[1-9]\d{0,2}(?:,\d{3}){1,9}(?!\d)|\d{1,40})(?:\.\d{1,20})?|[<>=]=?|[a-z]+|\S", re.ASCII
 )
@@ -45,6 +48,10 @@ class Term:
         for member in self.members:
             yield from member.walk()
 
+    @property
+    def operands(self) -> set[Value]:
+        return {each.value for each in self.walk() if not each.members}
+
 
 @dataclass(frozen=True)
 class Working:
@@ -62,6 +69,11 @@ class Working:
         return [*self.left.walk(), *self.right.walk()]
 
     @property
+    def operands(self) -> set[Value]:
+        """The numbers and dates that are written in it, on either side."""
+        return self.left.operands | self.right.operands
+
+    @property
     def amounts(self) -> set[Fraction]:
         """Each number that it starts from or arrives at. Of a comparison, also by how much the sides differ."""
         values = [value for term in self.terms for value in (term.value, *term.subtotals)]
@@ -74,13 +86,40 @@ def redo(text: str) -> Working:
     """Raises BadWorking unless the text is a working, and holds."""
     if len(text) > LONGEST_WORKING:
         raise BadWorking(f"Its working is longer than {LONGEST_WORKING:,} characters.")
-    tokens = deque([*_TOKEN.findall(text.translate(_SPELLINGS)), ""])
-    left, relation = _sum(tokens, 0), tokens.popleft().replace("==", "=")
-    if relation not in ("=", *_ORDERS):
-        raise _unreadable(relation)
-    right = _sum(tokens, 0)
-    if tokens[0]:
-        raise _unreadable(tokens[0])
+    steps = [tokens for step in re.split(r"[;\n]", text.translate(_SPELLINGS)) if (tokens := _tokens(step))] or [[]]
+    # Each step's sum takes the place of its result in a later step, so that the last is the whole calculation.
+    unused: list[tuple[str, list[str]]] = []
+    for tokens in steps:
+        for result, sum_ in unused.copy():
+            if result in tokens[:-1]:
+                at = tokens.index(result)
+                tokens[at : at + 1] = ["(", *sum_, ")"]
+                unused.remove((result, sum_))
+        working = _chain(deque([*tokens, ""]))
+        unused.append((tokens[-1], tokens[: tokens.index("=")]) if tokens[-2] == "=" else ("", []))
+    if unused[1:]:
+        raise BadWorking(f"Its working has a step that no later step uses. {_FORM}")
+    return working
+
+
+def _tokens(step: str) -> list[str]:
+    return [{"x": "*", "==": "="}.get(token, token) for token in _TOKEN.findall(_DECORATION.sub("", step))]
+
+
+def _chain(tokens: deque[str]) -> Working:
+    """Of "84 + 131 = 215 > 200", every link must hold, and the working is what its two ends say."""
+    sides, relations = [_sum(tokens, 0)], list[str]()
+    while tokens[0] or not relations:
+        relations.append(tokens.popleft())
+        if relations[-1] not in ("=", *_ORDERS) or set(relations[:-1]) - {"="}:
+            raise _unreadable(relations[-1])
+        sides.append(_sum(tokens, 0))
+    for (left, right), relation in zip(pairwise(sides), relations, strict=True):
+        _link(left, relation, right)
+    return _link(sides[0], relations[-1], sides[-1])
+
+
+def _link(left: Term, relation: str, right: Term) -> Working:
     if relation == "=" and right.members and not left.members:
         left, right = right, left
     working = Working(left, relation, right)

@@ -12,6 +12,10 @@ from veche_pipeline.evidence.working import BadWorking, redo
 from veche_schemas.v1.result_pb2 import Claim
 
 TRIP = "The train was 84 euros. / The hostel was 131 euros."
+BUDGET = f"{TRIP} / The budget is 200 euros."
+LEAVE = "Mia has 28 days of leave. / She has taken 11 days."
+OFFER = "The coat is 80 euros. / Members get 15% off."
+DUE = "It was sent on 28 March 2031. / Pay in 10 days."
 TABLE = "Figures are in thousands. / | | 2031 | 2030 | / | Margin | (1,204) | $2,950 |"
 
 
@@ -96,6 +100,23 @@ def givens(quotes, question="What is the answer to this?"):
         ("There are 10 cakes. / We are 3.", "10 / 3 = 3", "That is about 3 each."),
         ("One lamp failed. / We tested 30.", "1 / 30 = 0.03", "3% failed."),
         (TRIP, "131 - 84 = 47", "The hostel was dearer."),
+        (TRIP, "Total: 84 euros + 131 euros = 215 euros.", "If you don't mind paying 215 euros, go."),
+        (OFFER, "80 x 0.85 = 68", "Members pay 68 euros, a saving of 12 euros."),
+        (OFFER, "80 - 80 * 0.15 = 80 - 12 = 68", "Members pay 68 euros."),
+        (OFFER, "80 * 0.15 = 12; 80 - 12 = 68", "The discount is 12 euros, so members pay 68."),
+        (BUDGET, "84 + 131 = 215 > 200", "The total is 215 euros, which is over the budget of 200."),
+        (BUDGET, "84 + 131 = 215\n215 > 200", "No, 215 euros is not within the 200 euro budget."),
+        (BUDGET, "84 + 131 = 215", "215 euros is 15 euros over the 200 euro budget."),
+        (BUDGET, "200 - (84 + 131) = -15", "It is 15 euros above the budget."),
+        (BUDGET, "84 + 131 - 200 = 15", "The 15 euros are over the 200 euro budget."),
+        (BUDGET, "200 - 84 = 116", "The train is 116 euros under budget."),
+        (LEAVE, "28 - 11 = 17", "Mia still hasn't used 17 days."),
+        (LEAVE, "28 - 11 = 17", "Her total is 28 days, and 17 are left."),
+        ("The books are 84 euros. / Post is 5.", "84 + 5 = 89", "Together they cost 84 euros, or 89 with post."),
+        ("It came 41 days ago. / Return it in 30 days.", "41 > 30", "It came 41 days ago and returns are within 30."),
+        ("We sold 400. / Then we sold 500.", "(500 - 400) / 400 = 0.25", "Sales rose by 100, or 25%."),
+        ("We asked 400. / Of them, 100 agreed.", "100 / 400 = 0.25", "25% agreed."),
+        (DUE, "2031-03-28 + 10 = 2031-04-07", "It was sent on the 28th, so pay by the 7th."),
     ],
 )
 async def test_a_right_calculation_passes(quotes, working, text):
@@ -167,6 +188,25 @@ async def test_a_right_calculation_passes(quotes, working, text):
         (TRIP, "84 / 131 = 1", "It was 1 euro.", "something else"),
         (TRIP, "84 / 131 = 0.6", "The train was 60% of the hostel.", "something else"),
         ("A van seats 8. / We are 19.", "19 / 8 = 2", "You need 2 vans.", "something else"),
+        (LEAVE, "28 - 11 = 17", "Mia has 17 weeks left.", "another unit"),
+        (LEAVE, "28 - 11 = 17", "Mia has 17 months left.", "another unit"),
+        (LEAVE, "28 - 11 = 17", "Mia has one day left.", "something else"),
+        (TRIP, "84 + 131 = 215", "It came to 215 cents.", "another unit"),
+        (DUE, "2031-05-20 - 2031-03-28 = 53", "That was 53 weeks ago.", "another unit"),
+        (DUE, "2031-03-28 + 10 = 2031-04-07", "Pay by the 10th.", "day 10"),
+        (TRIP, "84 + 131 = 215", "The train was 215 euros and the total is 84 euros.", "as the total"),
+        (BUDGET, "84 + 131 > 200", "Together they cost 200 euros.", "as the total"),
+        (BUDGET, "84 + 131 > 200", "At 215 euros it is within the budget of 200.", "wrong way"),
+        (BUDGET, "84 + 131 = 215", "It is 215 euros, which is less than the 200 euro budget.", "wrong way"),
+        (TRIP, "84 < 131", "The train's 84 euros exceed the 131 of the hostel.", "wrong way"),
+        (BUDGET, "84 + 131 - 200 = 15", "It is 15 euros under the budget.", "other side"),
+        (BUDGET, "200 - 84 = 116", "The train is 116 euros over the 200 euro budget.", "other side"),
+        (OFFER, "80 - 15 = 65", "Members pay 65 euros.", "percentage"),
+        (OFFER, "80 - 80 * 0.15 = 80 - 13 = 68", "Members pay 68 euros.", "does not hold"),
+        (OFFER, "80 * 0.25 = 20; 80 - 20 = 60", "Members pay 60 euros.", "uses 0.25"),
+        (OFFER, "80 * 0.15 = 13; 80 - 13 = 67", "Members pay 67 euros.", "does not hold"),
+        (TRIP, "7 * 9 = 63; 84 + 131 = 215", "It came to 215 euros.", "no later step"),
+        (TRIP, "84 + 131 = 215 > 190", "It is over the limit.", "uses 190"),
     ],
 )
 async def test_a_slip_an_invented_operand_and_a_misreport_are_named(quotes, working, text, reason):
@@ -177,6 +217,18 @@ async def test_a_slip_an_invented_operand_and_a_misreport_are_named(quotes, work
 async def test_a_claim_must_state_the_amount_that_was_asked_for(question):
     claim = Claim(text="It was next to no money.", working="84 + 131 = 215")
     assert "something else" in await check_conclusion(claim, givens(TRIP, question), None)
+
+
+@pytest.mark.parametrize(("question", "passes"), [("What is the total?", False), ("Is the total above 84?", True)])
+async def test_a_comparison_gives_no_total(question, passes):
+    claim = Claim(text="The total is 131 euros.", working="84 < 131")
+    assert (await check_conclusion(claim, givens(TRIP, question), None) == "") == passes
+
+
+@pytest.mark.parametrize(("short", "passes"), [("Up 47 euros", True), ("Down 47 euros", False), ("47 cents", False)])
+def test_a_short_answer_keeps_its_claims_direction_and_unit(short, passes):
+    claim = Claim(text="The cost rose by 47 euros.", working="131 - 84 = 47")
+    assert (check_short_answer(short, claim, givens(TRIP)) == "") == passes
 
 
 async def test_a_denial_that_the_question_has_is_no_misreport():
@@ -240,8 +292,9 @@ async def test_a_quantity_may_be_restated_without_a_working(quotes, text, passes
         "9 ** 9 ** 9 = 1",
         "1e3 = 1000",
         "84 + 131",
-        "84 + 131 = 215 > 200",
-        "84 euros + 131 euros = 215 euros",
+        "84 < 131 > 100",
+        "84 trains + 131 hostels = 215",
+        ";",
         "84 / 0 = 0",
         "2031-02-30 + 1 = 2031-03-01",
         "2031-02-03 * 2 = 4",
@@ -258,7 +311,7 @@ def test_what_is_no_working_is_refused(working):
         redo(working)
 
 
-PIECES = [*"0179+-*/()=<>., %$:", "2031-03-28", "1,200", " years", " million", "三十", "twelve", "٣", " May ", "pm"]
+PIECES = [*"0179+-*/()=<>., %$:;x", "2031-03-28", "1,200", " years", " million", "三十", "twelve", "٣", " May ", "pm"]
 PIECES += [" days ", " hours ", "1990s", " 000"]
 ODD = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 

@@ -308,3 +308,9 @@ async def test_a_conclusion_is_remembered_as_a_models_and_tied_to_the_memories_b
     run = await (await bench(specialist=reply)).run(COST, [TRAIN], memories=[HOSTEL])
     _, kept = run.remembered
     assert (run.result.status, kept.source, kept.derived_from) == (STATUS_ANSWERED, SOURCE_MODEL, ["m1"])
+
+
+async def test_a_writer_cannot_turn_a_sum_round_to_report_an_operand(bench):
+    draft = {"answer": "It cost 131 euros.", "short_answer": "131 euros", "working": "215 - 84 = 131"}
+    result = (await (await bench(specialist=total(), synthesis=draft)).run(COST, [TRAIN, HOSTEL], route="team")).result
+    assert (result.short_answer, result.answer) == ("215 euros", "It cost 215 euros.")

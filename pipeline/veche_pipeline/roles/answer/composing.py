@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from google.protobuf.struct_pb2 import Struct
 
 from veche_pipeline.core.roles import Role
-from veche_pipeline.evidence.conclusions import check_conclusion, check_retelling, check_short_answer
+from veche_pipeline.evidence.conclusions import check_conclusion, check_retelling, check_short_answer, only_rearranges
 from veche_pipeline.evidence.inferred import check_numbers
 from veche_pipeline.evidence.spans import only_points
 from veche_pipeline.roles.agents import consult
@@ -142,7 +142,7 @@ async def _check(step: Step, conclusion: Claim, short_answer: str) -> str:
     givens = givens_of(step, (), passed=claims)
     if objection := await check_conclusion(conclusion, givens, step.services.models.nli):
         return objection
-    if conclusion.working:
+    if conclusion.working and not only_rearranges(conclusion.working, claims):
         return short_answer and check_short_answer(short_answer, conclusion, givens)
     retold = [claim for claim in claims if claim.working] or [conclusion]
     objections = [short_answer and check_short_answer(short_answer, claim, givens) for claim in retold]
