@@ -17,6 +17,7 @@ RawHeader = tuple[str, bytes | None]
 
 _RETRY_SECONDS = 0.5
 _STOP_SECONDS = 3
+_LOOKS, _LOOK_SECONDS = 4, 0.1
 # Kafka's protocol calls these retriable, and aiokafka does not: REPLICA_NOT_AVAILABLE, NETWORK_EXCEPTION,
 # COORDINATOR_LOAD_IN_PROGRESS, LISTENER_NOT_FOUND, FENCED_LEADER_EPOCH, UNKNOWN_LEADER_EPOCH and
 # THROTTLING_QUOTA_EXCEEDED. The last is ILLEGAL_SASL_STATE, which follows a refused token, and a new one may pass.
@@ -82,13 +83,21 @@ async def send(producer: AIOKafkaProducer, *messages: Outgoing, wait_for_topics:
 
 
 async def _require_topics(producer: AIOKafkaProducer, topics: set[str]) -> None:
-    """While Kafka is away, no topic counts as missing."""
+    """While Kafka is away, no topic counts as missing.
+
+    One answer is not enough: its request may have left before the topic was added, or its broker may be behind.
+    """
     client = producer.client
-    if unknown := [topic for topic in topics if client.cluster.partitions_for_topic(topic) is None]:
-        for topic in unknown:
-            client.add_topic(topic)
-        if await client.force_metadata_update() and (missing := topics - client.cluster.topics()):
+    for look in range(_LOOKS + 1):
+        if not (missing := [topic for topic in topics if client.cluster.partitions_for_topic(topic) is None]):
+            return
+        if look == _LOOKS:
             raise CannotStart(f"Kafka has no topic {min(missing)}, or hides it from this user.")
+        await asyncio.sleep(look * _LOOK_SECONDS)
+        for topic in missing:
+            client.add_topic(topic)
+        if not await client.force_metadata_update():
+            return
 
 
 def _is_retriable(error: KafkaError) -> bool:

@@ -52,6 +52,26 @@ async def send_answered_first_with(deployment, code):
         await send(producer, Outgoing(deployment.topics.results, b"value"))
 
 
+async def test_a_topic_is_not_taken_for_missing_because_another_was_being_looked_up(deployment):
+    async with open_producer((await deployment.set_up()).settings()) as producer:
+        asked, topics = asyncio.Event(), deployment.topics
+        await send(producer, Outgoing(topics.tasks, b"first"))
+        connection = await producer.client._get_conn(1)
+        really_send = connection.send
+
+        def note(request, **options):
+            asked.set()
+            return really_send(request, **options)
+
+        connection.send = note
+        producer.client.add_topic(topics.dead)
+        await asked.wait()
+        await send(producer, Outgoing(topics.results, b"reply"), wait_for_topics=False)
+        with pytest.raises(CannotStart, match="no topic absent"):
+            await send(producer, Outgoing("absent", b"reply"), wait_for_topics=False)
+    assert await deployment.count(topics.results) == 1
+
+
 async def test_a_network_exception_is_retried(deployment):
     assert not for_code(NETWORK_EXCEPTION).retriable
     await send_answered_first_with(deployment, NETWORK_EXCEPTION)
