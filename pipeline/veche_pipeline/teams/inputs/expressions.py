@@ -1,7 +1,7 @@
 """JMESPath over events, with exact numbers, and with no field passed over because it is missing.
 
 JMESPath leaves an item out of `lines[*].amount` if it has no amount, and out of `lines[?kind == 'meal']` if it has no
-kind. An absent fact can flip a rule, so here both are faults of the event.
+kind. It also finds nothing where `lines` is text. An absent fact can flip a rule, so here all are faults of the event.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,12 +12,16 @@ from typing import Any
 import jmespath
 from jmespath import exceptions, functions, visitor
 
+from veche_pipeline.formats.unreadable import kind_of
 from veche_schemas.errors import Invalid
 
 Node = Any  # A dict of JMESPath's syntax tree.
 
 _LONGEST = 1000
 _STEPS = ("subexpression", "index_expression", "flatten", "pipe")
+# By kind of node, what it looks into: the value that it is given, or else the one that its first child finds.
+_GIVEN = {"field": dict, "index": list, "slice": list}
+_FOUND = {"projection": list, "filter_projection": list, "flatten": list, "value_projection": dict}
 
 
 class _Functions(functions.Functions):
@@ -52,7 +56,14 @@ def _with_decimals(names: list[str]) -> list[str]:
 
 class _Interpreter(visitor.TreeInterpreter):
     def visit(self, node: Node, value: object) -> Any:
-        found = super().visit(node, value)
+        _check_shape(value, node.get("takes"))
+        try:
+            found = super().visit(node, value)
+        except exceptions.JMESPathTypeError as error:
+            if error.current_value is None and "of_an_item" in node:
+                raise Invalid(f"an item has nothing for {error.function_name}() to work on") from None
+            raise
+        _check_shape(found, node.get("gives"))
         if found is None and "required" in node:
             raise Invalid(f"an item has no `{node['required']}`")
         if isinstance(found, float):
@@ -64,6 +75,11 @@ class _Interpreter(visitor.TreeInterpreter):
             return super().visit_comparator(node, value)
         except TypeError:
             raise Invalid("compares text with a number") from None
+
+
+def _check_shape(value: object, expected: type | None) -> None:
+    if expected and value is not None and not isinstance(value, expected):
+        raise Invalid(f"expected {'a list' if expected is list else 'an object'}, but found {kind_of(value)}")
 
 
 _INTERPRETER = _Interpreter(visitor.Options(custom_functions=_Functions()))
@@ -81,6 +97,7 @@ def compile_expression(path: str) -> Callable[[object], object]:
         ) from None
     for node in _nodes(tree):
         _prepare(node)
+    _expect_shapes(tree)
 
     def find(event: object) -> object:
         try:
@@ -108,6 +125,8 @@ def _prepare(node: Node) -> None:
         raise ValueError(f"JMESPath has no function {node['value']}().")
     if node["type"] in ("projection", "filter_projection", "value_projection"):
         _require(children[1])
+        for each in children[1:]:
+            each["of_an_item"] = True
     if node["type"] == "filter_projection":
         for comparison in _nodes(children[2]):
             if comparison["type"] == "comparator" and all(
@@ -118,6 +137,18 @@ def _prepare(node: Node) -> None:
     if node["type"] == "comparator":
         for side in children:
             side["compared"] = True
+
+
+def _expect_shapes(node: Node) -> None:
+    """`a.id || a` and not_null() are left alone, since they can say what to do with each of two shapes."""
+    if node["type"] == "or_expression" or (node["type"], node.get("value")) == ("function_expression", "not_null"):
+        return
+    node["takes"] = _GIVEN.get(node["type"])
+    children = [child for child in node["children"] if isinstance(child, dict)]
+    if node["type"] in _FOUND:
+        children[0]["gives"] = _FOUND[node["type"]]
+    for child in children:
+        _expect_shapes(child)
 
 
 def _require(node: Node) -> None:

@@ -94,6 +94,9 @@ async def test_an_event_without_a_usable_id_has_none_to_answer_to(id_):
         ("amount", "sum(x[*].n)", '[{"n": 0.1}, {"n": 0.2}]', [0.3]),
         ("note", "x[?n > `0.1`].k", '[{"n": 0.1, "k": "a"}, {"n": 0.2, "k": "b"}]', ["b"]),
         ("note", "x.k || 'none'", "{}", ["none"]),
+        ("note", "x.k || x", '"a"', ["a"]),
+        ("note", "x[1:].k", '[{"k": "a"}, {"k": "b"}]', ["b"]),
+        ("note", {"from": "x.y[*].k", "optional": True}, "{}", []),
     ],
 )
 async def test_values_are_exact_and_take_the_ontologys_type(property_, field, written, values):
@@ -122,6 +125,23 @@ async def test_values_are_exact_and_take_the_ontologys_type(property_, field, wr
 async def test_nothing_is_guessed_or_passed_over(property_, field, written, cause):
     with pytest.raises(Invalid, match=cause):
         await values_of(property_, field, written)
+
+
+@pytest.mark.parametrize(
+    ("path", "written", "cause"),
+    [
+        ("x[*].k", '{"k": "a"}', "expected a list"),
+        ("x[].k", '"a"', "expected a list"),
+        ("x[0]", '"a"', "expected a list"),
+        ("x[?n > `1`].k", '{"n": 2, "k": "a"}', "expected a list"),
+        ('x."the-k"', '"a"', "expected an object"),
+        ("x.*", '["a"]', "expected an object"),
+        ("x[?contains(tags, 'hot')].k", '[{"tags": ["hot"], "k": "a"}, {"k": "b"}]', "an item has nothing"),
+    ],
+)
+async def test_an_optional_field_of_another_shape_does_not_pass_for_missing(path, written, cause):
+    with pytest.raises(Invalid, match=cause):
+        await values_of("note", {"from": path, "optional": True}, written)
 
 
 VOCABULARY = team_with().ontology.vocabulary
