@@ -89,7 +89,7 @@ class RowBatch:
         earlier_names = self._rows.with_key(change.key) if self._reader.is_debezium else []
         for other in [self._row(change.renamed_from)] if change.renamed_from else earlier_names:
             if other is not row:
-                self._delete(other, change, "Its row now has another id.")
+                self._leave(other, change)
         if not self._rows.advance(row, change.position, change.key):
             return unchanged(self._id(row, row.versions), _OLDER)
         if prohibition == OPTED_OUT or (not prohibition and (change.error or not change.memory)):
@@ -99,6 +99,14 @@ class RowBatch:
         elif change.memory:
             return await self._store(row, change, change.memory)
         return refusal(self._id(row, row.versions), prohibition or "")
+
+    def _leave(self, earlier: RowState, change: RowChange) -> None:
+        """Another row may take the id that this one had, so its later changes must not count as changes to that id."""
+        is_deleted = not change.renamed_from and earlier.latest and not _in_force(earlier)
+        if not self._rows.is_older(earlier, change.position):
+            if not is_deleted:
+                self._delete(earlier, change, "Its row now has another id.")
+            self._rows.forget_key(earlier)
 
     async def _store(self, row: RowState, change: RowChange, memory: Memory) -> Receipt:
         try:

@@ -63,11 +63,21 @@ class KnownRows:
     def with_key(self, key: int | None) -> list[RowState]:
         return [state for state in self._by_key.get(key, ()) if state.key == key] if key else []
 
-    def advance(self, state: RowState, position: StreamPosition, key: int | None = None) -> bool:
-        """Moves the row on to a change. False if the change is older than the row, or than a truncation."""
+    def forget_key(self, state: RowState) -> None:
+        if state.key and state.position:
+            state.key, self._moved[state] = None, state.position
+
+    def is_older(self, state: RowState, position: StreamPosition) -> bool:
+        """Whether a change is older than the row, or than a truncation."""
         for last in (state.position, *self._truncations[state.tenant]):
             if last and is_older(position, last, self._now_ms):
-                return False
+                return True
+        return False
+
+    def advance(self, state: RowState, position: StreamPosition, key: int | None = None) -> bool:
+        """Moves the row on to a change, unless that is older."""
+        if self.is_older(state, position):
+            return False
         if key and key != state.key:
             state.key = key
             self._by_key[key].append(state)

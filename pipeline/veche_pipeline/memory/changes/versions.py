@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -38,7 +39,8 @@ class RowVersions:
         self._shared = shared.SerializeToString()
 
     def digest_of(self, id_: str) -> int:
-        return short_digest(self._team.served_as, self.name, id_)
+        """To the rules, both of Unicode's spellings of `é` name one individual, so they name one row."""
+        return short_digest(self._team.served_as, self.name, unicodedata.normalize("NFC", id_))
 
     def subject_of(self, id_: str) -> str:
         """Raises Invalid."""

@@ -85,6 +85,24 @@ async def test_the_key_finds_a_row_whose_id_is_not_its_primary_key(table):
     assert await table.levels(tenant="globex") == {"bob": 4}
 
 
+@pytest.mark.parametrize("freed_by", ["a rename", "a delete"])
+@pytest.mark.parametrize("later", ["u", "d"])
+async def test_an_id_that_passes_to_another_row_is_not_lost_when_that_rows_partition_lags(table, freed_by, later):
+    first, second = {"key": {"id": 1}}, {"key": {"id": 2}, "partition": 1}
+    ahead = [table.event("c", person("ana", 3), **first)]
+    if freed_by == "a rename":
+        ahead.append(table.event("u", person("anna", 3), **first))
+    else:
+        ahead.append(table.event("d", before={"id": 1}, **first))
+    lagging = table.event("c", person("ana", 5), **second)
+    ahead.append(table.event("u", person("anna", 4), **first))
+    ahead.append(table.event(later, person("anna", 4) if later == "u" else None, before={"id": 1}, **first))
+
+    for event in (*ahead, *ahead, lagging, *ahead):
+        await table.apply(event)
+    assert await table.levels() == {"ana": 5} | ({"anna": 4} if later == "u" else {})
+
+
 @pytest.mark.parametrize("new_key_first", [False, True])
 async def test_a_changed_primary_key_keeps_the_row(table, new_key_first):
     await table.apply(table.event("c", person("ana", 3), key={"id": 1}))
@@ -158,3 +176,10 @@ async def test_a_time_that_a_tool_has_rewritten_still_gives_the_order(table, wri
     earlier, later = ({"op": "u", "after": person("ana", n), "source": {"ts_ms": written(table.now())}} for n in (1, 2))
     await table.apply(table.message(later, None), table.message(earlier, None))
     assert await table.levels() == {"ana": 2}
+
+
+async def test_an_id_is_one_row_however_its_accents_are_composed(table):
+    await table.apply(table.event("c", person("ren\u00e9", 3)), table.event("u", person("rene\u0301", 6)))
+    assert await table.levels() == {"ren\u00e9": 6}
+    await table.apply(table.event("d", before={"code": "rene\u0301"}))
+    assert await table.levels() == {}
