@@ -3,8 +3,15 @@
 import json
 import time
 
+import pytest
+from aiokafka import AIOKafkaProducer
+from structlog.testing import capture_logs
+
 from tests.support.deployment import until
 from tests.support.inputs import change, claim
+from veche_consumers.kafka.inputs import order
+from veche_pipeline.memory.changes.stream import ChangeWriter
+from veche_schemas.errors import Unavailable
 
 
 async def test_an_event_is_answered_with_its_key_and_headers_and_a_bad_one_stops_nothing(expenses):
@@ -65,3 +72,46 @@ async def test_an_approval_on_another_topic_is_answered_to_the_sender_of_the_cla
     replies = {json.loads(each.value)["task_id"]: json.loads(each.value) for each in records}
     assert (replies["a"]["status"], replies["ok-1"]["output"]) == ("STATUS_ESCALATED", {"decision": "pay"})
     assert [(each.key, dict(each.headers)["correlation-id"]) for each in records] == [(b"kim", b"c-1")] * 2
+
+
+async def test_the_markers_and_aborted_events_of_transactions_are_not_waited_for(expenses, monkeypatch):
+    monkeypatch.setattr(order, "CHANGE_LEAD_MS", 0)
+    deployment = expenses.deployment
+    async with AIOKafkaProducer(bootstrap_servers=deployment.kafka, transactional_id=deployment.prefix) as producer:
+        async with producer.transaction():
+            await producer.send_and_wait(expenses.topic("staff"), change("e7", 6), partition=0)
+        await producer.begin_transaction()
+        for partition in (0, 1):
+            await producer.send_and_wait(expenses.topic("staff"), change("e8", 6), partition=partition)
+        await producer.abort_transaction()
+    later = int(1000 * time.time()) + 2000  # The broker writes a marker after the transaction has returned.
+    await expenses.send("claims", claim("a", 900, by="e7"), claim("b", 900, by="e8"), timestamp_ms=later)
+    async with expenses.worker():
+        assert await expenses.decisions(2) == {"a": "pay", "b": "reject"}
+
+
+@pytest.mark.parametrize(("ending", "decision"), [("it recovers", "pay"), ("it is taken out", "reject")])
+async def test_events_are_not_decided_without_the_changes_that_a_stuck_input_holds(
+    expenses, monkeypatch, ending, decision
+):
+    apply, outages = ChangeWriter.apply, [Unavailable("The registry is away.")]
+
+    async def apply_unless_away(*arguments, **options):
+        if outages:
+            raise outages[0]
+        return await apply(*arguments, **options)
+
+    monkeypatch.setattr(ChangeWriter, "apply", apply_unless_away)
+    monkeypatch.setattr(order, "WARNING_SECONDS", 0)
+    await expenses.send("staff", change("e7", 6), timestamp_ms=int(1000 * time.time()) - 60_000)
+    await expenses.send("claims", claim("a", 900))
+    expenses.deployment.options["drain_seconds"] = 1
+    async with expenses.worker() as worker:
+        with capture_logs() as logs:
+            await until(lambda: [each.get("inputs") for each in logs].count(["input.default.staff"]) > 2)
+        assert not await expenses.deployment.count(expenses.topic("decisions"))
+        if ending == "it recovers":
+            outages.clear()
+        else:
+            await expenses.activate(worker, others=())
+        assert await expenses.decisions(1) == {"a": decision}

@@ -60,9 +60,9 @@ class EventHandler:
         try:
             # One batch at a time, so that tasks reach intake in their partition's order.
             async with self._reading:
-                team = self.team
                 if self.order:
                     await self.order.after_memory(records)
+                team = self.team
                 for position, record in enumerate(records):
                     read = await self._read(team.inputs[self.name.input], record)
                     work[asyncio.create_task(self._handle(team, record, read))] = position

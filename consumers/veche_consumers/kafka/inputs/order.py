@@ -10,15 +10,15 @@ import structlog
 from aiokafka import ConsumerRecord
 
 from veche_consumers.kafka.input_names import InputName, KafkaInputs
-from veche_consumers.kafka.inputs.progress import Progress
+from veche_consumers.kafka.inputs.progress import LOOK_SECONDS, Progress
 from veche_pipeline.core.retry import backoff, retry
 from veche_pipeline.ledger.tasks import Tasks
 from veche_schemas.v1.task_pb2 import Task
 
 # A change this much older than an event is in memory when the event is decided. With less, every event would wait.
 CHANGE_LEAD_MS = 3000
-# An input into memory that is stuck for so long, as in a registry's outage, holds up the others no longer.
-PATIENCE_SECONDS = 30
+# A wait is logged each time that it has lasted so much longer.
+WARNING_SECONDS = 30
 # How much later than its follower a case may be sent, since two producers' clocks differ.
 CASE_DELAY_MS = 2000
 
@@ -33,11 +33,11 @@ class EventOrder:
     tasks: Tasks
 
     async def after_memory(self, records: Sequence[ConsumerRecord]) -> None:
-        """Returns once the team's inputs into memory have applied what came before these events, such as a snapshot."""
-        for name, topic in self._inputs("memory"):
-            latest_ms = max(map(_sent_ms, records)) - CHANGE_LEAD_MS
-            if not await self.progress.reach(name, topic, latest_ms, patience_seconds=PATIENCE_SECONDS):
-                log.warning("events are decided without the changes that a stuck input holds", input=str(name))
+        """Returns once the team's inputs into memory have applied what came before these events, such as a snapshot.
+
+        It has no time limit: an id keeps its first result, so a verdict on facts that are out of date would stay.
+        """
+        await self._after_inputs("memory", max(map(_sent_ms, records)) - CHANGE_LEAD_MS)
 
     async def after_case(self, follower: Task, record: ConsumerRecord) -> None:
         """Returns once the task that it follows is stored, or is among none of the team's older events.
@@ -60,8 +60,18 @@ class EventOrder:
     async def _after_older_events(self, sent_ms: int) -> None:
         """Inputs that have followers do not count, since their events may be queued behind those that wait here."""
         await asyncio.sleep((sent_ms + CASE_DELAY_MS) / 1000 - time.time())
-        for name, topic in self._inputs("task"):
-            await self.progress.reach(name, topic, sent_ms)
+        await self._after_inputs("task", sent_ms)
+
+    async def _after_inputs(self, into: str, time_ms: int) -> None:
+        """An input that is taken out of force meanwhile is waited for no longer."""
+        has_reached, warned_at = self.progress.has_reached, time.monotonic()
+        while behind := [
+            str(name) for name, topic in self._inputs(into) if not await has_reached(name, topic, time_ms)
+        ]:
+            if time.monotonic() - warned_at >= WARNING_SECONDS:
+                log.warning("events wait for the older events of other inputs", team=self.team, inputs=behind)
+                warned_at = time.monotonic()
+            await asyncio.sleep(LOOK_SECONDS)
 
     def _inputs(self, into: str) -> list[tuple[InputName, str]]:
         return [

@@ -14,7 +14,9 @@ from veche_consumers.kafka.input_names import InputName
 from veche_consumers.settings import Settings
 from veche_schemas.connections import Admin, Consumer
 
-_LOOK_SECONDS = 0.25
+LOOK_SECONDS = 0.25
+
+_FETCH_MS, _FETCH_BYTES, _FETCH_TIMEOUT_SECONDS = 20, 2**16, 30
 # How long a message may take from its timestamp to its topic.
 _ARRIVAL_MS = 1000
 
@@ -24,8 +26,6 @@ log = structlog.get_logger()
 @dataclass
 class _Watermark:
     settled_ms: int = 0  # Every event older than this is settled.
-    committed: int = -1
-    moved_at: float = field(default_factory=time.monotonic)
     looked_at: float = 0.0
     looking: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -36,25 +36,19 @@ class Progress:
     def __init__(self, settings: Settings, admin: Admin, consumer: Consumer) -> None:
         self._settings, self._admin, self._consumer = settings, admin, consumer
         self._marks: dict[tuple[InputName, str], _Watermark] = {}
+        self._fetching = asyncio.Lock()
 
     async def existing_topics(self) -> list[str]:
         return [*await self._admin.list_topics()]
 
-    async def reach(self, name: InputName, topic: str, time_ms: int, *, patience_seconds: float | None = None) -> bool:
-        """Returns once the input has settled every event from before that time.
-
-        Returns False instead if it has been behind and settled nothing for `patience_seconds`.
-        """
+    async def has_reached(self, name: InputName, topic: str, time_ms: int) -> bool:
+        """Whether the input is known to have settled every event from before that time."""
         mark = self._marks.setdefault((name, topic), _Watermark())
-        while mark.settled_ms < time_ms:
+        if mark.settled_ms < time_ms:
             async with mark.looking:
-                if mark.settled_ms < time_ms and time.monotonic() - mark.looked_at >= _LOOK_SECONDS:
+                if mark.settled_ms < time_ms and time.monotonic() - mark.looked_at >= LOOK_SECONDS:
                     await self._look(name, topic, mark, time_ms)
-            if mark.settled_ms < time_ms:
-                if patience_seconds is not None and time.monotonic() - mark.moved_at > patience_seconds:
-                    return False
-                await asyncio.sleep(_LOOK_SECONDS)
-        return True
+        return mark.settled_ms >= time_ms
 
     async def _look(self, name: InputName, topic: str, mark: _Watermark, time_ms: int) -> None:
         """Tries the present first, which spares the events after this one a look."""
@@ -66,10 +60,8 @@ class Progress:
             committed = {at: found[at].offset if at in found else 0 for at in partitions}
             for candidate in (present_ms, time_ms) if time_ms < present_ms else (present_ms,):
                 if await self._has_settled(committed, candidate):
-                    mark.settled_ms, mark.moved_at = candidate, time.monotonic()
+                    mark.settled_ms = candidate
                     return
-            if sum(committed.values()) != mark.committed:
-                mark.committed, mark.moved_at = sum(committed.values()), time.monotonic()
         except (KafkaError, TimeoutError) as error:
             log.warning("an input's progress could not be read", input=str(name), error=type(error).__name__)
         mark.looked_at = time.monotonic()
@@ -77,17 +69,39 @@ class Progress:
     async def _has_settled(self, committed: dict[TopicPartition, int], time_ms: int) -> bool:
         starts, ends = await self._consumer.beginning_offsets(committed), await self._consumer.end_offsets(committed)
         later = await self._consumer.offsets_for_times(dict.fromkeys(committed, time_ms))
-        return all(
-            max(offset, starts[at]) >= (later[at].offset if later.get(at) else ends[at])
+        left = {
+            at: range(max(offset, starts[at]), later[at].offset if later.get(at) else ends[at])
             for at, offset in committed.items()
-        )
+        }
+        behind = {at: offsets for at, offsets in left.items() if offsets}
+        return not (behind and await self._has_event_in(behind))
+
+    async def _has_event_in(self, offsets: dict[TopicPartition, range]) -> bool:
+        """A transaction's marker and its aborted events have offsets too, but nobody reads or commits them."""
+        consumer = self._consumer
+        async with self._fetching, asyncio.timeout(_FETCH_TIMEOUT_SECONDS):
+            consumer.assign([*offsets])
+            try:
+                for at, each in offsets.items():
+                    consumer.seek(at, each.start)
+                while unread := [at for at, each in offsets.items() if await consumer.position(at) < each.stop]:
+                    fetched = await consumer.getmany(*unread, timeout_ms=_FETCH_MS, max_records=1)
+                    if any(records[0].offset < offsets[at].stop for at, records in fetched.items()):
+                        return True
+                return False
+            finally:
+                consumer.unsubscribe()
 
 
 @asynccontextmanager
 async def open_progress(settings: Settings) -> AsyncIterator[Progress]:
-    admin, consumer = (
-        Admin(**settings.connection()),
-        Consumer(**settings.connection(), isolation_level="read_committed"),
+    admin = Admin(**settings.connection())
+    consumer = Consumer(
+        **settings.connection(),
+        isolation_level="read_committed",
+        auto_offset_reset="earliest",
+        fetch_max_wait_ms=_FETCH_MS,
+        max_partition_fetch_bytes=_FETCH_BYTES,
     )
     try:
         await admin.start()
