@@ -22,6 +22,7 @@ CREATE TABLE input_rows (
 ) WITH (fillfactor = 85);
 CREATE INDEX input_rows_by_key ON input_rows (key) WHERE key IS NOT NULL;
 
--- Each change of a row looks for what derives from its last version, and each look-up would read the whole pending list.
+-- Each change of a row looks for its children and its rivals, and each look-up would read a whole pending list.
 ALTER INDEX memories_by_parent SET (fastupdate = off);
-SELECT gin_clean_pending_list('memories_by_parent');
+ALTER INDEX memories_by_individual SET (fastupdate = off);
+SELECT gin_clean_pending_list('memories_by_parent'), gin_clean_pending_list('memories_by_individual');

@@ -3,23 +3,23 @@
 import json
 
 from tests.pipeline.memory.changes.table import person
-from veche_pipeline.memory.store.log import SQL
+from veche_pipeline.memory.changes import rivals
+from veche_pipeline.memory.store import log
 
 ROWS, CHANGED = 3000, 100
 
 
-async def test_looking_for_what_derives_from_rows_reads_a_few_pages_for_each(table):
-    await table.apply(*(table.event("r", person(f"e{number}", 1)) for number in range(ROWS)))
-    receipts = await table.apply(*(table.event("u", person(f"e{number}", 2)) for number in range(ROWS)))
-    ids = [receipt.id for receipt in receipts[:CHANGED]]
+async def test_looking_for_children_and_rivals_reads_a_few_pages_for_each_row(table):
+    table.use(user="code")
+    for level in (1, 2):
+        await table.apply(*(table.event("u", person(f"e{number}", level)) for number in range(ROWS)))
+    unknown = [f"x{number}" for number in range(CHANGED)]
 
-    explained = await table.world.pool.fetchval(
-        f"EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) {SQL['children']}", "acme", ids
-    )
-
-    plan = json.loads(explained)[0]["Plan"]
-    assert passed_over(plan) == 0
-    assert plan["Shared Hit Blocks"] + plan["Shared Read Blocks"] < 5 * CHANGED
+    for statement in (log.SQL["children"], rivals.SQL["naming"]):
+        explained = f"EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) {statement}"
+        plan = json.loads(await table.world.pool.fetchval(explained, "acme", unknown))[0]["Plan"]
+        assert passed_over(plan) == 0
+        assert plan["Shared Hit Blocks"] + plan["Shared Read Blocks"] < 5 * CHANGED
 
 
 def passed_over(plan):
