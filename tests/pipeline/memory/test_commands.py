@@ -56,7 +56,8 @@ async def test_events_stay_in_the_outbox_until_published_and_hold_no_text(world)
     assert await drain(world) == []
 
 
-async def test_a_long_log_is_published_whole_and_in_order(world):
+async def test_a_long_log_is_published_whole_and_in_order(world, monkeypatch):
+    monkeypatch.setattr("veche_pipeline.memory.store.outbox._CHANGES", 400)
     await world.do(add={"memories": [NOTE | {"text": f"Note {n}."} for n in range(600)]})
     assert [change.revision for event in await drain(world) for change in event.changes] == list(range(1, 601))
 

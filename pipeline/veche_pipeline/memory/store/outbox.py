@@ -5,11 +5,12 @@ from pathlib import Path
 
 from veche_pipeline.database.pool import Pool, statements
 from veche_schemas.v1.memory_command_pb2 import MemoryEvent
-from veche_schemas.v1.memory_pb2 import Change
 
 SQL = statements(Path(__file__).with_suffix(".sql"))
 _EVENTS = 64
 _CHANGES_PER_EVENT = 250
+# Noting how far a log is published waits for the tenant's writer, so a batch must hold more than one edit writes.
+_CHANGES = 4000
 
 
 @dataclass(frozen=True)
@@ -28,18 +29,14 @@ class Outbox:
     async def unpublished(self) -> Unpublished:
         """The next batch. It has no events when there is nothing to do."""
         answers = await self.pool.fetch(SQL["answers"], _EVENTS)
-        tenants = await self.pool.fetch(SQL["changes"], _EVENTS, _CHANGES_PER_EVENT)
+        tenants = await self.pool.fetch(SQL["changes"], _EVENTS, _CHANGES, _CHANGES_PER_EVENT)
         events = [
-            MemoryEvent(tenant=row["tenant"], changes=[_without_text(body) for body in row["bodies"]])
-            for row in tenants
-            if row["bodies"]
+            _without_text(tenant, bodies[start : start + _CHANGES_PER_EVENT])
+            for tenant, bodies, _ in tenants
+            for start in range(0, len(bodies or ()), _CHANGES_PER_EVENT)
         ]
         events += [MemoryEvent.FromString(row["event"]) for row in answers]
-        # An erasure ends on a revision that has no entry.
-        reached = {
-            row["tenant"]: row["last"] if len(row["bodies"] or ()) == _CHANGES_PER_EVENT else row["revision"]
-            for row in tenants
-        }
+        reached = {row["tenant"]: row["reached"] for row in tenants}
         return Unpublished(events, [row["number"] for row in answers], reached)
 
     async def published(self, batch: Unpublished) -> None:
@@ -50,8 +47,12 @@ class Outbox:
             await self.pool.executemany(SQL["advance"], sorted(batch.revisions.items()))
 
 
-def _without_text(body: bytes) -> Change:
-    change = Change.FromString(body)
-    change.ClearField("note")
-    change.ClearField("witnesses")
-    return change
+def _without_text(tenant: str, bodies: list[bytes]) -> MemoryEvent:
+    event = MemoryEvent(tenant=tenant)
+    add = event.changes.add
+    for body in bodies:
+        change = add()
+        change.MergeFromString(body)
+        change.ClearField("note")
+        change.ClearField("witnesses")
+    return event

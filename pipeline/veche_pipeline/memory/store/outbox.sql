@@ -2,11 +2,15 @@
 SELECT number, event FROM memory_commands WHERE NOT published AND complete ORDER BY number LIMIT $1;
 
 -- name: changes
-SELECT behind.tenant, behind.revision, entries.bodies, entries.last
-FROM (SELECT * FROM memory_tenants WHERE published < revision ORDER BY random() LIMIT $1) AS behind, LATERAL (
+-- Up to $1 tenants share $2 entries, and each may have $3. An erasure ends on a revision that has no entry.
+SELECT tenant, bodies, CASE WHEN cardinality(bodies) = share THEN last ELSE revision END AS reached
+FROM (
+    SELECT *, greatest($2 / count(*) OVER (), $3) AS share FROM memory_tenants
+    WHERE published < revision ORDER BY random() LIMIT $1
+) AS behind, LATERAL (
     SELECT array_agg(body ORDER BY revision) AS bodies, max(revision) AS last FROM (
         SELECT revision, body FROM memory_changes
-        WHERE tenant = behind.tenant AND revision > behind.published ORDER BY revision LIMIT $2
+        WHERE tenant = behind.tenant AND revision > behind.published ORDER BY revision LIMIT behind.share
     ) AS next
 ) AS entries;
 

@@ -78,5 +78,10 @@ def observed_by(memory: Memory, now: datetime) -> datetime:
 
 
 def individuals(facts: Sequence[Fact]) -> set[str]:
-    related = {fact.object for fact in facts if fact.predicate != "a"}
-    return ({fact.subject for fact in facts} | related) - {""}
+    names = set()
+    for fact in facts:
+        names.add(fact.subject)
+        if fact.predicate != "a":
+            names.add(fact.object)
+    names.discard("")
+    return names
