@@ -23,6 +23,7 @@ from veche_pipeline.database.pool import connect
 
 LEAST_ROWS_PER_CPU_SECOND = 5000
 _IN_FORCE = "SELECT count(*) FROM memories WHERE status = 1"
+_UNANNOUNCED = "SELECT EXISTS (SELECT FROM memory_tenants WHERE published < revision)"
 _BYTES = "SELECT pg_database_size(current_database())"
 _ROWS_PER_CHANGE = 10
 
@@ -71,14 +72,17 @@ class CommandLine:
 
 
 class Kafka:
-    """A worker with every role meets the messages as a backlog. Its start counts, and the producer's CPU does not."""
+    """A worker with every role meets the messages as a backlog, and announces each change on `memory.events`.
+
+    Its start counts, and the producer's CPU does not.
+    """
 
     def __init__(self, rig: Rig, deployment: Deployment) -> None:
         self._rig, self._deployment = rig, deployment
 
     async def load(self, messages: Iterable[Message], count: int) -> Measured:
         deployment, rig = self._deployment, self._rig
-        async with admin_client(deployment.settings()) as admin:
+        async with admin_client(deployment.settings()) as admin, connect(deployment.dsn) as pool:
             await admin.create_topics([NewTopic(TOPIC, 1, 1)])
             end = await self._produce(messages)
             group = InputName(DEFAULT_NAME, "staff").group(deployment.settings())
@@ -89,7 +93,7 @@ class Kafka:
 
             async def caught_up() -> None:
                 await worker.ready()
-                while await committed() < end:
+                while await committed() < end or await pool.fetchval(_UNANNOUNCED):
                     assert worker.process.poll() is None, worker.log.read_text()
                     await asyncio.sleep(0.25)
 
@@ -106,20 +110,21 @@ class Kafka:
             return (await sent).offset + 1
 
 
-async def through(door: type[Kafka | CommandLine], rig: Rig, table: Table) -> float:
-    """Prints two lines of the table, and returns the snapshot's rows per CPU-second."""
+async def through(door: type[Kafka | CommandLine], rig: Rig, table: Table, changes: int) -> float:
+    """Prints its lines of the table, and returns the snapshot's rows per CPU-second."""
     deployment = Deployment(rig.broker.address, await create_database(rig.postgres), rig.folder)
     await deployment.set_up(team=str(TEAM), sweep_seconds=Settings().sweep_seconds)
-    name, changes = {Kafka: "Kafka", CommandLine: "Command line"}[door], table.rows // _ROWS_PER_CHANGE
+    name = {Kafka: "Kafka", CommandLine: "Command line"}[door]
     try:
         async with connect(deployment.dsn) as pool:
             snapshot = await door(rig, deployment).load(table.snapshot(), table.rows)
             assert await pool.fetchval(_IN_FORCE) == table.rows
             print(snapshot.row(name, "Snapshot"), flush=True)
-            changed = await door(rig, deployment).load(table.changes(changes), changes)
-            assert await pool.fetchval("SELECT count(*) FROM memories") == table.rows + changes * 9 // 10
-            assert await pool.fetchval(_IN_FORCE) == table.rows
-            print(changed.row(name, "Changes"), flush=True)
+            if changes:
+                changed = await door(rig, deployment).load(table.changes(changes), changes)
+                assert await pool.fetchval("SELECT count(*) FROM memories") == table.rows + changes * 9 // 10
+                assert await pool.fetchval(_IN_FORCE) == table.rows
+                print(changed.row(name, "Changes"), flush=True)
             print(f"PostgreSQL holds {await pool.fetchval(_BYTES) / 1e6:,.0f} MB.", file=sys.stderr)
     finally:
         deployment.kill_processes()
@@ -129,13 +134,13 @@ async def through(door: type[Kafka | CommandLine], rig: Rig, table: Table) -> fl
 DOORS = {"kafka": Kafka, "file": CommandLine}
 
 
-async def measure(rows: int, doors: Iterable[str], *, schemas: bool) -> float:
+async def measure(rows: int, doors: Iterable[str], *, changes: int, schemas: bool) -> float:
     print("| Through | Work | Rows | Per CPU-second | A second | CPU-µs each | Veche's peak memory |")
     print("|---|---|--:|--:|--:|---|--:|", flush=True)
     rates = []
     for door in doors:
         async with open_rig() as rig:
-            rates.append(await through(DOORS[door], rig, Table(rows, schemas)))
+            rates.append(await through(DOORS[door], rig, Table(rows, schemas), changes))
     return min(rates)
 
 
@@ -146,8 +151,10 @@ def main() -> None:
         "--no-schemas", action="store_true", help="as the JSON converter writes with schemas.enable=false"
     )
     parser.add_argument("--through", choices=DOORS, nargs="+", default=[*DOORS])
+    parser.add_argument("--only-snapshot", action="store_true", help="change no rows after it")
     arguments = parser.parse_args()
-    rate = asyncio.run(measure(arguments.rows, arguments.through, schemas=not arguments.no_schemas))
+    changes = 0 if arguments.only_snapshot else arguments.rows // _ROWS_PER_CHANGE
+    rate = asyncio.run(measure(arguments.rows, arguments.through, changes=changes, schemas=not arguments.no_schemas))
     print(
         f"\nThe slower snapshot: {rate:,.0f} rows per CPU-second. The least allowed is {LEAST_ROWS_PER_CPU_SECOND:,}."
     )
