@@ -28,26 +28,26 @@ class GivingWay:
         self._until = self._seconds() + _EXPECTED_SECONDS
 
     async def run(self, tenant: str, work: Coroutine[Any, Any, T]) -> T:
-        """As `await work`, but after each of its waits it may wait for its tenant's turn too."""
+        """As `await work`, but at its start and after each of its waits it may wait for its tenant's turn."""
         current_tenant.set(tenant)
         return await self._piece_by_piece(work)
 
     @types.coroutine
     def _piece_by_piece(self, work: Coroutine[Any, Any, T]) -> Generator[Any, None, T]:
-        resume: Callable[[], Any] = partial(work.send, None)
+        awaited: list[Any] = []  # What its last piece waits for.
         while True:
             try:
-                awaited = resume()
-            except StopIteration as returned:
-                result: T = returned.value
-                return result
-            try:
-                yield awaited
+                yield from awaited
                 if self._seconds() < self._until:
                     yield from self._wait_for_turn().__await__()
                 resume = partial(work.send, None)
             except BaseException as error:  # Such as a cancellation, which `work` must meet where it waits.
                 resume = partial(work.throw, error)
+            try:
+                awaited = [resume()]
+            except StopIteration as returned:
+                result: T = returned.value
+                return result
 
     async def _wait_for_turn(self) -> None:
         async with self._turns:

@@ -34,8 +34,8 @@ async def test_slow_work_goes_on_a_piece_at_a_time_until_quick_tasks_stay_away()
 
     async def slow(note):
         for _ in range(3):
-            await asyncio.sleep(0)
             note()
+            await asyncio.sleep(0)
 
     def flood(note):
         return asyncio.gather(*(giving_way.run("acme", slow(note)) for _ in range(50)))
@@ -50,7 +50,6 @@ async def test_tenants_take_turns(in_company):
     order = []
 
     async def slow(tenant):
-        await asyncio.sleep(0)
         order.append(tenant)
 
     await asyncio.gather(*(in_company.run(tenant, slow(tenant)) for tenant in "aaaaab"))
