@@ -108,19 +108,18 @@ UPDATE tasks SET due_at = $3 WHERE tenant = $1 AND id = $2 AND due_at IS NOT NUL
 UPDATE tasks SET unpublished = false, due_at = NULL WHERE tenant = $1 AND id = $2 AND unpublished
 
 -- name: prune
+-- Written without joins on `tasks`, for which the planner would read the whole table in every batch.
 WITH old AS (
     DELETE FROM tasks
-    WHERE (tenant, id) IN (
-        SELECT tenant, id FROM tasks AS task
+    WHERE ctid = ANY(ARRAY(
+        SELECT ctid FROM tasks AS task
         -- A task that has been due for so long was interrupted in a store that no sweeper looks after.
         WHERE accepted_at < $1 AND coalesce(due_at, ended_at) < $1
-          AND (status IS DISTINCT FROM 3 OR followed_by IS NOT NULL)
-          AND NOT EXISTS (
-              SELECT FROM tasks
-              WHERE tenant = task.tenant AND id = task.followed_by AND (ended_at IS NULL OR ended_at >= $1)
-          )
+          AND CASE WHEN followed_by IS NULL THEN status IS DISTINCT FROM 3 ELSE coalesce((
+              SELECT coalesce(ended_at < $1, false) FROM tasks WHERE tenant = task.tenant AND id = task.followed_by
+          ), true) END
         ORDER BY accepted_at LIMIT $2 FOR UPDATE SKIP LOCKED
-    )
+    ))
     RETURNING tenant, id
 ), their_steps AS (
     DELETE FROM steps WHERE (tenant, task_id) IN (SELECT * FROM old)
