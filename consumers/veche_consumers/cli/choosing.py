@@ -4,8 +4,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from veche_consumers.runtime import Runtime, open_runtime
+from veche_pipeline.core.names import DEFAULT_NAME
 from veche_pipeline.ledger.team_versions import TeamVersions
-from veche_pipeline.teams.team import BUNDLED, DEFAULT_NAME, Team, load_team, team_folder
+from veche_pipeline.teams.team import BUNDLED, Team, load_team, team_folder
 from veche_schemas.errors import CannotStart
 
 

@@ -140,11 +140,15 @@ class Worker:
             yield every(pause, announce_events, sooner=self._outbox_filled)
 
     def _in_background(self, chore: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        def ended(done: asyncio.Task[None]) -> None:
+            if not done.cancelled() and (error := done.exception()):
+                self._fail(error)
+
         task = asyncio.create_task(chore)
-        task.add_done_callback(lambda done: None if done.cancelled() else self._fail(done.exception()))
+        task.add_done_callback(ended)
         return task
 
-    def _fail(self, error: BaseException | None) -> None:
+    def _fail(self, error: BaseException) -> None:
         if not isinstance(error, TooManyDeadLetters):
             self._error = self._error or error
             self.stop()

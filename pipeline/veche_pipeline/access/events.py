@@ -8,13 +8,14 @@ from veche_pipeline.access.tasks import TaskAccess, TaskHandle
 from veche_pipeline.access.teams import team_for
 from veche_pipeline.core.callers import Caller, Forbidden
 from veche_pipeline.core.clock import Clock
+from veche_pipeline.core.names import DEFAULT_NAME
 from veche_pipeline.formats.decoding import Headers
 from veche_pipeline.formats.registry import Registry
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.memory.changes.events import ChangeEvent
 from veche_pipeline.memory.changes.stream import ChangeWriter
 from veche_pipeline.teams.inputs.mapping import Input
-from veche_pipeline.teams.team import DEFAULT_NAME, Team
+from veche_pipeline.teams.team import Team
 from veche_schemas.errors import Failure, Invalid
 from veche_schemas.v1.api_pb2 import RIGHT_ASK, RIGHT_REMEMBER
 from veche_schemas.v1.memory_pb2 import SOURCE_TOOL, Receipt

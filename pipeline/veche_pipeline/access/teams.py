@@ -8,10 +8,11 @@ from veche_ontology.language.vocabulary import Class, Property
 from veche_pipeline.access.refusals import NotFound
 from veche_pipeline.access.screening import screen
 from veche_pipeline.core.callers import Caller, Forbidden
+from veche_pipeline.core.names import DEFAULT_NAME
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.shadows import Shadows
 from veche_pipeline.ledger.team_versions import Activation, TeamVersions, unknown_team
-from veche_pipeline.teams.team import DEFAULT_NAME, Team
+from veche_pipeline.teams.team import Team
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.api_pb2 import RIGHT_READ
 from veche_schemas.v1.team_pb2 import (

@@ -8,11 +8,11 @@ from datetime import datetime
 
 import asyncpg
 
+from veche_pipeline.core.names import DEFAULT_NAME
 from veche_pipeline.database.group_commit import GroupCommit
 from veche_pipeline.ledger.endings import Commit, EndingStatement
 from veche_pipeline.ledger.sql import SQL
 from veche_pipeline.ledger.tasks import FrozenResult
-from veche_pipeline.teams.team import DEFAULT_NAME
 from veche_schemas.v1.envelope_pb2 import Brief, Outcome
 from veche_schemas.v1.result_pb2 import Usage
 

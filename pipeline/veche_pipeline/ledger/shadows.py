@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from veche_pipeline.core.names import DEFAULT_NAME
 from veche_pipeline.database.pool import Pool, statements
-from veche_pipeline.teams.team import DEFAULT_NAME, Team
+from veche_pipeline.teams.team import Team
 from veche_schemas.errors import CannotStart
 from veche_schemas.v1.result_pb2 import Result
 from veche_schemas.v1.team_pb2 import Shadow, ShadowDifference

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 import asyncpg
 
 from veche_pipeline.core.clock import time_in
+from veche_pipeline.core.names import DEFAULT_NAME
 from veche_pipeline.core.retry import retry
 from veche_pipeline.core.roles import Role
 from veche_pipeline.database.group_commit import GroupCommit
@@ -15,7 +16,6 @@ from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.endings import Commit, EndingStatement
 from veche_pipeline.ledger.new_tasks import NewTasks, TaskRow
 from veche_pipeline.ledger.sql import SQL
-from veche_pipeline.teams.team import DEFAULT_NAME
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.envelope_pb2 import Brief, Outcome, Turn
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INTERNAL, Error

@@ -12,9 +12,10 @@ from weakref import WeakValueDictionary
 
 import structlog
 
+from veche_pipeline.core.names import DEFAULT_NAME
 from veche_pipeline.database.pool import Pool, statements
 from veche_pipeline.teams.checks import require_sound
-from veche_pipeline.teams.team import DEFAULT_NAME, Team
+from veche_pipeline.teams.team import Team
 from veche_schemas.errors import CannotStart, Invalid
 from veche_schemas.v1.envelope_pb2 import Brief
 

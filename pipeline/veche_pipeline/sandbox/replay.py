@@ -6,6 +6,7 @@ from datetime import UTC
 from functools import partial
 from typing import NamedTuple
 
+from veche_pipeline.core.names import DEFAULT_NAME
 from veche_pipeline.core.release import this_release
 from veche_pipeline.ledger.tasks import Acceptance
 from veche_pipeline.ledger.team_versions import TeamVersions
@@ -21,7 +22,7 @@ from veche_pipeline.sandbox.sandbox import Sandbox, Setting, run
 from veche_pipeline.sandbox.sql import SQL
 from veche_pipeline.steps.outcomes import overdue
 from veche_pipeline.steps.step import Journal, Services
-from veche_pipeline.teams.team import DEFAULT_NAME, Team
+from veche_pipeline.teams.team import Team
 from veche_schemas.errors import Invalid
 from veche_schemas.v1.envelope_pb2 import Brief, Envelope
 from veche_schemas.v1.error_pb2 import ERROR_CODE_FORBIDDEN

@@ -12,7 +12,7 @@ import yaml
 from veche_ontology import Ontology
 from veche_ontology.language.files import ONTOLOGY_SUFFIXES, RULE_SUFFIX
 from veche_ontology.language.vocabulary import Vocabulary
-from veche_pipeline.core.names import DEFAULT_NAME as DEFAULT_NAME
+from veche_pipeline.core.names import DEFAULT_NAME
 from veche_pipeline.formats.decoding import SCHEMA_SUFFIXES
 from veche_pipeline.teams.coherence import config_faults, schema_faults, tool_faults
 from veche_pipeline.teams.config import TeamConfig

@@ -9,8 +9,8 @@ from veche_consumers.cli.events import chosen_input, read_event_tasks
 from veche_consumers.cli.output import AsJson, InputFile, err
 from veche_consumers.embedded import Runner
 from veche_consumers.runtime import Runtime
+from veche_pipeline.core.names import DEFAULT_NAME
 from veche_pipeline.teams.checks import require_endpoints
-from veche_pipeline.teams.team import DEFAULT_NAME
 from veche_schemas.errors import CannotStart
 from veche_schemas.v1.result_pb2 import Result
 from veche_schemas.v1.task_pb2 import Task

@@ -7,7 +7,6 @@ from pathlib import Path
 from veche_consumers.cli.memory import display
 from veche_consumers.cli.memory.documents import add_documents, documents_at, is_document
 from veche_consumers.cli.memory.files import ReadRecord, read_memories
-from veche_consumers.cli.memory.rows import add_rows
 from veche_consumers.cli.memory.session import Session, TeamName, User, open_session
 from veche_consumers.cli.memory.summary import Summary
 from veche_consumers.cli.output import AsJson, InputFile, describe, out, plain, progress
@@ -71,6 +70,8 @@ async def add(
         others = given | {"public": public, "name": name, "edition": edition}
         if unused := [option for option, value in others.items() if value]:
             raise CannotStart(f"--{unused[0]} does not go with --input: team.yaml says how an input's rows are stored.")
+        from veche_consumers.cli.memory.rows import add_rows  # It loads teams, which reading the log does without.
+
         async with open_session(team) as session:
             return await add_rows(session, file, input, as_json=json)
     if is_document(file):

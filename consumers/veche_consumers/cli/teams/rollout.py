@@ -9,7 +9,7 @@ from veche_consumers.cli.results import draw_result
 from veche_consumers.cli.teams.versions import By, Name, announce, name_option, open_deployment
 from veche_pipeline.access.sql import SQL
 from veche_pipeline.core import actors
-from veche_pipeline.teams.team import DEFAULT_NAME
+from veche_pipeline.core.names import DEFAULT_NAME
 from veche_schemas.errors import CannotStart
 from veche_schemas.json_form import to_dict
 from veche_schemas.v1.team_pb2 import Shadow

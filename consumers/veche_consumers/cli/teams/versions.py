@@ -14,11 +14,12 @@ from veche_consumers.database import open_database
 from veche_consumers.settings import Settings, read
 from veche_pipeline.core import actors
 from veche_pipeline.core.clock import system_clock
+from veche_pipeline.core.names import DEFAULT_NAME
 from veche_pipeline.learning.adaptation import adapt
 from veche_pipeline.ledger.shadows import Shadows
 from veche_pipeline.ledger.team_versions import Activation, TeamVersions, check_team_name
 from veche_pipeline.memory.store.log import Log
-from veche_pipeline.teams.team import DEFAULT_NAME, Team
+from veche_pipeline.teams.team import Team
 from veche_schemas.errors import CannotStart
 from veche_schemas.json_form import to_dict
 

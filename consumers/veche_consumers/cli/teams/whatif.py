@@ -11,10 +11,11 @@ from veche_consumers.cli.output import AsJson, err, out, plain, print_json, prog
 from veche_consumers.cli.results import draw_result
 from veche_consumers.cli.sandboxing import replayer_of
 from veche_consumers.runtime import open_runtime
+from veche_pipeline.core.names import DEFAULT_NAME
 from veche_pipeline.ledger.tasks import Tasks
 from veche_pipeline.sandbox.whatif import ChangedDecision, Skipped, compare
 from veche_pipeline.teams.checks import require_endpoints
-from veche_pipeline.teams.team import DEFAULT_NAME, load_team
+from veche_pipeline.teams.team import load_team
 from veche_schemas.errors import CannotStart
 from veche_schemas.json_form import to_dict
 from veche_schemas.v1.trace_pb2 import Trace

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from veche_pipeline.core.names import DEFAULT_NAME
 from veche_pipeline.evidence.sources import SourceText
 from veche_pipeline.ledger.tasks import Tasks
 from veche_pipeline.roles.following.joining import OwnDocuments, join
 from veche_pipeline.roles.rules.deciding import subject_of
 from veche_pipeline.roles.validation import validate
-from veche_pipeline.teams.team import DEFAULT_NAME, Team
+from veche_pipeline.teams.team import Team
 from veche_pipeline.text import terms
 from veche_schemas.enums import short_name
 from veche_schemas.errors import Invalid

@@ -62,7 +62,8 @@ async def test_a_person_reviews_corrects_and_goes_back(memory, added):
     assert "Facts from the web wait for review." in await memory("review", *ACME)
     await memory("approve", "guess", "missing", *ACME, "--by", "olga", "--why", "Saw it.", status=1)
     await memory("correct", "hours", "The depot opens at seven.", *ACME)
-    assert "olga Approved in review. “Saw it.”" in await memory("show", "guess", *ACME)
+    shown = await memory("show", "guess", *ACME)
+    assert all(cell in shown for cell in ("olga (command line", "Approved in review.", "“Saw it.”"))
     assert "- hours active superseded" in await memory("diff", 3, *ACME)
     assert await listed(memory, "--as-of", 1) == ["hours"]
     await memory("revert", 3, *ACME, "--yes")
