@@ -47,7 +47,7 @@ async def run(folder, *, size, seed, rounds, questions=0.25, rate=40, ledger=Tru
         database, pool = await stack.enter_async_context(replicated_database(folder / "postgres", ledger=ledger))
         model = await stack.enter_async_context(fickle_model(random.Random(seed)))
         index = await stack.enter_async_context(stand_in_index())
-        deployment = await Deployment(kafka.address, database.url, folder, own_sessions=True).set_up(**SETTINGS)
+        deployment = await Deployment(kafka.address, database.url, folder).set_up(**SETTINGS)
         await create_topics(deployment.settings(reply_topics=",".join(orders.TOPICS)))
         deployment.options |= {"model_url": model.url, "model": "fickle", "qdrant": index.url}
         deployment.options |= {"teams": f"{orders.TEAM}={orders.FOLDER}"}

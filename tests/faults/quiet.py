@@ -44,7 +44,7 @@ class Period(NamedTuple):
 async def start_quiet_tenant(deployment):
     pipes = {"stdin": asyncio.subprocess.PIPE, "stdout": asyncio.subprocess.PIPE}
     process = await asyncio.create_subprocess_exec(
-        sys.executable, "-m", __name__, env=deployment.environment(), start_new_session=True, **pipes
+        sys.executable, "-m", __name__, env=deployment.environment(), **pipes
     )
     await process.stdout.readline()
     return process

@@ -76,8 +76,6 @@ class Deployment:
     options: dict = field(default_factory=dict)
     prefix: str = field(default_factory=lambda: f"test-{uuid.uuid4().hex[:12]}")
     processes: list[WorkerProcess] = field(default_factory=list)
-    # Linux shares the CPU out by session, so in sessions of their own the workers get what containers would.
-    own_sessions: bool = False
 
     def values(self, **changes):
         base = {"kafka": self.kafka, "postgres": self.dsn, "prefix": self.prefix, "data": self.folder / "data"}
@@ -122,7 +120,7 @@ class Deployment:
         command = [*VECHE, "worker", *(f"--role={role}" for role in roles)]
         with log.open("w") as output:
             environment = self.environment(metrics_port=port, **changes)
-            process = subprocess.Popen(command, env=environment, stderr=output, start_new_session=self.own_sessions)
+            process = subprocess.Popen(command, env=environment, stderr=output)
         self.processes.append(WorkerProcess(process, port, log))
         return self.processes[-1]
 

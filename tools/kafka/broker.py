@@ -97,7 +97,6 @@ class Broker:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                start_new_session=bool(self._cluster_settings),
             )
         deadline = time.monotonic() + _START_SECONDS
         while "Kafka Server started" not in self.log.read_text():

@@ -12,6 +12,8 @@ from veche_pipeline.teams.inputs.config import InputConfig
 from veche_pipeline.teams.memory_policy import MemoryPolicy
 from veche_pipeline.teams.output import OutputField
 
+CONFIG_FILE = "team.yaml"
+
 
 class Gates(Section):
     context_precision: float = Field(default=0.5, ge=0, le=1)

@@ -15,7 +15,7 @@ from veche_ontology.language.vocabulary import Vocabulary
 from veche_pipeline.core.names import DEFAULT_NAME
 from veche_pipeline.formats.decoding import SCHEMA_SUFFIXES
 from veche_pipeline.teams.coherence import config_faults, schema_faults, tool_faults
-from veche_pipeline.teams.config import TeamConfig
+from veche_pipeline.teams.config import CONFIG_FILE, TeamConfig
 from veche_pipeline.teams.contract import Agent
 from veche_pipeline.teams.inputs.mapping import Input
 from veche_pipeline.teams.tool_catalog import BUILT_IN_NAMES, STANDARD, TOOLS_FILE, load_tools
@@ -27,7 +27,6 @@ from veche_schemas.files import files_under, read_bytes
 from veche_schemas.v1.error_pb2 import ERROR_CODE_INTERNAL
 
 BUNDLED = Path(__file__).parent / "bundled"
-CONFIG_FILE = "team.yaml"
 RULE_TESTS_FILE = "rule-tests.yaml"
 MOST_FILES = 1000
 MOST_BYTES = 64 * 2**20

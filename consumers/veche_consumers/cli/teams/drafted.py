@@ -14,9 +14,10 @@ from veche_consumers.cli.teams.samples import MOST_SAMPLES, SAMPLES_FOLDER
 from veche_pipeline.formats import connect, debezium
 from veche_pipeline.formats.decoding import Decoded
 from veche_pipeline.formats.event_files import records_in
+from veche_pipeline.teams.config import CONFIG_FILE
 from veche_pipeline.teams.inputs.drafting import OUTPUT, Draft, draft_input, has_numeric_ids, prefix_for
 from veche_pipeline.teams.inputs.shapes import shape_of
-from veche_pipeline.teams.team import CONFIG_FILE, RULE_TESTS_FILE
+from veche_pipeline.teams.team import RULE_TESTS_FILE
 from veche_schemas.errors import CannotStart, Invalid
 from veche_schemas.files import read_bytes
 

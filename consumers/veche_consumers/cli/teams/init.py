@@ -10,8 +10,8 @@ from cyclopts import Parameter
 
 from veche_consumers.cli.output import AsJson, out, plain, print_json
 from veche_consumers.settings import DEFAULT_TEAM
-from veche_pipeline.teams.config import TeamConfig
-from veche_pipeline.teams.team import BUNDLED, CONFIG_FILE, bundled_teams
+from veche_pipeline.teams.config import CONFIG_FILE, TeamConfig
+from veche_pipeline.teams.team import BUNDLED, bundled_teams
 from veche_schemas.errors import CannotStart
 
 SCHEMA_FILE = "team.schema.json"

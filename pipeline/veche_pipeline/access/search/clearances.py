@@ -2,8 +2,7 @@
 
 from veche_pipeline.access.search.sql import SQL
 from veche_pipeline.database.pool import Connection, Pool
-from veche_pipeline.teams.config import TeamConfig
-from veche_pipeline.teams.team import CONFIG_FILE
+from veche_pipeline.teams.config import CONFIG_FILE, TeamConfig
 from veche_pipeline.teams.yaml_file import YamlFile
 from veche_schemas.errors import CannotStart
 from veche_schemas.v1.memory_pb2 import SENSITIVITY_RESTRICTED, SENSITIVITY_UNSPECIFIED, Sensitivity
