@@ -25,8 +25,9 @@ demo: $(INSTALLED) ## Show the bundled teams' decisions.
 example: $(INSTALLED) ## Decide claims from real Kafka and Debezium. Needs Java 17 and Maven.
 	@python -m examples.claims
 
+# Tests start hundreds of threads, and glibc would keep what each has freed in an arena of its own.
 test: $(INSTALLED) ## Run the tests. ARGS goes to pytest.
-	pytest --numprocesses $(JOBS) --dist loadfile $(ARGS)
+	MALLOC_ARENA_MAX=2 pytest --numprocesses $(JOBS) --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(INSTALLED) ## Check style, types, layers, and that the Protobuf contract is not broken.
 	ruff check

@@ -18,7 +18,7 @@ def make_traffic(load, *, size, questions):
     `questions` is roughly the share of them that need the model. Whatever else is costly grows with it.
     """
     cheap = {rules: 45, orders.event: 45, order_as_task: 10, orders.change: 20, poison: 0.6}
-    costly = {single: 40, team: 55, cancel: 4, erase: 1, memory: 70, judged: 8}
+    costly = {single: 40, team: 55, cancel: 4, erase: 6, memory: 70, judged: 8}
     mix = {make: weight * (1 - questions) for make, weight in cheap.items()}
     mix |= {make: weight * questions for make, weight in costly.items()}
     messages = []

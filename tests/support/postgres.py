@@ -41,10 +41,18 @@ async def _execute(server, *statements):
     await connection.close()
 
 
-async def create_database(server):
+async def create_database(server, template="template1"):
     name = f"test_{uuid.uuid4().hex}"
-    await _execute(server, f"CREATE DATABASE {name} STRATEGY FILE_COPY")
+    await _execute(server, f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY FILE_COPY")
     return server.replace("/postgres?", f"/{name}?")
+
+
+@pytest.fixture(scope="session")
+def migrated_template(postgres_server):
+    """Copying it is several times quicker than migrating."""
+    with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
+        runner.run(_migrate(dsn := runner.run(create_database(postgres_server))))
+    return urlsplit(dsn).path.strip("/")
 
 
 @pytest.fixture(scope="session")
@@ -57,9 +65,9 @@ def pooler_port(postgres_server, tmp_path_factory):
 
 
 @pytest.fixture
-async def owner_dsn(postgres_server):
-    """The direct address of an empty database, for its owner."""
-    return await create_database(postgres_server)
+async def owner_dsn(postgres_server, migrated_template, request):
+    """The direct address of a database without rows, for its owner. It has tables if the test takes `pool`."""
+    return await create_database(postgres_server, migrated_template if "pool" in request.fixturenames else "template1")
 
 
 @pytest.fixture
@@ -70,12 +78,17 @@ def pooled_dsn(owner_dsn, pooler_port):
 
 @pytest.fixture
 def dsn(owner_dsn, request):
-    """The address of a database without rows. It has tables only with `--pooled`."""
+    """The address of a database without rows. It has tables only with `--pooled` or `pool`."""
     if not request.config.getoption("--pooled"):
         return owner_dsn
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
         runner.run(_set_up(owner_dsn))
     return request.getfixturevalue("pooled_dsn")
+
+
+async def _migrate(dsn):
+    async with connect(dsn) as pool:
+        await migrate(pool)
 
 
 async def _set_up(owner_dsn):

@@ -54,7 +54,7 @@ def query(dsn, sql):
     async def attempt():
         try:
             connection = await asyncpg.connect(dsn)
-        except OUTAGES:
+        except (OSError, *OUTAGES):
             return None
         try:
             return [await connection.fetchval(sql)]

@@ -80,7 +80,11 @@ class SmallModels:
         return self._word_table
 
     async def close(self) -> None:
+        """Gives back the models' memory at once, whoever still holds this object."""
         self._threads.shutdown(wait=False, cancel_futures=True)
+        for network in (*self._networks, self._multilingual):
+            network.unload()
+        self._word_table = None
         if isinstance(self.embedder, EndpointEmbedder):
             await self.embedder.close()
 

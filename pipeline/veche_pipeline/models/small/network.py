@@ -80,6 +80,9 @@ class Network:
         """Raises CannotStart when the model is neither cached nor downloadable."""
         return self._model or await asyncio.to_thread(self._load_once)
 
+    def unload(self) -> None:
+        self._model = None
+
     async def run(self, work: Callable[[LoadedModel], T]) -> T:
         """Does `work` with the model, in one of the models' threads."""
         return await asyncio.get_running_loop().run_in_executor(self._threads, work, await self.load())
