@@ -17,7 +17,7 @@ from benchmarks.roles.regression import FOLDS, fit_logistic
 from tests.pipeline.roles.bench import words_only_bench
 from veche_pipeline.engines.timeline.statements import statements_of
 from veche_pipeline.engines.timeline.updates import WEIGHTS, features_of
-from veche_pipeline.engines.timeline.wording import Pair
+from veche_pipeline.engines.timeline.wording import Pair, possible_pairs
 from veche_pipeline.evidence.sources import SourceText
 from veche_pipeline.models.small.models import SmallModels
 from veche_pipeline.text import is_english
@@ -40,7 +40,8 @@ async def fit(models: SmallModels) -> None:
         for earlier, later, question, _ in cases:
             memories = [from_dict(record, Memory) for record in records(earlier, later)]
             pair = Pair(question, *statements_of(SourceText("", "", each.text, memory=each) for each in memories))
-            is_open = is_english(question) and is_english(earlier) and pair.is_possible and not pair.has_same_frame
+            is_possible = possible_pairs(question, pair.known, [pair.other])
+            is_open = is_english(question) and is_english(earlier) and is_possible and not pair.has_same_frame
             if is_open and (features := await features_of(pair, models.reader, models.nli)):
                 rows.append([features[name] for name in WEIGHTS])
                 right.append(kind == "updates")

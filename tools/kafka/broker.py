@@ -68,7 +68,7 @@ class Broker:
         self._cluster_settings: dict[str, object] = {}
 
     def join(self, cluster_id: str, settings: dict[str, object]) -> None:
-        """Before its first start, makes it one of several. It gets a session, and so a share of the CPU, of its own."""
+        """Before its first start, makes it one of several."""
         self._cluster_id, self._cluster_settings = cluster_id, settings
 
     @property

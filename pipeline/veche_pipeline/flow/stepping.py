@@ -4,10 +4,9 @@ import asyncio
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC
 from functools import partial
 
-from veche_pipeline.core.clock import Clock
+from veche_pipeline.core.clock import Clock, time_in
 from veche_pipeline.core.retry import backoff, retry
 from veche_pipeline.core.roles import ROLES_AFTER_RESULT
 from veche_pipeline.core.tracing import span
@@ -123,9 +122,7 @@ class Stepper:
         if lease.attempt > MOST_ATTEMPTS:
             cause = f"The {role} step was begun {MOST_ATTEMPTS} times and never finished."
             return outcomes.failed(Error(code=ERROR_CODE_INTERNAL, message=cause)), cause
-        seconds_left = (
-            None if role in ROLES_AFTER_RESULT else (brief.deadline.ToDatetime(UTC) - self.clock()).total_seconds()
-        )
+        seconds_left = None if role in ROLES_AFTER_RESULT else (time_in(brief.deadline) - self.clock()).total_seconds()
         if seconds_left is not None and seconds_left <= 0:
             return outcomes.overdue(), ""
         patience = Patience() if seconds_left is None else Patience(time.monotonic() + seconds_left)

@@ -52,6 +52,8 @@ _NOW = _any_of(
     больше не, нов(?:ый|ая|ое)""",
     "现在 不再 新的 新しい",
 )
+# For lower-case text. Ignoring case would make this search, which every selection runs, several times slower.
+_NEWS = re.compile(f"{_NOW.pattern}|{_CHANGES.pattern}")
 _UNSURE = _any_of(
     r"""might, (?-i:may), could, maybe, perhaps, possibly, probably, reportedly, rumou?r\w*,
     I (?:think|guess|suppose), not sure, unsure, thinking (?:of|about), consider(?:s|ing),
@@ -81,7 +83,7 @@ _MANY_VALUED = _any_of(
 
 
 def tells_of_change(sentence: str) -> bool:
-    return bool(_NOW.search(sentence) or _CHANGES.search(sentence))
+    return bool(_NEWS.search(sentence.lower()))
 
 
 def has_verb_that_changes(sentence: str, earlier: str) -> bool:

@@ -35,12 +35,14 @@ quarter 0 this quarter
 year -1 last year|letztes jahr|année dernière|an dernier|año pasado|anno scorso|ano passado|vorig jaar|прошлом году|去年
 year 0 this year|dieses jahr|cette année|este año|quest'anno|este ano|dit jaar|этом году|今年
 year 1 next year|nächstes jahr|année prochaine|próximo año|prossimo anno|próximo ano|volgend jaar|明年|来年"""
-_RELATIVE = [line.split(maxsplit=2) for line in _RELATIVE_WORDS.splitlines()]
+_RELATIVE = {
+    phrase: (unit, int(shift))
+    for unit, shift, phrases in (line.split(maxsplit=2) for line in _RELATIVE_WORDS.splitlines())
+    for phrase in phrases.split("|")
+}
 _LETTER = "[a-zà-ÿа-я]"  # Scripts without spaces have no \b between their words.
-_ANY_RELATIVE = re.compile(
-    rf"(?<!{_LETTER})(?<!the (?=last|next))(?:{'|'.join(f'({line[2]})' for line in _RELATIVE)})(?!{_LETTER})",
-    re.IGNORECASE,
-)
+# For lower-case text, which is much quicker to search than text whose case is ignored.
+_ANY_RELATIVE = re.compile(rf"(?<!{_LETTER})(?<!the (?=last|next))(?:{'|'.join(_RELATIVE)})(?!{_LETTER})")
 _COUNTS = {"a": "1", "one": "1", **NUMBER_WORDS}
 _COUNT, _UNIT = rf"\d{{1,3}}|{'|'.join(_COUNTS)}", "day|week|month|year"
 _AGO = re.compile(rf"\b({_COUNT}) ({_UNIT})s? ago\b", re.IGNORECASE)
@@ -52,7 +54,7 @@ _BEFORE_A_TIME = "in|during|since|until|before|after|of|between|and|im|seit|en|d
 _MONTH_FORMS = [
     re.compile(form, re.IGNORECASE)
     for form in (
-        rf"\b(?P<month>{'|'.join(MONTHS)})\.?,? (?:of |de )?{_YEAR}",
+        rf"\b(?=\w++\D{{1,6}}\d)(?P<month>{'|'.join(MONTHS)})\.?,? (?:of |de )?{_YEAR}",
         r"(?<![\w.-])(?P<year>(?:19|20)\d\d)-(?P<month>0[1-9]|1[0-2])(?![\w-])",
         r"(?:(?P<year>\d{4})\s?[年년]\s?)?(?<!\d)(?P<month>1[0-2]|[1-9])\s?[月월]",
         # Without a year, "Jan" and "the manager of June" are people.
@@ -112,11 +114,12 @@ def named_periods(text: str, said_on: date) -> list[NamedPeriod]:
 
 
 def _relative(text: str, today: date) -> Iterator[NamedPeriod]:
-    for match in _ANY_RELATIVE.finditer(text):
-        unit, shift, _ = _RELATIVE[(match.lastindex or 1) - 1]
-        if match[0].lower() != "hier" or _FRENCH.search(text):  # In German and Dutch it means "here".
-            yield NamedPeriod(match[0], Period.of(unit, today, int(shift)))
-    for match in _AGO.finditer(text):
+    lower = text.replace("İ", "i").lower()  # No other letter grows in lower case, so the places stay the same.
+    for match in _ANY_RELATIVE.finditer(lower):
+        unit, shift = _RELATIVE[match[0]]
+        if match[0] != "hier" or _FRENCH.search(text):  # In German and Dutch it means "here".
+            yield NamedPeriod(text[match.start() : match.end()], Period.of(unit, today, shift))
+    for match in _AGO.finditer(text) if " ago" in lower else ():
         yield NamedPeriod(match[0], Period.of(match[2].lower(), today, -_count(match[1])))
     for match in _RECENT.finditer(text):
         days = {"day": 1, "week": 7, "month": 31, "year": 366}[match[2].lower()] * _count(match[1] or "1")

@@ -30,7 +30,7 @@ _FORMS = [
         r"(?:(?P<year>\d{4})\s?[年년]\s?)?(?P<month>\d{1,2})\s?[月월]\s?(?P<day>\d{1,2})(?=\s?[日号일])",
         r"(?P<day>\d{1,2})(?P<mark>[./-])(?P<month>\d{1,2})(?P=mark)(?P<year>\d{4})",
         rf"{_DAY}\.?[\s-](?:of\s|de\s)?{_MONTH}{_YEAR}",
-        rf"\b{_MONTH}\s{_DAY}{_YEAR}",
+        rf"\b(?=\w++\.?\s\d){_MONTH}\s{_DAY}{_YEAR}",  # Looking ahead spares most words the list of months.
     )
 ]
 

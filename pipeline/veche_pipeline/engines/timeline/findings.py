@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from datetime import UTC
 
+from veche_pipeline.core.clock import time_in
 from veche_pipeline.engines.extractive.engine import ExtractiveEngine
 from veche_pipeline.engines.timeline.ordering import Timed, in_time_order
 from veche_pipeline.engines.timeline.statements import DatedStatement, is_dated, statements_of
@@ -29,7 +29,7 @@ class Timeline:
         self._sources = sources_of(step.brief, agent, Finding())
         self._all = list(statements_of(self._sources))
         question = assignment.question if self._all and not assignment.disputed else ""
-        self._asked = asked_time(question, step.brief.sent_at.ToDatetime(UTC).date())
+        self._asked = asked_time(question, time_in(step.brief.sent_at).date())
         self._question = assignment.question
         if self._asked.phrases and not self._sources_use_the_phrase():
             self._question = self._asked.left_out_of(question)
@@ -131,7 +131,7 @@ class Timeline:
         if not (found or (asked.periods and is_dated(known.memory))):
             return {}, [], []
         answers = [known, *(each.statement for each in found)]
-        timed = in_time_order(self._question, asked, answers, step.brief.accepted_at.ToDatetime(UTC))
+        timed = in_time_order(self._question, asked, answers, time_in(step.brief.accepted_at))
         return timed, [each.statement for each in found if each.is_sure], answers
 
     async def _ordered(self, finding: Finding, known: DatedStatement, statements: Sequence[DatedStatement]) -> Finding:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time
 from functools import cached_property
 
+from veche_pipeline.core.clock import time_in
 from veche_pipeline.evidence.sources import SourceText
 from veche_pipeline.text import is_english, terms
 from veche_pipeline.text.changes import tells_of_change
 from veche_pipeline.text.periods import NamedPeriod, Period, named_periods
-from veche_pipeline.text.references import references
+from veche_pipeline.text.references import References, references
 from veche_pipeline.text.tenses import infinitives, is_past_tense
 from veche_schemas.v1.memory_pb2 import KIND_CONSTRAINT, KIND_EPISODE, Memory
 
@@ -33,9 +34,8 @@ class DatedStatement:
         return frozenset([*terms(said, unigrams=True), *self.source.title_terms])
 
     @cached_property
-    def codes(self) -> set[str]:
-        """Of the numbered things that it is about."""
-        return set().union(*references(self.text).values())
+    def references(self) -> References:
+        return references(self.text)
 
     @cached_property
     def tells_of_change(self) -> bool:
@@ -94,7 +94,7 @@ def statements_of(sources: Iterable[SourceText]) -> Iterator[DatedStatement]:
     for source in sources:
         if (memory := source.memory) and memory.kind != KIND_CONSTRAINT and memory.HasField("observed_at"):
             moments = [memory.observed_at, *[memory.standing.last_observed_at] * memory.HasField("standing")]
-            for observed in sorted({moment.ToDatetime(UTC) for moment in moments}):
+            for observed in sorted(set(map(time_in, moments))):
                 yield from (DatedStatement(source, memory, text, observed) for text in source.sentences)
 
 

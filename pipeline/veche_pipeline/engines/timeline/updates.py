@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from veche_pipeline.engines.extractive.question_kinds import fits, for_the_reader
 from veche_pipeline.engines.timeline.statements import DatedStatement, is_dated
-from veche_pipeline.engines.timeline.wording import Pair
+from veche_pipeline.engines.timeline.wording import Pair, possible_pairs
 from veche_pipeline.models.small.models import SmallModels
 from veche_pipeline.models.small.pairs import CONTRADICTION, Nli
 from veche_pipeline.models.small.reader import Reader
@@ -53,7 +53,7 @@ async def other_answers(
     others = (each for each in statements if each is not known and is_dated(each.memory))
     others = (each for each in others if each.source is not known.source or each.text == known.text)
     # Finding a statement's place in time costs more than ruling it out.
-    pairs = [pair for each in others if (pair := Pair(question, known, each)).is_possible and each.order != known.order]
+    pairs = [pair for pair in possible_pairs(question, known, others) if pair.other.order != known.order]
     if not (pairs and models.reader and is_english(question) and is_english(known.text)):
         return [Answering(pair.other, _is_plain(pair)) for pair in pairs if pair.is_linked or pair.answers_by_words]
     plain = [pair.other for pair in pairs if _is_plain(pair)]

@@ -1,6 +1,7 @@
 """What the words of two statements show, in any language, about whether both answer a question."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -19,7 +20,7 @@ from veche_pipeline.text.changes import (
 from veche_pipeline.text.denials import has_denial
 from veche_pipeline.text.language import search_terms
 from veche_pipeline.text.lexicon import STOP_WORDS, UNSPACED
-from veche_pipeline.text.references import are_about_different_things, codes_in
+from veche_pipeline.text.references import codes_in, name_different_things, references
 from veche_pipeline.text.statements import names, numbers
 from veche_pipeline.text.tenses import is_past_tense
 
@@ -67,14 +68,12 @@ class Pair:
         return bool(ours.id) and ours.id != theirs.id and (is_replaced or share_key(ours, theirs))
 
     @property
-    def is_possible(self) -> bool:
-        """False for a guess, and for a statement about someone or something else."""
+    def may_answer(self) -> bool:
+        """False for a guess, and for a statement about someone else."""
         known, other = self.known, self.other
-        if self.is_linked:
-            return True
-        if self._has_other_codes or is_guess(other, beside=f"{self.question.rstrip('?？')} {known.text}"):
+        if is_guess(other, beside=f"{self.question.rstrip('?？')} {known.text}"):
             return False
-        if are_about_different_things(self.question, other.text) or denies_a_change(other.text, known.text):
+        if denies_a_change(other.text, known.text):
             return False
         speak_of_themselves = all(_FIRST_PERSON.search(each.text) for each in (known, other))
         if speak_of_themselves and known.memory.author != other.memory.author:
@@ -85,12 +84,6 @@ class Pair:
             return True
         named = self.topic & _inner_names(self.question)
         return not other.terms.isdisjoint(named or self.asked | _inner_names(known.text))
-
-    @property
-    def _has_other_codes(self) -> bool:
-        """The kinds need not agree: nothing about "boiler 231" is news of "pump 104"."""
-        wanted = self.known.codes and self.known.codes & codes_in(self.question)
-        return bool(wanted and self.other.codes) and wanted.isdisjoint(codes_in(self.other.text))
 
     @cached_property
     def _differences(self) -> list[tuple[list[str], list[str]]]:
@@ -153,7 +146,7 @@ class Pair:
         later, earlier = self.known, self.other
         if self.is_linked:
             return False
-        if are_about_different_things(later.text, earlier.text):
+        if name_different_things(later.references, earlier.references):
             return True
         is_undone = later.tells_of_change or has_denial(later.text) != has_denial(earlier.text)
         if is_undone and earlier.terms - self.asked <= later.terms:
@@ -167,6 +160,18 @@ class Pair:
             return False
         is_list = bool(_ASKS_FOR_SEVERAL.match(self.question)) and not is_undone
         return is_list or can_hold_beside_others(later.text, earlier.text)
+
+
+def possible_pairs(question: str, known: DatedStatement, others: Iterable[DatedStatement]) -> list[Pair]:
+    """Leaves out those about another numbered thing. Nothing about "boiler 231" is news of "pump 104"."""
+    named, wanted = references(question), codes_in(question) & set().union(*known.references.values())
+
+    def is_about_another_thing(other: DatedStatement) -> bool:
+        has_other_codes = bool(wanted and other.references) and wanted.isdisjoint(codes_in(other.text))
+        return has_other_codes or name_different_things(named, other.references)
+
+    pairs = (Pair(question, known, other) for other in others)
+    return [pair for pair in pairs if pair.is_linked or (not is_about_another_thing(pair.other) and pair.may_answer)]
 
 
 def is_guess(statement: DatedStatement, *, beside: str) -> bool:
