@@ -9,6 +9,7 @@ from veche_consumers.database import open_database
 from veche_consumers.settings import DEFAULT_TEAM, Settings, read
 from veche_pipeline.access.vouching import Vouchers, load_vouchers
 from veche_pipeline.core.clock import Clock, system_clock
+from veche_pipeline.core.giving_way import GivingWay
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.engines.llm.same_key import SameKeyModel
 from veche_pipeline.flow.accepting import Acceptor
@@ -17,7 +18,6 @@ from veche_pipeline.flow.admission.rates import Rates
 from veche_pipeline.flow.admission.starting import Starter
 from veche_pipeline.flow.admission.turns import Turns
 from veche_pipeline.flow.commands import TaskCommands
-from veche_pipeline.flow.giving_way import GivingWay
 from veche_pipeline.flow.needs import Needs
 from veche_pipeline.flow.remembering import Remembering
 from veche_pipeline.flow.stepping import Stepper

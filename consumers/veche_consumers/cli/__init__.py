@@ -84,7 +84,7 @@ def _allow_many_connections() -> None:
 def main() -> int:
     """0 when every record was handled, 1 when some were invalid or failed, 2 when nothing could start."""
     # Modules and steps in flight are all live objects, which the collector's defaults would scan over and over.
-    gc.set_threshold(100_000, 20, 20)
+    gc.set_threshold(20_000, 20, 20)
     atexit.register(gc.freeze)
     # Our matrices are small, and NumPy's idle threads would spin on every core.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

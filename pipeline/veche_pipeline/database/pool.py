@@ -6,10 +6,11 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 import asyncpg
 
+from veche_pipeline.core.giving_way import holding
 from veche_pipeline.core.retry import retry
 from veche_pipeline.database.address import read_address
 from veche_pipeline.database.sessions import ReadOnly, Session, Sessions
@@ -25,6 +26,19 @@ else:
 
 
 _UNKNOWN_PARAMETER = re.compile(r'(?:unrecognized configuration parameter "|unsupported startup parameter: )([\w.]+)')
+# What `asyncpg.create_pool` would pass. It cannot make a subclass.
+_ASYNCPG_DEFAULTS: dict[str, Any] = {
+    "max_queries": 50_000,
+    "max_inactive_connection_lifetime": 300.0,
+    "loop": None,
+    "connection_class": asyncpg.Connection,
+    "record_class": asyncpg.Record,
+}
+
+
+class _SharedPool(Pool):
+    def acquire(self, *, timeout: float | None = None) -> Any:
+        return holding(super().acquire(timeout=timeout))
 
 
 @asynccontextmanager
@@ -53,8 +67,13 @@ async def _create_pool(sessions: Sessions, connections: int, seconds: float) -> 
     deadline = time.monotonic() + seconds
 
     async def create() -> Pool:
-        return await asyncpg.create_pool(
-            min_size=1, max_size=connections, connect=sessions.open, setup=_on_taken, reset=_on_returned
+        return await _SharedPool(
+            min_size=1,
+            max_size=connections,
+            connect=sessions.open,
+            setup=_on_taken,
+            reset=_on_returned,
+            **_ASYNCPG_DEFAULTS,
         )
 
     return await retry(create, lambda error: isinstance(error, ReadOnly) and time.monotonic() < deadline)

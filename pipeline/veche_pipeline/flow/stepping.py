@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from veche_pipeline.core.clock import Clock, time_in
+from veche_pipeline.core.giving_way import GivingWay
 from veche_pipeline.core.retry import backoff, retry
 from veche_pipeline.core.roles import ROLES_AFTER_RESULT
 from veche_pipeline.core.tracing import span
 from veche_pipeline.flow.dispatch import Dispatch
-from veche_pipeline.flow.giving_way import GivingWay
 from veche_pipeline.flow.remembering import Ending, Remembering
 from veche_pipeline.ledger.endings import FinalEnding
 from veche_pipeline.ledger.lease import Lease, Overtaken

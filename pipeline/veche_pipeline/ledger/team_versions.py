@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 
 import structlog
 
+from veche_pipeline.core.giving_way import holding
 from veche_pipeline.core.names import DEFAULT_NAME
 from veche_pipeline.database.pool import Pool, statements
 from veche_pipeline.teams.checks import require_sound
@@ -102,7 +103,7 @@ class TeamVersions:
         """The current version, stored, so that any process can finish or replay the task."""
         team = await self.current(name)
         if team.version not in self._stored:
-            async with self._loading:
+            async with holding(self._loading):
                 await self.store(team)
         return team
 
@@ -113,7 +114,7 @@ class TeamVersions:
     async def get(self, version: str, name: str = "") -> Team:
         key = name or DEFAULT_NAME, version
         if (team := self._loaded.get(key)) is None:
-            async with self._loading:
+            async with holding(self._loading):
                 team = self._loaded[key] = self._loaded.get(key) or await self.as_team(await self._load(version), name)
                 self._let_go()
         self._used_at[team] = time.monotonic()
@@ -184,7 +185,7 @@ class TeamVersions:
     async def _refresh(self, *, since: float) -> None:
         if self._checked_at > since:
             return
-        async with self._checking:
+        async with holding(self._checking):
             if self._checked_at > since:
                 return
             now = time.monotonic()

@@ -7,8 +7,8 @@ import pytest
 
 from tests.pipeline.flow.by_hand import admit, up_to
 from tests.support.samples import question, ticket
+from veche_pipeline.core.giving_way import GivingWay, holding
 from veche_pipeline.flow import stepping
-from veche_pipeline.flow.giving_way import GivingWay
 
 
 async def most_in_a_round(start):
@@ -54,6 +54,43 @@ async def test_tenants_take_turns(in_company):
 
     await asyncio.gather(*(in_company.run(tenant, slow(tenant)) for tenant in "aaaaab"))
     assert "".join(order) == "aabaaa"
+
+
+async def test_work_that_holds_what_quick_tasks_need_does_not_wait_for_its_turn(in_company):
+    lock, others = asyncio.Lock(), []
+
+    async def holder():
+        async with holding(lock):
+            before = len(others)
+            for _ in range(3):
+                await asyncio.sleep(0)
+            return len(others) - before
+
+    async def other():
+        others.append(True)
+
+    work = [holder(), *(other() for _ in range(50))]
+    passed_by, *_ = await asyncio.gather(*(in_company.run("acme", each) for each in work))
+    assert passed_by <= 3
+
+
+async def test_work_gives_way_only_before_and_after_it_has_a_connection(runtime, in_company):
+    has_connection, turns = False, []
+
+    async def slow():
+        nonlocal has_connection
+        async with runtime.pool.acquire() as connection:
+            has_connection = True
+            await connection.execute("SELECT 1")
+            has_connection = False
+        await asyncio.sleep(0)
+
+    async def wait_for_turn():
+        turns.append(has_connection)
+
+    in_company._wait_for_turn = wait_for_turn
+    await in_company.run("acme", slow())
+    assert turns == [False, False]
 
 
 async def test_work_that_is_cancelled_as_it_waits_for_its_turn_cleans_up(in_company):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from weakref import WeakValueDictionary
 
+from veche_pipeline.core.giving_way import GivingWay
 from veche_pipeline.core.retry import backoff, retry
 from veche_pipeline.core.weights import weight_of
 from veche_pipeline.flow.accepting import Acceptor
@@ -14,7 +15,6 @@ from veche_pipeline.flow.admission.rates import Rates
 from veche_pipeline.flow.admission.turns import Turns
 from veche_pipeline.flow.arrival import Arrival
 from veche_pipeline.flow.dispatch import Dispatch
-from veche_pipeline.flow.giving_way import GivingWay
 from veche_pipeline.ledger.waiting import Need, Queue, WaitingTasks
 from veche_pipeline.roles import intake
 from veche_pipeline.roles.following.case import EarlierTask, case_of, followed_in, team_named_by

@@ -14,6 +14,7 @@ from weakref import WeakKeyDictionary, WeakSet
 
 from cachetools import LRUCache
 
+from veche_pipeline.core.giving_way import holding
 from veche_pipeline.database.pool import Connection, Pool, statements
 from veche_pipeline.memory.rules.closed_facts import ClosedFacts
 from veche_pipeline.memory.store.heads import Head
@@ -140,7 +141,7 @@ class StandingView:
 
 
 async def _follow(database: Pool | Connection, scope: str, scope_facts: ScopeFacts, revision: int) -> None:
-    async with scope_facts.following:
+    async with holding(scope_facts.following):
         if scope_facts.revision >= revision and not scope_facts.is_half_read:
             return
         rows = await database.fetch(SQL["since"], scope, scope_facts.revision)

@@ -7,7 +7,9 @@ hundreds of steps in hand, that is most of the task's time. So the slower work t
 import asyncio
 import time
 import types
-from collections.abc import Callable, Coroutine, Generator
+from collections.abc import AsyncIterator, Callable, Coroutine, Generator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextvars import ContextVar
 from functools import partial
 from typing import Any, TypeVar
 
@@ -17,6 +19,20 @@ T = TypeVar("T")
 
 # For so long after a quick task, another is expected. Otherwise slow work runs in full rounds, which costs less.
 _EXPECTED_SECONDS = 10
+
+_is_holding: ContextVar[bool] = ContextVar("is_holding", default=False)
+
+
+@asynccontextmanager
+async def holding(shared: AbstractAsyncContextManager[T]) -> AsyncIterator[T]:
+    """For a lock or a connection that quick tasks need too. Were its holder to give way, they would wait with it."""
+    before = _is_holding.get()
+    _is_holding.set(True)
+    try:
+        async with shared as taken:
+            yield taken
+    finally:
+        _is_holding.set(before)
 
 
 class GivingWay:
@@ -38,7 +54,7 @@ class GivingWay:
         while True:
             try:
                 yield from awaited
-                if self._seconds() < self._until:
+                if self._seconds() < self._until and not _is_holding.get():
                     yield from self._wait_for_turn().__await__()
                 resume = partial(work.send, None)
             except BaseException as error:  # Such as a cancellation, which `work` must meet where it waits.
