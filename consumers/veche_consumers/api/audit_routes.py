@@ -1,10 +1,12 @@
 """The route for the audit export."""
 
-from fastapi import APIRouter, Response
+from collections.abc import AsyncIterator
+
+from fastapi import APIRouter, Request, Response
 from starlette.responses import StreamingResponse
 
 from veche_consumers.api.filters import TeamName, ThePeriod, User
-from veche_consumers.api.requests import TheBackend, TheCaller
+from veche_consumers.api.requests import TheBackend, TheCaller, valid_key
 from veche_consumers.api.responses import exchange
 from veche_pipeline.access.audit.formats import Format, encode
 from veche_pipeline.access.audit.records import audit_records
@@ -22,6 +24,7 @@ _done["content"] = {_MEDIA_TYPES["jsonl"]: _done["content"]["application/json"],
 @router.get("/audit", **_streamed)
 async def export_audit(
     *,
+    request: Request,
     backend: TheBackend,
     caller: TheCaller,
     period: ThePeriod,
@@ -32,4 +35,12 @@ async def export_audit(
     """The period's tasks, rulings, reviews, erasures and activations, oldest first. A fault breaks the connection."""
     records = audit_records(backend.runtime.pool, caller, period, user=user, team=team)
     headers = {"Content-Disposition": f'attachment; filename="audit.{format}"', "X-Accel-Buffering": "no"}
-    return StreamingResponse(encode(records, format), media_type=_MEDIA_TYPES[format], headers=headers)
+    chunks = _while_allowed(request, encode(records, format))
+    return StreamingResponse(chunks, media_type=_MEDIA_TYPES[format], headers=headers)
+
+
+async def _while_allowed(request: Request, chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    """An export must not outlast its key, and one that is cut short must not end as if it were whole."""
+    async for chunk in chunks:
+        await valid_key(request)
+        yield chunk

@@ -6,6 +6,7 @@ import io
 import json
 import os
 
+import httpx2
 import pytest
 
 from tests.consumers.api.test_teams import claim, two_teams
@@ -13,8 +14,9 @@ from tests.support.clock import MovableClock
 from tests.support.deployment import veche
 from tests.support.server import DEPOT, DISPUTE, OUTAGE, fact, ok, refused, served
 from tests.support.two_teams import small_team
+from veche_consumers.api import audit_routes
 from veche_consumers.settings import Settings
-from veche_pipeline.access.audit import records
+from veche_pipeline.access.audit import formats, records
 from veche_pipeline.access.audit.formats import as_text
 from veche_pipeline.access.search.periods import Period
 from veche_pipeline.core.callers import Caller
@@ -114,6 +116,27 @@ async def test_an_erasure_reaches_what_an_export_has_not_yet_read(dsn, tmp_path,
         await anext(running)
         ok(await operator.delete("/v1/users/zoe"))
         assert [record.user async for record in running if record.type == "task"] == ["ana", ""]
+
+
+async def test_an_export_is_broken_off_when_its_key_is_revoked(dsn, tmp_path, monkeypatch):
+    async def revoked_midway(*arguments, **filters):
+        async for record in records.audit_records(*arguments, **filters):
+            yield record
+            if record.id == "early":
+                await acme.keys.revoke(secret)
+
+    monkeypatch.setattr(formats, "_CHUNK_BYTES", 1)
+    monkeypatch.setattr(audit_routes, "audit_records", revoked_midway)
+    async with two_teams(dsn, tmp_path) as acme:
+        operator, client = await acme.operator(), await acme.holding(secret := await acme.secret())
+        for name in ("early", "late"):
+            ok(await operator.post("/v1/tasks", json=claim(name, 5)))
+        async with client.stream("GET", "/v1/audit") as stream:
+            lines = stream.aiter_lines()
+            while json.loads(await anext(lines))["id"] != "early":
+                pass
+            with pytest.raises(httpx2.RemoteProtocolError):
+                await anext(lines)
 
 
 @pytest.mark.parametrize(
