@@ -35,6 +35,9 @@ class Need(StrEnum):
     ROLES = "roles"
     MODEL = "model"
 
+    def exceeds(self, other: "Need") -> bool:
+        return [*Need].index(self) > [*Need].index(other)
+
 
 Queue = tuple[str, Need]  # With the tenant.
 
@@ -102,6 +105,10 @@ class WaitingTasks:
         return [
             TakenTask(row["number"], row["weight"], StoredTask.from_row(row) if row["id"] else None) for row in rows
         ]
+
+    async def move(self, taken: TakenTask, need: Need) -> None:
+        """Gives it back to wait in another of its tenant's queues, in its order of arrival."""
+        await self._pool.execute(SQL["move"], taken.number, need)
 
     async def free_id(self, brief: Brief) -> bool:
         """Before a rejection goes out, so that a mended task finds the id free. False if it has started or ended."""

@@ -78,6 +78,9 @@ WITH oldest AS (
 )
 SELECT number, weight, tasks.* FROM taken LEFT JOIN tasks USING (tenant, id) ORDER BY number
 
+-- name: move
+UPDATE waiting_tasks SET need = $2, leased_until = DEFAULT WHERE number = $1
+
 -- name: free_id
 UPDATE tasks SET digest = NULL WHERE tenant = $1 AND id = $2 AND gives_way(tasks, $3) RETURNING true
 

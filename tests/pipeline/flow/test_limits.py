@@ -1,10 +1,12 @@
 """What a tenant has used, and holding it to its limits."""
 
+from datetime import timedelta
+
 import pytest
 
 from tests.pipeline.flow.by_hand import admit, execute, result_of, started, status, swept, waits
 from tests.support.office import open_office
-from tests.support.samples import question, ticket
+from tests.support.samples import question, task, ticket
 from veche_pipeline.ledger.usage import usage_report
 from veche_pipeline.teams.team import load_team
 from veche_schemas.errors import Invalid
@@ -55,6 +57,20 @@ async def test_a_task_that_the_budget_keeps_waiting_too_long_names_it(office):
     assert status(ended) == "escalated"
     assert "limit on model spending" in result_of(ended).answer
     assert not office.model.calls
+
+
+async def test_a_follower_that_comes_before_its_case_is_held_to_the_budget_for_the_cases_question(office):
+    runtime, ruling = office.runtime, [{"text": "The depot opens at nine.", "source": "operator"}]
+    await runtime.limits.set(TenantLimits(tenant="acme", tokens=0))
+    assert waits(await admit(runtime, task(id="ruling", follows="t1", documents=ruling)))
+    await admit(runtime, question(deadline=(office.clock() + timedelta(seconds=10)).isoformat()))
+    office.clock.advance(seconds=11)
+    assert [*map(status, await swept(runtime))] == ["escalated"]
+
+    assert [await started(runtime) for _ in range(2)] == [{}, {}]
+    assert await runtime.waiting.reason("acme", "ruling", office.clock()) == "budget"
+    await runtime.limits.set(TenantLimits(tenant="acme"))
+    assert (await started(runtime))["ruling"].envelopes
 
 
 async def test_lifting_a_limit_starts_what_waited(office):

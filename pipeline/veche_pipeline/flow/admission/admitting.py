@@ -64,6 +64,17 @@ class Admitter:
                 while await self.waiting.blocker(wanted, self.acceptor.clock()):  # noqa: ASYNC110
                     await asyncio.sleep(next(waits))
 
+    async def need_of_follower(self, task: Task) -> Need | None:
+        """By its case as that now stands. None if intake is going to refuse it."""
+        try:
+            earlier = await retry(lambda: followed_in(self.acceptor.tasks, task))
+            if earlier is None:
+                return None
+            team = await retry(lambda: self.acceptor.teams.for_new_task(team_named_by(task, earlier)))
+            return self.acceptor.needs.of(team, only_asks=_only_asks(task, earlier))
+        except Failure:
+            return None
+
     async def _admit(self, arrival: Arrival) -> Dispatch:
         task, blocked_by, earlier = arrival.task, None, None
         if (has_order := bool(task.session or task.after or task.follows)) and not _is_well_formed(task):

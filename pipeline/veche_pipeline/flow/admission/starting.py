@@ -75,7 +75,7 @@ class Starter:
             for taken in await self._waiting.take(queue, weight=wanted, lease_seconds=self._lease_seconds):
                 if taken.number not in self._in_hand and not self._stopped:
                     self._weights[queue] += taken.weight
-                    work = self._start(taken, publish)
+                    work = self._start(queue, taken, publish)
                     work = work if queue[1] is Need.RULES else self._admitter.giving_way.run(queue[0], work)
                     self._in_hand[taken.number] = starting = asyncio.create_task(work)
                     starting.add_done_callback(partial(self._finished, queue, taken, fail))
@@ -104,8 +104,11 @@ class Starter:
         if not done.cancelled() and isinstance(error := done.exception(), Exception):
             fail(error)
 
-    async def _start(self, taken: TakenTask, publish: Publish) -> None:
+    async def _start(self, queue: Queue, taken: TakenTask, publish: Publish) -> None:
         if stored := taken.stored:
+            if need := await self._greater_need(stored, queue):
+                await retry(lambda: self._waiting.move(taken, need))
+                return
             dispatch = await self._take_in(stored.brief) if stored.waits else await self._resume(stored)
             if not dispatch.rejected:
                 await publish(dispatch)
@@ -115,6 +118,13 @@ class Starter:
                 await retry(lambda: self._waiting.forget_rejected(stored.brief, error))
         # Last, so that after a crash above another process publishes what was stored.
         await self._waiting.remove(taken)
+
+    async def _greater_need(self, stored: StoredTask, queue: Queue) -> Need | None:
+        """A follower that came before its case was queued without the question and the team that it inherits."""
+        if not (stored.waits and stored.brief.task.follows):
+            return None
+        need = await self._admitter.need_of_follower(stored.brief.task)
+        return need if need and need.exceeds(queue[1]) else None
 
     async def _resume(self, stored: StoredTask) -> Dispatch:
         return await retry(lambda: resumption(self._acceptor.tasks, stored))
