@@ -9,6 +9,7 @@ from tests.support.samples import question, ticket
 from veche_consumers.cli.operate.limits import lift, list_limits, set_limits
 from veche_consumers.cli.operate.usage import usage
 from veche_pipeline.teams.team import load_team
+from veche_schemas.errors import CannotStart
 
 
 @pytest.fixture(autouse=True)
@@ -37,3 +38,11 @@ async def test_usage_is_shown_by_tenant_and_a_cost_limit_without_prices_is_point
     assert [rows[0], rows[1], rows[2][:2]] == [["acme", "default", "1"], ["globex", "default", "1"], ["All", "2"]]
     await set_limits("acme", cost=10)
     assert "have cost nothing" in capsys.readouterr().err
+
+
+async def test_lifting_a_limit_that_is_not_set_is_refused():
+    await set_limits("acme", cost=200)
+    with pytest.raises(CannotStart, match="acne has no limits"):
+        await lift("acne")
+    with pytest.raises(CannotStart, match="acme has no limit on its rate"):
+        await lift("acme", rate=True)

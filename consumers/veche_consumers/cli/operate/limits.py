@@ -59,7 +59,7 @@ async def set_limits(
 
 @app.command
 async def lift(tenant: str, /, *, rate: bool = False, spending: bool = False, json: AsJson = False) -> int:
-    """Lift a tenant's limits. The tasks that waited for them start.
+    """Lift a tenant's limits. The tasks that waited for them start. It is an error if it has none.
 
     Parameters
     ----------
@@ -72,11 +72,12 @@ async def lift(tenant: str, /, *, rate: bool = False, spending: bool = False, js
     """
     async with _store() as store:
         limits = await store.of(tenant, system_clock())
-        if rate or not spending:
-            limits.ClearField("tasks_per_second")
-        if spending or not rate:
-            limits.ClearField("cost")
-            limits.ClearField("tokens")
+        names = ["tasks_per_second"] * (rate or not spending) + ["cost", "tokens"] * (spending or not rate)
+        if not (lifted := [field.name for field, _ in limits.ListFields() if field.name in names]):
+            what = "limits" if rate == spending else f"limit on its {'rate' if rate else 'spending'}"
+            raise CannotStart(f"{tenant} has no {what}, so nothing was lifted. `veche limits list` shows who has.")
+        for name in lifted:
+            limits.ClearField(name)  # type: ignore[arg-type]
         await store.set(limits)
         return _print([await store.of(tenant, system_clock())], json)
 
