@@ -1,4 +1,7 @@
 -- name: naming_elsewhere
-SELECT body, fingerprint, wording, position FROM memories
-WHERE individuals && $2::text[] AND individuals IS NOT NULL AND status = 1 AND NOT task_episode
-  AND tenant = $1 AND scope <> ALL($3::text[]);
+-- The planner must see neither how many names there are nor the tenant, or it reads all the tenant's memories.
+SELECT body, fingerprint, wording, position FROM (
+    SELECT tenant, scope, task_episode, body, fingerprint, wording, position
+    FROM memories WHERE individuals && (SELECT $2::text[]) AND individuals IS NOT NULL AND status = 1 OFFSET 0
+) AS named
+WHERE tenant = $1 AND NOT task_episode AND scope <> ALL($3::text[]);
