@@ -49,7 +49,7 @@ async def create_database(server, template="template1"):
 
 @pytest.fixture(scope="session")
 def migrated_template(postgres_server):
-    """Copying it is several times quicker than migrating."""
+    """A database with the schema, which tests copy instead of migrating their own."""
     with asyncio.Runner(loop_factory=asyncio.new_event_loop) as runner:
         runner.run(_migrate(dsn := runner.run(create_database(postgres_server))))
     return urlsplit(dsn).path.strip("/")
