@@ -32,6 +32,7 @@ async def add(
     name: User = None,
     edition: User = None,
     input: User = None,
+    as_of: User = None,
     team: TeamName = None,
     json: AsJson = False,
 ) -> int:
@@ -61,6 +62,9 @@ async def add(
         What to call this edition of the document. By default they are numbered.
     input
         Read the file as the events of this input of the team, which has `into: memory`.
+    as_of
+        With `--input`: when a file of plain rows was made, as a date, a time or `now`. Only then does it store the
+        rows that an earlier erasure covers.
     """
     given = {"tenant": tenant, "user": user, "project": project, "kind": kind, "source": source}
     defaults = {field: value for field, value in given.items() if value}
@@ -73,7 +77,9 @@ async def add(
         from veche_consumers.cli.memory.rows import add_rows  # It loads teams, which reading the log does without.
 
         async with open_session(team) as session:
-            return await add_rows(session, file, input, as_json=json)
+            return await add_rows(session, file, input, as_of=as_of, as_json=json)
+    if as_of is not None:
+        raise CannotStart("--as-of needs --input.")
     if is_document(file):
         return await _add_documents(file, defaults, team=team, name=name, edition=edition or "", as_json=json)
     if name or edition:

@@ -7,6 +7,7 @@ from veche_consumers.cli.events import chosen_input
 from veche_consumers.cli.memory.session import Session
 from veche_consumers.cli.memory.summary import Summary
 from veche_consumers.cli.output import progress
+from veche_pipeline.access.search.periods import moment_of
 from veche_pipeline.formats.event_files import read_events
 from veche_pipeline.memory.changes.events import ChangeEvent
 from veche_pipeline.memory.changes.stream import PAGE
@@ -14,13 +15,13 @@ from veche_pipeline.teams.inputs.mapping import Input
 from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE, MEMORY_STATUS_DUPLICATE, MEMORY_STATUS_SUPERSEDED
 
 
-async def add_rows(session: Session, path: Path, name: str, *, as_json: bool) -> int:
+async def add_rows(session: Session, path: Path, name: str, *, as_of: str | None, as_json: bool) -> int:
     """Each page is durable before the next is read, and adding the file again finishes a run that was cut short."""
     input_ = chosen_input(session.team, name, into="memory")
     summary = Summary(as_json=as_json, usual=(MEMORY_STATUS_ACTIVE, MEMORY_STATUS_DUPLICATE, MEMORY_STATUS_SUPERSEDED))
     changes, registry = session.memory.changes, session.runtime.registry
     with progress("Adding", None) as advance:
-        async for page in _pages(session, path, input_):
+        async for page in _pages(session, path, input_, as_of):
             receipts = await changes.apply(page, team=session.team, name=name, registry=registry)
             for event, receipt in zip(page, receipts, strict=True):
                 if receipt.HasField("error"):
@@ -30,12 +31,15 @@ async def add_rows(session: Session, path: Path, name: str, *, as_json: bool) ->
     return summary.finish()
 
 
-async def _pages(session: Session, path: Path, input_: Input) -> AsyncIterator[list[ChangeEvent]]:
+async def _pages(session: Session, path: Path, input_: Input, as_of: str | None) -> AsyncIterator[list[ChangeEvent]]:
     sent_ms = int(1000 * session.runtime.clock().timestamp())
+    as_of_ms = (
+        0 if as_of is None else sent_ms if as_of == "now" else int(1000 * moment_of(as_of, "--as-of").timestamp())
+    )
     source = "standard input" if str(path) == "-" else path.name.encode(errors="replace").decode()
     page: list[ChangeEvent] = []
     async for line, read in read_events(path, input_.decoder, session.runtime.registry):
-        page.append(ChangeEvent(read, sent_ms, source, line))
+        page.append(ChangeEvent(read, sent_ms, source, line, as_of_ms=as_of_ms))
         if len(page) == PAGE:
             yield page
             page = []

@@ -20,8 +20,8 @@ class Period:
     def between(cls, since: str, until: str) -> Self:
         """Each is empty, a date or a time, in UTC unless it has a zone. A date as `until` includes that day."""
         since, until = since.strip(), until.strip()
-        start = _moment(since, "since") if since else _EPOCH
-        end = _moment(until, "until") + timedelta(days=len(until) <= _LONGEST_DATE) if until else _END
+        start = moment_of(since, "since") if since else _EPOCH
+        end = moment_of(until, "until") + timedelta(days=len(until) <= _LONGEST_DATE) if until else _END
         if end <= start:
             raise Invalid("must be later than since", field="until")
         return cls(start, end)
@@ -32,7 +32,8 @@ def position_of(moment: datetime) -> int:
     return (moment - _EPOCH) // timedelta(microseconds=1)
 
 
-def _moment(written: str, field: str) -> datetime:
+def moment_of(written: str, field: str) -> datetime:
+    """A date stands for its start. Raises Invalid."""
     try:
         moment = datetime.fromisoformat(written.upper())
     except ValueError:

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _CONFIDENCE = confidence.initial(Memory(source=SOURCE_TOOL))
 _OLDER = "A later change to its row has been applied already."
+_MAYBE_ERASED = "An erasure covers it. If its file was made after that erasure, say when with --as-of."
 
 
 class RowBatch:
@@ -55,18 +56,26 @@ class RowBatch:
 
     async def _prohibitions(self, changes: Sequence[RowChange]) -> dict[int, str | None]:
         """By place in the batch. An erasure covers the changes that the source had made by then, whenever they come."""
-        connection, earliest = self._edit.connection, min(change.position.said_ms for change in changes)
-        if not await connection.fetchval(SQL["may_be_prohibited"], list(self._edit.revisions), self._time(earliest)):
+        connection, made_ms = self._edit.connection, [*map(self._made_ms, changes)]
+        tenants = list(self._edit.revisions)
+        if not await connection.fetchval(SQL["may_be_prohibited"], tenants, self._time(min(made_ms))):
             return {}
         asked = {}
         for at, change in enumerate(changes):
             if change.effect is Effect.PUT and change.name:
                 id_ = self._id(self._row(change.name), self._row(change.name).versions)
                 asked[at] = Memory(tenant=change.name.tenant, id=id_, user=owner_of(change.memory or Memory()))
-        times = [self._time(changes[at].position.said_ms) for at in asked]
+        times = [self._time(made_ms[at]) for at in asked]
         return (
             dict(zip(asked, await prohibitions(connection, list(asked.values()), times), strict=True)) if asked else {}
         )
+
+    def _made_ms(self, change: RowChange) -> int:
+        """As far as erasures go. A row that has a version was stored after them, so a file may go on changing it."""
+        position, as_of_ms = change.position, change.event.as_of_ms
+        if as_of_ms is None or position.changed_ms is not None or not change.name or self._row(change.name).latest:
+            return position.said_ms
+        return min(as_of_ms, position.said_ms)
 
     async def _apply(self, change: RowChange, prohibition: str | None) -> Receipt:
         if change.effect is Effect.PUT:
@@ -98,7 +107,8 @@ class RowBatch:
             self._retire(row, "Its row changed.")
         elif change.memory:
             return await self._store(row, change, change.memory)
-        return refusal(self._id(row, row.versions), prohibition or "")
+        is_undated = prohibition not in (None, OPTED_OUT) and self._made_ms(change) < change.position.said_ms
+        return refusal(self._id(row, row.versions), _MAYBE_ERASED if is_undated else prohibition or "")
 
     def _leave(self, earlier: RowState, change: RowChange) -> None:
         """Another row may take the id that this one had, so its later changes must not count as changes to that id."""

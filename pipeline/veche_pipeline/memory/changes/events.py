@@ -25,6 +25,8 @@ class ChangeEvent(NamedTuple):
     partition: int | None = None
     key: bytes | None = None
     headers: Headers = ()
+    # For a line of a file, which may be far older than its arrival: when the table stood so, or 0 if nobody says.
+    as_of_ms: int | None = None
 
     @property
     def reference(self) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.consumers.cli.memory.test_commands import ACME, memory  # noqa: F401
+from tests.pipeline.memory.changes.table import person, team_with
 from veche_consumers.cli.memory import rows
 from veche_schemas.errors import CannotStart
 
@@ -52,3 +53,26 @@ async def test_of_a_long_file_only_the_bad_lines_are_shown(command, tmp_path):
 async def test_options_that_would_be_ignored_are_refused(command, words, advice):
     with pytest.raises(CannotStart, match=advice):
         await command("add", CHANGES, *words)
+
+
+@pytest.fixture
+def plain(tmp_path):
+    """The words that add a file of two plain rows."""
+    for name, content in team_with(format="json", owner="code").files.items():
+        (tmp_path / "people").mkdir(exist_ok=True)
+        (tmp_path / "people" / name).write_bytes(content)
+    (tmp_path / "rows.jsonl").write_text("\n".join(json.dumps(person(code, 3)) for code in ("ana", "bo")))
+    return "add", tmp_path / "rows.jsonl", "--team", tmp_path / "people", "--input", "staff"
+
+
+async def test_a_file_of_plain_rows_stores_an_erased_one_only_if_it_is_said_to_be_later(command, plain):
+    await command(*plain)
+    await command("forget", *ACME, "--user", "ana", "--yes")
+
+    assert "1 refused" in (shown := await command(*plain))
+    assert "--as-of" in shown
+    assert "1 refused" in await command(*plain, "--as-of", "2020-01-01")
+    assert [each["text"] for each in await command("list", *ACME, "--json")] == ["level(bo, 3)"]
+
+    assert "1 active" in await command(*plain, "--as-of", "now")
+    assert "2 duplicate" in await command(*plain)

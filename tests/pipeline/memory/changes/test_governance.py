@@ -101,6 +101,22 @@ async def test_erasure_takes_every_version_and_no_old_message_brings_one_back(ta
     assert await table.levels() == {"zebedee": 5}
 
 
+@pytest.mark.parametrize("target", ["row", "owner", "tenant"])
+async def test_a_file_brings_back_no_row_that_was_erased_after_it_was_made(table, target):
+    def from_file(as_of_ms):
+        return ChangeEvent(person("ana", 3), table.now(), "staff.jsonl", 1, as_of_ms=as_of_ms)
+
+    table.use(format="json", owner="code")
+    (stored,), before = await table.apply(from_file(0)), table.now()
+    table.now()
+    targets = {"row": {"memory_id": stored.id}, "owner": {"user": "ana"}, "tenant": {"whole_tenant": True}}
+    await table.world.do(erase=targets[target])
+
+    assert await table.statuses(from_file(0), from_file(before)) == ["refused", "refused"]
+    assert await table.levels() == {}
+    assert await table.statuses(from_file(table.now())) == ["active"]
+
+
 async def test_opting_out_does_not_pass_for_having_no_facts(table):
     table.use(owner="code")
     await table.world.do(consent={"user": "ana", "remember": False})
