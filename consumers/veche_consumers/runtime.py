@@ -27,6 +27,7 @@ from veche_pipeline.formats.settings import RegistrySettings
 from veche_pipeline.learning.experience import Experience
 from veche_pipeline.learning.feedback import FeedbackRecorder
 from veche_pipeline.learning.upkeep import LearningUpkeep
+from veche_pipeline.ledger.further_senders import FurtherSenders
 from veche_pipeline.ledger.limits import LimitStore
 from veche_pipeline.ledger.shadows import Shadows
 from veche_pipeline.ledger.steps import Steps
@@ -125,7 +126,8 @@ async def open_runtime(
         shadows = Shadows(pool)
         waiting = WaitingTasks(pool, limits := LimitStore(pool))
         needs = Needs(has_model=chat is not None)
-        acceptor = Acceptor(tasks, teams, memory.reader, experience, remembering, memory.answers, needs, clock)
+        senders = FurtherSenders(pool)
+        acceptor = Acceptor(tasks, senders, teams, memory.reader, experience, remembering, memory.answers, needs, clock)
         admitter = Admitter(
             *(acceptor, waiting, Turns(settings.open_tasks), Rates(limits, clock), giving_way := GivingWay()),
             patience=timedelta(seconds=settings.arrival_seconds),
@@ -140,7 +142,9 @@ async def open_runtime(
             *(settings, pool, clock, services, memory, teams, tasks, steps, limits, waiting, acceptor, admitter),
             starter=Starter(admitter, limits, lease_seconds=settings.lease_seconds),
             stepper=Stepper(tasks, steps, teams, services, remembering, giving_way, clock),
-            sweeper=Sweeper(tasks, waiting, memory.answers, pool, clock, timedelta(days=settings.retention_days)),
+            sweeper=Sweeper(
+                tasks, waiting, senders, memory.answers, pool, clock, timedelta(days=settings.retention_days)
+            ),
             commands=TaskCommands(tasks, FeedbackRecorder(pool, tasks, teams, memory.commands, clock), clock),
             experience=experience,
             learning_upkeep=LearningUpkeep(memory.log, teams),

@@ -20,6 +20,7 @@ from veche_pipeline.flow.remembering import Ending, Remembering
 from veche_pipeline.flow.return_addresses import address_of_repeat, is_answered_at, is_same_event, store_address
 from veche_pipeline.flow.sweeping import next_look, resumption
 from veche_pipeline.learning.experience import Experience
+from veche_pipeline.ledger.further_senders import FurtherSenders
 from veche_pipeline.ledger.tasks import Acceptance, FrozenResult, StoredTask, Tasks, freeze
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.ledger.waiting import Need
@@ -52,6 +53,7 @@ async def _decide_again(begun: Brief, completed: Brief, team: Team, memories: Me
 @dataclass(frozen=True)
 class Acceptor:
     tasks: Tasks
+    senders: FurtherSenders
     teams: TeamVersions
     memories: Memories
     experience: Experience
@@ -152,9 +154,12 @@ class Acceptor:
                 task, Error(code=ERROR_CODE_ID_REUSED, message=message, field="id"), address, content=arrival.digest
             )
         observing.step_repeated(Role.INTAKE)
-        # A task may wait for days, and no message can stay in hand for so long.
-        if not (stored.waits or is_answered_at(address, first)):
-            stored = await self._once_ended(stored)
+        if address is not None and not is_answered_at(address, first):
+            if not stored.waits:
+                stored = await self._once_ended(stored)
+            # A task may wait for days, and no message can stay in hand for so long. So the sweeper answers this one.
+            elif not await retry(partial(self.senders.add, stored, address, task.reply_topic)):
+                return await self.accept(arrival)  # It has just started, ended or been rejected.
         dispatch = await retry(lambda: resumption(self.tasks, stored))
         address = address_of_repeat(address, first)
         return replace(dispatch, reply_topic=task.reply_topic, resumed=True, return_address=address)

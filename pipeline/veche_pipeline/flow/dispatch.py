@@ -1,9 +1,11 @@
 """What the ledger has stored and a transport is to publish."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
+from veche_pipeline.flow.return_addresses import address_of_repeat
+from veche_pipeline.ledger.further_senders import FurtherSender
 from veche_pipeline.ledger.steps import Finished
 from veche_pipeline.ledger.tasks import StoredTask
 from veche_schemas.v1.critique_pb2 import Critique
@@ -53,3 +55,8 @@ class Dispatch:
             result=task.result,
             return_address=task.brief.return_address,
         )
+
+    def for_further(self, sender: FurtherSender) -> Self:
+        """The same result, for another sender of its task."""
+        address = address_of_repeat(sender.address, self.return_address or ReturnAddress())
+        return replace(self, reply_topic=sender.reply_topic, return_address=address)

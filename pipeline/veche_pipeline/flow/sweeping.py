@@ -10,6 +10,7 @@ from veche_pipeline.core.clock import Clock
 from veche_pipeline.core.roles import ROLES_JOINING_PARTS
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.flow.dispatch import Dispatch
+from veche_pipeline.ledger.further_senders import FurtherSender, FurtherSenders
 from veche_pipeline.ledger.tasks import StoredTask, Tasks
 from veche_pipeline.ledger.usage import sum_up_usage
 from veche_pipeline.ledger.waiting import REASONS, WaitingTasks
@@ -33,6 +34,7 @@ def next_look(brief: Brief, now: datetime) -> datetime:
 class Sweeper:
     tasks: Tasks
     waiting: WaitingTasks
+    senders: FurtherSenders
     answers: CommandAnswers
     pool: Pool
     clock: Clock
@@ -46,6 +48,9 @@ class Sweeper:
         """Escalates overdue tasks, resends the messages of slow ones, and publishes waiting results."""
         while due := await self.tasks.take_due(now=self.clock(), most=_BATCH):
             await asyncio.gather(*(self._attend(task, publish) for task in due))
+        while senders := await self.senders.take_due(now=self.clock(), most=_BATCH):
+            await asyncio.gather(*(self._answer(sender, publish) for sender in senders))
+            await self.senders.remove(senders)
         await sum_up_usage(self.pool)
         metrics.OPEN_TASKS.set(await self.tasks.count_open())
         waiting = await self.waiting.count_by_reason(self.clock())
@@ -73,6 +78,12 @@ class Sweeper:
             await publish(await resumption(self.tasks, task))
             await self.tasks.look_again(task, at=now + _RETRY_AFTER if task.result else next_look(task.brief, now))
             metrics.SWEPT.labels("retried").inc()
+
+    async def _answer(self, sender: FurtherSender, publish: Publish) -> None:
+        """If their task was rejected as it started, they have heard so, and its id may now be another task's."""
+        task = await self.tasks.find(sender.tenant, sender.task_id)
+        if task and task.result is not None and task.digest in (None, sender.digest):
+            await publish(Dispatch.of_result(task).for_further(sender))
 
     async def _overdue(self, task: StoredTask, now: datetime) -> Outcome:
         if not task.waits:

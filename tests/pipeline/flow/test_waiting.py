@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from tests.pipeline.flow.by_hand import admit, execute, result_of, started, status, swept, waits
+from tests.pipeline.memory.world import dump
 from tests.support.samples import question, task, ticket
 from veche_consumers.api.transports import EmbeddedTransport
 from veche_consumers.embedded import Runner
@@ -97,6 +98,51 @@ async def test_an_event_that_is_erased_while_it_waits_is_answered_on_its_inputs_
     assert waits(await runtime.admitter.admit(Arrival(question(user="ana"), runtime.clock(), address=address)))
     await execute(runtime, erase={"user": "ana"})
     assert [(status(each), each.reply_topic) for each in await swept(runtime)] == [("erased", "claims.decided")]
+
+
+async def sent_by(runtime, sender, sent):
+    address = ReturnAddress(headers=[{"name": "correlation-id", "value": sender}])
+    return await runtime.admitter.admit(Arrival(sent, runtime.clock(), address=address))
+
+
+def replies(dispatches):
+    return sorted((b"".join(each.value for each in one.return_address.headers), status(one)) for one in dispatches)
+
+
+async def test_a_second_sender_of_a_waiting_task_is_answered_once_when_it_ends(full):
+    runtime, make_room = full
+    for sender in b"first", b"second", b"second", b"first":
+        assert waits(await sent_by(runtime, sender, question()))
+    await make_room()
+    begun = await started(runtime)
+    assert await swept(runtime) == []
+    await Runner(runtime).carry(begun["t1"])
+    assert replies(await swept(runtime)) == [(b"second", "answered")]
+    runtime.clock.advance(hours=1)
+    assert await swept(runtime) == []
+
+
+async def test_a_second_sender_hears_that_the_task_was_rejected_as_it_started(runtime):
+    published = []
+
+    async def publish(dispatch):
+        published.append(dispatch)
+
+    for sender in b"first", b"second":
+        assert waits(await sent_by(runtime, sender, question(follows="misspelt")))
+    runtime.clock.advance(seconds=301)
+    await runtime.starter.start_some(publish, published.append)
+    await runtime.starter.finish(60)
+    assert replies([*published, *await swept(runtime)]) == [(b"first", "invalid"), (b"second", "invalid")]
+
+
+async def test_erasure_takes_a_second_senders_headers_with_the_task(full):
+    runtime, _ = full
+    for sender in b"first", b"ana@example.org":
+        await sent_by(runtime, sender, question(user="ana"))
+    await execute(runtime, erase={"user": "ana"})
+    assert b"ana@example.org" not in await dump(runtime.pool)
+    assert replies(await swept(runtime)) == [(b"", "erased")] * 2
 
 
 async def test_a_restarted_server_sweeps_its_running_tasks_and_leaves_the_waiting_to_the_starter(full):

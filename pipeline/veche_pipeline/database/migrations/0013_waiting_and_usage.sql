@@ -26,6 +26,27 @@ CREATE INDEX waiting_tasks_ready ON waiting_tasks (tenant, need, number) WHERE b
 CREATE INDEX waiting_tasks_blocked ON waiting_tasks (number) WHERE blocked_by IS NOT NULL;
 CREATE INDEX waiting_tasks_by_line ON waiting_tasks (line, number) WHERE line IS NOT NULL;
 
+-- Whoever sent a task again while it waited, and is not reached by the result that goes to its first sender.
+CREATE TABLE further_senders (
+    number       bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    tenant       text NOT NULL,
+    id           text NOT NULL,
+    reply_topic  text NOT NULL,
+    -- Of the task that they wait for, and their veche.v1.ReturnAddress. Both are null once the task is erased.
+    digest       bytea,
+    address      bytea,
+    leased_until timestamptz NOT NULL DEFAULT '-infinity'
+);
+CREATE UNIQUE INDEX further_senders_by_task ON further_senders (tenant, id, digest, sha256(address));
+
+CREATE FUNCTION erase_further_senders() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE further_senders SET digest = NULL, address = NULL WHERE tenant = NEW.tenant AND id = NEW.id;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER erasure_reaches_further_senders AFTER UPDATE OF erased ON tasks
+FOR EACH ROW WHEN (NEW.erased AND NOT OLD.erased) EXECUTE FUNCTION erase_further_senders();
+
 CREATE TABLE tenant_limits (
     tenant           text PRIMARY KEY,
     tasks_per_second float8 CHECK (tasks_per_second > 0),

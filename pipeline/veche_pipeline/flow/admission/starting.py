@@ -113,11 +113,19 @@ class Starter:
             if not dispatch.rejected:
                 await publish(dispatch)
             elif await retry(lambda: self._waiting.free_id(stored.brief)):
-                await publish(dispatch)
-                error = Result.FromString(dispatch.result or b"").error
-                await retry(lambda: self._waiting.forget_rejected(stored.brief, error))
+                await self._reject(stored.brief, dispatch, publish)
         # Last, so that after a crash above another process publishes what was stored.
         await self._waiting.remove(taken)
+
+    async def _reject(self, brief: Brief, rejection: Dispatch, publish: Publish) -> None:
+        """A rejection is not stored, so all of the task's senders must hear of it now."""
+        senders = self._acceptor.senders
+        further = await retry(lambda: senders.of(brief.task.tenant, brief.task.id, brief.digest))
+        for dispatch in (rejection, *map(rejection.for_further, further)):
+            await publish(dispatch)
+        await retry(lambda: senders.remove(further))
+        error = Result.FromString(rejection.result or b"").error
+        await retry(lambda: self._waiting.forget_rejected(brief, error))
 
     async def _greater_need(self, stored: StoredTask, queue: Queue) -> Need | None:
         """A follower that came before its case was queued without the question and the team that it inherits."""
