@@ -20,6 +20,8 @@ from veche_schemas.v1.rules_pb2 import Fact
 Scope = tuple[str, str, str]
 _WHOLE_TENANT: Scope = "", "", ""
 _MOST_NAMED = 5
+# New rules may object to a whole table, and an edit holds up the tenant's other writes.
+_PAGE = 1000
 
 
 async def adapt(log: Log, teams: TeamVersions) -> int:
@@ -34,15 +36,25 @@ async def adapt(log: Log, teams: TeamVersions) -> int:
 async def _adapt_to(team: Team, log: Log) -> int:
     sent = 0
     for row in await log.pool.fetch(SQL["tenants_with_triples"]):
-        memories = [Memory.FromString(each["body"]) for each in await log.pool.fetch(SQL["triples"], row["tenant"])]
+        memories = await _with_triples(log, row["tenant"])
         reasons = {}
         for memory, reason in _examine(memories, team):
             if reason:
                 reasons[memory.id] = f"Under team version {team.version}, " + reason + "."
             await asyncio.sleep(0)  # The reasoner keeps to one thread, and tasks are waiting for this one.
-        if reasons:
-            sent += await _send_to_review(log, row["tenant"], reasons)
+        found = [*reasons.items()]
+        for start in range(0, len(found), _PAGE):
+            sent += await _send_to_review(log, row["tenant"], dict(found[start : start + _PAGE]))
     return sent
+
+
+async def _with_triples(log: Log, tenant: str) -> list[Memory]:
+    rows, memories = await log.pool.fetch(SQL["triples"], tenant), list[Memory]()
+    for start in range(0, len(rows), _PAGE):
+        page = (Memory.FromString(row["body"]) for row in rows[start : start + _PAGE])
+        memories += [memory for memory in page if memory.facts]
+        await asyncio.sleep(0)
+    return memories
 
 
 def _examine(memories: Sequence[Memory], team: Team) -> Iterator[tuple[Memory, Why]]:
@@ -50,7 +62,9 @@ def _examine(memories: Sequence[Memory], team: Team) -> Iterator[tuple[Memory, W
     knowledge = team.ontology.knowledge()
     narrower: defaultdict[Scope, dict[str, Sequence[Fact]]] = defaultdict(dict)
     for memory in sorted(memories, key=lambda memory: _scope(memory) != _WHOLE_TENANT):
-        facts, scope = rule_facts(memory, team), _scope(memory)
+        # A row that could not be stored names its properties without values, which is no fault of the new rules.
+        facts = [fact for fact in rule_facts(memory, team) if fact.object or fact.HasField("value")]
+        scope = _scope(memory)
         reason = _objection(knowledge, facts, narrower[scope]) if facts else ""
         if not reason and scope == _WHOLE_TENANT:
             knowledge.add(memory.id, facts)

@@ -63,10 +63,11 @@ WITH named AS (UPDATE named_activations SET adapted = true WHERE team = $1 AND p
 INSERT INTO adaptations SELECT $2 WHERE $1 = 'default' ON CONFLICT DO NOTHING
 
 -- name: tenants_with_triples
-SELECT DISTINCT tenant FROM memories WHERE individuals IS NOT NULL AND status = 1
+SELECT DISTINCT tenant FROM memories WHERE standing AND status = 1
 
 -- name: triples
-SELECT body FROM memories WHERE tenant = $1 AND standing AND individuals IS NOT NULL AND status = 1 ORDER BY revision
+-- Not by `individuals`, which is null for a row that the whole tenant reads.
+SELECT body FROM memories WHERE tenant = $1 AND standing AND status = 1 ORDER BY revision
 
 -- name: latest_lessons
 SELECT * FROM (

@@ -1,6 +1,9 @@
+from tests.pipeline.memory.changes.table import person, team_with
 from tests.support.office import edited, open_office, team_of
 from tests.support.samples import question
+from veche_pipeline.memory.changes.events import ChangeEvent
 from veche_pipeline.teams.team import BUNDLED, load_team
+from veche_schemas.enums import short_name
 from veche_schemas.v1.result_pb2 import STATUS_ESCALATED
 
 SUPPORT = load_team(BUNDLED / "support")
@@ -30,6 +33,19 @@ async def test_memories_that_new_rules_contradict_go_to_review_once(dsn, tmp_pat
         await office.command(approve={"id": "later"})
         await office.runtime.learning_upkeep.run()
         assert [memory.id for memory in await history.to_review("acme")] == ["itself"]
+
+
+async def test_the_rows_of_a_whole_tenant_are_held_against_new_rules_too(dsn, tmp_path):
+    people = team_with(format="json")
+    async with open_office(dsn, tmp_path, people, with_model=False) as office:
+        memory = office.runtime.memory
+        levels = {"ana": 3, "bo": -1, "not_known": "six"}
+        rows = [ChangeEvent(person(*each), 1, "staff.jsonl") for each in levels.items()]
+        _, negative, _ = await memory.changes.apply(rows, team=people, name="staff")
+        await office.runtime.teams.activate(edited(people, "people.ttl", "xsd:integer", "xsd:positiveInteger"))
+        await office.runtime.learning_upkeep.run()
+        (flagged,) = await memory.history.to_review("acme")
+        assert (flagged.id, short_name(flagged, "status")) == (negative.id, "active")
 
 
 async def test_a_past_resolution_is_offered_to_whoever_breaks_a_like_tie_for_the_same_user(dsn, tmp_path):
