@@ -17,8 +17,13 @@ async def add_reasons(page: TaskPage, tasks: TaskAccess, caller: Caller) -> Task
             result = await tasks.result(TaskHandle(caller, summary.task_id))
         except (Forbidden, NotFound):  # The case stays in the list, so that it is not overlooked.
             continue
-        summary.waits_for.extend(_shortened(reason) for reason in _reasons(result)[:_MOST_REASONS])
+        summary.waits_for.extend(waits_for(result))
     return page
+
+
+def waits_for(result: Result) -> list[str]:
+    """The first reasons for an escalation, each cut to fit a list."""
+    return [_shortened(reason) for reason in _reasons(result)[:_MOST_REASONS]]
 
 
 def _reasons(result: Result) -> list[str]:

@@ -10,11 +10,14 @@ from veche_consumers.cli.output import AsJson, err, out, plain, print_json
 from veche_consumers.cli.results import output_in_words
 from veche_consumers.cli.search_options import Most, Since, Until, open_index
 from veche_pipeline.access import task_pages
+from veche_pipeline.access.escalations import waits_for
 from veche_pipeline.access.search.periods import Period
 from veche_pipeline.access.task_pages import StatusName, TaskFilter
 from veche_pipeline.core.callers import Caller
+from veche_pipeline.ledger.tasks import Tasks
 from veche_schemas.enums import short_name
 from veche_schemas.v1.api_pb2 import TaskPage, TaskSummary
+from veche_schemas.v1.result_pb2 import STATUS_ESCALATED
 
 
 async def tasks(
@@ -50,6 +53,7 @@ async def tasks(
     wanted = TaskFilter(" ".join(words), user or "", team or "", output or (), rule or "", Period.between(since, until))
     async with open_index(tenant, "task") as index:
         page = await task_pages.recent(index, Caller(tenant), wanted, status=status, after="", limit=limit)
+        await _add_reasons(page, Tasks(index.pool), tenant)
     if json:
         for summary in page.tasks:
             print_json(summary)
@@ -58,6 +62,12 @@ async def tasks(
     if page.next:
         err.print(f"These are the latest {limit:,}. See --limit and --until.", style="dim")
     return 0
+
+
+async def _add_reasons(page: TaskPage, ledger: Tasks, tenant: str) -> None:
+    for task in page.tasks:
+        if task.status == STATUS_ESCALATED:
+            task.waits_for.extend(waits_for(result) if (result := await ledger.result(tenant, task.task_id)) else ())
 
 
 def _draw(page: TaskPage) -> None:
@@ -69,4 +79,5 @@ def _draw(page: TaskPage) -> None:
 
 
 def _gist(task: TaskSummary) -> str:
-    return " → ".join(filter(None, [task.question, output_in_words(task.output) or task.short_answer]))
+    outcome = output_in_words(task.output) or task.short_answer or "; ".join(task.waits_for)
+    return " → ".join(filter(None, [task.question, outcome]))
