@@ -15,6 +15,8 @@ async def diagnose(settings: Settings) -> AsyncIterator[CheckResult]:
     yield (postgres := await examine("postgres", partial(stores.check_postgres, settings), seconds=_SECONDS))
     has_ledger = postgres.status == "ok"
     yield (team := await examine("team", partial(models.check_team, settings, has_ledger=has_ledger), seconds=None))
+    if has_ledger and team.status == "ok":
+        yield await examine("rows", partial(inputs.check_rows, settings), seconds=_SECONDS)
     if settings.kafka:
         for name, check in (
             ("kafka", kafka.check_brokers),

@@ -18,7 +18,9 @@ from veche_pipeline.core.names import DEFAULT_NAME
 from veche_pipeline.learning.adaptation import adapt
 from veche_pipeline.ledger.shadows import Shadows
 from veche_pipeline.ledger.team_versions import Activation, TeamVersions, check_team_name
+from veche_pipeline.memory.changes import leftovers
 from veche_pipeline.memory.store.log import Log
+from veche_pipeline.memory.store.scopes import input_digest
 from veche_pipeline.teams.team import Team
 from veche_schemas.errors import CannotStart
 from veche_schemas.json_form import to_dict
@@ -31,6 +33,7 @@ By = Annotated[str | None, Parameter(help="Who decides, for the history, which a
 class Deployment:
     versions: TeamVersions
     shadows: Shadows
+    log: Log
 
 
 @asynccontextmanager
@@ -38,14 +41,26 @@ async def open_deployment(*, changing: bool = False) -> AsyncIterator[Deployment
     """With `changing`, memory is held against the new rules on the way out."""
     async with open_database(settings := read(Settings)) as pool:
         versions = TeamVersions(pool, Team.from_files("", {}), pinned=False)
-        yield Deployment(versions, Shadows(pool))
-        if changing and (sent := await adapt(Log(pool, system_clock), versions)):
+        yield Deployment(versions, Shadows(pool), log := Log(pool, system_clock))
+        if changing and (sent := await adapt(log, versions)):
             err.print(f"Memories that do not fit these rules: {sent:,}. See `veche memory review --tenant NAME`.")
+        if changing:
+            await _warn_of_leftovers(log, versions)
         if changing and settings.kafka:
             from veche_consumers.kafka.inputs.allowed import refused_in_force  # It loads aiokafka, which is slow.
 
             for name, why in (await refused_in_force(settings, pool, versions)).items():
                 err.print(plain(f"Workers do not read {name}. {why}", "yellow"), soft_wrap=True)
+
+
+async def _teams_in_force(versions: TeamVersions) -> list[Team]:
+    """As the database has them. `active` may be a second behind a promotion."""
+    return [await versions.get(each.version, each.team) for each in await versions.in_force()]
+
+
+async def _warn_of_leftovers(log: Log, versions: TeamVersions) -> None:
+    for leftover in await leftovers.find_leftovers(log.pool, await _teams_in_force(versions)):
+        err.print(plain(str(leftover), "yellow"), soft_wrap=True)
 
 
 async def activate(
@@ -102,6 +117,28 @@ async def retire(*, name: Name, by: By = None, json: AsJson = False) -> int:
     async with open_deployment() as deployment:
         await deployment.versions.retire(name, actor=actors.command_line(by))
         await announce(deployment, name, as_json=json)
+        await _warn_of_leftovers(deployment.log, deployment.versions)
+    return 0
+
+
+async def drop_rows(input: str, /, *, name: Name = DEFAULT_NAME, by: By = None, json: AsJson = False) -> int:
+    """End the facts that came from an input which the team no longer has, for every tenant.
+
+    Parameters
+    ----------
+    input
+        The input's former name.
+    """
+    digest = input_digest(name, input)
+    async with open_deployment() as deployment:
+        if digest in leftovers.memory_inputs(await _teams_in_force(deployment.versions)):
+            raise CannotStart(f"The team {name} still has the input {input}. Activate a version without it first.")
+        if not (dropped := await leftovers.drop_rows(deployment.log, digest, actor=actors.command_line(by))):
+            raise CannotStart(f"No row from an input {input} of the team {name} is in force.")
+    if json:
+        print_json({"team": name, "input": input, "rows": dropped})
+    else:
+        out.print(plain(f"Rows of {input} that are no longer in force: {dropped:,}.", "bold"))
     return 0
 
 

@@ -18,7 +18,6 @@ from veche_pipeline.memory.store.scopes import fingerprint_of, thread_of_row
 from veche_pipeline.memory.write.batch import OPTED_OUT, failed, prohibitions, refusal
 from veche_schemas.errors import Failure
 from veche_schemas.v1.memory_pb2 import (
-    MEMORY_STATUS_ACTIVE,
     MEMORY_STATUS_DUPLICATE,
     MEMORY_STATUS_SUPERSEDED,
     SOURCE_TOOL,
@@ -181,12 +180,10 @@ class RowBatch:
 
     def _retire(self, row: RowState, why: Why) -> Receipt:
         """It gives way to no memory, so marking another one wrong never brings it back."""
-        if not row.latest or (
-            row.latest.memory.status != MEMORY_STATUS_ACTIVE and not row.latest.memory.standing.superseded_by
-        ):
+        if not (version := row.standing_version):
             return unchanged(self._id(row, row.versions), "The row has no facts in force.")
-        self._edit.retire(row.latest, MEMORY_STATUS_SUPERSEDED, why)
-        return row.latest.receipt()
+        self._edit.retire(version, MEMORY_STATUS_SUPERSEDED, why)
+        return version.receipt()
 
     def _row(self, name: RowName) -> RowState:
         return self._rows.row(*name)

@@ -11,6 +11,7 @@ from veche_pipeline.database.pool import Connection, statements
 from veche_pipeline.memory.changes.order import StreamPosition, advanced, is_older
 from veche_pipeline.memory.store.log import Edit, Entry
 from veche_pipeline.memory.store.scopes import short_digest
+from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_ACTIVE
 
 SQL = statements(Path(__file__).with_suffix(".sql"))
 EVERY_TENANT = ""
@@ -25,6 +26,14 @@ class RowState:
     # The number of its latest version, and that version unless it was erased.
     versions: int = 0
     latest: Entry | None = None
+
+    @property
+    def standing_version(self) -> Entry | None:
+        """The latest version, if it is in force or would come back once what overruled it is retracted."""
+        memory = self.latest.memory if self.latest else None
+        return (
+            self.latest if memory and (memory.status == MEMORY_STATUS_ACTIVE or memory.standing.superseded_by) else None
+        )
 
 
 class KnownRows:

@@ -8,6 +8,10 @@ import pytest
 from tests.consumers.cli.memory.test_commands import ACME, memory  # noqa: F401
 from tests.pipeline.memory.changes.table import person, team_with
 from veche_consumers.cli.memory import rows
+from veche_consumers.cli.teams.versions import activate, drop_rows
+from veche_consumers.diagnosis.findings import CheckWarning
+from veche_consumers.diagnosis.inputs import check_rows
+from veche_consumers.settings import Settings, read
 from veche_schemas.errors import CannotStart
 
 TEAM = Path(__file__).parents[4] / "examples/claims/expenses"
@@ -76,3 +80,27 @@ async def test_a_file_of_plain_rows_stores_an_erased_one_only_if_it_is_said_to_b
 
     assert "1 active" in await command(*plain, "--as-of", "now")
     assert "2 duplicate" in await command(*plain)
+
+
+async def test_the_rows_of_a_renamed_input_are_pointed_out_until_they_are_dropped(command, plain, capfd, monkeypatch):
+    monkeypatch.setenv("PATH", "")  # Without Java, HermiT is left out.
+    folder = plain[3]
+    await activate(str(folder))
+    await command(*plain)
+    assert await check_rows(read(Settings))
+    with pytest.raises(CannotStart, match="still has the input staff"):
+        await drop_rows("staff")
+
+    (folder / "team.yaml").write_text((folder / "team.yaml").read_text().replace("staff:", "people:"))
+    await activate(str(folder))
+    assert "nothing updates them: 2. `veche team drop-rows staff`" in capfd.readouterr().err
+    await command(*plain[:-1], "people")
+    with pytest.raises(CheckWarning, match="has no input staff"):
+        await check_rows(read(Settings))
+
+    await drop_rows("staff")
+    assert "no longer in force: 2" in capfd.readouterr().out
+    assert [each["row"]["input"] for each in await command("list", *ACME, "--json")] == ["people"] * 2
+    assert await check_rows(read(Settings))
+    with pytest.raises(CannotStart, match="No row"):
+        await drop_rows("staff")
