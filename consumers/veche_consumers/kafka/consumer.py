@@ -1,8 +1,8 @@
 """One consumer of a worker: many messages in flight, each committed only after all before it are settled.
 
 No FastStream mode gives that. Its default commits unfinished work, `ack()` commits everything fetched, its parser
-fails on a binary header, and its batch mode sleeps after an empty poll. So it waits for the first message, and our
-handler takes the rest in batches and only puts them in their lanes.
+fails on a binary header, and its batch mode sleeps after an empty poll. So it hands over the first message, and our
+handler goes on fetching in batches for as long as there is room, and only puts the messages in their lanes.
 """
 
 import asyncio
@@ -26,6 +26,7 @@ from veche_consumers.settings import Settings
 _BATCH = 1024
 _COMMIT_SECONDS = 0.5
 _TIMEOUT_SECONDS = 1.0
+_POLL_MILLISECONDS = 200  # A stopping worker waits for its last poll.
 
 log = structlog.get_logger()
 
@@ -137,26 +138,25 @@ class RoleConsumer(ConsumerRebalanceListener):  # type: ignore[misc]
     async def _take(self, first: Any) -> None:
         records = [first]
         try:
-            while records and self._taking:
+            while self._taking:
                 await self._queue(records)
                 self._start_queued()
                 await asyncio.sleep(0)  # What is already fetched would come without a pause for the work in hand.
                 if not await self._wait_for_room():
                     break
-                fetched = await self.client.getmany(max_records=_BATCH)
+                fetched = await self.client.getmany(timeout_ms=_POLL_MILLISECONDS, max_records=_BATCH)
                 records = [*chain.from_iterable(fetched.values())]
         except KafkaError as error:
             log.warning("a fetch failed", role=self.role, error=type(error).__name__)
             return  # FastStream's next poll meets the same error, and waits.
         except Exception as error:
             self._fail(error)  # FastStream would swallow it.
-        if records:
-            self.client.pause(*self.client.assignment())
+        self.client.pause(*self.client.assignment())
 
     async def _wait_for_room(self) -> bool:
         """Pausing throws away what was prefetched, so first see whether room comes soon."""
         give_up_at = time.monotonic() + _TIMEOUT_SECONDS
-        while not self._has_room:
+        while self._taking and not self._has_room:
             if time.monotonic() > give_up_at:
                 return False
             await asyncio.sleep(0.01)

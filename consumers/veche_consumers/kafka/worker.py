@@ -1,6 +1,7 @@
 """The daemon: any set of roles in one process, from start to a clean stop."""
 
 import asyncio
+import gc
 from collections.abc import Collection, Coroutine, Iterator, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
@@ -62,9 +63,12 @@ class Worker:
             self.metrics_port = await stack.enter_async_context(probes)
             await self._runtime.services.models.warm()
             self._runtime.memory.views.index.warm()
+            gc.collect(1)  # Or the first pass over all that was loaded would hold up tasks for a tenth of a second.
             publisher = Publisher(await stack.enter_async_context(open_producer(settings)), self._runtime)
             broker = await stack.enter_async_context(open_broker(settings))
             self.health.consumers = consumers = [*self._consumers(broker, publisher)]
+            for consumer in consumers:
+                stack.callback(consumer.stop_taking)
             await retry(starter.look)
             await broker.start()
             for chore in (
