@@ -19,14 +19,13 @@ from aiokafka.admin import NewTopic
 from benchmarks.events.work import Event
 from benchmarks.peers import peer_python
 from benchmarks.throughput.rig import Cost, Rig, metered
+from benchmarks.throughput.sides import DEFAULTS
 from tests.support.deployment import Deployment
 from tests.support.postgres import create_database
 from veche_consumers.kafka.topics import admin_client
-from veche_consumers.settings import Settings
 from veche_pipeline.database.pool import connect
 
 _HERE = Path(__file__).parent
-_DEFAULTS = {name: Settings.model_fields[name].default for name in ("partitions", "sweep_seconds", "session_seconds")}
 _HEADER = "correlation-id"
 
 
@@ -95,7 +94,7 @@ class Side:
 
     @asynccontextmanager
     async def _at_the_end(self) -> AsyncIterator[tuple[AIOKafkaConsumer, list[TopicPartition]]]:
-        partitions = [TopicPartition(self.replies, number) for number in range(_DEFAULTS["partitions"])]
+        partitions = [TopicPartition(self.replies, number) for number in range(DEFAULTS["partitions"])]
         async with AIOKafkaConsumer(**self._kafka) as consumer:
             consumer.assign(partitions)
             await consumer.seek_to_end()
@@ -105,9 +104,9 @@ class Side:
 @asynccontextmanager
 async def _open_side(rig: Rig) -> AsyncIterator[Side]:
     folder = Path(tempfile.mkdtemp(dir=rig.folder))
-    side = Side(rig, Deployment(rig.broker.address, await create_database(rig.postgres), folder, dict(_DEFAULTS)))
+    side = Side(rig, Deployment(rig.broker.address, await create_database(rig.postgres), folder, dict(DEFAULTS)))
     async with admin_client(side.deployment.settings()) as admin:
-        await admin.create_topics([NewTopic(name, _DEFAULTS["partitions"], 1) for name in (side.claims, side.replies)])
+        await admin.create_topics([NewTopic(name, DEFAULTS["partitions"], 1) for name in (side.claims, side.replies)])
     try:
         yield side
     finally:

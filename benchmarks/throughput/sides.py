@@ -27,7 +27,7 @@ from veche_schemas.client import Client
 from veche_schemas.v1.result_pb2 import STATUS_ANSWERED
 from veche_schemas.v1.task_pb2 import Task
 
-_DEFAULTS = {name: Settings.model_fields[name].default for name in ("partitions", "sweep_seconds", "session_seconds")}
+DEFAULTS = {name: Settings.model_fields[name].default for name in ("partitions", "sweep_seconds", "session_seconds")}
 _PEER_AT_ONCE = 32
 
 
@@ -87,7 +87,7 @@ async def open_veche(
     """Workers with every role, on a database and topics of their own."""
     model, folder = model or rig.model, Path(tempfile.mkdtemp(dir=rig.folder))
     deployment = Deployment(rig.broker.address, await create_database(rig.postgres), folder)
-    await deployment.set_up(**_DEFAULTS | settings, model_url=model.url, model="scripted")
+    await deployment.set_up(**DEFAULTS | settings, model_url=model.url, model="scripted")
     try:
         await asyncio.gather(*(deployment.spawn().ready() for _ in range(workers)))
         async with deployment.client() as client, connect(deployment.dsn) as pool:
