@@ -11,6 +11,7 @@ from veche_pipeline.core.retry import backoff, retry
 from veche_pipeline.flow.arrival import Arrival
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.flow.sweeping import resumption
+from veche_pipeline.ledger.tasks import StoredTask
 from veche_schemas.v1.envelope_pb2 import Envelope
 from veche_schemas.v1.result_pb2 import Result
 from veche_schemas.v1.task_pb2 import Task
@@ -35,8 +36,11 @@ class Runner:
         actor = actor or actors.command_line()
         await self.runtime.admitter.wait_for_commands(task)
         accepted = await self.runtime.acceptor.accept(Arrival(task, self.runtime.clock(), actor))
-        if accepted.resumed and accepted.result is None and not task.HasField("deadline"):
-            await self._restart_clock(task)
+        if accepted.resumed and accepted.result is None:
+            if (stored := await self.runtime.tasks.find(task.tenant, task.id)) and stored.waits:
+                accepted = await self.runtime.acceptor.start(stored.brief)
+            elif stored and stored.result is None and not task.HasField("deadline"):
+                await self._restart_clock(stored)
         await self.carry(accepted)
         if accepted.result is not None and not accepted.envelopes:
             return Result.FromString(accepted.result)
@@ -58,12 +62,11 @@ class Runner:
         """Delivers the envelopes, and all that follow from them."""
         await asyncio.gather(*map(self._deliver, dispatch.envelopes))
 
-    async def _restart_clock(self, task: Task) -> None:
+    async def _restart_clock(self, task: StoredTask) -> None:
         """Nothing worked on the task while it was interrupted, so that time does not count against it."""
         runtime = self.runtime
-        if (stored := await runtime.tasks.find(task.tenant, task.id)) and stored.result is None:
-            allowed = timedelta(seconds=(await runtime.teams.of(stored.brief)).config.deadline_seconds)
-            await runtime.tasks.postpone(stored, deadline=runtime.clock() + allowed)
+        allowed = timedelta(seconds=(await runtime.teams.of(task.brief)).config.deadline_seconds)
+        await runtime.tasks.postpone(task, deadline=runtime.clock() + allowed)
 
     async def _deliver(self, envelope: Envelope) -> None:
         await self.carry(await self.runtime.stepper.advance(envelope))

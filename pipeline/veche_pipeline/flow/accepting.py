@@ -65,7 +65,7 @@ class Acceptor:
     async def accept(self, arrival: Arrival) -> Dispatch:
         """On return the task is durable, or rejected. The same task again, from anyone, gives what was stored first.
 
-        It starts at once, even if it was waiting. A worker or a server asks `Admitter.admit` instead.
+        A new task starts at once, and one that waits goes on waiting. A worker or a server asks `Admitter.admit`.
         """
         task, address = arrival.task, arrival.address
         try:
@@ -77,6 +77,14 @@ class Acceptor:
                 return await self._take_in(arrival, traceparent)
             except Invalid as invalid:
                 return await self.refuse(arrival, invalid)
+
+    async def start(self, waiting: Brief) -> Dispatch:
+        """As `accept`, for a task that has waited. It keeps its first sender."""
+        task, address = waiting.task, waiting.return_address if waiting.HasField("return_address") else None
+        # The version whose input made a task must decide it. Any other task gets the one now in force.
+        team = await retry(lambda: self.teams.of(waiting)) if task.HasField("origin") else None
+        sent_at = waiting.sent_at.ToDatetime(UTC)
+        return await self.accept(Arrival(task, sent_at, waiting.actor, address, team, waiting.digest))
 
     async def refuse(self, arrival: Arrival, invalid: Invalid) -> Dispatch:
         """For a well-formed task. One that an earlier version of the team accepted keeps its result."""
@@ -113,15 +121,16 @@ class Acceptor:
             opening, acceptance.brief, sender=Role.INTAKE, traceparent=traceparent, without_model=not needs_model
         )
         result = outcomes.take_result(opening, acceptance.brief, ())
+        store = partial(self.tasks.accept, acceptance, now=now, has_waited=bool(arrival.waited_as))
         if opening.remembered:
             ending = Ending(brief, team, partial(_decide_again, brief, acceptance.brief, team))
             commit, frozen = partial(self.remembering.commit, ending), freeze(None)
-            stored = await self.tasks.accept(acceptance, result=frozen, now=now, due_at=now, commit=commit)
+            stored = await store(result=frozen, due_at=now, commit=commit)
             if final := ending.final:
                 result, frozen = final.result, FrozenResult(final.frozen, final.result.status)
         else:
             frozen, due_at = freeze(result), None if result else next_look(brief, now)
-            stored = await self.tasks.accept(acceptance, result=frozen, now=now, due_at=due_at, needs_model=needs_model)
+            stored = await store(result=frozen, due_at=due_at, needs_model=needs_model)
         if stored:
             return await self.again(arrival, stored)
         observing.step_done(Role.INTAKE, time.perf_counter() - started)

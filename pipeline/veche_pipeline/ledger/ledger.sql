@@ -1,6 +1,6 @@
 -- name: accept_task
 SELECT is_new, (stored).*
-FROM accept_task($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20)
+FROM accept_task($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21)
 
 -- name: accept_new_tasks
 SELECT accept_new_tasks($1, $2)

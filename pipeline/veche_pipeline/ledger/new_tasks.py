@@ -10,7 +10,7 @@ from veche_pipeline.ledger.sql import SQL
 
 
 class TaskRow(NamedTuple):
-    """The arguments of `accept_task`, and the database's type `task_row`."""
+    """The first arguments of `accept_task`, and the database's type `task_row`."""
 
     tenant: str
     id: str

@@ -108,10 +108,12 @@ class Tasks:
         now: datetime,
         due_at: datetime | None,
         needs_model: bool = False,
+        has_waited: bool = False,
         commit: Commit | None = None,
     ) -> StoredTask | None:
         """Stores a new task durably. If its id is taken or its sender was erased, returns what stands instead.
 
+        With `has_waited`, it replaces the waiting task of the same content.
         Raises Invalid, and stores nothing, for a follower whose case is no longer open.
         """
         brief, task = acceptance.brief, acceptance.brief.task
@@ -120,14 +122,15 @@ class Tasks:
         stored = brief.SerializeToString(), acceptance.opening.SerializeToString(), *result
         head = task.tenant, task.id, brief.digest, *scope, reply_topic_of(brief), task.follows
         tail = now, due_at, brief.team or DEFAULT_NAME, needs_model
-        arguments = TaskRow._make((*head, *reads, time_in(brief.sent_at), *stored, *tail))
+        new_row = TaskRow._make((*head, *reads, time_in(brief.sent_at), *stored, *tail))
+        arguments = *new_row, has_waited
         try:
             if commit:
                 row = await commit(EndingStatement(SQL["accept_task"], arguments, "is_new"))
             elif task.follows:
                 # Alone, since it locks another task's row, which would break the order in which batches take locks.
                 (row,) = await retry(lambda: self._pool.fetch(SQL["accept_task"], *arguments))
-            elif await self._new.insert(arguments):
+            elif await self._new.insert(new_row):
                 return None
             else:
                 row = await self._accept(*arguments)

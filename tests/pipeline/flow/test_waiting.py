@@ -122,6 +122,26 @@ async def test_a_second_sender_of_a_waiting_task_is_answered_once_when_it_ends(f
     assert await swept(runtime) == []
 
 
+@pytest.mark.parametrize("sent", [question, ticket])
+async def test_both_senders_are_answered_if_the_second_comes_as_the_task_is_free_to_start(runtime, sent):
+    task = sent(after=["consent"])
+    assert waits(await sent_by(runtime, b"first", task))
+    await execute(runtime, consent={"user": "ana", "remember": True})
+    published = [await sent_by(runtime, b"second", task), *(await started(runtime)).values()]
+    for dispatch in published:
+        published += [await runtime.stepper.advance(envelope) for envelope in dispatch.envelopes]
+    results = [dispatch for dispatch in (*published, *await swept(runtime)) if dispatch.result]
+    assert set(replies(results)) == {(b"first", "answered"), (b"second", "answered")}
+
+
+async def test_a_waiting_task_that_the_command_line_runs_is_still_answered_at_its_senders_address(full):
+    runtime, make_room = full
+    assert waits(await sent_by(runtime, b"first", question()))
+    assert "six" in (await Runner(runtime).answer(question())).answer
+    await make_room()
+    assert replies((await started(runtime)).values()) == [(b"first", "answered")]
+
+
 async def test_a_second_sender_hears_that_the_task_was_rejected_as_it_started(runtime):
     published = []
 

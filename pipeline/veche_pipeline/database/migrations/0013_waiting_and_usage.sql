@@ -144,11 +144,12 @@ RETURN task.ended_at IS NULL AND task.opening = '' AND coalesce(task.digest = co
 DROP FUNCTION accept_task;
 
 -- Stores a task unless its id is taken. Returns no content when the caller's own is what was stored.
+-- Only its own start replaces a waiting task, since another sender's copy would lose the first one's return address.
 CREATE FUNCTION accept_task(
     _tenant text, _id text, _digest bytea, _user text, _project text, _session text, _reply_topic text, _follows text,
     _memory_ids text[], _turns text[], _revision bigint, _sent_at timestamptz, _brief bytea, _opening bytea,
     _result bytea, _status smallint, _now timestamptz, _due_at timestamptz, _team text DEFAULT 'default',
-    _needs_model boolean DEFAULT false, _waits boolean DEFAULT false,
+    _needs_model boolean DEFAULT false, _has_waited boolean DEFAULT false,
     OUT is_new boolean, OUT stored tasks
 ) LANGUAGE plpgsql AS $$
 DECLARE
@@ -173,7 +174,7 @@ BEGIN
         is_new := FOUND AND NOT is_erased;
         EXIT WHEN is_new;
         DELETE FROM tasks
-        WHERE tenant = _tenant AND id = _id AND gives_way(tasks, CASE WHEN _waits THEN '' ELSE _digest END);
+        WHERE tenant = _tenant AND id = _id AND gives_way(tasks, CASE WHEN _has_waited THEN _digest ELSE '' END);
         CONTINUE WHEN FOUND;
         SELECT * INTO stored FROM tasks WHERE tenant = _tenant AND id = _id;
         EXIT WHEN FOUND;

@@ -5,13 +5,12 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC
 from functools import partial
 
 from veche_pipeline.core.retry import retry
 from veche_pipeline.core.roles import Role
 from veche_pipeline.flow.admission.admitting import Admitter
-from veche_pipeline.flow.arrival import Arrival, reject
+from veche_pipeline.flow.arrival import reject
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.flow.sweeping import Publish, resumption
 from veche_pipeline.ledger.limits import LimitStore
@@ -138,14 +137,11 @@ class Starter:
         return await retry(lambda: resumption(self._acceptor.tasks, stored))
 
     async def _take_in(self, brief: Brief) -> Dispatch:
-        task, address = brief.task, brief.return_address if brief.HasField("return_address") else None
         try:
-            # The version whose input made a task must decide it. Any other task gets the one now in force.
-            team = await retry(lambda: self._acceptor.teams.of(brief)) if task.HasField("origin") else None
-            sent_at = brief.sent_at.ToDatetime(UTC)
-            return await self._acceptor.accept(Arrival(task, sent_at, brief.actor, address, team, brief.digest))
+            return await self._acceptor.start(brief)
         except CannotStart:
             raise
         except Exception as error:
+            task, address = brief.task, brief.return_address if brief.HasField("return_address") else None
             crash, _ = outcomes.crash(Role.INTAKE, task.tenant, task.id, error)
             return reject(task, crash, address, content=brief.digest)
