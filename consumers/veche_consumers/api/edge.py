@@ -23,6 +23,10 @@ _HEADERS = {
 }
 
 
+class BrokenOff(Exception):
+    """Ends a response that has begun, so that its client sees it as incomplete. Whoever raises it logs why."""
+
+
 @dataclass(frozen=True)
 class Edge:
     app: ASGIApp
@@ -43,6 +47,8 @@ class Edge:
             await self.app(scope, receive, send_with_headers)
         except ClientDisconnect:
             return
+        except BrokenOff:
+            pass  # The server closes the connection of a response that is left unfinished.
         except Exception as error:
             if status:
                 raise

@@ -1,6 +1,7 @@
 """The listening server, from start to a clean stop."""
 
 import asyncio
+import logging
 import socket
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
@@ -16,6 +17,9 @@ from veche_consumers.api.transports import EmbeddedTransport
 from veche_consumers.kafka.health import Health, serve_probes
 from veche_pipeline.core.retry import every, is_transient
 from veche_schemas.errors import CannotStart
+
+# Only `BrokenOff` leaves a response unfinished, and its cause is in the log already.
+logging.getLogger("uvicorn.error").addFilter(lambda record: "without completing response" not in str(record.msg))
 
 
 class _Uvicorn(uvicorn.Server):

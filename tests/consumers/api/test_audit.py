@@ -8,6 +8,7 @@ import os
 
 import httpx2
 import pytest
+from structlog.testing import capture_logs
 
 from tests.consumers.api.test_teams import claim, two_teams
 from tests.support.clock import MovableClock
@@ -118,7 +119,7 @@ async def test_an_erasure_reaches_what_an_export_has_not_yet_read(dsn, tmp_path,
         assert [record.user async for record in running if record.type == "task"] == ["ana", ""]
 
 
-async def test_an_export_is_broken_off_when_its_key_is_revoked(dsn, tmp_path, monkeypatch):
+async def test_an_export_is_broken_off_when_its_key_is_revoked(dsn, tmp_path, monkeypatch, caplog):
     async def revoked_midway(*arguments, **filters):
         async for record in records.audit_records(*arguments, **filters):
             yield record
@@ -131,12 +132,15 @@ async def test_an_export_is_broken_off_when_its_key_is_revoked(dsn, tmp_path, mo
         operator, client = await acme.operator(), await acme.holding(secret := await acme.secret())
         for name in ("early", "late"):
             ok(await operator.post("/v1/tasks", json=claim(name, 5)))
-        async with client.stream("GET", "/v1/audit") as stream:
-            lines = stream.aiter_lines()
-            while json.loads(await anext(lines))["id"] != "early":
-                pass
-            with pytest.raises(httpx2.RemoteProtocolError):
-                await anext(lines)
+        with capture_logs() as logged:
+            async with client.stream("GET", "/v1/audit") as stream:
+                lines = stream.aiter_lines()
+                while json.loads(await anext(lines))["id"] != "early":
+                    pass
+                with pytest.raises(httpx2.RemoteProtocolError):
+                    await anext(lines)
+    assert [(each["event"], each["tenant"]) for each in logged] == [("an audit export was broken off", "acme")]
+    assert not caplog.records
 
 
 @pytest.mark.parametrize(
