@@ -32,6 +32,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _CONFIDENCE = confidence.initial(Memory(source=SOURCE_TOOL))
 _OLDER = "A later change to its row has been applied already."
 _MAYBE_ERASED = "An erasure covers it. If its file was made after that erasure, say when with --as-of."
+_ERASED_SINCE = "It was erased after the time that --as-of gives. A date stands for the start of that day, in UTC."
 
 
 class RowBatch:
@@ -70,11 +71,16 @@ class RowBatch:
         )
 
     def _made_ms(self, change: RowChange) -> int:
-        """As far as erasures go. A row that has a version was stored after them, so a file may go on changing it."""
+        """When the change counts as made, as far as erasures go."""
         position, as_of_ms = change.position, change.event.as_of_ms
-        if as_of_ms is None or position.changed_ms is not None or not change.name or self._row(change.name).latest:
+        if as_of_ms is None or position.changed_ms is not None or self._is_stored_for_its_owner(change):
             return position.said_ms
         return min(as_of_ms, position.said_ms)
+
+    def _is_stored_for_its_owner(self, change: RowChange) -> bool:
+        """If so, that was after any erasure of the row or its owner, and a file may go on changing it."""
+        latest = self._row(change.name).latest if change.name else None
+        return latest is not None and owner_of(latest.memory) == owner_of(change.memory or latest.memory)
 
     async def _apply(self, change: RowChange, prohibition: str | None) -> Receipt:
         if change.effect is Effect.PUT:
@@ -106,8 +112,12 @@ class RowBatch:
             self._retire(row, "Its row changed.")
         elif change.memory:
             return await self._store(row, change, change.memory)
-        is_undated = prohibition not in (None, OPTED_OUT) and self._made_ms(change) < change.position.said_ms
-        return refusal(self._id(row, row.versions), _MAYBE_ERASED if is_undated else prohibition or "")
+        return refusal(self._id(row, row.versions), self._why_refused(change, prohibition))
+
+    def _why_refused(self, change: RowChange, prohibition: str | None) -> str:
+        if prohibition in (None, OPTED_OUT) or self._made_ms(change) == change.position.said_ms:
+            return prohibition or ""
+        return _ERASED_SINCE if change.event.as_of_ms else _MAYBE_ERASED
 
     def _leave(self, earlier: RowState, change: RowChange) -> None:
         """Another row may take the id that this one had, so its later changes must not count as changes to that id."""

@@ -117,6 +117,16 @@ async def test_a_file_brings_back_no_row_that_was_erased_after_it_was_made(table
     assert await table.statuses(from_file(table.now())) == ["active"]
 
 
+async def test_an_old_file_does_not_give_a_stored_row_back_to_an_erased_owner(table):
+    def owned_by(user):
+        return ChangeEvent(person("post7", 3, holder=user), table.now(), "staff.jsonl", 1, as_of_ms=0)
+
+    table.use(format="json", owner="holder")
+    await table.apply(owned_by("bo"))
+    await table.world.do(erase={"user": "ana"})
+    assert await table.statuses(owned_by("ana")) == ["refused"]
+
+
 async def test_opting_out_does_not_pass_for_having_no_facts(table):
     table.use(owner="code")
     await table.world.do(consent={"user": "ana", "remember": False})
