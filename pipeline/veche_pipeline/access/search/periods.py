@@ -1,5 +1,6 @@
 """A stretch of time as people name it."""
 
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Self
@@ -9,6 +10,7 @@ from veche_schemas.errors import Invalid
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _END = datetime(9999, 1, 1, tzinfo=UTC)
 _LONGEST_DATE = len("2027-03-01")
+_LOST_PLUS = re.compile(r"\d \d\d(?::?\d\d)?$")  # A query string reads the + of a zone as a space.
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,6 @@ def moment_of(written: str, field: str) -> datetime:
     try:
         moment = datetime.fromisoformat(written.upper())
     except ValueError:
-        advice = " In an address, write + as %2B." * (" " in written)
+        advice = " In an address, write + as %2B." * bool(_LOST_PLUS.search(written))
         raise Invalid(f"is not a date or time such as 2027-03-01 or 2027-03-01T09:00Z.{advice}", field=field) from None
     return min(max(moment.replace(tzinfo=moment.tzinfo or UTC), _EPOCH), _END)

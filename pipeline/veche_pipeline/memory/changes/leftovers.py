@@ -31,8 +31,9 @@ class Leftover(NamedTuple):
     def __str__(self) -> str:
         option = "" if self.team == DEFAULT_NAME else f" --name {self.team}"
         return (
-            f"The team {self.team} has no input {self.input} into memory, but rows from it are still in force as "
-            f"facts, and nothing updates them: {self.rows:,}. `veche team drop-rows {self.input}{option}` ends them."
+            f"Rows in force from the input {self.input}, which the team {self.team} no longer has: {self.rows:,}. "
+            "Nothing updates them. Once another input has replaced them, or no rule needs them, "
+            f"run `veche team drop-rows {self.input}{option}`."
         )
 
 

@@ -30,10 +30,10 @@ class RowState:
     @property
     def standing_version(self) -> Entry | None:
         """The latest version, if it is in force or would come back once what overruled it is retracted."""
-        memory = self.latest.memory if self.latest else None
-        return (
-            self.latest if memory and (memory.status == MEMORY_STATUS_ACTIVE or memory.standing.superseded_by) else None
-        )
+        if self.latest is None:
+            return None
+        memory = self.latest.memory
+        return self.latest if memory.status == MEMORY_STATUS_ACTIVE or memory.standing.superseded_by else None
 
 
 class KnownRows:

@@ -74,8 +74,8 @@ async def test_a_file_of_plain_rows_stores_an_erased_one_only_if_it_is_said_to_b
     await command("forget", *ACME, "--user", "ana", "--yes")
 
     assert "1 refused" in (shown := await command(*plain))
-    assert "--as-of" in shown
-    assert "1 refused" in await command(*plain, "--as-of", "2020-01-01")
+    assert "line 1: An erasure covers it" in shown
+    assert "erased after the time" in await command(*plain, "--as-of", "2020-01-01")
     assert [each["text"] for each in await command("list", *ACME, "--json")] == ["level(bo, 3)"]
 
     assert "1 active" in await command(*plain, "--as-of", "now")
@@ -93,9 +93,10 @@ async def test_the_rows_of_a_renamed_input_are_pointed_out_until_they_are_droppe
 
     (folder / "team.yaml").write_text((folder / "team.yaml").read_text().replace("staff:", "people:"))
     await activate(str(folder))
-    assert "nothing updates them: 2. `veche team drop-rows staff`" in capfd.readouterr().err
+    assert "no longer has: 2." in (warning := capfd.readouterr().err)
+    assert "`veche team drop-rows staff`" in warning
     await command(*plain[:-1], "people")
-    with pytest.raises(CheckWarning, match="has no input staff"):
+    with pytest.raises(CheckWarning, match="from the input staff"):
         await check_rows(read(Settings))
 
     await drop_rows("staff")
