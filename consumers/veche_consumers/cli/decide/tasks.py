@@ -66,8 +66,8 @@ async def tasks(
 
 async def _add_reasons(page: TaskPage, ledger: Tasks, tenant: str) -> None:
     for task in page.tasks:
-        if task.status == STATUS_ESCALATED:
-            task.waits_for.extend(waits_for(result) if (result := await ledger.result(tenant, task.task_id)) else ())
+        if task.status == STATUS_ESCALATED and (result := await ledger.result(tenant, task.task_id)):
+            task.waits_for.extend(waits_for(result))
 
 
 def _draw(page: TaskPage) -> None:

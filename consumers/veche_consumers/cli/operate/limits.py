@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from copy import deepcopy
 from typing import Literal
 
 from cyclopts import App
@@ -72,12 +73,15 @@ async def lift(tenant: str, /, *, rate: bool = False, spending: bool = False, js
     """
     async with _store() as store:
         limits = await store.of(tenant, system_clock())
-        names = ["tasks_per_second"] * (rate or not spending) + ["cost", "tokens"] * (spending or not rate)
-        if not (lifted := [field.name for field, _ in limits.ListFields() if field.name in names]):
+        before = deepcopy(limits)
+        if rate or not spending:
+            limits.ClearField("tasks_per_second")
+        if spending or not rate:
+            limits.ClearField("cost")
+            limits.ClearField("tokens")
+        if limits == before:
             what = "limits" if rate == spending else f"limit on its {'rate' if rate else 'spending'}"
             raise CannotStart(f"{tenant} has no {what}, so nothing was lifted. `veche limits list` shows who has.")
-        for name in lifted:
-            limits.ClearField(name)  # type: ignore[arg-type]
         await store.set(limits)
         return _print([await store.of(tenant, system_clock())], json)
 
@@ -119,8 +123,12 @@ def _print(found: Sequence[TenantLimits], json: bool) -> int:
 def _table(found: Sequence[TenantLimits]) -> Table:
     table = Table("Tenant", "Tasks a second", "Period", "Cost", "Tokens", "Waiting", box=None, header_style="dim")
     for limits in found:
-        rate = f"{limits.tasks_per_second:,g}" if limits.HasField("tasks_per_second") else "any"
-        cost = amount(limits.spent_cost) + f" of {amount(limits.cost)}" * limits.HasField("cost")
-        tokens = amount(limits.spent_tokens) + f" of {amount(limits.tokens)}" * limits.HasField("tokens")
+        rate = f"{limits.tasks_per_second:,g}" if limits.HasField("tasks_per_second") else "no limit"
+        cost = _spending(limits.spent_cost, limits.cost if limits.HasField("cost") else None)
+        tokens = _spending(limits.spent_tokens, limits.tokens if limits.HasField("tokens") else None)
         table.add_row(plain(limits.tenant), rate, short_name(limits, "per"), cost, tokens, amount(limits.waiting_tasks))
     return table
+
+
+def _spending(spent: float, limit: float | None) -> str:
+    return f"{amount(spent)}, no limit" if limit is None else f"{amount(spent)} of {amount(limit)}"
