@@ -18,7 +18,7 @@ from veche_pipeline.flow.sweeping import PRUNED_AT_ONCE
 from veche_pipeline.ledger.tasks import Tasks
 
 _ESCALATED_ONE_IN = 20
-_DECIDED_PER_CPU_SECOND = 1500
+_LEAST_PER_CPU_SECOND = 1500  # More than a worker decides.
 
 
 async def _time_pruning(pool: Pool, size: int) -> None:
@@ -42,8 +42,8 @@ async def _time_pruning(pool: Pool, size: int) -> None:
     print(f"Pruning {pruned:,} tasks: {sum(spent) / 1000:.1f} CPU-s, and {vacuum / 1000:.1f} more to vacuum")
     print(f"The longest transaction: {max(spent):.0f} CPU-ms, and {1000 * longest:.0f} ms by the clock")
     print(f"A sweep with nothing to prune, beside {kept:,} old open escalations: {idle:.1f} CPU-ms")
-    print(f"Pruned per CPU-second: {rate:,.0f}, against about {_DECIDED_PER_CPU_SECOND:,} decided")
-    assert rate > _DECIDED_PER_CPU_SECOND, "Pruning costs more than deciding."
+    print(f"Pruned per CPU-second: {rate:,.0f}. The least allowed is {_LEAST_PER_CPU_SECOND:,}.")
+    assert rate > _LEAST_PER_CPU_SECOND, "Pruning costs more than deciding."
 
 
 async def measure(folder: Path, size: int) -> None:

@@ -46,6 +46,7 @@ class GivingWay:
     async def run(self, tenant: str, work: Coroutine[Any, Any, T]) -> T:
         """As `await work`, but at its start and after each of its waits it may wait for its tenant's turn."""
         current_tenant.set(tenant)
+        _is_holding.set(False)  # A task inherits this from the one that made it.
         return await self._piece_by_piece(work)
 
     @types.coroutine

@@ -41,7 +41,7 @@ class LimitStore:
             if value is not None and not 0 <= value <= _HIGHEST:
                 raise Invalid(f"must be a number from 0 to {_HIGHEST:,.0f}", field=name)
         if values["tasks_per_second"] == 0:
-            raise Invalid("must be above 0. Leave it out for no limit.", field="tasks_per_second")
+            raise Invalid("must be above 0. To have no limit, lift it.", field="tasks_per_second")
         if limits.per not in Period.values():
             raise Invalid("is not one of day, month", field="per")
         if all(value is None for value in values.values()):
