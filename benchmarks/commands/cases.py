@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.throughput.work import Work
-from tests.support.events import CLAIMS, claim, folder_with
+from tests.support.events import CLAIMS, STAFF, claim, folder_with
 from tests.support.samples import two_hop
 from veche_pipeline.teams.team import BUNDLED
 from veche_schemas.json_form import to_dict
@@ -42,7 +42,8 @@ def write_inputs(folder: Path, size: int) -> None:
     for name in ("tickets", "more-tickets", "sent-tickets"):
         write(name, map(to_dict, work.rule_tasks(10 * size)))
     write("expenses", (claim(f"c{n}", 20, n % 400) for n in range(10 * size)))
-    folder_with(folder / "expense-team", claims=CLAIMS)
+    write("staff", ({"no": f"e{n}", "grade": n % 9} for n in range(10 * size)))
+    folder_with(folder / "expense-team", claims=CLAIMS, staff=STAFF | {"format": "json"})
     write("asks", (f"Urgent(t{n})" for n in range(10 * size)))
     write("claims", ({"claim": f"Someone replaced {n[4:].split(' was ')[0]}.", "evidence": n} for n in notes[:size]))
 
@@ -67,6 +68,7 @@ def embedded(size: int) -> Iterator[Case]:
     yield Case("compare", "hops --team research", "N two-hop questions")
 
     yield Case("memory add", "notes", "10N")
+    yield Case("memory add", "staff --team expense-team --input staff", "10N rows")
     yield Case("memory select", "questions", "N of 10N")
     yield Case("run", "questions", "N questions to memory")
     yield Case("run", "hops", "N two-hop questions")
@@ -110,6 +112,7 @@ def embedded(size: int) -> Iterator[Case]:
     yield Case("team activate", "team", "the first version")
     yield Case("team activate", "review", "another")
     yield Case("team rollback")
+    yield Case("team drop-rows", "staff", "10N")
     yield Case("team list")
     yield Case("team history")
     yield Case("team activate", "review --shadow", "as a shadow")
