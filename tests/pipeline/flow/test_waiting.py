@@ -92,6 +92,24 @@ async def test_erasure_reaches_a_waiting_task(full):
     assert [*map(status, await swept(runtime))] == ["erased"]
 
 
+@pytest.mark.parametrize("make", [question, ticket])
+async def test_a_copy_from_after_an_erasure_does_not_pass_the_one_from_before(runtime, clock, monkeypatch, make):
+    accept, outages = runtime.tasks.accept, [0.2]
+
+    async def held_up_once(*arguments, **options):
+        await asyncio.sleep(outages.pop() if outages else 0)
+        return await accept(*arguments, **options)
+
+    monkeypatch.setattr(runtime.tasks, "accept", held_up_once)
+    sent, before = make("t1", user="ana"), clock()
+    await execute(runtime, erase={"user": "ana"})
+    clock.advance(seconds=1)
+    await runtime.starter.look()
+    copies = await asyncio.gather(*(runtime.admitter.admit(Arrival(sent, when)) for when in (before, clock())))
+    assert (await runtime.tasks.find("acme", "t1")).digest is None
+    assert [*map(status, copies)] == ["erased"] * 2
+
+
 async def test_an_event_that_is_erased_while_it_waits_is_answered_on_its_inputs_topic(full):
     runtime, _ = full
     address = ReturnAddress(topic="claims.decided", input="claims")

@@ -40,18 +40,18 @@ class Admitter:
     longest_wait: timedelta
     # Set when the starter has something new to look at.
     news: asyncio.Event = field(default_factory=asyncio.Event)
-    _sessions: WeakValueDictionary[tuple[str, ...], asyncio.Lock] = field(default_factory=WeakValueDictionary)
+    _orders: WeakValueDictionary[tuple[str, ...], asyncio.Lock] = field(default_factory=WeakValueDictionary)
 
     async def admit(self, arrival: Arrival) -> Dispatch:
         """As `Acceptor.accept`. A task that must wait is durable too, and has nothing to publish yet.
 
-        The tasks of a session run in the order in which this was called for them.
+        The tasks of a session run in the order in which this was called for them. Copies of a task keep theirs too,
+        or one that was sent after an erasure could be stored before the one that the erasure covers.
         """
         task = arrival.task
-        if not task.session:
-            return await self._admit(arrival)
+        order = (task.tenant, task.user, task.project, task.session) if task.session else (task.tenant, task.id)
         # Nothing above waits, and a lock serves in order of arrival.
-        async with self._sessions.setdefault((task.tenant, task.user, task.project, task.session), asyncio.Lock()):
+        async with self._orders.setdefault(order, asyncio.Lock()):
             return await self._admit(arrival)
 
     async def wait_for_commands(self, task: Task) -> None:
