@@ -13,6 +13,9 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from veche_consumers.kafka.consumer import RoleConsumer
 from veche_pipeline.core import metrics
+from veche_pipeline.core.outages import is_outage
+from veche_pipeline.database.pool import Pool
+from veche_pipeline.ledger.erasure import is_any_erasing
 from veche_schemas.errors import CannotStart
 
 _LONGEST_PAUSE_SECONDS = 5
@@ -28,6 +31,7 @@ class Health:
     started: bool = False
     halted: bool = False
     stopping: bool = False
+    pool: Pool | None = None  # To ask whether an erasure is what the work waits for.
     _lag: dict[RoleConsumer, int] = field(default_factory=dict)
 
     @property
@@ -64,8 +68,19 @@ class Health:
             log.warning("the lag could not be measured", role=consumer.role, error=type(error).__name__)
             return
         # A long model call is no stall.
-        if not lag or self.is_working(consumer.role):
+        if not lag or self.is_working(consumer.role) or await self._waits_for_erasure(consumer, seconds):
             consumer.progressed_at = time.monotonic()
+
+    async def _waits_for_erasure(self, consumer: RoleConsumer, seconds: float) -> bool:
+        """That is no stall either. A restart would undo the erasure, and so a long one would never end."""
+        if self.pool is None or consumer.progressed_at > time.monotonic() - seconds:
+            return False
+        try:
+            return await asyncio.wait_for(is_any_erasing(self.pool), seconds)
+        except Exception as error:
+            if not is_outage(error):
+                raise
+            return False
 
     def _report(self) -> None:
         for role in {consumer.role for consumer in self.consumers}:

@@ -41,7 +41,7 @@ log = structlog.get_logger()
 
 class Worker:
     def __init__(self, runtime: Runtime, roles: Collection[str] = ROLES) -> None:
-        self.health = Health(runtime.settings.stall_seconds, runtime.steps.is_working)
+        self.health = Health(runtime.settings.stall_seconds, runtime.steps.is_working, pool=runtime.pool)
         self.metrics_port = 0
         self.inputs: InputSupervisor | None = None  # Once it runs.
         metrics.HALTED.set(0)

@@ -1,5 +1,5 @@
 -- name: note
-SELECT note_lesson($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+SELECT note_lesson(unless_erasing($1), $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
 
 -- name: records
 -- Each agent's good and bad work in the last $3 tasks of a type. Weights halve every $4 tasks, and feedback counts $5 times.

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from veche_pipeline.database.pool import Connection, statements
+from veche_pipeline.database.pool import Connection, Pool, statements
 
 SQL = statements(Path(__file__).with_suffix(".sql"))
 
@@ -14,6 +14,11 @@ async def hold_tasks(connection: Connection, tenant: str) -> None:
     From here to its end no step of the tenant can commit, and every later commit sees the tombstone.
     """
     await connection.execute(SQL["lock_for_erasure"], tenant)
+
+
+async def is_any_erasing(pool: Pool) -> bool:
+    """In any process. Two who ask at the same moment may take each other for an erasure."""
+    return bool(await pool.fetchval(SQL["is_any_erasing"]))
 
 
 async def erase_tasks(connection: Connection, tenant: str, ids: Collection[str]) -> None:

@@ -1,5 +1,8 @@
 -- name: lock_for_erasure
-SELECT pg_advisory_xact_lock(erasure_lock($1))
+SELECT pg_advisory_xact_lock(erasure_lock($1)), pg_advisory_xact_lock_shared(hashtextextended('any erasure', 0))
+
+-- name: is_any_erasing
+SELECT NOT pg_try_advisory_xact_lock(hashtextextended('any erasure', 0))
 
 -- name: erase_tasks
 SELECT count(erase_task($1, id)) FROM unnest($2::text[]) AS id

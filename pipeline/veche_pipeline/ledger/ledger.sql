@@ -1,6 +1,7 @@
 -- name: accept_task
-SELECT is_new, (stored).*
-FROM accept_task($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21)
+SELECT is_new, (stored).* FROM accept_task(
+    unless_erasing($1), $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21
+)
 
 -- name: accept_new_tasks
 SELECT accept_new_tasks($1, $2)
@@ -46,7 +47,7 @@ WHERE tenant = $1 AND task_id = $2
 ORDER BY step_order(role, round, part)
 
 -- name: lease_step
-SELECT * FROM lease_step($1, $2, $3, $4, $5, $6, $7, $8)
+SELECT * FROM lease_step(unless_erasing($1), $2, $3, $4, $5, $6, $7, $8)
 
 -- name: renew_lease
 -- Zero seconds give the lease up.
@@ -61,7 +62,7 @@ SELECT EXISTS (SELECT FROM renewed) AS held
 
 -- name: save_step
 WITH saved AS (
-    SELECT * FROM save_step($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
+    SELECT * FROM save_step(unless_erasing($1), $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)
 ), counted AS (
     INSERT INTO usage_entries (tenant, day, team, model_calls, input_tokens, output_tokens, cost)
     SELECT $1, (coalesce($15, now()) AT TIME ZONE 'UTC')::date, $16, $17, $18, $19, $20

@@ -9,7 +9,6 @@ import asyncpg
 
 from veche_pipeline.core.clock import time_in
 from veche_pipeline.core.names import DEFAULT_NAME
-from veche_pipeline.core.retry import retry
 from veche_pipeline.core.roles import Role
 from veche_pipeline.database.group_commit import GroupCommit
 from veche_pipeline.database.pool import Pool
@@ -129,7 +128,7 @@ class Tasks:
                 row = await commit(EndingStatement(SQL["accept_task"], arguments, "is_new"))
             elif task.follows:
                 # Alone, since it locks another task's row, which would break the order in which batches take locks.
-                (row,) = await retry(lambda: self._pool.fetch(SQL["accept_task"], *arguments))
+                row = await self._accept.alone(*arguments)
             elif await self._new.insert(new_row):
                 return None
             else:

@@ -4,7 +4,7 @@ FROM blocker($1, 9223372036854775807, session_line($1, $2, $3, $4), $4, $5, $6, 
 
 -- name: add
 WITH accepted AS (
-    SELECT * FROM accept_task($1, $2, $3, $4, $5, $6, $7, '', '{}', '{}', 0, $8, $9, '', NULL, NULL, $10, $11, $12)
+    SELECT * FROM accept_task(unless_erasing($1), $2, $3, $4, $5, $6, $7, '', '{}', '{}', 0, $8, $9, '', NULL, NULL, $10, $11, $12)
 ), queued AS (
     INSERT INTO waiting_tasks (tenant, id, need, weight, line, commands, follows, patient_until, blocked_by)
     SELECT $1, $2, $13, $14, session_line($1, $4, $5, $6), $15, $16, $17, $18 FROM accepted WHERE is_new

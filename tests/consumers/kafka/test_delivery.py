@@ -2,11 +2,13 @@
 
 import asyncio
 import signal
+import time
 
 from tests.support.deployment import Deployment, fetch, until
 from tests.support.kafka import new_broker
 from tests.support.samples import question, ticket
 from tests.support.scripted_model import claim
+from veche_pipeline.ledger.erasure import hold_tasks
 from veche_pipeline.ledger.tasks import Tasks
 from veche_schemas.enums import short_name
 from veche_schemas.v1.dead_letter_pb2 import DeadLetter
@@ -159,6 +161,19 @@ async def test_health_fails_when_work_waits_and_nothing_is_settled(deployment):
             await until(lambda: "intake" in worker.health.stalled)
             assert (await fetch(worker.metrics_port, "/healthz"))[0] == 503
         await until(lambda: not worker.health.stalled)
+
+
+async def test_waiting_for_an_erasure_is_no_stall(deployment):
+    async with (await deployment.set_up(stall_seconds=2)).worker(["intake"]) as worker:
+        async with worker.runtime.pool.acquire() as erasure, erasure.transaction():
+            await hold_tasks(erasure, "acme")
+            await deployment.produce(deployment.topics.tasks, ticket())
+            (intake,) = (consumer for consumer in worker.health.consumers if consumer.role == "intake")
+            await until(lambda: intake.in_hand)
+            began = time.monotonic()
+            await until(lambda: intake.progressed_at > began + 3)
+            assert (await fetch(worker.metrics_port, "/healthz"))[0] == 200
+        await deployment.messages(deployment.topics.results, Result, at_least=1)
 
 
 async def test_a_worker_takes_several_bootstrap_servers(deployment):

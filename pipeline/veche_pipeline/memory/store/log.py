@@ -1,17 +1,21 @@
 """The one way to change memory: under the tenants' locks, with an entry in the log for each change."""
 
+import asyncio
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Collection, Iterable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
+from weakref import WeakValueDictionary
 
-from asyncpg import Record
+from asyncpg import LockNotAvailableError, Record
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from veche_pipeline.core.clock import Clock
+from veche_pipeline.core.giving_way import holding
+from veche_pipeline.core.tenant_batching import Locked
 from veche_pipeline.database.pool import Connection, Pool, statements
 from veche_pipeline.memory.store.reasons import ChangeReason, Why, as_reason, named, superseded_by
 from veche_pipeline.memory.store.records import individuals, is_row, is_task_episode, owner_of, status_of_text
@@ -31,6 +35,7 @@ from veche_schemas.v1.memory_pb2 import (
 
 SQL = statements(Path(__file__).with_suffix(".sql"))
 POLICY = "policy"
+_USUAL_WAIT = "500ms"
 
 
 @dataclass(slots=True, eq=False)
@@ -188,14 +193,31 @@ class Edit:
 class Log:
     pool: Pool
     clock: Clock
+    _turns: WeakValueDictionary[frozenset[str], asyncio.Lock] = field(default_factory=WeakValueDictionary, init=False)
 
     @asynccontextmanager
     async def edit(self, tenants: Collection[str]) -> AsyncIterator[Edit]:
         """Everything is durable on leaving the block, or nothing is."""
+        # However many edits wait for a tenant, they keep only one connection from the other tenants.
+        turn = self._turns.setdefault(frozenset(tenants), asyncio.Lock())
+        async with holding(turn), self._transaction(tenants, lock_timeout=None) as edit:
+            yield edit
+
+    @asynccontextmanager
+    async def edit_unless_locked(self, tenants: Collection[str]) -> AsyncIterator[Edit]:
+        """As `edit`, but raises Locked when it has waited for a lock for longer than other edits usually take."""
+        try:
+            async with self._transaction(tenants, lock_timeout=_USUAL_WAIT) as edit:
+                yield edit
+        except LockNotAvailableError:
+            raise Locked(*tenants) from None
+
+    @asynccontextmanager
+    async def _transaction(self, tenants: Collection[str], *, lock_timeout: str | None) -> AsyncIterator[Edit]:
         edit = None
         try:
             async with self.pool.acquire() as connection, connection.transaction():
-                locked = await connection.fetch(SQL["lock"], list(tenants))
+                locked = await connection.fetch(SQL["lock"], list(tenants), lock_timeout)
                 edit = Edit(connection, {row["tenant"]: row["revision"] for row in locked}, self.clock())
                 yield edit
                 await edit.save()

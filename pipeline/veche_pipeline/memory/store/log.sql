@@ -1,6 +1,8 @@
 -- name: lock
 -- In a fixed order, so that two batches cannot deadlock.
-INSERT INTO memory_tenants AS known (tenant) SELECT tenant FROM unnest($1::text[]) AS tenant ORDER BY tenant COLLATE "C"
+INSERT INTO memory_tenants AS known (tenant)
+SELECT tenant FROM unnest($1::text[]) AS tenant, set_config('lock_timeout', coalesce($2, current_setting('lock_timeout')), true)
+ORDER BY tenant COLLATE "C"
 ON CONFLICT (tenant) DO UPDATE SET revision = known.revision
 RETURNING tenant, revision;
 

@@ -5,14 +5,16 @@ from __future__ import annotations
 import asyncio
 import itertools
 from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING
 
 from veche_pipeline.core import metrics
-from veche_pipeline.core.batching import Batcher
 from veche_pipeline.core.outages import OUTAGES
+from veche_pipeline.core.tenant_batching import TenantBatcher
 from veche_pipeline.memory.rules.clashes import Clashes
-from veche_pipeline.memory.store.log import Log
+from veche_pipeline.memory.store.log import Edit, Log
 from veche_pipeline.memory.store.records import is_task_episode
 from veche_pipeline.memory.store.rows import pack
 from veche_pipeline.memory.write.admission import Proposal, admit
@@ -37,10 +39,15 @@ _SHARED = (*OUTAGES, Unavailable, CannotStart)
 
 class Writer:
     def __init__(self, log: Log, embedder: Embedder, clashes: Clashes) -> None:
-        self._log = log
         self.embedder = embedder
         self._clashes = clashes
-        self._commit = Batcher(self._commit_together, most=64, shared=_SHARED)
+        self._commit = TenantBatcher(
+            partial(self._commit_together, log.edit_unless_locked),
+            partial(self._commit_together, log.edit),
+            lambda call: call[1][0].memory.tenant,
+            most=64,
+            shared=_SHARED,
+        )
 
     async def add(
         self, records: Sequence[Memory], *, team: Team, sent_at: datetime, progress: Progress = None
@@ -101,9 +108,11 @@ class Writer:
             progress(len(prepared))
         return [next(written) if isinstance(item, Proposal) else item for item in prepared]
 
-    async def _commit_together(self, calls: list[tuple[Team, list[Proposal]]]) -> list[list[Receipt]]:
+    async def _commit_together(
+        self, begin: Callable[[set[str]], AbstractAsyncContextManager[Edit]], calls: list[tuple[Team, list[Proposal]]]
+    ) -> list[list[Receipt]]:
         receipts: list[Receipt] = []
-        async with self._log.edit({p.memory.tenant for _, proposals in calls for p in proposals}) as edit:
+        async with begin({p.memory.tenant for _, proposals in calls for p in proposals}) as edit:
             for team, run in itertools.groupby(calls, key=lambda call: call[0]):
                 writing = WriteBatch(ConflictResolver(edit, self._clashes, team), self.embedder.name)
                 receipts += await writing.apply([proposal for _, proposals in run for proposal in proposals])
