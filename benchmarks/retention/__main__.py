@@ -1,4 +1,4 @@
-"""Reports the bytes that a task leaves in PostgreSQL, and times the pruning of N rules tasks."""
+"""Reports the bytes that a task leaves in PostgreSQL, and times the pruning and the erasure of N rules tasks."""
 
 import argparse
 import asyncio
@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
+from benchmarks.retention.erasing import time_erasures
 from benchmarks.retention.sizes import SQL, for_each, report_sizes, table_sizes
 from benchmarks.search.cpu import cpu_ms, one_process
 from benchmarks.search.rows import fill
@@ -46,7 +47,7 @@ async def _time_pruning(pool: Pool, size: int) -> None:
     assert rate > _LEAST_PER_CPU_SECOND, "Pruning costs more than deciding."
 
 
-async def measure(folder: Path, size: int) -> None:
+async def measure_pruning(folder: Path, size: int) -> None:
     async with embedded_postgres(folder / "postgres") as dsn, one_process(dsn) as pool:
         await fill(Settings(postgres=dsn, data=folder, team="support"), pool, tasks=size, memories=0)
         print(f"Each of {size:,} copied tasks takes {for_each(await table_sizes(pool), size)}", flush=True)
@@ -56,16 +57,27 @@ async def measure(folder: Path, size: int) -> None:
         await _time_pruning(pool, size)
 
 
+async def measure_erasure(folder: Path, size: int) -> None:
+    async with embedded_postgres(folder / "postgres") as dsn, one_process(dsn) as pool:
+        await fill(Settings(postgres=dsn, data=folder, team="support"), pool, tasks=size, memories=size // 10)
+        await pool.execute(SQL["take_over"])
+        await pool.execute(SQL["advance_revision"])
+        await time_erasures(pool, tasks=size, memories=size // 10)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.retention", description=__doc__)
     parser.add_argument("--size", type=int, default=1_000_000, help="N")
-    parser.add_argument("--only", choices=("sizes", "pruning"))
+    parser.add_argument("--only", choices=("sizes", "pruning", "erasure"))
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory(prefix="veche-retention-") as folder:
-        if options.only != "pruning":
-            asyncio.run(report_sizes(Path(folder)))
-        if options.only != "sizes":
-            asyncio.run(measure(Path(folder), options.size))
+    parts = {
+        "sizes": report_sizes,
+        "pruning": partial(measure_pruning, size=options.size),
+        "erasure": partial(measure_erasure, size=options.size),
+    }
+    for name in [options.only] if options.only else parts:
+        with tempfile.TemporaryDirectory(prefix="veche-retention-") as folder:
+            asyncio.run(parts[name](Path(folder)))
 
 
 if __name__ == "__main__":

@@ -10,5 +10,8 @@ ALTER TABLE search_entries SET (autovacuum_enabled = false);
 -- One task in $1 becomes an open escalation, which retention keeps.
 UPDATE tasks SET status = 3 WHERE substr(id, 2)::int % $1 = 0
 
+-- name: advance_revision
+UPDATE memory_tenants SET revision = greatest(revision, (SELECT max(revision) FROM memories))
+
 -- name: left
 SELECT (SELECT count(*) FROM tasks), (SELECT count(*) FROM search_entries), (SELECT count(*) FROM unindexed_tasks)
