@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
+from starlette.exceptions import HTTPException
 
 from veche_consumers.api.filters import WantedMemories
 from veche_consumers.api.requests import Limit, Name, TheBackend, TheCaller, read_message
@@ -40,13 +41,21 @@ async def get_memory(backend: TheBackend, caller: TheCaller, id: Name) -> Respon
 @router.delete("/memories/{id}", **exchange(ErasureReceipt))
 async def erase_memory(backend: TheBackend, caller: TheCaller, id: Name) -> Response:
     """Erases it for good, with its other versions, what derives from it, and the tasks that read it."""
-    return reply((await backend.memory.execute(caller, MemoryCommand(erase=Erase(memory_id=id)))).erasure)
+    return await _erase(backend, caller, Erase(memory_id=id))
 
 
 @router.delete("/users/{user}", **exchange(ErasureReceipt))
 async def erase_user(backend: TheBackend, caller: TheCaller, user: Name) -> Response:
     """Erases every memory and task of the user, for good."""
-    return reply((await backend.memory.execute(caller, MemoryCommand(erase=Erase(user=user)))).erasure)
+    return await _erase(backend, caller, Erase(user=user))
+
+
+async def _erase(backend: TheBackend, caller: TheCaller, target: Erase) -> Response:
+    try:
+        return reply((await backend.memory.execute(caller, MemoryCommand(erase=target))).erasure)
+    except TimeoutError:
+        advice = "The erasure has not ended, and may still be running. When it ends, GET /v1/erasures has its receipt."
+        raise HTTPException(504, advice) from None
 
 
 @router.post("/memory-commands", **exchange(MemoryEvent, takes=MemoryCommand))

@@ -71,11 +71,14 @@ class EmbeddedTransport:
         await self._require_own_database()
         outbox = self.runtime.memory.outbox
         await self.runtime.sweeper.sweep(self._carry_later)
-        await self.runtime.memory.maintenance.run(await self.runtime.teams.current())
         while (batch := await outbox.unpublished()).events:
             await outbox.published(batch)
-        await self.runtime.learning_upkeep.run()
         await self.queued.prune(self.runtime.sweeper.retention)
+
+    async def maintain_memory(self) -> None:
+        await self._require_own_database()
+        await self.runtime.memory.maintenance.run(await self.runtime.teams.current())
+        await self.runtime.learning_upkeep.run()
 
     async def _require_own_database(self) -> None:
         """These chores would take the workers' waiting results and events, and publish none of them."""
@@ -131,7 +134,6 @@ class KafkaTransport:
         return await self.client.execute(command, seconds=TIMEOUT_SECONDS, headers=headers)
 
     async def do_chores(self) -> None:
-        # This process holds copies of memories too, and must drop those that were erased.
         await self.runtime.memory.maintenance.run(await self.runtime.teams.current(), audit=False)
         if retention := self.runtime.settings.kafka_retention:
             await self.queued.prune(retention)

@@ -135,6 +135,7 @@ class Worker:
         yield every(pause, partial(runtime.sweeper.watch, partial(publisher.publish, patient=False)))
         # A chore of its own, since a backlog takes minutes and no deadline must wait for that.
         yield every(_SWEEPS_PER_PRUNING * pause, runtime.sweeper.prune)
+        yield every(pause, runtime.memory.maintenance.purge)
         yield every(pause, maintain_memory)
         yield every(pause, runtime.learning_upkeep.run)
         yield every(pause, runtime.shadowing.run)

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from datetime import UTC
@@ -21,7 +22,7 @@ from veche_pipeline.flow.return_addresses import address_of_repeat, is_answered_
 from veche_pipeline.flow.sweeping import next_look, resumption
 from veche_pipeline.learning.experience import Experience
 from veche_pipeline.ledger.further_senders import FurtherSenders
-from veche_pipeline.ledger.tasks import Acceptance, FrozenResult, StoredTask, Tasks, freeze
+from veche_pipeline.ledger.tasks import Acceptance, FrozenResult, Outdated, StoredTask, Tasks, freeze
 from veche_pipeline.ledger.team_versions import TeamVersions
 from veche_pipeline.ledger.waiting import Need
 from veche_pipeline.memory.memories import Memories
@@ -74,7 +75,9 @@ class Acceptor:
             return reject(task, invalid.error, address, content=arrival.digest)
         with span(Role.INTAKE, task.tenant, task.id, address.traceparent if address else "") as traceparent:
             try:
-                return await self._take_in(arrival, traceparent)
+                with suppress(Outdated):
+                    return await self._take_in(arrival, traceparent, may_read_again=True)
+                return await self._take_in(arrival, traceparent, may_read_again=False)
             except Invalid as invalid:
                 return await self.refuse(arrival, invalid)
 
@@ -94,7 +97,7 @@ class Acceptor:
             return reject(task, invalid.error, arrival.address, content=arrival.digest)
         return await self.again(arrival, stored)
 
-    async def _take_in(self, arrival: Arrival, traceparent: str) -> Dispatch:
+    async def _take_in(self, arrival: Arrival, traceparent: str, *, may_read_again: bool) -> Dispatch:
         task, started, fault = arrival.task, time.perf_counter(), ""
         earlier = await retry(lambda: followed_in(self.tasks, task)) if task.follows else None
         name = team_named_by(task, earlier)
@@ -121,7 +124,9 @@ class Acceptor:
             opening, acceptance.brief, sender=Role.INTAKE, traceparent=traceparent, without_model=not needs_model
         )
         result = outcomes.take_result(opening, acceptance.brief, ())
-        store = partial(self.tasks.accept, acceptance, now=now, has_waited=bool(arrival.waited_as))
+        store = partial(
+            self.tasks.accept, acceptance, now=now, has_waited=bool(arrival.waited_as), may_read_again=may_read_again
+        )
         if opening.remembered:
             ending = Ending(brief, team, partial(_decide_again, brief, acceptance.brief, team))
             commit, frozen = partial(self.remembering.commit, ending), freeze(None)

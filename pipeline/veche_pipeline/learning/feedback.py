@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from veche_pipeline.core import metrics
 from veche_pipeline.core.callers import Caller
 from veche_pipeline.core.clock import Clock
 from veche_pipeline.core.proofs import proofs_in
+from veche_pipeline.database.erasing import between_erasures
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.learning.sql import SQL
 from veche_pipeline.ledger.tasks import StoredTask, Tasks
@@ -48,7 +50,8 @@ class FeedbackRecorder:
         if task is None or task.result is None or not task.brief.HasField("task"):
             return None
         result, now = Result.FromString(task.result), self.clock()
-        (verdict,) = await self.pool.fetch(SQL["give_feedback"], tenant, task_id, correct, now, actor)
+        store = partial(self.pool.fetch, SQL["give_feedback"], tenant, task_id, correct, now, actor)
+        (verdict,) = await between_erasures(self.pool, tenant, store)
         if verdict["is_new"]:
             metrics.FEEDBACK.labels("right" if correct else "wrong").inc()
         # A speaker vouches only for their own verdict, and only against memories that do not outrank them.

@@ -34,7 +34,7 @@ SELECT ARRAY(
 -- The verdict that stands, and whether it is this one. The lock keeps an erasure from missing the actor's name.
 WITH verdict AS (
     INSERT INTO feedback VALUES ($1, $2, $3, $4, (
-        SELECT $5::text FROM tasks WHERE tenant = $1 AND id = $2 AND NOT erased FOR SHARE
+        SELECT $5::text FROM tasks WHERE tenant = (SELECT unless_erasing($1)) AND id = $2 AND NOT erased FOR SHARE
     ))
     ON CONFLICT (tenant, task_id) DO UPDATE SET correct = feedback.correct
     RETURNING correct, xmax = 0 AS is_new

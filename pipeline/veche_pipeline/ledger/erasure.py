@@ -17,7 +17,7 @@ async def hold_tasks(connection: Connection, tenant: str) -> None:
 
 
 async def is_any_erasing(pool: Pool) -> bool:
-    """In any process. Two who ask at the same moment may take each other for an erasure."""
+    """Of any tenant, in any process."""
     return bool(await pool.fetchval(SQL["is_any_erasing"]))
 
 

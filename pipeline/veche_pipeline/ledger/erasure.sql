@@ -1,8 +1,12 @@
 -- name: lock_for_erasure
-SELECT pg_advisory_xact_lock(erasure_lock($1)), pg_advisory_xact_lock_shared(hashtextextended('any erasure', 0))
+-- The second lock keeps nobody out. It only shows that an erasure is under way.
+SELECT pg_advisory_xact_lock(erasure_lock($1)), pg_advisory_xact_lock_shared('tombstones'::regclass::integer, 0)
 
 -- name: is_any_erasing
-SELECT NOT pg_try_advisory_xact_lock(hashtextextended('any erasure', 0))
+SELECT EXISTS (
+    SELECT FROM pg_locks JOIN pg_database ON pg_database.oid = database
+    WHERE datname = current_database() AND (locktype, classid, objid, objsubid) = ('advisory', 'tombstones'::regclass, 0, 2)
+)
 
 -- name: erase_tasks
 SELECT count(erase_task($1, id)) FROM unnest($2::text[]) AS id

@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from asyncpg import Record
 
+from veche_pipeline.database.erasing import between_erasures
 from veche_pipeline.database.pool import Pool, statements
 from veche_pipeline.ledger.tasks import StoredTask
 from veche_schemas.v1.return_address_pb2 import ReturnAddress
@@ -33,7 +35,8 @@ class FurtherSenders:
     async def add(self, task: StoredTask, address: ReturnAddress, reply_topic: str) -> bool:
         """Durable on return, and safe to repeat. False, and nothing is stored, if the task no longer waits."""
         sender = address.topic or reply_topic, address.SerializeToString(deterministic=True)
-        return bool(await self.pool.fetchval(SQL["add"], task.tenant, task.id, task.digest, *sender))
+        store = partial(self.pool.fetchval, SQL["add"], task.tenant, task.id, task.digest, *sender)
+        return bool(await between_erasures(self.pool, task.tenant, store))
 
     async def of(self, tenant: str, task_id: str, digest: bytes) -> list[FurtherSender]:
         return [*map(_sender, await self.pool.fetch(SQL["of_task"], tenant, task_id, digest))]

@@ -1,7 +1,8 @@
 -- name: add
 -- The lock orders it before or after the task's start, rejection or erasure.
 WITH waiting AS (
-    SELECT FROM tasks WHERE tenant = $1 AND id = $2 AND digest = $3 AND gives_way(tasks, $3) FOR SHARE
+    SELECT FROM tasks
+    WHERE tenant = (SELECT unless_erasing($1)) AND id = $2 AND digest = $3 AND gives_way(tasks, $3) FOR SHARE
 ), added AS (
     INSERT INTO further_senders (tenant, id, digest, reply_topic, address) SELECT $1, $2, $3, $4, $5 FROM waiting
     ON CONFLICT DO NOTHING

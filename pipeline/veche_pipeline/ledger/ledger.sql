@@ -1,6 +1,7 @@
 -- name: accept_task
 SELECT is_new, (stored).* FROM accept_task(
-    unless_erasing($1), $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21
+    CASE WHEN $22 THEN unless_outdated($1, $9, $10, $11) ELSE unless_erasing($1) END,
+    $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21
 )
 
 -- name: accept_new_tasks
@@ -24,7 +25,7 @@ RETURNING true
 -- name: end_unseen_task
 INSERT INTO tasks (tenant, id, user_id, project, session, reply_topic, memory_ids, opening, result, status,
                    accepted_at, ended_at)
-VALUES ($1, $2, '', '', '', '', '{}', '', $3, $4, $5, $5)
+VALUES (unless_erasing($1), $2, '', '', '', '', '{}', '', $3, $4, $5, $5)
 ON CONFLICT DO NOTHING
 RETURNING true
 

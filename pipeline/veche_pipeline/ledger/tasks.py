@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from typing import NamedTuple, Self
 
 import asyncpg
@@ -10,6 +11,7 @@ import asyncpg
 from veche_pipeline.core.clock import time_in
 from veche_pipeline.core.names import DEFAULT_NAME
 from veche_pipeline.core.roles import Role
+from veche_pipeline.database.erasing import between_erasures
 from veche_pipeline.database.group_commit import GroupCommit
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.endings import Commit, EndingStatement
@@ -24,6 +26,10 @@ from veche_schemas.v1.trace_pb2 import Trace
 
 REMEMBERED_TURNS = 10
 _SWEEP_LEASE = timedelta(seconds=30)
+
+
+class Outdated(Exception):
+    """A memory or a turn that intake read for a task has been erased since."""
 
 
 @dataclass(frozen=True)
@@ -108,12 +114,15 @@ class Tasks:
         due_at: datetime | None,
         needs_model: bool = False,
         has_waited: bool = False,
+        may_read_again: bool = False,
         commit: Commit | None = None,
     ) -> StoredTask | None:
         """Stores a new task durably. If its id is taken or its sender was erased, returns what stands instead.
 
         With `has_waited`, it replaces the waiting task of the same content.
         Raises Invalid, and stores nothing, for a follower whose case is no longer open.
+        If an erasure has reached what intake read, the task is stored as erased. With `may_read_again`, it raises
+        Outdated instead, and stores nothing.
         """
         brief, task = acceptance.brief, acceptance.brief.task
         scope = task.user, task.project, task.session
@@ -122,7 +131,7 @@ class Tasks:
         head = task.tenant, task.id, brief.digest, *scope, reply_topic_of(brief), task.follows
         tail = now, due_at, brief.team or DEFAULT_NAME, needs_model
         new_row = TaskRow._make((*head, *reads, time_in(brief.sent_at), *stored, *tail))
-        arguments = *new_row, has_waited
+        arguments = *new_row, has_waited, may_read_again
         try:
             if commit:
                 row = await commit(EndingStatement(SQL["accept_task"], arguments, "is_new"))
@@ -134,7 +143,9 @@ class Tasks:
             else:
                 row = await self._accept(*arguments)
         except asyncpg.CheckViolationError as error:
-            if error.as_dict().get("constraint_name") != "case_is_open":
+            if (constraint := error.as_dict().get("constraint_name")) == "unless_outdated":
+                raise Outdated from None
+            if constraint != "case_is_open":
                 raise
             raise Invalid("names a task that has just been followed by another, or erased.", field="follows") from None
         return None if row["is_new"] else StoredTask.from_row(row)
@@ -162,7 +173,8 @@ class Tasks:
     async def end_unseen(self, result: Result, *, now: datetime) -> bool:
         """Gives a task its result before it arrives. False if it has arrived."""
         ending = result.tenant, result.task_id, *freeze(result), now
-        return bool(await self._pool.fetchval(SQL["end_unseen_task"], *ending))
+        insert = partial(self._pool.fetchval, SQL["end_unseen_task"], *ending)
+        return bool(await between_erasures(self._pool, result.tenant, insert))
 
     async def earlier_turns(self, task: Task) -> tuple[list[Turn], set[str]]:
         """The last answers in the task's session and scope, oldest first, and the memories that they read."""

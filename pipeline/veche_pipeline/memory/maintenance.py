@@ -28,10 +28,13 @@ class Maintenance:
         self._auditor = auditor
         self._audit_at = self._upkeep_at = log.clock()
 
+    async def purge(self) -> None:
+        """Drops this process's copies of erased memories. It is a chore of its own, since `run` waits for locks."""
+        await self._purger.catch_up()
+
     async def run(self, team: Team, *, audit: bool = True) -> None:
         """For every worker to call every few seconds. It does only what is due."""
         now = self._log.clock()
-        await self._purger.catch_up()
         await self._teams.refresh()
         if now >= self._upkeep_at:
             self._upkeep_at = now + _UPKEEP_EVERY

@@ -82,6 +82,21 @@ async def test_a_command_that_no_worker_answers_is_a_504_and_can_be_repeated(dep
         assert len(ok(await ana.get("/v1/memories?status=any"))["memories"]) == 1
 
 
+async def test_an_erasure_that_outlasts_its_request_says_where_its_receipt_will_be(deployment, monkeypatch):
+    await deployment.set_up()
+    monkeypatch.setattr(transports, "TIMEOUT_SECONDS", 0.5)
+    async with served(deployment.settings(data=deployment.folder / "api")) as tenant:
+        operator = await tenant.operator()
+        late = await operator.delete("/v1/users/ana")
+        assert (late.status_code, "GET /v1/erasures" in late.json()["detail"]) == (504, True)
+
+        async def receipts():
+            return ok(await operator.get("/v1/erasures?user=ana")).get("erasures")
+
+        async with deployment.worker(["memory"]):
+            await until(receipts)
+
+
 async def test_a_server_without_kafka_keeps_off_the_workers_database_even_while_they_are_down(deployment):
     async with open_database(deployment.settings()):
         pass

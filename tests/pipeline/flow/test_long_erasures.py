@@ -6,14 +6,17 @@ from contextlib import asynccontextmanager
 import pytest
 
 from tests.pipeline.flow.by_hand import admit, status, up_to, waits
+from tests.pipeline.memory.world import dump
 from tests.support.office import open_office
 from tests.support.samples import question, task, ticket
 from veche_consumers.embedded import Runner
+from veche_pipeline.ledger.erasure import is_any_erasing
 from veche_pipeline.memory.erasure.removal import erase
 from veche_pipeline.teams.team import load_team
 from veche_schemas.v1.memory_command_pb2 import Erase
 from veche_schemas.v1.memory_pb2 import KIND_FACT, MEMORY_STATUS_ACTIVE, SOURCE_OPERATOR, Memory
 from veche_schemas.v1.result_pb2 import STATUS_ANSWERED, STATUS_ERASED
+from veche_schemas.v1.task_command_pb2 import TaskCommand
 
 MORE_THAN_CONNECTIONS = range(12)
 
@@ -113,3 +116,39 @@ async def test_memories_and_commands_wait_apart(office):
     async with erasing(office, user="ana"):
         done = await held_up(office, [*writes, *commands])
     assert {receipt.status for receipt in (await done)[: len(writes)]} == {MEMORY_STATUS_ACTIVE}
+
+
+@pytest.mark.parametrize("action", [{"feedback": {"correct": False}}, {"cancel": {}}], ids=str)
+async def test_commands_about_the_tasks_being_erased_wait_apart(office, action):
+    await asyncio.gather(*(office.answer(ticket(f"t{n}", user="ana")) for n in MORE_THAN_CONNECTIONS))
+    commands = [TaskCommand(tenant="acme", task_id=f"t{n}", **action) for n in MORE_THAN_CONNECTIONS]
+    async with erasing(office, user="ana"):
+        done = await held_up(office, [office.runtime.commands.execute(each, actor="Quentin") for each in commands])
+    await done
+    assert b"Quentin" not in await dump(office.runtime.pool)
+
+
+async def test_a_task_that_read_what_is_being_erased_is_answered_without_it(office):
+    await office.remember("old", "The depot opens at quarter past five.")
+    async with erasing(office, memory_id="old"):
+        results = await held_up(office, [office.answer(question())])
+    (result,) = await results
+    assert result.status == STATUS_ANSWERED
+    assert b"quarter past" not in await dump(office.runtime.pool)
+
+
+async def test_an_edit_of_several_tenants_keeps_none_locked_while_it_waits(office):
+    async def revisions(edit):
+        return sorted(edit.revisions)
+
+    async with erasing(office, user="ana"):
+        edited = await held_up(office, [office.runtime.memory.log.edit_together({"abc", "acme"}, revisions)])
+        assert (await asyncio.wait_for(write(office, "abc", "m"), 20)).status == MEMORY_STATUS_ACTIVE
+    assert await edited == [["abc", "acme"]]
+
+
+async def test_only_an_erasure_under_way_shows_as_one(office):
+    pool = office.runtime.pool
+    async with erasing(office, user="ana"):
+        assert await is_any_erasing(pool)
+    assert not any(await asyncio.gather(*(is_any_erasing(pool) for _ in range(100))))

@@ -15,6 +15,7 @@ from veche_consumers.kafka.inputs.events import EventHandler
 from veche_consumers.settings import Settings
 from veche_pipeline.core import metrics
 from veche_pipeline.core.retry import backoff
+from veche_pipeline.database.pool import Pool
 from veche_schemas.errors import CannotStart
 
 # More would cost a little less each, and would delay other tenants' work for longer.
@@ -27,10 +28,10 @@ log = structlog.get_logger()
 class InputReader:
     """It reads from its creation until `stop`. After an error it starts again from its committed offsets."""
 
-    def __init__(self, handler: EventHandler | ChangeHandler, topic: str, settings: Settings) -> None:
+    def __init__(self, handler: EventHandler | ChangeHandler, topic: str, settings: Settings, pool: Pool) -> None:
         self.handler, self.topic = handler, topic
         self.consumer: RoleConsumer | None = None  # While it is consuming.
-        self._role, self._settings = str(handler.name), settings
+        self._role, self._settings, self._pool = str(handler.name), settings, pool
         self._running = asyncio.create_task(self._run())
 
     async def stop(self, *, drain_seconds: float) -> None:
@@ -63,7 +64,7 @@ class InputReader:
             consumer = self._new_consumer(broker=broker, fail=fail)
             await broker.start()
             # Its health is apart from the worker's, whose restart would end no registry's outage.
-            health = Health(self._settings.stall_seconds, lambda _: False, [consumer], started=True)
+            health = Health(self._settings.stall_seconds, lambda _: False, [consumer], started=True, pool=self._pool)
             chores = [*map(asyncio.create_task, (health.watch(), consumer.commit_and_resume()))]
             self.consumer = consumer
             try:

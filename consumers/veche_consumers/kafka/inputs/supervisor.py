@@ -99,7 +99,7 @@ class InputSupervisor:
         for name, config in wanted.items():
             if config.topic and name not in self.readers:
                 handler = self._handler(name, teams[name.team])
-                self.readers[name] = InputReader(handler, config.topic, self._runtime.settings)
+                self.readers[name] = InputReader(handler, config.topic, self._runtime.settings, self._runtime.pool)
                 log.info("reading an input", input=str(name), topic=config.topic)
 
     def _handler(self, name: InputName, team: Team) -> EventHandler | ChangeHandler:

@@ -7,3 +7,15 @@ BEGIN
     END IF;
     RETURN tenant;
 END $$;
+
+-- Also fails if an erasure has reached what intake read for a task, so that intake can read again.
+CREATE FUNCTION unless_outdated(tenant text, memory_ids text[], turns text[], revision bigint) RETURNS text
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM unless_erasing(tenant);
+    IF was_erased(tenant, NULL, 'infinity', memory_ids, revision) OR any_erased(tenant, turns) THEN
+        RAISE check_violation USING MESSAGE = 'something that the task read has been erased',
+            CONSTRAINT = 'unless_outdated', HINT = 'Veche takes the task in again.';
+    END IF;
+    RETURN tenant;
+END $$;

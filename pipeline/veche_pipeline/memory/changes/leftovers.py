@@ -6,13 +6,16 @@ They stay in force until they are dropped: a rollback may bring the input back, 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
+
+from asyncpg import Record
 
 from veche_pipeline.core.names import DEFAULT_NAME
 from veche_pipeline.database.pool import Pool, statements
 from veche_pipeline.memory.changes import positions
-from veche_pipeline.memory.store.log import Log
+from veche_pipeline.memory.store.log import Edit, Log
 from veche_pipeline.memory.store.scopes import input_digest
 from veche_schemas.v1.memory_pb2 import MEMORY_STATUS_SUPERSEDED, Memory
 
@@ -59,12 +62,16 @@ async def drop_rows(log: Log, digest: int, *, actor: str) -> int:
     """Ends the facts of every tenant's rows from the input, a page at a time, and returns how many. Safe to repeat."""
     dropped, after = 0, -1
     while page := await log.pool.fetch(positions.SQL["page"], digest, after, positions.EVERY_TENANT, _PAGE):
-        async with log.edit({row["tenant"] for row in page}) as edit:
-            known = positions.KnownRows(edit, digest)
-            await known.load([row["thread"] for row in page], [])
-            for row in page:
-                if version := known.row(row["tenant"], row["thread"]).standing_version:
-                    edit.retire(version, MEMORY_STATUS_SUPERSEDED, "Its input's rows were dropped.", actor=actor)
-                    dropped += 1
+        dropped += await log.edit_together({row["tenant"] for row in page}, partial(_drop, page, digest, actor))
         after = page[-1]["thread"]
+    return dropped
+
+
+async def _drop(page: list[Record], digest: int, actor: str, edit: Edit) -> int:
+    known, dropped = positions.KnownRows(edit, digest), 0
+    await known.load([row["thread"] for row in page], [])
+    for row in page:
+        if version := known.row(row["tenant"], row["thread"]).standing_version:
+            edit.retire(version, MEMORY_STATUS_SUPERSEDED, "Its input's rows were dropped.", actor=actor)
+            dropped += 1
     return dropped

@@ -80,8 +80,8 @@ class ChangeWriter:
         effective = [change for change in changes if change.effect is not Effect.NOTHING]
         written: list[Receipt] = []
         if effective:
-            async with self._log.edit(await self._tenants(effective, reader)) as edit:
-                written = await RowBatch(edit, reader, team).apply(effective)
+            tenants = await self._tenants(effective, reader)
+            written = await self._log.edit_together(tenants, lambda edit: RowBatch(edit, reader, team).apply(effective))
         in_order = iter(written)
         return [_without_effect(each) if each.effect is Effect.NOTHING else next(in_order) for each in changes]
 

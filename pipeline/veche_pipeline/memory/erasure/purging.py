@@ -9,6 +9,7 @@ from asyncpg import Record
 
 from veche_pipeline.core.clock import Clock
 from veche_pipeline.database.pool import Pool, statements
+from veche_pipeline.ledger.erasure import is_any_erasing
 from veche_pipeline.memory.index.contract import Index
 from veche_pipeline.memory.store.heads import read_store
 from veche_pipeline.memory.store.rows import place_of
@@ -31,10 +32,11 @@ class Purger:
 
     async def catch_up(self) -> None:
         """For erasures by any process. Reading never depends on this: it only stops copies from lingering."""
-        now = self._clock()
+        now, has_seen_all = self._clock(), not await is_any_erasing(self._pool)
         with _never_giving_up():
             await self._purge(self._looked_at - _LOOK_BACK)
-        self._looked_at = now
+        if has_seen_all:
+            self._looked_at = now
 
     async def check(self, tenant: str, receipt: ErasureReceipt) -> None:
         """Fills in `checked`. Raises Unavailable if anything remains."""

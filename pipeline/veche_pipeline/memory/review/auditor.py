@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 SQL = statements(Path(__file__).with_suffix(".sql"))
 log = structlog.get_logger()
 
-_LONGEST_RUN = timedelta(seconds=20)  # A slow model must not hold up the purging that shares this chore.
+_LONGEST_RUN = timedelta(seconds=20)  # A slow model must not hold up the upkeep that shares this chore.
 _SURE = 0.9
 _MOST_GUESSES = 3
 _LONGEST_STATEMENT = 400

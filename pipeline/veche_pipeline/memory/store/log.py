@@ -2,12 +2,13 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Collection, Iterable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from asyncpg import LockNotAvailableError, Record
@@ -32,6 +33,8 @@ from veche_schemas.v1.memory_pb2 import (
     MemoryStatus,
     Receipt,
 )
+
+T = TypeVar("T")
 
 SQL = statements(Path(__file__).with_suffix(".sql"))
 POLICY = "policy"
@@ -203,12 +206,22 @@ class Log:
         async with holding(turn), self._transaction(tenants, lock_timeout=None) as edit:
             yield edit
 
-    @asynccontextmanager
-    async def edit_unless_locked(self, tenants: Collection[str]) -> AsyncIterator[Edit]:
+    async def edit_together(self, tenants: Collection[str], work: Callable[[Edit], Awaitable[T]]) -> T:
+        """As `edit`, but no tenant stays locked during a long wait for another. `work` may be undone and repeated."""
+        while len(tenants) > 1:
+            with suppress(Locked):
+                return await self.edit_unless_locked(tenants, work)
+            for tenant in tenants:
+                async with self.edit([tenant]):
+                    pass
+        async with self.edit(tenants) as edit:
+            return await work(edit)
+
+    async def edit_unless_locked(self, tenants: Collection[str], work: Callable[[Edit], Awaitable[T]]) -> T:
         """As `edit`, but raises Locked when it has waited for a lock for longer than other edits usually take."""
         try:
             async with self._transaction(tenants, lock_timeout=_USUAL_WAIT) as edit:
-                yield edit
+                return await work(edit)
         except LockNotAvailableError:
             raise Locked(*tenants) from None
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import itertools
 from collections.abc import Callable, Sequence
-from contextlib import AbstractAsyncContextManager
 from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING
@@ -31,6 +30,7 @@ if TYPE_CHECKING:
 
 # Told how many more records are done.
 Progress = Callable[[int], object] | None
+Call = tuple["Team", list[Proposal]]
 
 PAGE = 256
 _STATUSES, _SOURCES = short_names(MemoryStatus.DESCRIPTOR), short_names(Source.DESCRIPTOR)
@@ -41,10 +41,10 @@ class Writer:
     def __init__(self, log: Log, embedder: Embedder, clashes: Clashes) -> None:
         self.embedder = embedder
         self._clashes = clashes
-        self._commit = TenantBatcher(
-            partial(self._commit_together, log.edit_unless_locked),
-            partial(self._commit_together, log.edit),
-            lambda call: call[1][0].memory.tenant,
+        self._commit: TenantBatcher[Call, list[Receipt]] = TenantBatcher(
+            lambda calls: log.edit_unless_locked(_tenants_of(calls), partial(self._apply, calls)),
+            lambda calls: log.edit_together(_tenants_of(calls), partial(self._apply, calls)),
+            lambda call: min(_tenants_of([call])),
             most=64,
             shared=_SHARED,
         )
@@ -108,17 +108,18 @@ class Writer:
             progress(len(prepared))
         return [next(written) if isinstance(item, Proposal) else item for item in prepared]
 
-    async def _commit_together(
-        self, begin: Callable[[set[str]], AbstractAsyncContextManager[Edit]], calls: list[tuple[Team, list[Proposal]]]
-    ) -> list[list[Receipt]]:
+    async def _apply(self, calls: list[Call], edit: Edit) -> list[list[Receipt]]:
         receipts: list[Receipt] = []
-        async with begin({p.memory.tenant for _, proposals in calls for p in proposals}) as edit:
-            for team, run in itertools.groupby(calls, key=lambda call: call[0]):
-                writing = WriteBatch(ConflictResolver(edit, self._clashes, team), self.embedder.name)
-                receipts += await writing.apply([proposal for _, proposals in run for proposal in proposals])
-                await edit.save()
+        for team, run in itertools.groupby(calls, key=lambda call: call[0]):
+            writing = WriteBatch(ConflictResolver(edit, self._clashes, team), self.embedder.name)
+            receipts += await writing.apply([proposal for _, proposals in run for proposal in proposals])
+            await edit.save()
         in_order = iter(receipts)
         return [list(itertools.islice(in_order, len(proposals))) for _, proposals in calls]
+
+
+def _tenants_of(calls: list[Call]) -> set[str]:
+    return {proposal.memory.tenant for _, proposals in calls for proposal in proposals}
 
 
 async def embed(embedder: Embedder, memories: Sequence[Memory]) -> list[bytes | Failure]:

@@ -1,8 +1,10 @@
 import pytest
 
 from tests.pipeline.memory.world import dump, fact, open_world, record
+from veche_pipeline.memory.erasure.removal import erase
 from veche_pipeline.memory.index.edge import EdgeIndex
 from veche_schemas.errors import Unavailable
+from veche_schemas.v1.memory_command_pb2 import Erase
 
 ANA = {"source": "user", "user": "ana"}
 
@@ -67,7 +69,8 @@ async def test_an_old_message_brings_nothing_back_and_a_new_one_is_remembered(wo
     assert await world.selected("What does Ana grow?", user="ana") == ["a"]
 
 
-async def test_another_process_drops_its_copies_at_its_next_sweep(world, other, monkeypatch):
+@pytest.mark.parametrize("minutes", [0, 60])
+async def test_another_process_drops_its_copies_however_long_an_erasure_takes(world, other, monkeypatch, minutes):
     removed = []
     apply = EdgeIndex.apply
 
@@ -78,9 +81,12 @@ async def test_another_process_drops_its_copies_at_its_next_sweep(world, other, 
     monkeypatch.setattr(EdgeIndex, "apply", watched)
     await world.add_all([record("a", "Ana grows quinces.", **ANA), record("b", "Bo grows pears.", user="bo")])
     await other.selected("quinces", user="ana")
-    await world.do(erase={"user": "ana"})
+    async with world.memory.log.edit(["acme"]) as edit:
+        await erase(edit, "acme", Erase(user="ana"), actor="olga", requested_at=world.clock())
+        world.clock.advance(minutes=minutes)
+        await other.memory.maintenance.purge()
     assert removed == []
-    await other.memory.maintenance.run(other.team)
+    await other.memory.maintenance.purge()
     assert len(removed) == 1
 
 
