@@ -23,7 +23,7 @@ from veche_pipeline.database.pool import connect
 
 LEAST_ROWS_PER_CPU_SECOND = 5000
 _IN_FORCE = "SELECT count(*) FROM memories WHERE status = 1"
-_UNANNOUNCED = "SELECT EXISTS (SELECT FROM memory_tenants WHERE published < revision)"
+_UNANNOUNCED = "SELECT EXISTS (SELECT FROM unpublished_logs)"
 _BYTES = "SELECT pg_database_size(current_database())"
 _ROWS_PER_CHANGE = 10
 

@@ -1,4 +1,4 @@
-"""Statements that must wait for their tenant's erasure. They name the tenant as `unless_erasing($1)`."""
+"""Statements that name their tenant as `unless_erasing($1)`. Each must be run through a function from here."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -16,7 +16,7 @@ T = TypeVar("T")
 _IS_ERASING = "SELECT NOT pg_try_advisory_xact_lock_shared(erasure_lock($1))"
 
 
-async def unless_erasing(statement: Awaitable[T]) -> T:
+async def raising_locked(statement: Awaitable[T]) -> T:
     """Raises Locked, with no effect, while an erasure is under way."""
     try:
         return await statement
@@ -31,6 +31,6 @@ async def between_erasures(pool: Pool, tenant: str, statement: Callable[[], Awai
     waits = backoff(first_seconds=0.01, longest_seconds=0.5)
     while True:
         with suppress(Locked):
-            return await unless_erasing(statement())
+            return await raising_locked(statement())
         while await retry(lambda: pool.fetchval(_IS_ERASING, tenant)):  # noqa: ASYNC110
             await asyncio.sleep(next(waits))

@@ -4,7 +4,7 @@ import asyncpg
 
 from veche_pipeline.core.retry import retry
 from veche_pipeline.core.tenant_batching import TenantBatcher
-from veche_pipeline.database.erasing import between_erasures, unless_erasing
+from veche_pipeline.database.erasing import between_erasures, raising_locked
 from veche_pipeline.database.pool import Pool
 
 Arguments = tuple[object, ...]
@@ -21,7 +21,7 @@ class GroupCommit:
         self._pool = pool
         self._statement = statement
         self._key_length = key_length
-        self._batcher = TenantBatcher(lambda calls: unless_erasing(self._run(calls)), self._run_apart, _tenant_of)
+        self._batcher = TenantBatcher(lambda calls: raising_locked(self._run(calls)), self._run_apart, _tenant_of)
 
     async def __call__(self, *arguments: object) -> asyncpg.Record:
         return await self._batcher(arguments)

@@ -77,6 +77,7 @@ class Acceptor:
             try:
                 with suppress(Outdated):
                     return await self._take_in(arrival, traceparent, may_read_again=True)
+                # If a second erasure reaches what it reads now, the task is erased like any other reader.
                 return await self._take_in(arrival, traceparent, may_read_again=False)
             except Invalid as invalid:
                 return await self.refuse(arrival, invalid)

@@ -1,9 +1,11 @@
 """What a sender can do about a task after submitting it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from veche_pipeline.core.clock import Clock
 from veche_pipeline.core.names import require_names
+from veche_pipeline.core.tenant_batching import Locked
 from veche_pipeline.flow.sweeping import end_from_outside
 from veche_pipeline.learning.feedback import FeedbackRecorder
 from veche_pipeline.ledger.tasks import Tasks
@@ -46,6 +48,7 @@ class TaskCommands:
         while not await self.tasks.end_unseen(cancelled, now=self.clock()):
             if (task := await self.tasks.find(tenant, task_id)) and task.result is not None:
                 return False
-            if task and await end_from_outside(self.tasks, task, Outcome(result=named), self.clock()):
-                break
+            with suppress(Locked):  # The next round waits for the erasure.
+                if task and await end_from_outside(self.tasks, task, Outcome(result=named), self.clock()):
+                    break
         return True

@@ -15,6 +15,7 @@ from asyncpg import Record
 
 from veche_pipeline.core.batching import Batcher
 from veche_pipeline.core.retry import retry
+from veche_pipeline.database.erasing import between_erasures
 from veche_pipeline.ledger.endings import EndingStatement, FinalEnding, finalize_endings, reserve_endings
 from veche_pipeline.ledger.tasks import Acceptance
 from veche_pipeline.memory.memories import Memories
@@ -61,7 +62,9 @@ class Remembering:
         return await batcher((ending, statement))
 
     async def _commit_with_retries(self, tenant: str, batch: list[tuple[Ending, EndingStatement]]) -> list[Record]:
-        return await retry(lambda: self._commit_together(tenant, batch))
+        # An ending erasure frees the tenant's memory a moment before its tasks.
+        commit = partial(self._commit_together, tenant, batch)
+        return await retry(lambda: between_erasures(self._log.pool, tenant, commit))
 
     async def _commit_together(self, tenant: str, batch: list[tuple[Ending, EndingStatement]]) -> list[Record]:
         finals: dict[Ending, FinalEnding] = {}

@@ -2,12 +2,14 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from veche_pipeline.core import metrics
 from veche_pipeline.core.clock import Clock
 from veche_pipeline.core.roles import ROLES_JOINING_PARTS
+from veche_pipeline.core.tenant_batching import Locked
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.flow.dispatch import Dispatch
 from veche_pipeline.ledger.further_senders import FurtherSender, FurtherSenders
@@ -47,7 +49,7 @@ class Sweeper:
     async def watch(self, publish: Publish) -> None:
         """Escalates overdue tasks, resends the messages of slow ones, and publishes waiting results."""
         while due := await self.tasks.take_due(now=self.clock(), most=_BATCH):
-            await asyncio.gather(*(self._attend(task, publish) for task in due))
+            await asyncio.gather(*(self._attend_unless_locked(task, publish) for task in due))
         while senders := await self.senders.take_due(now=self.clock(), most=_BATCH):
             await asyncio.gather(*(self._answer(sender, publish) for sender in senders))
             await self.senders.remove(senders)
@@ -62,6 +64,10 @@ class Sweeper:
         while pruned := await self.tasks.prune(before=before, most=PRUNED_AT_ONCE):
             metrics.SWEPT.labels("pruned").inc(pruned)
         await self.answers.prune(before=before)
+
+    async def _attend_unless_locked(self, task: StoredTask, publish: Publish) -> None:
+        with suppress(Locked):  # It comes due again, and no other tenant's deadline waits for the erasure.
+            await self._attend(task, publish)
 
     async def _attend(self, task: StoredTask, publish: Publish) -> None:
         now = self.clock()

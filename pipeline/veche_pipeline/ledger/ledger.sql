@@ -19,7 +19,7 @@ SELECT opening || outcomes_of(tenant, id) FROM tasks WHERE tenant = $1 AND id = 
 
 -- name: end_task
 UPDATE tasks SET result = $3, status = $4, ended_at = $5, unpublished = true, due_at = $5
-WHERE tenant = $1 AND id = $2 AND ended_at IS NULL
+WHERE tenant = (SELECT unless_erasing($1)) AND id = $2 AND ended_at IS NULL
 RETURNING true
 
 -- name: end_unseen_task
@@ -104,10 +104,11 @@ WHERE (tenant, id) IN (
 RETURNING *
 
 -- name: look_again_at
-UPDATE tasks SET due_at = $3 WHERE tenant = $1 AND id = $2 AND due_at IS NOT NULL AND NOT unpublished
+UPDATE tasks SET due_at = $3
+WHERE tenant = (SELECT unless_erasing($1)) AND id = $2 AND due_at IS NOT NULL AND NOT unpublished
 
 -- name: mark_published
-UPDATE tasks SET unpublished = false, due_at = NULL WHERE tenant = $1 AND id = $2 AND unpublished
+UPDATE tasks SET unpublished = false, due_at = NULL WHERE tenant = (SELECT unless_erasing($1)) AND id = $2 AND unpublished
 
 -- name: prune
 -- Written without joins on `tasks`, for which the planner would read the whole table in every batch.

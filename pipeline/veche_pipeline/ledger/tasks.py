@@ -11,7 +11,7 @@ import asyncpg
 from veche_pipeline.core.clock import time_in
 from veche_pipeline.core.names import DEFAULT_NAME
 from veche_pipeline.core.roles import Role
-from veche_pipeline.database.erasing import between_erasures
+from veche_pipeline.database.erasing import between_erasures, raising_locked
 from veche_pipeline.database.group_commit import GroupCommit
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.ledger.endings import Commit, EndingStatement
@@ -166,9 +166,12 @@ class Tasks:
         return [Outcome.FromString(outcome) for outcome in stored or ()]
 
     async def end(self, result: Result, *, now: datetime) -> bool:
-        """Ends a running task from outside its steps, and leaves the result for the sweeper. False if it had ended."""
+        """Ends a running task from outside its steps, and leaves the result for the sweeper. False if it had ended.
+
+        Raises Locked during an erasure of its tenant, as do `look_again` and `mark_published`.
+        """
         ending = result.tenant, result.task_id, *freeze(result), now
-        return bool(await self._pool.fetchval(SQL["end_task"], *ending))
+        return bool(await raising_locked(self._pool.fetchval(SQL["end_task"], *ending)))
 
     async def end_unseen(self, result: Result, *, now: datetime) -> bool:
         """Gives a task its result before it arrives. False if it has arrived."""
@@ -208,10 +211,10 @@ class Tasks:
         return [StoredTask.from_row(row) for row in rows]
 
     async def look_again(self, task: StoredTask, *, at: datetime) -> None:
-        await self._pool.execute(SQL["look_again_at"], task.tenant, task.id, at)
+        await raising_locked(self._pool.execute(SQL["look_again_at"], task.tenant, task.id, at))
 
     async def mark_published(self, task: StoredTask) -> None:
-        await self._pool.execute(SQL["mark_published"], task.tenant, task.id)
+        await raising_locked(self._pool.execute(SQL["mark_published"], task.tenant, task.id))
 
     async def prune(self, *, before: datetime, most: int) -> int:
         """Deletes tasks that ended or were abandoned before a time, with their steps, and returns how many.

@@ -2,15 +2,18 @@
 
 import asyncio
 from contextlib import asynccontextmanager
+from datetime import timedelta
 
 import pytest
 
-from tests.pipeline.flow.by_hand import admit, status, up_to, waits
+from tests.pipeline.flow.by_hand import admit, status, swept, up_to, waits
 from tests.pipeline.memory.world import dump
+from tests.support.claims import QUESTION, claim, claims_team, verdict
 from tests.support.office import open_office
 from tests.support.samples import question, task, ticket
 from veche_consumers.embedded import Runner
-from veche_pipeline.ledger.erasure import is_any_erasing
+from veche_pipeline.flow.arrival import Arrival
+from veche_pipeline.ledger.erasure import hold_tasks, is_any_erasing
 from veche_pipeline.memory.erasure.removal import erase
 from veche_pipeline.teams.team import load_team
 from veche_schemas.v1.memory_command_pb2 import Erase
@@ -152,3 +155,51 @@ async def test_only_an_erasure_under_way_shows_as_one(office):
     async with erasing(office, user="ana"):
         assert await is_any_erasing(pool)
     assert not any(await asyncio.gather(*(is_any_erasing(pool) for _ in range(100))))
+
+
+async def test_the_outbox_does_not_wait(office):
+    outbox = office.runtime.memory.outbox
+    await write(office, "acme", "m")
+    async with erasing(office, user="ana"):
+        await asyncio.wait_for(outbox.published(await outbox.unpublished()), 20)
+        assert not (await outbox.unpublished()).events
+
+
+async def test_the_sweeper_leaves_a_task_that_an_erasure_has_just_taken(office):
+    await admit(office.runtime, question(user="ana"))
+    office.clock.advance(seconds=125)
+    taken, locked = asyncio.Event(), asyncio.Event()
+
+    async def publish(_):
+        taken.set()
+        await locked.wait()
+
+    sweep = asyncio.create_task(office.runtime.sweeper.watch(publish))
+    await asyncio.wait_for(taken.wait(), 20)
+    async with erasing(office, user="ana"):
+        locked.set()
+        await asyncio.wait_for(sweep, 20)
+    assert [*map(status, await swept(office.runtime))] == ["erased"]
+
+
+async def test_a_decision_that_leaves_facts_waits_for_the_last_lock_of_an_erasure(dsn, tmp_path):
+    async with open_office(dsn, tmp_path, claims_team(), with_model=False) as office:
+        async with office.runtime.pool.acquire() as connection, connection.transaction():
+            await hold_tasks(connection, "acme")
+            decided = asyncio.create_task(office.answer(claim("c", "I-1")))
+            await asyncio.wait([decided], timeout=1)
+        assert verdict(await decided) == "pay"
+
+
+async def test_a_task_sent_between_an_erasures_request_and_its_start_is_remembered(dsn, tmp_path):
+    async with open_office(dsn, tmp_path, claims_team(), with_model=False) as office:
+        requested_at = office.clock()
+        office.clock.advance(seconds=10)
+        async with office.runtime.memory.log.edit(["acme"]) as edit:
+            await erase(edit, "acme", Erase(user="ana"), actor="test", requested_at=requested_at)
+        for id_, seconds in (("before", -1), ("between", 1)):
+            arrival = Arrival(claim(id_, "I-1", user="ana", **QUESTION), requested_at + timedelta(seconds=seconds))
+            await Runner(office.runtime).carry(await office.runtime.acceptor.accept(arrival))
+        assert verdict(await office.runtime.tasks.result("acme", "between")) == "pay"
+        left = await office.runtime.pool.fetch("SELECT DISTINCT task_id, task_episode FROM memories")
+        assert sorted(map(tuple, left)) == [("between", False), ("between", True)]

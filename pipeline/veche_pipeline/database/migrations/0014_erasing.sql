@@ -19,3 +19,12 @@ BEGIN
     END IF;
     RETURN tenant;
 END $$;
+
+-- How far each tenant's log is on Kafka. It replaces `memory_tenants.published`, whose row every edit keeps locked.
+-- That column is not dropped, since a worker of release 0.1.0 may still be running.
+CREATE TABLE published_logs (tenant text PRIMARY KEY, revision bigint NOT NULL) WITH (fillfactor = 50);
+INSERT INTO published_logs SELECT tenant, published FROM memory_tenants;
+CREATE VIEW unpublished_logs AS
+SELECT tenant, logs.revision, coalesce(sent.revision, 0) AS published
+FROM memory_tenants AS logs LEFT JOIN published_logs AS sent USING (tenant)
+WHERE coalesce(sent.revision, 0) < logs.revision;

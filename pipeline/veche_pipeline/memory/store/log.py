@@ -196,14 +196,14 @@ class Edit:
 class Log:
     pool: Pool
     clock: Clock
-    _turns: WeakValueDictionary[frozenset[str], asyncio.Lock] = field(default_factory=WeakValueDictionary, init=False)
+    _locks: WeakValueDictionary[frozenset[str], asyncio.Lock] = field(default_factory=WeakValueDictionary, init=False)
 
     @asynccontextmanager
     async def edit(self, tenants: Collection[str]) -> AsyncIterator[Edit]:
         """Everything is durable on leaving the block, or nothing is."""
         # However many edits wait for a tenant, they keep only one connection from the other tenants.
-        turn = self._turns.setdefault(frozenset(tenants), asyncio.Lock())
-        async with holding(turn), self._transaction(tenants, lock_timeout=None) as edit:
+        lock = self._locks.setdefault(frozenset(tenants), asyncio.Lock())
+        async with holding(lock), self._transaction(tenants, lock_timeout=None) as edit:
             yield edit
 
     async def edit_together(self, tenants: Collection[str], work: Callable[[Edit], Awaitable[T]]) -> T:

@@ -9,7 +9,6 @@ from veche_schemas.v1.memory_command_pb2 import MemoryEvent
 SQL = statements(Path(__file__).with_suffix(".sql"))
 _EVENTS = 64
 _CHANGES_PER_EVENT = 250
-# Noting how far a log is published waits for the tenant's writer, so a batch must hold more than one edit writes.
 _CHANGES = 4000
 
 
@@ -43,7 +42,7 @@ class Outbox:
         if batch.answers:
             await self.pool.execute(SQL["answered"], batch.answers)
         if batch.revisions:
-            # In the order in which writers lock them.
+            # In a fixed order, so that two workers do not deadlock.
             await self.pool.executemany(SQL["advance"], sorted(batch.revisions.items()))
 
 

@@ -4,7 +4,11 @@ SELECT CASE
     WHEN EXISTS (
         SELECT FROM tombstones
         WHERE tenant = sent.tenant AND sent.sent_at <= greatest(requested_at, erased_at)
-          AND sent.sent_at <= CASE WHEN sent.task_id = '' THEN requested_at ELSE erased_at END
+          -- A task's row says whether the erasure reached it. Without one, it may have been running at the time.
+          AND sent.sent_at <= CASE
+              WHEN sent.task_id = '' OR EXISTS (SELECT FROM tasks WHERE tenant = sent.tenant AND id = sent.task_id)
+              THEN requested_at ELSE erased_at
+          END
           AND (whole_tenant OR user_id = sent.user_id OR sent.id = ANY(memory_ids))
     ) THEN 'erasure'
     WHEN sent.task_id <> '' AND (SELECT erased FROM tasks WHERE tenant = sent.tenant AND id = sent.task_id) THEN 'erasure'
