@@ -15,7 +15,7 @@ async def time_erasures(pool: Pool, *, tasks: int, memories: int) -> None:
     receipts: list[ErasureReceipt] = []
 
     async def run(target: Erase) -> None:
-        async with Log(pool, system_clock).edit(["acme"]) as edit:
+        async with Log(pool, system_clock).edit("acme") as edit:
             receipts.append(await erase(edit, "acme", target, actor="benchmark", requested_at=system_clock()))
 
     for name, target in (("one user", Erase(user="u1")), ("the tenant", Erase(whole_tenant=True))):

@@ -61,7 +61,7 @@ async def serving(backend: Backend, listener: socket.socket) -> AsyncIterator[No
         server = _Uvicorn(config)
         running = asyncio.create_task(server.serve([listener]))
         works: list[Callable[[], Awaitable[None]]] = [backend.transport.do_chores, backend.search.run]
-        works.append(backend.runtime.memory.maintenance.purge)  # This process holds copies of memories too.
+        works.append(backend.runtime.memory.purger.catch_up)  # This process holds copies of memories too.
         if isinstance(backend.transport, EmbeddedTransport):  # With Kafka, the workers do these.
             works += backend.runtime.shadowing.run, backend.transport.start_waiting_tasks
             works.append(backend.transport.maintain_memory)

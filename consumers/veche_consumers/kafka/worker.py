@@ -135,7 +135,8 @@ class Worker:
         yield every(pause, partial(runtime.sweeper.watch, partial(publisher.publish, patient=False)))
         # A chore of its own, since a backlog takes minutes and no deadline must wait for that.
         yield every(_SWEEPS_PER_PRUNING * pause, runtime.sweeper.prune)
-        yield every(pause, runtime.memory.maintenance.purge)
+        # Apart from maintenance, which waits for tenants' locks.
+        yield every(pause, runtime.memory.purger.catch_up)
         yield every(pause, maintain_memory)
         yield every(pause, runtime.learning_upkeep.run)
         yield every(pause, runtime.shadowing.run)

@@ -39,12 +39,12 @@ class TenantBatcher(Generic[Item, Reply]):
 
     async def _run_together(self, items: list[Item]) -> Sequence[Reply | Batcher[Item, Reply]]:
         """In place of its reply, an item may get the batcher that it must go to."""
-        apart = dict(self._apart)
+        apart, tenants = dict(self._apart), [*map(self._tenant_of, items)]
         while True:
-            free = [item for item in items if self._tenant_of(item) not in apart]
+            free = [item for item, tenant in zip(items, tenants, strict=True) if tenant not in apart]
             try:
                 replies = iter(await self._run(free) if free else ())
             except Locked as locked:
                 apart |= {tenant: self._apart.setdefault(tenant, self._new_batcher()) for tenant in locked.tenants}
             else:
-                return [apart.get(self._tenant_of(item)) or next(replies) for item in items]
+                return [apart.get(tenant) or next(replies) for tenant in tenants]

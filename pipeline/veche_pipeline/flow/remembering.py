@@ -69,7 +69,7 @@ class Remembering:
     async def _commit_together(self, tenant: str, batch: list[tuple[Ending, EndingStatement]]) -> list[Record]:
         finals: dict[Ending, FinalEnding] = {}
         await self._views.clashes.warm_up(self._log, tenant, {ending.team for ending, _ in batch})
-        async with self._log.edit([tenant]) as edit:
+        async with self._log.edit(tenant) as edit:
             rows = await reserve_endings(edit.connection, [statement for _, statement in batch])
             ours = [pair for pair, row in zip(batch, rows, strict=True) if row[pair[1].took_effect]]
             if not ours:

@@ -85,7 +85,7 @@ def _objection(knowledge: Knowledge, facts: Sequence[Fact], beside: dict[str, Se
 
 
 async def _send_to_review(log: Log, tenant: str, reasons: Mapping[str, Why]) -> int:
-    async with log.edit([tenant]) as edit:
+    async with log.edit(tenant) as edit:
         entries = await edit.find_all(tenant, reasons)
         fresh = [entry for entry in entries if entry.memory.status == ACTIVE and not entry.memory.standing.flagged]
         for entry in fresh:

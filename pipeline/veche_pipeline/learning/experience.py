@@ -8,7 +8,7 @@ from asyncpg import Record
 
 from veche_pipeline.core.batching import Batcher
 from veche_pipeline.core.outages import OUTAGES
-from veche_pipeline.database.group_commit import GroupCommit
+from veche_pipeline.database.group_commit import Arguments, GroupCommit
 from veche_pipeline.database.pool import Pool
 from veche_pipeline.learning import niches, procedures
 from veche_pipeline.learning.deadlocks import Deadlocks
@@ -20,8 +20,6 @@ from veche_schemas.v1.envelope_pb2 import Brief, Outcome
 from veche_schemas.v1.learning_pb2 import Advice
 from veche_schemas.v1.result_pb2 import Result
 from veche_schemas.v1.task_pb2 import ROUTE_TEAM, Route, Task
-
-Arguments = tuple[object, ...]
 
 
 class Experience:

@@ -86,7 +86,7 @@ class Commands:
         return event
 
     async def _once(self, command: MemoryCommand, action: Action) -> MemoryEvent:
-        async with self._log.edit([command.tenant]) as edit:
+        async with self._log.edit(command.tenant) as edit:
             # Another worker may have got here first.
             if earlier := await self._answers.repeat(edit.connection, command):
                 return earlier

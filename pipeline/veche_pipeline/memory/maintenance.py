@@ -1,4 +1,4 @@
-"""Paces the work that memory needs in the background: purging, upkeep and audits."""
+"""Paces the work that memory needs in the background: upkeep and audits."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from veche_pipeline.core import metrics
-from veche_pipeline.memory.erasure.purging import Purger
 from veche_pipeline.memory.review.auditor import Auditor
 from veche_pipeline.memory.rules.teams_in_force import TeamsInForce
 from veche_pipeline.memory.store.log import Log
@@ -21,16 +20,11 @@ _UPKEEP_EVERY = timedelta(hours=1)
 
 
 class Maintenance:
-    def __init__(self, log: Log, purger: Purger, auditor: Auditor, teams: TeamsInForce) -> None:
+    def __init__(self, log: Log, auditor: Auditor, teams: TeamsInForce) -> None:
         self._teams = teams
         self._log = log
-        self._purger = purger
         self._auditor = auditor
         self._audit_at = self._upkeep_at = log.clock()
-
-    async def purge(self) -> None:
-        """Drops this process's copies of erased memories. It is a chore of its own, since `run` waits for locks."""
-        await self._purger.catch_up()
 
     async def run(self, team: Team, *, audit: bool = True) -> None:
         """For every worker to call every few seconds. It does only what is due."""

@@ -45,6 +45,7 @@ class MemoryParts:
     outbox: Outbox
     auditor: Auditor
     maintenance: Maintenance
+    purger: Purger
     transfer: Transfer
     reindex: Reindex
     views: Views
@@ -77,7 +78,8 @@ async def open_memory(
             answers=CommandAnswers(log),
             outbox=Outbox(pool),
             auditor=auditor,
-            maintenance=Maintenance(log, purger, auditor, teams),
+            maintenance=Maintenance(log, auditor, teams),
+            purger=purger,
             transfer=Transfer(log, models.embedder),
             reindex=Reindex(pool, models.embedder, views.index),
             views=views,

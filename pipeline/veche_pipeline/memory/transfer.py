@@ -71,7 +71,7 @@ class Transfer:
         async with self.log.pool.acquire() as connection:
             await _require_empty(connection, tenant)
         entries = await self._entries(tenant, kept, progress)
-        async with self.log.edit([tenant]) as edit:
+        async with self.log.edit(tenant) as edit:
             await _require_empty(edit.connection, tenant)
             await claim_embedder(edit.connection, self.embedder.name)
             await edit.connection.execute(SQL["opt_out"], tenant, [r.opted_out for r in records if r.opted_out])

@@ -36,14 +36,14 @@ async def run_upkeep(log: Log, policies: Mapping[str, MemoryPolicy]) -> Counter[
             for tenant, rows in itertools.groupby(due, key=lambda row: row["tenant"]):
                 ids = [row["id"] for row in rows]
                 for start in range(0, len(ids), _PAGE):
-                    async with log.edit([tenant]) as edit:
+                    async with log.edit(tenant) as edit:
                         # Asked again under the lock: someone may have confirmed one meanwhile.
                         still_due = await _due(edit.connection, log, policies, team, tenant, ids[start : start + _PAGE])
                         await _do(edit, tenant, still_due)
                     done.update(row["chore"] for row in still_due)
     while groups := await log.pool.fetch(SQL["repeated"], log.clock() - _CONSOLIDATE_AFTER, _PAGE * 4):
         for group in groups:
-            async with log.edit([group["tenant"]]) as edit:
+            async with log.edit(group["tenant"]) as edit:
                 done["consolidate"] += await _consolidate(edit, group["tenant"], group["ids"])
     return done
 

@@ -33,7 +33,7 @@ async def office(dsn, tmp_path):
 @asynccontextmanager
 async def erasing(office, **target):
     office.clock.advance(seconds=1)
-    async with office.runtime.memory.log.edit(["acme"]) as edit:
+    async with office.runtime.memory.log.edit("acme") as edit:
         await erase(edit, "acme", Erase(**target), actor="test", requested_at=office.clock())
         office.clock.advance(seconds=1)
         yield
@@ -195,7 +195,7 @@ async def test_a_task_sent_between_an_erasures_request_and_its_start_is_remember
     async with open_office(dsn, tmp_path, claims_team(), with_model=False) as office:
         requested_at = office.clock()
         office.clock.advance(seconds=10)
-        async with office.runtime.memory.log.edit(["acme"]) as edit:
+        async with office.runtime.memory.log.edit("acme") as edit:
             await erase(edit, "acme", Erase(user="ana"), actor="test", requested_at=requested_at)
         for id_, seconds in (("before", -1), ("between", 1)):
             arrival = Arrival(claim(id_, "I-1", user="ana", **QUESTION), requested_at + timedelta(seconds=seconds))

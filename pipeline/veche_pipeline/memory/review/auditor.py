@@ -83,7 +83,7 @@ class Auditor:
     async def _audit(self, memory: Memory, team: Team) -> list[Change]:
         evidence, finding = await self._cross_check(memory, team)
         may_approve = _may_approve(memory, team) and not self.clashes.teams.other_readers(memory, team)
-        async with self.log.edit([memory.tenant]) as edit:
+        async with self.log.edit(memory.tenant) as edit:
             if not (entries := await _unchanged(edit, [memory, *evidence])):
                 return []
             entry = entries[0]
@@ -129,7 +129,7 @@ class Auditor:
             return None
         if not replaced:
             return []
-        async with self.log.edit([memory.tenant]) as edit:
+        async with self.log.edit(memory.tenant) as edit:
             entries = await _unchanged(edit, [memory, *replaced])
             # One may have been confirmed while the model thought.
             losers = [
@@ -146,7 +146,7 @@ class Auditor:
         for other in suspects:
             odds = await self.nli.judge([(memory.text, other.text), (other.text, memory.text)])
             if odds[:, CONTRADICTION].min() > _SURE:
-                async with self.log.edit([memory.tenant]) as edit:
+                async with self.log.edit(memory.tenant) as edit:
                     changes += _flag(edit, await _unchanged(edit, [memory, other]))
         return changes
 

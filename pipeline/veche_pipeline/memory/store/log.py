@@ -196,25 +196,25 @@ class Edit:
 class Log:
     pool: Pool
     clock: Clock
-    _locks: WeakValueDictionary[frozenset[str], asyncio.Lock] = field(default_factory=WeakValueDictionary, init=False)
+    _locks: WeakValueDictionary[str, asyncio.Lock] = field(default_factory=WeakValueDictionary, init=False)
 
     @asynccontextmanager
-    async def edit(self, tenants: Collection[str]) -> AsyncIterator[Edit]:
+    async def edit(self, tenant: str) -> AsyncIterator[Edit]:
         """Everything is durable on leaving the block, or nothing is."""
         # However many edits wait for a tenant, they keep only one connection from the other tenants.
-        lock = self._locks.setdefault(frozenset(tenants), asyncio.Lock())
-        async with holding(lock), self._transaction(tenants, lock_timeout=None) as edit:
+        lock = self._locks.setdefault(tenant, asyncio.Lock())
+        async with holding(lock), self._transaction([tenant], lock_timeout=None) as edit:
             yield edit
 
     async def edit_together(self, tenants: Collection[str], work: Callable[[Edit], Awaitable[T]]) -> T:
         """As `edit`, but no tenant stays locked during a long wait for another. `work` may be undone and repeated."""
-        while len(tenants) > 1:
+        while len(tenants) != 1:
             with suppress(Locked):
                 return await self.edit_unless_locked(tenants, work)
             for tenant in tenants:
-                async with self.edit([tenant]):
+                async with self.edit(tenant):
                     pass
-        async with self.edit(tenants) as edit:
+        async with self.edit(*tenants) as edit:
             return await work(edit)
 
     async def edit_unless_locked(self, tenants: Collection[str], work: Callable[[Edit], Awaitable[T]]) -> T:

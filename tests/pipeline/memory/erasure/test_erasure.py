@@ -81,12 +81,12 @@ async def test_another_process_drops_its_copies_however_long_an_erasure_takes(wo
     monkeypatch.setattr(EdgeIndex, "apply", watched)
     await world.add_all([record("a", "Ana grows quinces.", **ANA), record("b", "Bo grows pears.", user="bo")])
     await other.selected("quinces", user="ana")
-    async with world.memory.log.edit(["acme"]) as edit:
+    async with world.memory.log.edit("acme") as edit:
         await erase(edit, "acme", Erase(user="ana"), actor="olga", requested_at=world.clock())
         world.clock.advance(minutes=minutes)
-        await other.memory.maintenance.purge()
+        await other.memory.purger.catch_up()
     assert removed == []
-    await other.memory.maintenance.purge()
+    await other.memory.purger.catch_up()
     assert len(removed) == 1
 
 
